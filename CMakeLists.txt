@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(Perdure VERSION 0.1.0 LANGUAGES C CXX)
+
+include(tools/cmake/toolchain.cmake)
+include(tools/cmake/dependencies.cmake)
+
+# One archive a floor; each links only the floor below it.
+function(perdure_floor floor)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${floor}/*.cpp ${floor}/*.cu)
+  if(NOT PERDURE_CUDA)
+    list(FILTER sources EXCLUDE REGEX "/${floor}/(.*/)?cuda/[^/]*$")
+  endif()
+  perdure_kernel_sources(${sources})
+  add_library(perdure_${floor} STATIC ${sources})
+  target_link_libraries(perdure_${floor} PUBLIC ${ARGN} PRIVATE perdure_warnings)
+endfunction()
+
+perdure_floor(runtime perdure_options perdure_system_libraries)
+perdure_floor(physics perdure_runtime)
+perdure_floor(io perdure_physics perdure_file_libraries)
+
+# Other files see only fmt's declarations, which halves their compile time.
+set_source_files_properties(runtime/fmt_definitions.cpp PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions)
+
+add_subdirectory(tools)
+
+option(PERDURE_TESTS "Build the unit tests" ON)
+if(PERDURE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

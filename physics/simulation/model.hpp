@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "physics/system/units.hpp"
+#include "runtime/setting.hpp"
+
+namespace perdure {
+
+struct ForceSpec {
+  std::string name;  // unique; defaults to the kind
+  Setting settings;  // the whole [[force]] table, which the kernel's declaration checks
+};
+
+struct StageSpec {
+  std::string name;
+  std::int64_t steps = 0;
+  double dt = 0;
+  std::vector<Setting> integrators;   // a table each, which the kernel's declaration checks
+  Setting forces;                     // by force name: false, or parameters that hold in this stage
+  std::optional<Setting> box;         // the size or density that the stage ends at
+  std::optional<double> force_limit;  // clamps each contribution, to remove overlaps
+};
+
+// Never changes results.
+struct Tuning {
+  std::optional<double> skin;
+  std::optional<int> max_neighbors;
+};
+
+// What is done to a system.
+struct Model {
+  std::uint64_t seed = 0;
+  std::int64_t start_step = 0;
+  Units units = reduced_units;
+  std::vector<ForceSpec> forces;
+  std::vector<StageSpec> stages;  // may be empty, where only energies are wanted
+  Tuning tuning;
+};
+
+}  // namespace perdure

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "physics/simulation/model.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/memory/plan.hpp"
+#include "runtime/snapshot.hpp"
+#include "runtime/stepper.hpp"
+
+namespace perdure {
+
+struct Energies {
+  double potential = 0;
+  std::vector<double> terms;     // one for each of Model::forces
+  std::array<double, 6> virial;  // xx, yy, zz, xy, xz, yz: sums of r_a f_b
+};
+
+// A kernel that the model uses. `source_hash` is empty for a built-in one.
+struct KernelUse {
+  std::string name, source_file, source_hash;
+  int first_stage;
+};
+
+// One system on one device. Plan (the constructor), allocate, start, then advance.
+class Simulation final : public Stepper {
+ public:
+  // Checks the model against the system (exit 2) and plans. The state is a new system or a checkpoint's.
+  // `neighbors_needed` is what an earlier attempt found, and outranks Tuning::max_neighbors.
+  Simulation(Model model, Snapshot state, int neighbors_needed = 0);
+  ~Simulation() override;
+
+  const MemoryPlan& plan() const;
+  int neighbor_capacity() const;
+  std::vector<KernelUse> kernels() const;
+  // The first seven are step, time, temperature, pressure, kinetic_energy, potential_energy, total_energy.
+  // A stage added at the end can only append columns.
+  const std::vector<std::string>& thermo_columns() const;
+
+  // Allocates, and loads the state. A new system gets its forces and is measured. Throws as advance does.
+  void start(Device& device, ArenaOptions options = {});
+
+  std::int64_t step() const override;
+  std::int64_t final_step() const override;
+  void advance(std::int64_t to, bool measure) override;
+  std::uint64_t fingerprint() override;
+
+  double time() const;
+  // The columns after "step", at the step just measured. Empty for an observable of another stage.
+  std::span<const std::optional<double>> thermo();
+  Energies energies();           // at the step just measured
+  std::vector<double> forces();  // x, y, z for each particle in id order
+
+  // Fills and returns the one planned host copy of the state, which lasts until the next call.
+  const Snapshot& capture();
+
+  // For rehearsals: corrupts the first particle's x velocity, in its highest clear exponent bit or a low bit.
+  enum class Bit { exponent, low };
+  void flip(Bit bit);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace perdure

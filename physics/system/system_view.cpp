@@ -1,0 +1,1 @@
+#include "physics/system/system_view.hpp"

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "physics/system/configuration.hpp"
+#include "runtime/snapshot.hpp"
+
+namespace perdure {
+
+// Wraps the positions and rounds them to fixed point. Exit 2 for a particle outside a non-periodic axis.
+Snapshot snapshot_of(const Configuration& configuration);
+
+Configuration configuration_of(const Snapshot& snapshot);
+
+// The particles of a snapshot, in place. Making one allocates nothing.
+struct SystemView {
+  explicit SystemView(const Snapshot& snapshot);
+
+  std::size_t size() const { return ids.size(); }
+  Vec3d position(std::size_t i) const;  // inside the box
+  std::vector<std::string> type_names() const;
+  Topology topology() const;
+
+  const Snapshot& snapshot;
+  Box box;
+  std::span<const std::int64_t> ids;
+  std::span<const std::uint32_t> types;
+  std::span<const Real> masses;
+  std::span<const Vector3<std::uint64_t>> fractions;  // see FixedPoint
+  std::span<const Vector3<std::int32_t>> images;
+  std::span<const Vec3> velocities;
+  // Empty where the system has none.
+  std::span<const Real> charges, diameters;
+  std::span<const Quaternion> orientations;
+  std::span<const std::int64_t> molecules;
+};
+
+}  // namespace perdure

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "runtime/exit.hpp"
+
+namespace perdure {
+
+// Every ending but a fatal GPU error or a hang, which must not unwind.
+class Failure : public std::runtime_error {
+ public:
+  Failure(Exit code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Exit code() const { return code_; }
+
+ private:
+  Exit code_;
+};
+
+template <class... Args>
+[[noreturn]] void fail(Exit code, fmt::format_string<Args...> format, Args&&... args) {
+  throw Failure(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Writes "perdure: warning: ..." to standard error.
+void warn(std::string_view message);
+
+[[noreturn]] void fail_check(const char* condition, const char* file, int line);
+
+}  // namespace perdure
+
+// For bugs, not bad input; stays on in release builds.
+#define PERDURE_CHECK(condition) \
+  ((condition) ? void() : ::perdure::fail_check(#condition, __FILE__, __LINE__))

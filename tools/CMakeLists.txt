@@ -1,0 +1,11 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
+if(sources)
+  add_library(perdure_tools STATIC ${sources})
+  target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
+  target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
+
+  # Kernels register themselves, so nothing refers to their object files.
+  add_executable(perdure main.cpp)
+  target_link_libraries(perdure PRIVATE perdure_tools perdure_warnings
+    -Wl,--whole-archive $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io> -Wl,--no-whole-archive)
+endif()

@@ -1,0 +1,30 @@
+# Everything but glibc is linked statically.
+
+find_package(Threads REQUIRED)
+foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h Random123/philox.h)
+  string(MAKE_C_IDENTIFIER "PERDURE_HEADER_${header}" found)
+  find_path(${found} ${header} REQUIRED)
+  include_directories(SYSTEM ${${found}})
+endforeach()
+
+find_path(PERDURE_HDF5_INCLUDE hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(PERDURE_HDF5 libhdf5.a PATH_SUFFIXES hdf5/serial REQUIRED)
+foreach(archive sz aec z xxhash)
+  find_library(PERDURE_ARCHIVE_${archive} lib${archive}.a REQUIRED)
+endforeach()
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
+  OUTPUT_VARIABLE PERDURE_ARCHIVE_gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
+
+add_library(perdure_system_libraries INTERFACE)
+target_link_libraries(perdure_system_libraries INTERFACE
+  ${PERDURE_ARCHIVE_xxhash} ${PERDURE_ARCHIVE_gomp} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(perdure_system_libraries INTERFACE -static-libstdc++ -static-libgcc)
+if(PERDURE_CUDA)
+  target_link_libraries(perdure_system_libraries INTERFACE CUDA::cudart_static)
+endif()
+set_source_files_properties(runtime/device/threads.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+
+add_library(perdure_file_libraries INTERFACE)
+target_include_directories(perdure_file_libraries SYSTEM INTERFACE ${PERDURE_HDF5_INCLUDE})
+target_link_libraries(perdure_file_libraries INTERFACE
+  ${PERDURE_HDF5} ${PERDURE_ARCHIVE_sz} ${PERDURE_ARCHIVE_aec} ${PERDURE_ARCHIVE_z})

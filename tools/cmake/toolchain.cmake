@@ -1,0 +1,68 @@
+# Compilers, and the flags that keep the bits the same on every back end.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+if(CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+else()
+  set(cuda_found OFF)
+endif()
+option(PERDURE_CUDA "Build the GPU back end" ${cuda_found})
+option(PERDURE_WERROR "Treat warnings as errors" OFF)
+option(PERDURE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(PERDURE_CUDA)
+  # Machine code serves later cards of the same major version, so these cover Turing to Blackwell.
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real;110-real;120" CACHE STRING "GPU architectures")
+  enable_language(CUDA)
+  set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
+set(PERDURE_HOST_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  list(APPEND PERDURE_HOST_FLAGS -march=x86-64-v3)
+endif()
+if(PERDURE_SANITIZE)
+  set(sanitizers -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow)
+  list(APPEND PERDURE_HOST_FLAGS ${sanitizers} -fno-sanitize-recover=all)
+  add_link_options(${sanitizers})
+endif()
+set(PERDURE_CUDA_FLAGS --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr)
+foreach(flag IN LISTS PERDURE_HOST_FLAGS)
+  list(APPEND PERDURE_CUDA_FLAGS -Xcompiler=${flag})
+endforeach()
+
+add_library(perdure_options INTERFACE)
+target_include_directories(perdure_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/physics/public)
+target_compile_definitions(perdure_options INTERFACE PERDURE_CUDA=$<BOOL:${PERDURE_CUDA}>)
+target_compile_options(perdure_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${PERDURE_HOST_FLAGS}>" "$<$<COMPILE_LANGUAGE:CUDA>:${PERDURE_CUDA_FLAGS}>")
+
+add_library(perdure_warnings INTERFACE)
+target_compile_options(perdure_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+if(PERDURE_WERROR)
+  target_compile_options(perdure_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
+endif()
+
+# A .cu file outside a cuda/ folder holds loops for both back ends; without CUDA it is plain C++.
+function(perdure_kernel_sources)
+  list(FILTER ARGN INCLUDE REGEX "\\.cu$")
+  if(ARGN AND NOT PERDURE_CUDA)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()
