@@ -4,8 +4,9 @@ if(sources)
   target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
   target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
 
-  # Kernels register themselves, so nothing refers to their object files.
+  # Kernels and commands register themselves, so nothing refers to their object files.
   add_executable(perdure main.cpp)
-  target_link_libraries(perdure PRIVATE perdure_tools perdure_warnings
-    -Wl,--whole-archive $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io> -Wl,--no-whole-archive)
+  target_link_libraries(perdure PRIVATE perdure_warnings
+    -Wl,--whole-archive $<TARGET_FILE:perdure_tools> $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io>
+    -Wl,--no-whole-archive perdure_tools)
 endif()

@@ -1,0 +1,32 @@
+#include "tools/engine/cli/shared_options.hpp"
+
+#include <cstdlib>
+
+#include "runtime/attempt/host.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+
+void DeviceOptions::declare(Options& options) {
+  options.option("--device", "auto|cpu|gpu|gpu:N", device,
+                 "Where to compute; auto is the CPU only without a GPU");
+  options.option("--threads", "N", threads, "Threads of the CPU back end (default: the cores allowed)");
+}
+
+int DeviceOptions::thread_count() const {
+  constexpr int most = 1024;
+  if (threads) {
+    if (*threads < 1 || *threads > most) fail(Exit::bad_input, "--threads must be from 1 to {}", most);
+    return static_cast<int>(*threads);
+  }
+  const char* variable = std::getenv("OMP_NUM_THREADS");
+  const long wanted = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
+  return wanted >= 1 && wanted <= most ? static_cast<int>(wanted) : usable_cores();
+}
+
+void ConfigOptions::declare(Options& options) {
+  options.argument("CONFIG", path, "The TOML config");
+  options.repeated("--set", "KEY=VALUE", overrides, "Override a config key, such as stage.0.steps=500");
+}
+
+}  // namespace perdure

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "tools/engine/cli/command.hpp"
+
+namespace perdure {
+
+// --device and --threads.
+struct DeviceOptions {
+  std::string device = "auto";
+  std::optional<std::int64_t> threads;
+
+  void declare(Options& options);
+  // As asked for, or else OMP_NUM_THREADS, or else the cores that this process may use.
+  int thread_count() const;
+};
+
+// CONFIG and --set.
+struct ConfigOptions {
+  std::string path;
+  std::vector<std::string> overrides;
+
+  void declare(Options& options);
+};
+
+}  // namespace perdure
