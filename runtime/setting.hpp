@@ -10,7 +10,7 @@
 namespace perdure {
 
 // A value of the config, or a list or table of them, that knows where it was written. Copies share it.
-// Asking for the wrong kind is exit 2, with the file, the line and the key.
+// Asking for the wrong kind is exit 2, with the file, the line and the key. A Draft makes one.
 class Setting {
  public:
   enum class Kind { boolean, integer, real, text, list, table };
@@ -26,6 +26,9 @@ class Setting {
   bool boolean() const;
   std::int64_t integer() const;  // also from a real that is whole, such as 1e6
   double real() const;           // also from an integer; always finite
+  std::int64_t integer_in(std::int64_t least, std::int64_t most) const;
+  double positive() const;
+  double non_negative() const;
   const std::string& text() const;
   std::string path() const;  // a text, taken relative to the config's folder
   // The place of this text among the options.

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "physics/simulation/model.hpp"
+#include "physics/system/configuration.hpp"
+#include "runtime/setting.hpp"
+
+namespace perdure {
+
+// Exactly one of the two intervals is set.
+struct CheckpointSettings {
+  std::optional<std::int64_t> every_steps;
+  std::optional<double> every_seconds = 600;
+  int keep = 3;
+};
+
+struct ThermoSettings {
+  std::int64_t every = 1000;  // 0 is off
+};
+
+struct TrajectorySettings {
+  enum class Format { h5md, gsd };
+  std::int64_t every = 0;  // 0 is off
+  Format format = Format::h5md;
+};
+
+struct WatchdogSettings {
+  std::optional<double> timeout_seconds;  // none: it adapts to the run
+};
+
+struct Config {
+  Setting root;  // the whole file, with the overrides
+  Model model;
+  Setting system;
+  CheckpointSettings checkpoint;
+  ThermoSettings thermo;
+  TrajectorySettings trajectory;
+  WatchdogSettings watchdog;
+};
+
+// Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.
+// Simulation checks the insides of forces and integrators. A config may have no stage.
+Config load_config(const std::string& path, const std::vector<std::string>& overrides = {});
+
+// Builds or reads the particles of [system], and draws their velocities.
+Configuration build_system(const Config& config);
+
+// The config with its overrides as TOML, every `file` absolute, so that it loads from any folder.
+std::string resolved_toml(const Config& config);
+
+}  // namespace perdure

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "io/config/config.hpp"
+
+namespace perdure {
+
+// Everything in a config that decides the state or the output files: key -> canonical value.
+using PhysicsRecord = std::map<std::string, std::string>;
+
+// Call it after constructing the Simulation, which marks the defaults that were spelled out.
+// Reads every `file`, to hash it; the system's may be gone.
+PhysicsRecord physics_record(const Config& config);
+
+// A "key = value" line each, for a checkpoint. Text that is no record is exit 66.
+std::string record_text(const PhysicsRecord& record);
+PhysicsRecord parse_record(std::string_view text);
+
+// Exit 2, naming the key and both values, unless a run with the `current` record from the start would have
+// reached the checkpoint's state. `step` and `stage` are the Snapshot's. Returns the record for later
+// checkpoints: the current one, with the saved hash of a system file that is gone.
+PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage);
+
+}  // namespace perdure

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace perdure {
+
+// A user's file, open for reading. Exit 2 if it is missing, forbidden or no regular file; 74 if a read fails.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  const std::string& name() const { return name_; }  // the path, printable
+  std::uint64_t size() const { return size_; }
+  int descriptor() const { return descriptor_; }
+
+  // Returns the count of bytes read, which is short only at the end of the file.
+  std::size_t read(std::uint64_t offset, std::span<char> into) const;
+  // The first bytes, or all of a shorter file.
+  std::string head(std::size_t bytes) const;
+  // 16 hex digits over the contents.
+  std::string hash() const;
+
+  // Exit 2: "melt.gsd: <why>".
+  [[noreturn]] void refuse(std::string_view why) const;
+
+ private:
+  std::string name_;
+  int descriptor_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace perdure
