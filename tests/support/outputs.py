@@ -1,0 +1,47 @@
+"""Reads and compares what runs leave in their directories."""
+
+import h5py
+import numpy as np
+
+
+def checkpoints(directory):
+    """Oldest first."""
+    return sorted((directory / "checkpoints").glob("step-*.h5"), key=lambda path: int(path.stem[5:]))
+
+
+def last_state(directory):
+    """The step and the digest of the newest checkpoint."""
+    with h5py.File(checkpoints(directory)[-1]) as file:
+        return int(file.attrs["step"]), file.attrs["digest"].decode()
+
+
+def datasets(path):
+    """Every dataset of an HDF5 file, by its path."""
+    found = {}
+
+    def visit(name, item):
+        if isinstance(item, h5py.Dataset):
+            found[name] = np.asarray(item[()])
+
+    with h5py.File(path) as file:
+        file.visititems(visit)
+    return found
+
+
+def results(directory):
+    """All that must not depend on how a run was cut into attempts, as a dictionary that == compares."""
+    found = {"step and digest": last_state(directory)}
+    for name in ("thermo.csv", "trajectory.gsd"):
+        if (directory / name).exists():
+            found[name] = (directory / name).read_bytes()
+    if (directory / "trajectory.h5").exists():
+        for name, data in datasets(directory / "trajectory.h5").items():
+            found[f"trajectory.h5:{name}"] = (data.dtype.str, data.shape, data.tobytes())
+    return found
+
+
+def assert_same_run(directory, reference):
+    """The digest, the bytes of thermo.csv and the trajectory's data are those of the reference directory."""
+    ours, theirs = results(directory), results(reference)
+    differing = sorted(name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name))
+    assert not differing, f"{directory} differs from {reference} in {differing}"
