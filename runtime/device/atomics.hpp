@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/exact/hd.hpp"
+
+// Integers only: their order of arrival changes nothing.
+// NOLINTBEGIN(readability-non-const-parameter): the built-ins write through the pointers
+namespace perdure {
+
+HD std::uint32_t atomic_add(std::uint32_t* to, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(to, value);
+#else
+  return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+#endif
+}
+
+HD void atomic_add(std::int64_t* to, std::int64_t value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+#else
+  __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+#endif
+}
+
+HD void atomic_min(std::uint64_t* to, std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+  atomicMin(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+#else
+  std::uint64_t seen = __atomic_load_n(to, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+HD void atomic_max(std::uint32_t* to, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  atomicMax(to, value);
+#else
+  std::uint32_t seen = __atomic_load_n(to, __ATOMIC_RELAXED);
+  while (value > seen && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+// For a flag that many threads may raise at once.
+HD void raise_flag(std::uint32_t* flag) {
+#ifdef __CUDA_ARCH__
+  *flag = 1;
+#else
+  __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+}  // namespace perdure
+// NOLINTEND(readability-non-const-parameter)

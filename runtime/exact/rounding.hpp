@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/exact/vec3.hpp"
+
+namespace perdure {
+
+// To the nearest integer. The caller sees to the range: beyond it, the back ends disagree.
+HD std::int32_t round32(float x) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rn(x);
+#else
+  return static_cast<std::int32_t>(math::rint(x));
+#endif
+}
+
+HD std::int64_t round64(float x) {
+#ifdef __CUDA_ARCH__
+  return __float2ll_rn(x);
+#else
+  return static_cast<std::int64_t>(math::rint(x));
+#endif
+}
+
+// Modulo 2^64, so that even an absurd sum is the same in every order.
+HD std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+}
+
+// A vector as whole numbers of some quantum.
+using Quanta3 = Vector3<std::int64_t>;
+
+// One contribution to a sum stays below this many quanta. False for NaN.
+HD bool fits(float quanta) { return math::abs(quanta) < 0x1p56f; }
+HD bool fits(Vec3 quanta) { return fits(quanta.x) && fits(quanta.y) && fits(quanta.z); }
+
+HD Quanta3 round64(Vec3 quanta) { return {round64(quanta.x), round64(quanta.y), round64(quanta.z)}; }
+HD Quanta3 wrapping_add(Quanta3 a, Quanta3 b) {
+  return {wrapping_add(a.x, b.x), wrapping_add(a.y, b.y), wrapping_add(a.z, b.z)};
+}
+
+}  // namespace perdure
