@@ -35,7 +35,11 @@ struct GpuIdentity {
   std::size_t total_bytes = 0;
   std::size_t free_bytes = 0;  // on opening, once the context exists
   bool mps = false;
+  std::string compute_mode;  // default, exclusive or prohibited
 };
+
+// As "GPU 0 (NVIDIA H100, GPU-...)".
+std::string describe(const GpuIdentity& gpu);
 
 // Exit 69. The UUID is empty if the failure came before a GPU was chosen.
 struct GpuUnavailable : Failure {

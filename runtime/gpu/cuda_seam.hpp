@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/device/gpu.hpp"
+
+namespace perdure {
+
+// The one place where CUDA's results are read, and so the place where false ones are injected.
+class CudaSeam {
+ public:
+  // Injections are CALL:CODE or CALL:CODE@N, with commas between; anything else is exit 2.
+  explicit CudaSeam(std::string_view injections);
+  static CudaSeam from_environment();
+
+  // For a call whose failure the caller may survive. No caller survives a sticky error.
+  template <class Call>
+  int attempt(const char* name, Call call) {
+    int code = injections_.empty() ? 0 : injected(name);
+    if (code == 0) code = call();
+    if (code != 0) stop_if_sticky(name, code);
+    return code;
+  }
+
+  template <class Call>
+  void check(const char* name, Call call) {
+    if (const int code = attempt(name, call)) stop(name, code);
+  }
+
+  // Until `started`, every error is GpuUnavailable. After it, an error that leaves the context in doubt ends
+  // the process with exit 80; the others throw.
+  [[noreturn]] void stop(const char* name, int code) const;
+
+  GpuIdentity gpu;
+  bool started = false;
+  const char* kernel = nullptr;              // while one is being launched
+  std::optional<std::int64_t> checked_step;  // while nothing else can be running
+
+ private:
+  struct Injection {
+    std::string call;
+    int code;
+    std::int64_t nth;  // 0 for every call
+    std::int64_t calls = 0;
+  };
+
+  int injected(std::string_view name);
+  void stop_if_sticky(const char* name, int code) const;
+
+  std::vector<Injection> injections_;
+};
+
+}  // namespace perdure
+
+#define PERDURE_CUDA_CHECK(seam, function, ...) (seam).check(#function, [&] { return function(__VA_ARGS__); })
+#define PERDURE_CUDA_ATTEMPT(seam, function, ...) \
+  (seam).attempt(#function, [&] { return function(__VA_ARGS__); })
