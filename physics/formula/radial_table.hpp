@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/exact/basic_math.hpp"
+
+namespace perdure {
+
+struct alignas(16) Cubic {
+  float c0, c1, c2, c3;
+
+  HD float operator()(float t) const { return math::fma(math::fma(math::fma(c3, t, c2), t, c1), t, c0); }
+};
+
+// A pair potential as cubics in r^2. The float's exponent and top mantissa bits pick the interval, and its
+// other bits are the place within it: no square root, no conversion, and one load for the force.
+// NaN outside the range, whatever the bits of r^2.
+struct RadialTable {
+  const Cubic* cubics = nullptr;  // force / r for each interval and a NaN, then the same for the energy
+  std::uint32_t first = 0;        // the top bits of the first interval
+  std::uint32_t shift = 0;        // the count of other bits
+  std::uint32_t count = 0;
+
+  HD float force_over_r(float r2) const { return load(interval(r2))(place(r2, shift)); }
+  HD float energy(float r2) const { return load(count + 1 + interval(r2))(place(r2, shift)); }
+
+  // From 0 to the interval's share of its octave.
+  HD static float place(float r2, std::uint32_t shift) {
+    return math::bit_cast<float>((math::bit_cast<std::uint32_t>(r2) & ((1u << shift) - 1)) | 0x3f800000) - 1;
+  }
+
+ private:
+  HD std::uint32_t interval(float r2) const {
+    return math::min((math::bit_cast<std::uint32_t>(r2) >> shift) - first, count);
+  }
+
+  HD Cubic load(std::uint32_t index) const {
+#ifdef __CUDA_ARCH__
+    const float4 c = __ldg(reinterpret_cast<const float4*>(cubics) + index);
+    return {c.x, c.y, c.z, c.w};
+#else
+    return cubics[index];
+#endif
+  }
+};
+
+}  // namespace perdure

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/exact/basic_math.hpp"
+
+namespace perdure {
+
+struct EnergyAndForce {
+  double energy, force;  // force = -dU/dx
+};
+
+// Cubics in x - start, lowest power first.
+struct SplinePiece {
+  double start, energy[4], force[4];
+};
+
+// NaN outside its range.
+struct Spline {
+  const SplinePiece* pieces = nullptr;  // the last one only marks the end
+  int count = 0;
+
+  HD double low() const { return pieces[0].start; }
+  HD double high() const { return pieces[count - 1].start; }
+
+  HD EnergyAndForce operator()(double x) const {
+    const double slack = 1e-6 * high();  // x may have been rounded to float
+    if (!(x >= low() - slack && x <= high() + slack)) return {NAN, NAN};
+    int below = 0;
+    for (int above = count - 1; above - below > 1;) {
+      const int middle = (below + above) / 2;
+      (x < pieces[middle].start ? above : below) = middle;
+    }
+    const SplinePiece& piece = pieces[below];
+    return {cubic(piece.energy, x - piece.start), cubic(piece.force, x - piece.start)};
+  }
+
+ private:
+  HD static double cubic(const double* c, double t) { return ((c[3] * t + c[2]) * t + c[1]) * t + c[0]; }
+};
+
+struct EndSlopes {
+  double low, high;
+};
+
+// At least two rows, with x rising.
+struct PotentialRows {
+  std::vector<double> x, energy;
+  std::vector<double> force;  // empty: the slope of the energy's spline
+  std::optional<EndSlopes> force_slopes;
+};
+
+// Energy and force are each a cubic spline through their column, with LAMMPS's end conditions.
+std::vector<SplinePiece> fit_spline(const PotentialRows& rows);
+
+}  // namespace perdure

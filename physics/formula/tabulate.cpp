@@ -1,0 +1,175 @@
+#include "physics/formula/tabulate.hpp"
+
+#include "physics/formula/polynomial.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+constexpr std::uint32_t coarsest_shift = 23 - 4, finest_shift = 23 - 14;  // 2^4 to 2^14 intervals an octave
+constexpr std::size_t optional_intervals_max = 1 << 15;
+constexpr double wall = 1e24;  // far beyond what a sum of forces holds, and leaves a float room for the cubic
+
+std::uint32_t bits_of(double r2) { return math::bit_cast<std::uint32_t>(static_cast<float>(r2)); }
+float from_bits(std::uint32_t bits) { return math::bit_cast<float>(bits); }
+double square(double x) { return x * x; }
+
+// Ignores a NaN in the second.
+EnergyAndForce larger(EnergyAndForce size, EnergyAndForce other) {
+  return {math::max(size.energy, math::abs(other.energy)), math::max(size.force, math::abs(other.force))};
+}
+
+double first_decile(std::vector<double> sizes) {
+  std::erase_if(sizes, [](double size) { return !(size > 0 && math::is_finite(size)); });
+  std::ranges::sort(sizes);
+  return math::max(sizes.empty() ? 0 : sizes[sizes.size() / 10], 1e-30);
+}
+
+struct Interval {
+  Cubic force_over_r{}, energy{};
+  double error = 0;  // the largest, relative; infinite where the potential is not finite
+  double r = 0;      // where that is
+  bool is_wall = false;
+};
+
+class Tabulator {
+ public:
+  explicit Tabulator(const TableRequest& request)
+      : request_(request),
+        inner_(math::max(request.r_min > 0 ? request.r_min : request.cutoff / 1024, request.r_defined)),
+        top_(bits_of(square(request.cutoff)) + 4) {  // however the caller rounds the cutoff's square
+    std::vector<double> energies, forces;
+    for (int i = 0; i < 256; ++i) {
+      const EnergyAndForce size = larger({}, exact(inner_ + (request.cutoff - inner_) * (i + 0.5) / 256));
+      energies.push_back(size.energy);
+      forces.push_back(size.force);
+    }
+    least_size_ = {first_decile(energies), first_decile(forces)};
+  }
+
+  Tabulation run() const {
+    for (std::uint32_t shift = coarsest_shift;; --shift) {
+      std::vector<Interval> intervals;
+      const std::optional<Interval> failed = walk_inwards(shift, intervals);
+      if (!failed && !intervals.empty()) return pack(intervals, shift);
+      if (shift == finest_shift) refuse(failed.value_or(Interval{.r = request_.cutoff, .is_wall = true}));
+    }
+  }
+
+ private:
+  EnergyAndForce exact(double r) const { return request_.potential(math::min(r, request_.cutoff)); }
+
+  // Returns the first interval that is needed and misses the tolerance.
+  std::optional<Interval> walk_inwards(std::uint32_t shift, std::vector<Interval>& intervals) const {
+    const double lowest = math::max(request_.r_defined, request_.cutoff * 0x1p-32);
+    const std::uint32_t last_needed = bits_of(square(inner_)) >> shift;
+    for (std::uint32_t index = top_ >> shift; index << shift >= bits_of(square(lowest)); --index) {
+      const bool needed = index >= last_needed;
+      if (!needed && intervals.size() >= optional_intervals_max) break;
+      const Interval interval = fit(index << shift, shift);
+      if (interval.is_wall) break;
+      if (interval.error > request_.tolerance) return needed ? std::optional(interval) : std::nullopt;
+      intervals.push_back(interval);
+    }
+    return std::nullopt;
+  }
+
+  // Interpolates at Chebyshev's nodes, and never beyond the cutoff, where the potential may be undefined.
+  Interval fit(std::uint32_t start_bits, std::uint32_t shift) const {
+    constexpr double nodes[] = {0.038060233744356624, 0.30865828381745514, 0.6913417161825449,
+                                0.9619397662556434};
+    const double start = from_bits(start_bits), full_end = from_bits(start_bits + (1u << shift));
+    const double end = math::min(full_end, square(request_.cutoff));
+    const double width = math::max(end - start, (full_end - start) / 64);
+    const double octave = from_bits(start_bits >> 23 << 23);
+    double places[4], forces[4], energies[4];
+    bool is_wall = false;
+    for (int i = 0; i < 4; ++i) {
+      const double r2 = end - width * nodes[i], r = math::sqrt(r2);
+      const EnergyAndForce value = exact(r);
+      places[i] = (r2 - start) / octave;
+      forces[i] = value.force / r;
+      energies[i] = value.energy;
+      is_wall |= math::abs(forces[i]) > wall || math::abs(energies[i]) > wall;
+    }
+    if (is_wall) return {.is_wall = true};
+    Interval interval{cubic_through(places, forces), cubic_through(places, energies)};
+    const std::uint32_t span = math::min((1u << shift) - 1, top_ - start_bits);
+    for (std::uint32_t i = 0; i <= 8; ++i) check(interval, from_bits(start_bits + span * i / 8), shift);
+    return interval;
+  }
+
+  static Cubic cubic_through(std::span<const double> x, std::span<const double> y) {
+    const auto c = polynomial_through(x, y, 0);
+    return {static_cast<float>(c[0]), static_cast<float>(c[1]), static_cast<float>(c[2]),
+            static_cast<float>(c[3])};
+  }
+
+  void check(Interval& interval, float r2, std::uint32_t shift) const {
+    const double r = math::sqrt(double{r2});
+    if (r > request_.cutoff) return;
+    const float place = RadialTable::place(r2, shift);
+    const EnergyAndForce value = exact(r);
+    const EnergyAndForce miss{math::abs(interval.energy(place) - value.energy),
+                              math::abs(interval.force_over_r(place) * r - value.force)};
+    const auto relative_to = [&](EnergyAndForce size) {
+      return math::is_finite(miss.energy + miss.force)
+                 ? math::max(miss.energy / size.energy, miss.force / size.force)
+                 : INFINITY;
+    };
+    EnergyAndForce size = larger(least_size_, value);
+    if (relative_to(size) > request_.tolerance) {  // perhaps only because a value crosses zero here
+      const double reach = 0.02 * math::min(r, request_.cutoff - inner_);
+      size = larger(larger(size, exact(r + reach)), exact(math::max(r - reach, math::min(r, inner_))));
+    }
+    if (const double error = relative_to(size); error > interval.error) {
+      interval.error = error;
+      interval.r = r;
+    }
+  }
+
+  Tabulation pack(const std::vector<Interval>& inwards, std::uint32_t shift) const {
+    const auto count = static_cast<std::uint32_t>(inwards.size());
+    Tabulation result{.layout = {nullptr, (top_ >> shift) + 1 - count, shift, count}};
+    for (const auto column : {&Interval::force_over_r, &Interval::energy}) {
+      for (std::uint32_t i = count; i-- > 0;) result.cubics.push_back(inwards[i].*column);
+      result.cubics.push_back({NAN, NAN, NAN, NAN});
+    }
+    return result;
+  }
+
+  [[noreturn]] void refuse(const Interval& at) const {
+    if (at.is_wall)
+      fail(Exit::bad_input, "the energy or force is too large already at the cutoff, r = {:.6g}", at.r);
+    const std::string_view advice = at.r < 0.999 * request_.cutoff
+                                        ? "set r_min above this if no pair comes so close"
+                                        : "shorten the cutoff";
+    if (!math::is_finite(at.error))
+      fail(Exit::bad_input, "the energy or force is not finite near r = {:.6g}; {}", at.r, advice);
+    fail(Exit::bad_input,
+         "near r = {:.6g} even the finest table is off by {:.1e}, and the tolerance is {:g}: the potential "
+         "has a jump, "
+         "kink or pole there. Split it into forces with their own cutoffs, raise tolerance, or {}",
+         at.r, at.error, request_.tolerance, advice);
+  }
+
+  const TableRequest& request_;
+  double inner_;
+  std::uint32_t top_;
+  EnergyAndForce least_size_{};  // errors count against at least this: nine tenths of the range exceed it
+};
+
+}  // namespace
+
+Tabulation tabulate(const TableRequest& request) {
+  if (!(request.cutoff >= 1e-8 && request.cutoff <= 1e12)) {
+    fail(Exit::bad_input, "a table's cutoff must lie between 1e-8 and 1e12, not {:g}", request.cutoff);
+  }
+  if (const double inner = math::max(request.r_min, request.r_defined); inner >= request.cutoff) {
+    fail(Exit::bad_input, "the table starts at r = {:g}, which is not below the cutoff, {:g}", inner,
+         request.cutoff);
+  }
+  return Tabulator(request).run();
+}
+
+}  // namespace perdure
