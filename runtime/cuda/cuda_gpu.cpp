@@ -197,11 +197,7 @@ class CudaGpu final : public Gpu {
     mailbox_on_device_ = static_cast<std::uint64_t*>(on_device);
   }
 
-  bool is_idle() {
-    const int code = PERDURE_CUDA_ATTEMPT(seam_, cudaStreamQuery, queue_);
-    if (code != cudaSuccess && code != cudaErrorNotReady) seam_.stop("cudaStreamQuery", code);
-    return code == cudaSuccess;
-  }
+  bool is_idle() { return PERDURE_CUDA_CHECK(seam_, cudaStreamQuery, queue_); }
 
   // Returns the word once it has the ticket, or once nothing is left that could post it. A kernel that
   // faulted posts nothing, so the driver is asked too; but seldom, as that takes microseconds.

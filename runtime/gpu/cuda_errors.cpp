@@ -5,8 +5,6 @@ namespace {
 
 using enum CudaErrorKind;
 
-constexpr std::string_view report_node =
-    "Use another GPU or node, and ask the administrator to look for 'NVRM: Xid' in the kernel log";
 constexpr std::string_view update_driver =
     "Install an NVIDIA driver as new as this build's CUDA (580 or later for CUDA 13), or pass --device cpu";
 constexpr std::string_view mend_mps =
@@ -14,7 +12,7 @@ constexpr std::string_view mend_mps =
 constexpr std::string_view fewer_clients = "The MPS server is full: run fewer processes on this GPU";
 
 constexpr CudaError errors[] = {
-    {226, "Contained", sticky, report_node, Suspect::hardware},
+    {226, "Contained", sticky, leave_node, Suspect::hardware},
     {700, "IllegalAddress", sticky},
     {702, "LaunchTimeout", sticky, "Use a GPU that drives no display"},
     {710, "Assert", sticky},
@@ -26,13 +24,13 @@ constexpr CudaError errors[] = {
     {719, "LaunchFailure", sticky},
     {721, "TensorMemoryLeak", sticky},
     {810, "MpsClientTerminated", sticky, "The MPS server ended this client: try again", Suspect::mps},
-    {911, "ExternalDevice", sticky, report_node, Suspect::hardware},
+    {911, "ExternalDevice", sticky, leave_node, Suspect::hardware},
 
-    {214, "ECCUncorrectable", fatal, report_node, Suspect::hardware},
-    {220, "NvlinkUncorrectable", fatal, report_node, Suspect::hardware},
-    {999, "Unknown", fatal, report_node},
+    {214, "ECCUncorrectable", fatal, leave_node, Suspect::hardware},
+    {220, "NvlinkUncorrectable", fatal, leave_node, Suspect::hardware},
+    {999, "Unknown", fatal, leave_node},
 
-    {3, "InitializationError", node, report_node},
+    {3, "InitializationError", node, leave_node},
     {34, "StubLibrary", node, "Take the CUDA toolkit's stubs folder out of LD_LIBRARY_PATH"},
     {35, "InsufficientDriver", node, update_driver},
     {36, "CallRequiresNewerDriver", node, update_driver},
@@ -81,7 +79,7 @@ CudaError classify_cuda_error(int code) {
   for (const CudaError& error : errors) {
     if (error.code == code) return error;
   }
-  return {code, "", fatal, report_node};
+  return {code, "", fatal, leave_node};
 }
 
 }  // namespace perdure

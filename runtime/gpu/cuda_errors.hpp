@@ -4,6 +4,9 @@
 
 namespace perdure {
 
+inline constexpr const char* leave_node =
+    "Use another GPU or node, and ask the administrator to look for 'NVRM: Xid' in the kernel log";
+
 enum class CudaErrorKind {
   sticky,   // the context is lost
   fatal,    // not called sticky by NVIDIA, but the context cannot be trusted

@@ -12,8 +12,6 @@
 namespace perdure {
 namespace {
 
-constexpr int cuda_not_ready = 600;  // an answer, not an error
-
 std::function<void(const FatalGpuError&)> fatal_handler;
 
 [[noreturn]] void die(const FatalGpuError& error) noexcept {
@@ -55,7 +53,7 @@ CudaSeam::CudaSeam(std::string_view injections) {
     const bool shaped = rule.starts_with("cuda") && colon < at;
     const int code = shaped ? whole_number(rule.substr(colon + 1, at - colon - 1)).value_or(0) : 0;
     const int nth = at == rule.npos ? 0 : whole_number(rule.substr(at + 1)).value_or(0);
-    if (code == 0 || (at != rule.npos && nth == 0)) {
+    if (!is_error(code) || (at != rule.npos && nth == 0)) {
       fail(
           Exit::bad_input,
           "PERDURE_INJECT_CUDA: '{}' is not CALL:CODE or CALL:CODE@N, such as cudaMalloc:2 or cudaMalloc:2@1",
@@ -85,7 +83,7 @@ int CudaSeam::injected(std::string_view name) {
 }
 
 void CudaSeam::stop_if_sticky(const char* name, int code) const {
-  if (code != cuda_not_ready && classify_cuda_error(code).kind == CudaErrorKind::sticky) stop(name, code);
+  if (classify_cuda_error(code).kind == CudaErrorKind::sticky) stop(name, code);
 }
 
 void CudaSeam::stop(const char* name, int code) const {

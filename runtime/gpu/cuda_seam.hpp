@@ -22,13 +22,16 @@ class CudaSeam {
   int attempt(const char* name, Call call) {
     int code = injections_.empty() ? 0 : injected(name);
     if (code == 0) code = call();
-    if (code != 0) stop_if_sticky(name, code);
+    if (is_error(code)) stop_if_sticky(name, code);
     return code;
   }
 
+  // False if a query answers "not ready".
   template <class Call>
-  void check(const char* name, Call call) {
-    if (const int code = attempt(name, call)) stop(name, code);
+  bool check(const char* name, Call call) {
+    const int code = attempt(name, call);
+    if (is_error(code)) stop(name, code);
+    return code == 0;
   }
 
   // Until `started`, every error is GpuUnavailable. After it, an error that leaves the context in doubt ends
@@ -47,6 +50,9 @@ class CudaSeam {
     std::int64_t nth;  // 0 for every call
     std::int64_t calls = 0;
   };
+
+  static constexpr int not_ready = 600;
+  static bool is_error(int code) { return code != 0 && code != not_ready; }
 
   int injected(std::string_view name);
   void stop_if_sticky(const char* name, int code) const;
