@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/failure.hpp"
+#include "io/storage/integrity.hpp"
 #include "runtime/files.hpp"
 #include "runtime/snapshot.hpp"
 
@@ -15,9 +15,6 @@ inline constexpr int checkpoint_format_version = 1;
 
 // By name, which may hold slashes: the resolved config, the record of the physics, kernels' hashes.
 using Texts = std::map<std::string, std::string>;
-
-// How far the thermo log and the trajectory had got, by name: counts, lengths and hashes.
-using Marks = std::map<std::string, std::uint64_t>;
 
 struct Checkpoint {
   Snapshot snapshot;
@@ -31,13 +28,7 @@ struct Checkpoint {
   int numerics = numerics_version;
 };
 
-// The file is not as it was written. Exit 66.
-struct Damaged : Failure {
-  Damaged(const files::Path& path, std::string_view why)
-      : Failure(Exit::no_usable_checkpoint, fmt::format("{} is damaged: {}", path.string(), why)) {}
-};
-
-// Publishes the file durably, and returns the digest. HDF5 is used by one thread at a time, by a lock within.
+// Publishes the file durably, and returns the digest.
 std::string write_checkpoint(const files::Path& path, const Checkpoint& checkpoint);
 
 // Checks every byte first. Throws Damaged; a newer format is exit 66 too, but not Damaged; a failed read

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/files.hpp"
+
+struct XXH3_state_s;
+
+namespace perdure {
+
+struct Extent {
+  std::uint64_t offset = 0, bytes = 0;
+  std::uint64_t end() const { return offset + bytes; }
+};
+
+// XXH3-128 of a stream of bytes.
+class Hasher {
+ public:
+  explicit Hasher(std::uint64_t seed = 0);
+
+  void add(std::span<const std::byte> bytes);
+  void add(const files::File& file, Extent extent);  // Damaged if the file ends too soon
+
+  std::string hex() const;
+  std::uint64_t low_half() const;
+
+ private:
+  std::shared_ptr<XXH3_state_s> state_;
+};
+
+}  // namespace perdure

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "io/storage/integrity.hpp"
+#include "io/trajectory/options.hpp"
+#include "io/trajectory/trajectory.hpp"
+
+namespace perdure {
+
+// A file that grows with a run, and that checkpoints mark.
+struct GrowingOutput {
+  TrajectoryFormat format;         // none for an output that every run has
+  std::vector<std::string> names;  // in the run directory; the first is the one that users open
+  std::string mark_prefix, item;
+  // Throws Damaged, or returns the number of items marked.
+  std::uint64_t (*check)(const files::Path& directory, const Marks& marks, Depth depth);
+};
+
+const std::array<GrowingOutput, 3>& growing_outputs();
+
+}  // namespace perdure

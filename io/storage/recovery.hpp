@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/storage/checkpoint.hpp"
+#include "io/storage/outputs.hpp"
+
+namespace perdure {
+
+// A user makes this file in the run directory to go on although the log or the trajectory is lost.
+inline constexpr const char* restart_outputs_name = "restart-outputs";
+
+// Chooses the checkpoint that an attempt starts from, and then clears the way for it.
+class Recovery {
+ public:
+  Recovery(files::Path directory, TrajectoryFormat format)
+      : directory_(std::move(directory)), format_(format) {}
+
+  std::optional<Checkpoint> find(std::int64_t final_step);  // see RunStore::find
+  Marks clear_the_way();                                    // returns what the outputs are to be cut back to
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  struct PassedOver {
+    files::Path path;
+    const char* label;
+  };
+
+  std::vector<const GrowingOutput*> lost_outputs(const Marks& marks);
+  [[noreturn]] void give_up(bool any_intact) const;
+  void move_away(const std::vector<const GrowingOutput*>& outputs);
+  void note(std::string sentence);
+
+  files::Path directory_;
+  TrajectoryFormat format_;
+  Marks marks_;
+  std::vector<PassedOver> passed_over_;
+  std::vector<const GrowingOutput*> restarted_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace perdure

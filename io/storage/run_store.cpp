@@ -1,0 +1,178 @@
+#include "io/storage/run_store.hpp"
+
+#include <chrono>
+
+#include "io/storage/background_writer.hpp"
+#include "io/storage/recovery.hpp"
+#include "io/storage/thermo_log.hpp"
+#include "io/trajectory/gsd_writer.hpp"
+#include "io/trajectory/h5md_writer.hpp"
+
+namespace perdure {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Between checkpoints, new frames are shown to readers this often.
+constexpr auto publishing_interval = std::chrono::seconds(20);
+
+// One thread's file work, as the watchdog sees it.
+struct Activity {
+  std::atomic<bool> busy = false;
+  std::atomic<std::uint64_t> progress = 0;
+};
+
+class Working {
+ public:
+  explicit Working(Activity& activity) : activity_(activity), scope_(activity.progress) {
+    ++activity.progress;
+    activity.busy = true;
+  }
+  ~Working() { activity_.busy = false; }
+
+ private:
+  Activity& activity_;
+  files::ProgressScope scope_;
+};
+
+}  // namespace
+
+class RunStore::Impl {
+ public:
+  Impl(files::Path directory, const StoreOptions& options)
+      : directory(std::move(directory)),
+        options(options),
+        recovery(this->directory, options.trajectory.format) {}
+
+  void open_trajectory() {
+    if (options.trajectory.format == TrajectoryFormat::gsd) {
+      trajectory = open_gsd_trajectory(directory / gsd_file_name, marks);
+    } else if (options.trajectory.format == TrajectoryFormat::h5md) {
+      trajectory =
+          open_h5md_trajectory(directory, marks, std::move(layout), options.trajectory, options.final_step);
+    }
+  }
+
+  // On the writer's thread.
+  void write() {
+    const Working working(writer_activity);
+    if (job.outputs.frame) {
+      trajectory->append(SystemView(*job.snapshot), job.time);
+    }
+    if (job.outputs.checkpoint || Clock::now() - published_at > publishing_interval) publish_frames();
+    if (job.outputs.checkpoint) save();
+  }
+
+  void publish_frames() {
+    if (trajectory) trajectory->publish();
+    published_at = Clock::now();
+  }
+
+  void save() {
+    thermo->sync();
+    job.thermo.store(marks);
+    if (trajectory) trajectory->store(marks);
+    const std::int64_t step = job.snapshot->step;
+    const std::string digest =
+        write_checkpoint(checkpoint_path(directory, step), {*job.snapshot, job.time, texts, marks});
+    if (on_checkpoint) on_checkpoint(step, digest);
+    const std::vector<CheckpointFile> all = list_checkpoints(directory);
+    for (std::size_t i = 0; i + options.keep < all.size() && all[i].step < step; ++i)
+      files::remove(all[i].path);
+    files::remove(directory / restart_outputs_name);
+  }
+
+  struct Job {
+    const Snapshot* snapshot = nullptr;
+    double time = 0;
+    Outputs outputs;
+    ThermoMark thermo;
+  };
+
+  files::Path directory;
+  StoreOptions options;
+  Recovery recovery;
+  bool searched = false;
+  std::optional<H5mdLayout> layout;
+  Texts texts;
+  Marks marks;  // those of a trajectory format that is no longer written are carried along
+  OnCheckpoint on_checkpoint;
+  std::optional<ThermoLog> thermo;
+  std::unique_ptr<Trajectory> trajectory;
+  Clock::time_point published_at = Clock::now();
+  Job job;
+  Activity caller_activity, writer_activity;
+  std::optional<BackgroundWriter> writer;  // last, so that it ends first
+};
+
+RunStore::RunStore(files::Path directory, StoreOptions options)
+    : impl_(std::make_unique<Impl>(std::move(directory), options)) {
+  PERDURE_CHECK(options.keep >= 1);
+}
+
+RunStore::~RunStore() = default;
+
+std::optional<Checkpoint> RunStore::find() {
+  PERDURE_CHECK(!impl_->searched);
+  const Working working(impl_->caller_activity);
+  std::optional<Checkpoint> checkpoint = impl_->recovery.find(impl_->options.final_step);
+  if (checkpoint && impl_->options.trajectory.format == TrajectoryFormat::h5md) {
+    impl_->layout.emplace(SystemView(checkpoint->snapshot), impl_->options.trajectory.units);
+  }
+  impl_->searched = true;
+  return checkpoint;
+}
+
+const std::vector<std::string>& RunStore::notes() const { return impl_->recovery.notes(); }
+
+void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts,
+                     OnCheckpoint on_checkpoint) {
+  Impl& self = *impl_;
+  PERDURE_CHECK(self.searched && !self.writer);
+  const Working working(self.caller_activity);
+  self.texts = std::move(texts);
+  self.on_checkpoint = std::move(on_checkpoint);
+  self.marks = self.recovery.clear_the_way();
+  self.thermo.emplace(self.directory / thermo_file_name, thermo_columns, ThermoMark::from(self.marks));
+  self.open_trajectory();
+  files::sync_directory(self.directory);
+  self.writer.emplace([&self] { self.write(); });
+}
+
+void RunStore::add_row(std::int64_t step, std::span<const std::optional<double>> values) {
+  PERDURE_CHECK(impl_->writer.has_value());
+  check();
+  const Working working(impl_->caller_activity);
+  impl_->thermo->add_row(step, values);
+}
+
+void RunStore::check() const {
+  if (impl_->writer) impl_->writer->check();
+}
+
+void RunStore::wait() {
+  if (impl_->writer) impl_->writer->wait();
+}
+
+void RunStore::submit(const Snapshot& snapshot, double time, Outputs outputs) {
+  PERDURE_CHECK(impl_->writer.has_value());
+  wait();
+  outputs.frame = outputs.frame && impl_->trajectory;
+  impl_->job = {&snapshot, time, outputs, impl_->thermo->mark()};
+  impl_->writer->start();
+}
+
+void RunStore::close() {
+  wait();
+  const Working working(impl_->caller_activity);
+  impl_->publish_frames();
+}
+
+std::optional<std::uint64_t> RunStore::write_progress() const {
+  // The writer comes first, so that thermo rows cannot hide that it is stuck.
+  if (impl_->writer_activity.busy) return 2 * impl_->writer_activity.progress;
+  if (impl_->caller_activity.busy) return 2 * impl_->caller_activity.progress + 1;
+  return std::nullopt;
+}
+
+}  // namespace perdure

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "io/trajectory/field.hpp"
+#include "physics/system/system_view.hpp"
+
+namespace perdure {
+
+// A chunk's id in a file is its place here, so names may only be added at the end.
+inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
+    "configuration/step",
+    "configuration/dimensions",
+    "configuration/box",
+    "log/time",
+    "particles/N",
+    "particles/types",
+    "particles/typeid",
+    "particles/mass",
+    "particles/charge",
+    "particles/diameter",
+    "particles/position",
+    "particles/orientation",
+    "particles/velocity",
+    "particles/image",
+    "log/particles/id",
+    "log/particles/molecule",
+    "bonds/N",
+    "bonds/types",
+    "bonds/typeid",
+    "bonds/group",
+    "angles/N",
+    "angles/types",
+    "angles/typeid",
+    "angles/group",
+    "dihedrals/N",
+    "dihedrals/types",
+    "dihedrals/typeid",
+    "dihedrals/group",
+});
+
+// The chunks of one frame in HOOMD's schema, in the order of their names. What never changes is in the first
+// frame only. The fields refer to `system`.
+Fields gsd_chunks(const SystemView& system, double time, bool first_frame);
+
+}  // namespace perdure

@@ -1,0 +1,256 @@
+#include "io/trajectory/gsd_writer.hpp"
+
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "io/trajectory/gsd_frame.hpp"
+
+// A file is a header, the chunks' names, an index, and then the frames' chunks end to end. A full index is
+// left where it is, and one of twice the size follows the last frame.
+namespace perdure {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::uint64_t names_offset = 256, names_bytes = 1024, first_index_capacity = 128;
+constexpr std::uint64_t entries_at_once = 4096;
+
+struct Header {
+  std::uint64_t magic = 0x65DF65DF65DF65DF;
+  std::uint64_t index_offset = names_offset + names_bytes, index_capacity = first_index_capacity;
+  std::uint64_t names_at = names_offset, names_blocks = names_bytes / 64;
+  std::uint32_t schema_version = 1 << 16 | 4, file_version = 2 << 16;
+  std::array<char, 64> application{"perdure"}, schema{"hoomd"};
+  std::array<char, 80> reserved{};
+
+  bool operator==(const Header&) const = default;
+};
+static_assert(sizeof(Header) == names_offset);
+
+struct Entry {
+  std::uint64_t frame = 0, rows = 0, offset = 0;
+  std::uint32_t columns = 0;
+  std::uint16_t name = 0;
+  std::uint8_t type = 0, flags = 0;
+
+  bool operator==(const Entry&) const = default;
+};
+static_assert(sizeof(Entry) == 32);
+
+constexpr std::array<std::size_t, 11> type_sizes{0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+
+std::uint8_t type_of(const Field& chunk) {
+  switch (chunk.scalar) {
+    case Scalar::u8: return chunk.name.ends_with("/types") ? 5 : 1;
+    case Scalar::u32: return 3;
+    case Scalar::u64: return 4;
+    case Scalar::i32: return 7;
+    case Scalar::i64: return 8;
+    case Scalar::f32: return 9;
+    default: return 10;
+  }
+}
+
+std::uint16_t id_of(const Field& chunk) {
+  const auto* const found = std::find(gsd_chunk_names.begin(), gsd_chunk_names.end(), chunk.name);
+  PERDURE_CHECK(found != gsd_chunk_names.end());
+  return static_cast<std::uint16_t>(found - gsd_chunk_names.begin());
+}
+
+std::string name_list() {
+  std::string names;
+  for (const std::string_view name : gsd_chunk_names) names.append(name) += '\0';
+  names.resize(names_bytes);
+  return names;
+}
+
+template <class T>
+std::span<const std::byte> bytes_in(const T& value) {
+  return as_bytes(std::span(&value, 1));
+}
+
+// How far a file had got.
+struct Progress {
+  FrameMark frames;
+  Header header;
+  std::uint64_t entries = 0, bytes = entry_offset(first_index_capacity);
+
+  explicit Progress(const Marks& marks) : frames(FrameMark::from(marks, "gsd")) {
+    if (frames.frames == 0) return;
+    header.index_offset = mark_or_zero(marks, "gsd_index_offset");
+    header.index_capacity = mark_or_zero(marks, "gsd_index_capacity");
+    entries = mark_or_zero(marks, "gsd_entries");
+    bytes = mark_or_zero(marks, "gsd_bytes");
+  }
+
+  void store(Marks& marks) const {
+    frames.store(marks, "gsd");
+    marks["gsd_index_offset"] = header.index_offset;
+    marks["gsd_index_capacity"] = header.index_capacity;
+    marks["gsd_entries"] = entries;
+    marks["gsd_bytes"] = bytes;
+  }
+
+  std::uint64_t entry_offset(std::uint64_t entry) const {
+    return header.index_offset + entry * sizeof(Entry);
+  }
+
+  // Calls visit(number of the first, entries) for the index from `first` to `end`, a piece at a time.
+  template <class Visit>
+  void scan_index(const files::File& file, std::uint64_t first, std::uint64_t end, Visit visit) const {
+    for (std::vector<Entry> piece; first < end; first += piece.size()) {
+      piece.resize(std::min(end - first, entries_at_once));
+      read_expected(file, entry_offset(first), as_writable_bytes(std::span(piece)));
+      visit(first, std::span<const Entry>(piece));
+    }
+  }
+};
+
+class GsdTrajectory final : public Trajectory {
+ public:
+  GsdTrajectory(files::Path path, const Marks& marks) : path_(std::move(path)), progress_(marks) {
+    if (progress_.frames.frames == 0) {
+      files::remove(path_);
+      return;
+    }
+    check_gsd_trajectory(path_, marks, Depth::last_frame);
+    file_.emplace(path_, files::File::Mode::update);
+    cut_back();
+  }
+
+  void append(const SystemView& system, double time) override {
+    const std::uint64_t frame = progress_.frames.frames;
+    const Fields chunks = gsd_chunks(system, time, frame == 0);
+    if (!file_) create();
+    if (progress_.entries + chunks.size() > progress_.header.index_capacity) move_index();
+    Hasher hasher(frame);
+    for (const Field& chunk : chunks) {
+      const Entry entry{frame,           chunk.shape[0],
+                        progress_.bytes, static_cast<std::uint32_t>(chunk.shape[1]),
+                        id_of(chunk),    type_of(chunk)};
+      hasher.add(bytes_in(entry));
+      chunk.write(*file_, entry.offset, hasher);
+      unlisted_.push_back(entry);
+      progress_.bytes += chunk.bytes();
+      ++progress_.entries;
+    }
+    progress_.frames.add(hasher.low_half());
+  }
+
+  void publish() override {
+    if (unlisted_.empty()) return;
+    file_->sync();
+    file_->write_at(progress_.entry_offset(progress_.entries - unlisted_.size()),
+                    as_bytes(std::span(unlisted_)));
+    file_->sync();
+    unlisted_.clear();
+  }
+
+  void store(Marks& marks) const override { progress_.store(marks); }
+
+ private:
+  void create() {
+    std::string start(sizeof(Header), '\0');
+    std::memcpy(start.data(), &progress_.header, sizeof(Header));
+    start += name_list();
+    start.resize(progress_.bytes);
+    files::publish(path_, start);
+    file_.emplace(path_, files::File::Mode::update);
+  }
+
+  void move_index() {
+    publish();
+    const Progress old = progress_;
+    progress_.header.index_offset = progress_.bytes;
+    progress_.header.index_capacity *= 2;
+    progress_.bytes = progress_.entry_offset(progress_.header.index_capacity);
+    file_->resize(progress_.bytes);
+    old.scan_index(*file_, 0, old.entries, [&](std::uint64_t first, std::span<const Entry> piece) {
+      file_->write_at(progress_.entry_offset(first), as_bytes(piece));
+    });
+    file_->sync();
+    file_->write_at(0, bytes_in(progress_.header));
+  }
+
+  // The index forgets the later frames before they go, so that it never points past the end.
+  void cut_back() {
+    if (file_->size() == progress_.bytes) return;
+    file_->write_at(0, bytes_in(progress_.header));
+    progress_.scan_index(*file_, progress_.entries, progress_.header.index_capacity,
+                         [&](std::uint64_t first, std::span<const Entry> piece) {
+                           const std::vector<Entry> blank(piece.size());
+                           if (std::equal(piece.begin(), piece.end(), blank.begin())) return;
+                           file_->write_at(progress_.entry_offset(first), as_bytes(std::span(blank)));
+                         });
+    file_->sync();
+    file_->resize(progress_.bytes);
+    file_->sync();
+  }
+
+  files::Path path_;
+  std::optional<files::File> file_;
+  Progress progress_;
+  std::vector<Entry> unlisted_;  // the last of progress_.entries, not yet in the index
+};
+
+void check_start(const files::File& file, const Progress& progress) {
+  if (const std::uint64_t size = file.size(); size < progress.bytes) {
+    throw Damaged(file.path(), fmt::format("it has {} bytes, not {}", size, progress.bytes));
+  }
+  Header header;
+  std::string names(names_bytes, '\0');
+  read_expected(file, 0, as_writable_bytes(std::span(&header, 1)));
+  read_expected(file, names_offset, as_writable_bytes(std::span(names)));
+  if (header.index_offset >= progress.bytes && header.index_offset < file.size()) {  // moved since the mark
+    header.index_offset = progress.header.index_offset;
+    header.index_capacity = progress.header.index_capacity;
+  }
+  if (header != progress.header || names != name_list()) throw Damaged(file.path(), "its header has changed");
+}
+
+}  // namespace
+
+std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks) {
+  return std::make_unique<GsdTrajectory>(path, marks);
+}
+
+std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth) {
+  const Progress progress(marks);
+  if (progress.frames.frames == 0) return 0;
+  const files::File file = open_expected(path);
+  check_start(file, progress);
+
+  const bool all = depth == Depth::all_frames;
+  std::uint64_t frame = all ? 0 : progress.frames.frames - 1;
+  Hasher hasher(frame);
+  FrameMark found;
+  const std::uint64_t first = all ? 0 : progress.entries - std::min(progress.entries, gsd_chunk_names.size());
+  progress.scan_index(file, first, progress.entries, [&](std::uint64_t, std::span<const Entry> piece) {
+    for (const Entry& entry : piece) {
+      if (!all && entry.frame < frame) continue;
+      if (entry.type >= type_sizes.size() || entry.offset > progress.bytes) {
+        throw Damaged(path, "its index has changed");
+      }
+      if (entry.frame != frame) {
+        found.add(hasher.low_half());
+        hasher = Hasher(++frame);
+      }
+      hasher.add(bytes_in(entry));
+      hasher.add(file, {entry.offset, entry.rows * entry.columns * type_sizes[entry.type]});
+    }
+  });
+  found.add(hasher.low_half());
+  progress.frames.expect(found, depth, path);
+  return progress.frames.frames;
+}
+
+void write_gsd(const files::Path& path, const Snapshot& snapshot, double time) {
+  files::Draft draft(path);
+  GsdTrajectory trajectory(draft.path(), {});
+  trajectory.append(SystemView(snapshot), time);
+  trajectory.publish();
+  draft.publish();
+}
+
+}  // namespace perdure

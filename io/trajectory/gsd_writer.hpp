@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "io/trajectory/trajectory.hpp"
+
+namespace perdure {
+
+inline constexpr const char* gsd_file_name = "trajectory.gsd";
+
+// The file's bytes depend on its frames alone. Without marks, any file at `path` is replaced.
+std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks);
+
+// Damaged unless the file begins with the frames that were marked. Returns their number.
+std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth);
+
+// Publishes a file of one frame.
+void write_gsd(const files::Path& path, const Snapshot& snapshot, double time = 0);
+
+}  // namespace perdure

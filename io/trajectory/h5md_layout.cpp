@@ -1,0 +1,127 @@
+#include "io/trajectory/h5md_layout.hpp"
+
+#include <array>
+
+namespace perdure {
+namespace {
+
+// MDAnalysis looks for this name when it is given no topology.
+constexpr const char* particles = "particles/trajectory";
+
+std::string in_particles(const std::string& name) { return std::string(particles) + "/" + name; }
+
+std::vector<H5mdLayout::Element> elements_of(const Fields& fields) {
+  std::vector<H5mdLayout::Element> elements;
+  elements.reserve(fields.size());
+  for (const Field& field : fields) elements.push_back({field.name, field.scalar, field.shape});
+  return elements;
+}
+
+// H5MD has no reduced units, and MDAnalysis refuses units that it does not know, so those go unnamed.
+std::string unit_of(const std::string& element, const std::string& units) {
+  if (units == reduced_units.name) return "";
+  std::string time = units == real_units.name ? "fs" : "ps";
+  if (element == "time") return time;
+  if (element == "velocity") return "Angstrom " + time + "-1";
+  if (element == "position" || element == "diameter" || element.starts_with("box/")) return "Angstrom";
+  if (element == "mass") return "g mol-1";
+  return element == "charge" ? "e" : "";
+}
+
+void set_version(Hdf5File& file, const std::string& group, std::array<int, 2> version) {
+  file.add_group(group);
+  file.set_numbers(group, "version", Scalar::i32, {2}, version.data());
+}
+
+void write_metadata(Hdf5File& file, const std::string& units) {
+  set_version(file, "h5md", {1, 1});
+  file.add_group("h5md/author");
+  file.set_text("h5md/author", "name", "unknown");
+  file.add_group("h5md/creator");
+  file.set_text("h5md/creator", "name", "perdure");
+  file.set_text("h5md/creator", "version", PERDURE_VERSION);
+  file.add_group("parameters");
+  file.set_text("parameters", "units", units);
+  if (units == reduced_units.name) return;
+  set_version(file, "h5md/modules/units", {1, 0});
+  file.set_text("h5md/modules/units", "system", "SI");
+}
+
+}  // namespace
+
+Fields h5md_frame(const SystemView& system, double time) {
+  const Box& box = system.box;
+  const std::size_t count = system.size();
+  Fields fields;
+  fields.push_back(owned_field<std::int64_t>("step", {}, {system.snapshot.step}));
+  fields.push_back(owned_field<double>("time", {}, {time}));
+  fields.push_back(owned_field<double>(
+      "box/edges", {3, 3}, {box.lengths.x, 0, 0, box.xy, box.lengths.y, 0, box.xz, box.yz, box.lengths.z}));
+  fields.push_back(owned_field<double>("box/origin", {3}, {box.origin.x, box.origin.y, box.origin.z}));
+  fields.push_back(
+      computed_field("position", count, [&system](std::size_t i) { return system.position(i).as<float>(); }));
+  fields.push_back(borrowed_field("image", Scalar::i32, {count, 3}, system.images));
+  fields.push_back(borrowed_field("velocity", Scalar::f32, {count, 3}, system.velocities));
+  if (!system.orientations.empty()) {
+    fields.push_back(borrowed_field("orientation", Scalar::f32, {count, 4}, system.orientations));
+  }
+  return fields;
+}
+
+Fields h5md_constants(const SystemView& system) {
+  Fields fields;
+  const auto add = [&]<class T>(const char* name, std::span<const T> values) {
+    if (!values.empty()) fields.push_back(borrowed_field(name, scalar_of<T>(), {values.size()}, values));
+  };
+  add("id", system.ids);
+  add("species", system.types);
+  add("mass", system.masses);
+  add("charge", system.charges);
+  add("diameter", system.diameters);
+  add("molecule", system.molecules);
+  return fields;
+}
+
+H5mdLayout::H5mdLayout(const SystemView& system, const Units& units)
+    : frame(elements_of(h5md_frame(system, 0))),
+      constants(elements_of(h5md_constants(system))),
+      type_names(system.type_names()),
+      units_name(units.name) {
+  // MDAnalysis reads three dimensions only, so a plane is written as a slab.
+  for (int axis = 0; axis < 3; ++axis) {
+    boundary.emplace_back(axis < system.box.dimensions && system.box.periodic[axis] != 0 ? "periodic"
+                                                                                         : "none");
+  }
+}
+
+void H5mdLayout::write(Hdf5File& file, const std::vector<Hdf5File::Source>& segments,
+                       const std::string& constants_file) const {
+  write_metadata(file, units_name);
+  file.add_texts("parameters/type_names", type_names);
+  file.add_group(in_particles("box"));
+  file.set(in_particles("box"), "dimension", 3);
+  file.set_texts(in_particles("box"), "boundary", boundary);
+
+  const auto add = [&](const Element& element, const std::string& path, const Shape& row_shape,
+                       std::vector<Hdf5File::Source> sources) {
+    for (Hdf5File::Source& source : sources) source.dataset = element.name;
+    file.add_virtual(path, element.scalar, row_shape, sources);
+    // MDAnalysis needs a variable length here, although H5MD asks for a fixed one.
+    const std::string unit = unit_of(element.name, units_name);
+    if (!unit.empty()) file.set_text(path, "unit", unit, Hdf5File::Length::variable);
+  };
+  const std::span<const Element> clocks = std::span(frame).first(2);
+  for (const Element& clock : clocks) add(clock, in_particles("position/" + clock.name), {}, segments);
+  for (const Element& element : std::span(frame).subspan(clocks.size())) {
+    add(element, in_particles(element.name + "/value"), element.shape, segments);
+    if (element.name == "position") continue;
+    for (const Element& clock : clocks) {
+      file.link(in_particles("position/" + clock.name), in_particles(element.name + "/" + clock.name));
+    }
+  }
+  for (const Element& element : constants) {
+    add(element, in_particles(element.name), {}, {{constants_file, "", element.shape[0], element.shape[0]}});
+  }
+}
+
+}  // namespace perdure

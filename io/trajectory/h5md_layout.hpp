@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/trajectory/field.hpp"
+#include "physics/system/system_view.hpp"
+#include "physics/system/units.hpp"
+
+namespace perdure {
+
+// Both refer to `system`. A frame begins with its step and its time.
+Fields h5md_frame(const SystemView& system, double time);
+Fields h5md_constants(const SystemView& system);
+
+// What trajectory.h5 says of a system, without the numbers.
+struct H5mdLayout {
+  struct Element {
+    std::string name;
+    Scalar scalar;
+    Shape shape;
+  };
+
+  H5mdLayout(const SystemView& system, const Units& units);
+
+  // Describes, in H5MD's terms, the arrays of other files: `segments`, whose `dataset` is not looked at, hold
+  // the frames, and `constants_file` what never changes.
+  void write(Hdf5File& file, const std::vector<Hdf5File::Source>& segments,
+             const std::string& constants_file) const;
+
+  std::vector<Element> frame, constants;
+  std::vector<std::string> type_names, boundary;
+  std::string units_name;
+};
+
+}  // namespace perdure

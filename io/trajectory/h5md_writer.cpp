@@ -1,0 +1,210 @@
+#include "io/trajectory/h5md_writer.hpp"
+
+#include <set>
+
+#include "io/storage/seal.hpp"
+
+// An HDF5 file whose structure changes is not safe against a power cut. So a segment is laid out for a fixed
+// number of frames, closed, sealed and published, and frames are then written into its empty arrays without
+// HDF5. trajectory.h5, replaced whole, says how many of them count. Checkpoints do not end segments, and each
+// is as long as all before it, so that they stay few: a reader holds every one of them open.
+namespace perdure {
+namespace {
+
+constexpr SealKind index_seal{"trajectory", 1}, segment_seal{"trajectory segment", 1},
+    constants_seal{"particle table", 1};
+constexpr std::uint64_t first_segment_bytes = 64 << 10, segment_bytes_max = std::uint64_t{16} << 30;
+
+// Relative to the run directory.
+std::string constants_name() { return fmt::format("{}/particles.h5", h5md_folder_name); }
+std::string segment_name(std::uint64_t first) {
+  return fmt::format("{}/frames-{:09}.h5", h5md_folder_name, first);
+}
+
+struct Segment {
+  std::uint64_t first;
+  std::vector<Extent> arrays;  // one for each field of a frame, the steps first
+
+  std::uint64_t capacity() const { return arrays[0].bytes / sizeof(std::int64_t); }
+  std::uint64_t end() const { return first + capacity(); }
+  Extent place(std::size_t field, std::uint64_t frame) const {
+    const std::uint64_t bytes = arrays[field].bytes / capacity();
+    return {arrays[field].offset + (frame - first) * bytes, bytes};
+  }
+};
+
+// The segments that hold the marked frames, checked.
+std::vector<Segment> read_segments(const files::Path& directory, const FrameMark& mark, Depth depth) {
+  std::vector<Segment> segments;
+  if (mark.frames == 0) return segments;
+  check_seal(open_expected(directory / constants_name()), constants_seal);
+  FrameMark found;
+  for (std::uint64_t first = 0; first < mark.frames; first = segments.back().end()) {
+    const files::File file = open_expected(directory / segment_name(first));
+    const Segment& segment = segments.emplace_back(Segment{first, check_seal(file, segment_seal)});
+    if (segment.arrays.empty() || segment.capacity() == 0) throw Damaged(file.path(), "it has no frames");
+    const std::uint64_t from = depth == Depth::all_frames ? first : mark.frames - 1;
+    for (std::uint64_t frame = from; frame < std::min(segment.end(), mark.frames); ++frame) {
+      Hasher hasher(frame);
+      for (std::size_t field = 0; field < segment.arrays.size(); ++field) {
+        hasher.add(file, segment.place(field, frame));
+      }
+      found.add(hasher.low_half());
+    }
+  }
+  mark.expect(found, depth, directory / h5md_folder_name);
+  return segments;
+}
+
+// Makes a file with an array for each field, `frames` long or else as the field is. Returns where they lie.
+std::vector<Extent> lay_out(const files::Path& path, const Fields& fields,
+                            std::optional<std::size_t> frames) {
+  Hdf5File file(path, Hdf5File::Mode::create);
+  std::vector<Extent> arrays;
+  for (const Field& field : fields) {
+    Shape shape = field.shape;
+    if (frames) shape.insert(shape.begin(), *frames);
+    arrays.push_back(file.reserve(field.name, field.scalar, shape));
+  }
+  file.close();
+  return arrays;
+}
+
+void seal_and_publish(files::Draft& draft, SealKind kind, const std::vector<Extent>& unsealed = {}) {
+  files::File file(draft.path(), files::File::Mode::update);
+  write_seal(file, kind, unsealed);
+  file.close();
+  draft.publish();
+}
+
+class H5mdTrajectory final : public Trajectory {
+ public:
+  H5mdTrajectory(files::Path directory, const Marks& marks, std::optional<H5mdLayout> layout,
+                 const TrajectoryOptions& options, std::int64_t final_step)
+      : directory_(std::move(directory)),
+        options_(options),
+        final_step_(final_step),
+        layout_(std::move(layout)),
+        mark_(FrameMark::from(marks, "h5md")),
+        segments_(read_segments(directory_, mark_, Depth::last_frame)) {
+    files::make_directories(directory_ / h5md_folder_name);
+    if (segments_.empty()) {
+      files::remove(directory_ / h5md_file_name);
+    } else {
+      write_index();
+      file_.emplace(directory_ / segment_name(segments_.back().first), files::File::Mode::update);
+    }
+    remove_later_segments();
+  }
+
+  void append(const SystemView& system, double time) override {
+    const Fields fields = h5md_frame(system, time);
+    if (segments_.empty()) {
+      layout_.emplace(system, options_.units);
+      write_constants(h5md_constants(system));
+    }
+    if (segments_.empty() || mark_.frames == segments_.back().end()) {
+      add_segment(fields, capacity_for(bytes_of(fields), system.snapshot.step));
+    }
+    const Segment& segment = segments_.back();
+    PERDURE_CHECK(segment.arrays.size() == fields.size());
+    Hasher hasher(mark_.frames);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const Extent place = segment.place(i, mark_.frames);
+      PERDURE_CHECK(place.bytes == fields[i].bytes());
+      fields[i].write(*file_, place.offset, hasher);
+    }
+    mark_.add(hasher.low_half());
+  }
+
+  void publish() override {
+    if (frames_shown_ == mark_.frames) return;
+    file_->sync();
+    write_index();
+  }
+
+  void store(Marks& marks) const override { mark_.store(marks, "h5md"); }
+
+ private:
+  // No longer than the run needs; but a run that is lengthened again and again must not make many short ones.
+  std::uint64_t capacity_for(std::uint64_t frame_bytes, std::int64_t step) const {
+    const std::uint64_t to_come = std::max<std::int64_t>(final_step_ - step, 0) / options_.every + 1;
+    const std::uint64_t doubling = std::max(mark_.frames, first_segment_bytes / frame_bytes);
+    const std::uint64_t wanted = std::clamp(to_come, mark_.frames / 16, doubling);
+    return std::max<std::uint64_t>(std::min(wanted, segment_bytes_max / frame_bytes), 1);
+  }
+
+  void write_constants(const Fields& fields) {
+    files::Draft draft(directory_ / constants_name());
+    const std::vector<Extent> arrays = lay_out(draft.path(), fields, std::nullopt);
+    files::File file(draft.path(), files::File::Mode::update);
+    Hasher unused;
+    for (std::size_t i = 0; i < fields.size(); ++i) fields[i].write(file, arrays[i].offset, unused);
+    file.close();
+    seal_and_publish(draft, constants_seal);
+  }
+
+  void add_segment(const Fields& fields, std::uint64_t capacity) {
+    if (file_) file_->sync();
+    const files::Path path = directory_ / segment_name(mark_.frames);
+    files::Draft draft(path);
+    Segment segment{mark_.frames, lay_out(draft.path(), fields, capacity)};
+    seal_and_publish(draft, segment_seal, segment.arrays);
+    file_.emplace(path, files::File::Mode::update);
+    segments_.push_back(std::move(segment));
+  }
+
+  void write_index() {
+    std::vector<Hdf5File::Source> sources;
+    sources.reserve(segments_.size());
+    for (const Segment& segment : segments_) {
+      sources.push_back({segment_name(segment.first), "",
+                         std::min(segment.end(), mark_.frames) - segment.first, segment.capacity()});
+    }
+    PERDURE_CHECK(layout_.has_value());
+    files::Draft draft(directory_ / h5md_file_name);
+    Hdf5File file(draft.path(), Hdf5File::Mode::create);
+    layout_->write(file, sources, constants_name());
+    file.close();
+    seal_and_publish(draft, index_seal);
+    frames_shown_ = mark_.frames;
+  }
+
+  void remove_later_segments() {
+    std::set<std::string> kept;
+    for (const Segment& segment : segments_) kept.insert(segment_name(segment.first));
+    for (const std::string& name : files::list(directory_ / h5md_folder_name)) {
+      const std::string relative = fmt::format("{}/{}", h5md_folder_name, name);
+      const bool is_segment = name.starts_with("frames-") && name.ends_with(".h5");
+      if (is_segment && !kept.contains(relative)) files::remove(directory_ / relative);
+    }
+  }
+
+  files::Path directory_;
+  TrajectoryOptions options_;
+  std::int64_t final_step_;
+  std::optional<H5mdLayout> layout_;
+  FrameMark mark_;
+  std::vector<Segment> segments_;
+  std::optional<files::File> file_;  // the last segment
+  std::uint64_t frames_shown_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, const Marks& marks,
+                                                 std::optional<H5mdLayout> layout,
+                                                 const TrajectoryOptions& options, std::int64_t final_step) {
+  PERDURE_CHECK(options.every > 0);
+  return std::make_unique<H5mdTrajectory>(directory, marks, std::move(layout), options, final_step);
+}
+
+std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth) {
+  const FrameMark mark = FrameMark::from(marks, "h5md");
+  read_segments(directory, mark, depth);
+  if (depth == Depth::all_frames && mark.frames > 0)
+    check_seal(open_expected(directory / h5md_file_name), index_seal);
+  return mark.frames;
+}
+
+}  // namespace perdure
