@@ -1,0 +1,145 @@
+#include "runtime/journal/history.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::array<std::string_view, 12> ending_names = {
+    "killed", "finished", "stopped",    "gpu_error", "gpu_unavailable", "hang",
+    "crash",  "unstable", "corruption", "mismatch",  "capacity",        "error"};
+
+std::string text(const Json& entry, const char* key) { return entry.value(key, std::string()); }
+
+std::int64_t step(const Json& entry, const char* key = "step") {
+  return std::max<std::int64_t>(entry.value(key, std::int64_t{0}), 0);
+}
+
+void begin_attempt(History& history, const Json& entry) {
+  PastAttempt attempt;
+  attempt.number = static_cast<int>(history.attempts.size()) + 1;
+  attempt.started = entry.value("time", 0.0);
+  attempt.host = text(entry, "host");
+  attempt.job = text(entry, "job");
+  attempt.first_step = attempt.reached = attempt.saved = step(entry);
+  attempt.final_step = step(entry, "total_steps");
+  attempt.separate_buffers = entry.value("separate_buffers", false);
+  attempt.neighbor_capacity = entry.value("neighbor_capacity", 0);
+  const std::string resumed_digest = text(entry, "digest");
+  history.carry_over(text(entry, "physics"), resumed_digest.empty());
+  history.start_step = step(entry, "start_step");
+  history.digest = resumed_digest;
+  history.checkpoint_step = resumed_digest.empty() ? std::nullopt : std::optional(attempt.first_step);
+  if (!history.attempts.empty()) {
+    PastAttempt& before = history.attempts.back();
+    before.saved = std::max(attempt.first_step, before.first_step);
+    before.reached = std::max(before.reached, before.saved);
+  }
+  history.attempts.push_back(std::move(attempt));
+}
+
+void end_attempt(History& history, const Json& entry) {
+  PastAttempt& attempt = history.attempts.back();
+  const auto* name = std::find(ending_names.begin() + 1, ending_names.end() - 1, text(entry, "ending"));
+  attempt.ending = static_cast<Ending>(name - ending_names.begin());
+  if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
+  attempt.message = text(entry, "message");
+  attempt.simulated = entry.value("simulated", false);
+  attempt.fault = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
+                   entry.value("hardware", false), entry.value("maybe_from_mps", false)};
+  history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
+  if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
+}
+
+void acquit(History& history) {
+  for (; history.settled + 1 < history.attempts.size(); ++history.settled) {
+    PastAttempt& attempt = history.attempts[history.settled];
+    attempt.not_reproduced = is_replayed(attempt.ending);
+  }
+}
+
+void outvote(History& history, int number) {
+  if (number < 1 || number > static_cast<int>(history.attempts.size())) return;
+  history.attempts[number - 1].outvoted = true;
+  std::erase_if(history.fingerprints, [&](const PastFingerprint& past) { return past.attempt == number; });
+}
+
+void take_entry(History& history, const Json& entry) {
+  const std::string event = text(entry, "event");
+  if (event == "start") begin_attempt(history, entry);
+  if (history.attempts.empty()) return;
+  PastAttempt& attempt = history.attempts.back();
+  attempt.last_seen = std::max(attempt.last_seen, entry.value("time", 0.0));
+  attempt.reached = std::max(attempt.reached, step(entry));
+  if (event == "device") {
+    attempt.device = {text(entry, "name"),           text(entry, "uuid"),
+                      text(entry, "driver_version"), text(entry, "runtime_version"),
+                      entry.value("free_bytes", std::int64_t{0}), entry.value("mps", false)};
+  } else if (event == "stepping") {
+    attempt.stepped = true;
+  } else if (event == "fingerprint") {
+    const std::uint64_t value = std::strtoull(text(entry, "value").c_str(), nullptr, 16);
+    history.fingerprints.push_back({step(entry), value, attempt.number});
+  } else if (event == "checkpoint") {
+    history.checkpoint_step = attempt.saved = step(entry);
+    history.digest = text(entry, "digest");
+  } else if (event == "inject") {
+    history.injected.insert(text(entry, "fault"));
+  } else if (event == "not_reproduced") {
+    acquit(history);
+  } else if (event == "outvoted") {
+    outvote(history, entry.value("attempt", 0));
+  } else if (event == "end") {
+    end_attempt(history, entry);
+  }
+  if (event == "note" || event == "outvoted") history.notes.push_back(text(entry, "message"));
+}
+
+}  // namespace
+
+std::string_view name_of(Ending ending) { return ending_names[static_cast<std::size_t>(ending)]; }
+
+std::string PastAttempt::place() const {
+  if (device.name.empty()) return host;
+  return fmt::format("{} ({}{}{})", host, device.name, device.uuid.empty() ? "" : ", ", device.uuid);
+}
+
+void History::carry_over(const std::string& new_physics, bool fresh) {
+  if (new_physics != physics) settled = attempts.size();
+  if (new_physics != physics && fresh) neighbors_needed = 0;
+  if (new_physics != physics || fresh) fingerprints.clear();
+  physics = new_physics;
+}
+
+History parse_history(std::istream& journal) {
+  History history;
+  for (std::string line; std::getline(journal, line);) {
+    const Json entry = Json::parse(line, nullptr, false);
+    if (!entry.is_object()) continue;
+    try {
+      take_entry(history, entry);
+    } catch (const Json::exception&) {
+      continue;  // a value of the wrong type
+    }
+  }
+  return history;
+}
+
+History read_history(const std::string& path) {
+  std::ifstream file(path);
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return {};
+  History history = parse_history(file);
+  if (!file.eof()) fail(Exit::io_failed, "cannot read {}: {}", path, std::strerror(errno));
+  return history;
+}
+
+}  // namespace perdure

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace perdure {
+
+// One line of the journal, built without the heap and without locks, so that a signal handler may make one.
+// A text that does not fit is cut short; the line is always valid JSON.
+class Entry {
+ public:
+  explicit Entry(std::string_view event);
+
+  Entry& text(std::string_view key, std::string_view value);
+  Entry& number(std::string_view key, std::int64_t value);
+  Entry& flag(std::string_view key, bool value);
+  Entry& hex(std::string_view key, std::uint64_t value);
+
+ private:
+  friend class Journal;
+  bool begin(std::string_view key);
+  void put(std::string_view raw);
+  void put_number(std::int64_t value);
+
+  std::array<char, 8192> line_;
+  std::size_t size_ = 0;
+};
+
+// Appends to journal.jsonl, a line a write, from any thread. Only the directory's owner opens it.
+class Journal {
+ public:
+  explicit Journal(std::string path);  // exit 74 if it cannot be opened
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  ~Journal();
+
+  // False if the line was lost. No result depends on the journal, so most callers go on.
+  bool add(const Entry& entry) noexcept;
+  // Exit 74 if the line was lost.
+  void require(const Entry& entry);
+
+ private:
+  std::string path_;
+  int file_;
+  std::atomic<bool> torn_ = false;
+};
+
+std::string journal_path(const std::string& directory);
+
+}  // namespace perdure
