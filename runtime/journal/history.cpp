@@ -54,7 +54,7 @@ void end_attempt(History& history, const Json& entry) {
   if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
   attempt.message = text(entry, "message");
   attempt.simulated = entry.value("simulated", false);
-  attempt.fault = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
+  attempt.suspect = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
                    entry.value("hardware", false), entry.value("maybe_from_mps", false)};
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
   if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
@@ -115,7 +115,6 @@ std::string PastAttempt::place() const {
 
 void History::carry_over(const std::string& new_physics, bool fresh) {
   if (new_physics != physics) settled = attempts.size();
-  if (new_physics != physics && fresh) neighbors_needed = 0;
   if (new_physics != physics || fresh) fingerprints.clear();
   physics = new_physics;
 }

@@ -8,7 +8,8 @@
 #include <cstring>
 #include <ctime>
 
-#include "runtime/failure.hpp"
+#include "runtime/files.hpp"
+#include "runtime/quote.hpp"
 
 namespace perdure {
 namespace {
@@ -18,16 +19,10 @@ constexpr std::size_t longest_text = 3000;  // so that one text cannot crowd out
 
 // The length of the valid UTF-8 sequence of two bytes or more that begins the text, or 0.
 std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const std::size_t length = byte(0) >= 0xf0 ? 4 : byte(0) >= 0xe0 ? 3 : 2;
-  if (byte(0) < 0xc2 || byte(0) > 0xf4 || text.size() < length) return 0;
-  std::uint32_t code = byte(0) & (0x7fU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte(i) & 0x3f);
+  for (std::size_t length = 2; length <= 4; ++length) {
+    if (is_utf8(text.substr(0, length))) return length;
   }
-  const std::uint32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
-  return code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+  return 0;
 }
 
 // Takes one character off the text, and returns it as it stands in a JSON string.
@@ -44,7 +39,7 @@ std::string_view take_escaped(std::string_view& text) {
 
 }  // namespace
 
-Entry::Entry(std::string_view event) {
+JournalEntry::JournalEntry(std::string_view event) {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
   put("{\"event\":\"");
@@ -55,16 +50,16 @@ Entry::Entry(std::string_view event) {
   line_[size_ - 4] = '.';
 }
 
-void Entry::put(std::string_view raw) {
+void JournalEntry::put(std::string_view raw) {
   std::memcpy(line_.data() + size_, raw.data(), raw.size());
   size_ += raw.size();
 }
 
-void Entry::put_number(std::int64_t value) {
+void JournalEntry::put_number(std::int64_t value) {
   size_ = std::to_chars(line_.data() + size_, line_.data() + line_.size(), value).ptr - line_.data();
 }
 
-bool Entry::begin(std::string_view key) {
+bool JournalEntry::begin(std::string_view key) {
   if (size_ + key.size() + room_for_a_number > line_.size()) return false;
   put(",\"");
   put(key);
@@ -72,7 +67,7 @@ bool Entry::begin(std::string_view key) {
   return true;
 }
 
-Entry& Entry::text(std::string_view key, std::string_view value) {
+JournalEntry& JournalEntry::text(std::string_view key, std::string_view value) {
   if (!begin(key)) return *this;
   const std::size_t end = std::min(size_ + longest_text, line_.size() - 8);
   put("\"");
@@ -81,17 +76,17 @@ Entry& Entry::text(std::string_view key, std::string_view value) {
   return *this;
 }
 
-Entry& Entry::number(std::string_view key, std::int64_t value) {
+JournalEntry& JournalEntry::number(std::string_view key, std::int64_t value) {
   if (begin(key)) put_number(value);
   return *this;
 }
 
-Entry& Entry::flag(std::string_view key, bool value) {
+JournalEntry& JournalEntry::flag(std::string_view key, bool value) {
   if (begin(key)) put(value ? "true" : "false");
   return *this;
 }
 
-Entry& Entry::hex(std::string_view key, std::uint64_t value) {
+JournalEntry& JournalEntry::hex(std::string_view key, std::uint64_t value) {
   std::array<char, 16> digits{};
   for (std::size_t i = digits.size(); i-- > 0; value >>= 4) digits[i] = "0123456789abcdef"[value & 15];
   return text(key, {digits.data(), digits.size()});
@@ -99,7 +94,7 @@ Entry& Entry::hex(std::string_view key, std::uint64_t value) {
 
 Journal::Journal(std::string path)
     : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) {
-  if (file_ < 0) fail(Exit::io_failed, "cannot open {}: {}", path_, std::strerror(errno));
+  if (file_ < 0) files::fail_on("open", path_, errno);
   const off_t size = lseek(file_, 0, SEEK_END);
   char last = 0;
   torn_ = size > 0 && (pread(file_, &last, 1, size - 1) != 1 || last != '\n');
@@ -107,7 +102,7 @@ Journal::Journal(std::string path)
 
 Journal::~Journal() { close(file_); }
 
-bool Journal::add(const Entry& entry) noexcept {
+bool Journal::try_add(const JournalEntry& entry) noexcept {
   std::array<char, sizeof(entry.line_) + 3> line;
   std::size_t size = 0;
   const bool after_tear = torn_.exchange(false);
@@ -123,8 +118,8 @@ bool Journal::add(const Entry& entry) noexcept {
   return false;
 }
 
-void Journal::require(const Entry& entry) {
-  if (!add(entry)) fail(Exit::io_failed, "cannot write {}: {}", path_, std::strerror(errno));
+void Journal::add(const JournalEntry& entry) {
+  if (!try_add(entry)) files::fail_on("write", path_, errno);
 }
 
 std::string journal_path(const std::string& directory) { return directory + "/journal.jsonl"; }

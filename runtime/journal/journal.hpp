@@ -10,14 +10,14 @@ namespace perdure {
 
 // One line of the journal, built without the heap and without locks, so that a signal handler may make one.
 // A text that does not fit is cut short; the line is always valid JSON.
-class Entry {
+class JournalEntry {
  public:
-  explicit Entry(std::string_view event);
+  explicit JournalEntry(std::string_view event);
 
-  Entry& text(std::string_view key, std::string_view value);
-  Entry& number(std::string_view key, std::int64_t value);
-  Entry& flag(std::string_view key, bool value);
-  Entry& hex(std::string_view key, std::uint64_t value);
+  JournalEntry& text(std::string_view key, std::string_view value);
+  JournalEntry& number(std::string_view key, std::int64_t value);
+  JournalEntry& flag(std::string_view key, bool value);
+  JournalEntry& hex(std::string_view key, std::uint64_t value);
 
  private:
   friend class Journal;
@@ -37,10 +37,9 @@ class Journal {
   Journal& operator=(const Journal&) = delete;
   ~Journal();
 
-  // False if the line was lost. No result depends on the journal, so most callers go on.
-  bool add(const Entry& entry) noexcept;
-  // Exit 74 if the line was lost.
-  void require(const Entry& entry);
+  void add(const JournalEntry& entry);  // exit 74 if the line was lost
+  // For a process that is failing already. False if the line was lost.
+  bool try_add(const JournalEntry& entry) noexcept;
 
  private:
   std::string path_;

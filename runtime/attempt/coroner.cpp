@@ -1,0 +1,128 @@
+#include "runtime/attempt/coroner.hpp"
+
+#include <unistd.h>
+
+#include <cinttypes>
+
+#include "runtime/attempt/console.hpp"
+#include "runtime/attempt/host.hpp"
+#include "runtime/attempt/signals.hpp"
+#include "runtime/journal/diagnosis.hpp"
+
+namespace perdure {
+
+Coroner::Coroner(std::optional<double> watchdog_seconds)
+    : host_(host_name()),
+      watchdog_(watchdog_seconds, [this](Activity activity, double seconds) { hang(activity, seconds); }) {
+  on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
+  on_crash([this](int signal) { crash(signal); });
+}
+
+Coroner::~Coroner() {
+  on_crash({});
+  on_fatal_gpu_error({});
+}
+
+void Coroner::open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command) {
+  history_ = &history;
+  sanitizer_command_ = std::move(sanitizer_command);
+  reached_ = batch_first_ = batch_last_ = step;
+  replaying_ = true;
+  journal_ = &journal;
+  watchdog_.set_patience(watchdog_patience(history));
+}
+
+void Coroner::before_batch(std::int64_t from, std::int64_t to) {
+  batch_first_ = from + 1;
+  batch_last_ = to;
+}
+
+void Coroner::after_batch(std::int64_t step, bool /*checkpoint*/) { reached_ = step; }
+
+bool Coroner::has_seen_before(Ending ending, std::int64_t step) const {
+  return replaying_ && repeats(*history_, ending, step);
+}
+
+JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::string_view message,
+                                 std::optional<std::int64_t> fault_step) const {
+  JournalEntry entry("end");
+  entry.text("ending", name_of(ending)).number("step", reached_);
+  if (exit) entry.number("exit", *exit);
+  if (is_replayed(ending) || ending == Ending::hang) {
+    entry.number("first_suspect_step", fault_step.value_or(batch_first_));
+    entry.number("last_suspect_step", fault_step.value_or(batch_last_));
+  }
+  return entry.text("message", message);
+}
+
+bool Coroner::close(const JournalEntry& entry, Exit exit) {
+  Journal* journal = journal_;
+  const bool written = journal == nullptr || journal->try_add(entry);
+  closed_with_ = static_cast<int>(exit);
+  return written;
+}
+
+// Returns to the first caller alone; a later one waits for the exit that the first has set going.
+void Coroner::claim_ending(int exit) {
+  if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
+  if (!claimed_.exchange(true)) return watchdog_.exit_soon(exit);
+  sleep(2);
+  _exit(exit);
+}
+
+void Coroner::record(const JournalEntry& entry) {
+  if (Journal* journal = journal_) journal->try_add(entry);
+}
+
+void Coroner::gpu_error(const FatalGpuError& error, bool simulated) {
+  const Suspect suspect{error.step.value_or(batch_first_), error.step.value_or(batch_last_), error.kernel,
+                        error.hardware, error.maybe_from_mps};
+  const bool bug = replaying_ && blames_kernel(*history_, suspect, error.gpu.uuid, has_other_gpu_);
+  const int exit = static_cast<int>(bug ? Exit::bug : Exit::sticky);
+  claim_ending(exit);
+
+  FixedText message;
+  message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
+              describe(error).c_str(), suspect.first_step, suspect.last_step, host_.c_str());
+  if (bug) {
+    message.add(". The kernel %s has faulted at step %" PRId64 " again, so it has a bug. To find the line:\n  %s",
+                error.kernel.c_str(), suspect.last_step, sanitizer_command_.c_str());
+  }
+  complain("error", message.view());
+  record(last_entry(Ending::gpu_error, exit, message.view(), error.step)
+             .text("error", error.name)
+             .number("code", error.code)
+             .text("kernel", error.kernel)
+             .flag("sticky", error.sticky)
+             .flag("hardware", error.hardware)
+             .flag("maybe_from_mps", error.maybe_from_mps)
+             .flag("simulated", simulated));
+  _exit(exit);
+}
+
+void Coroner::hang(Activity activity, double seconds) {
+  constexpr int exit = static_cast<int>(Exit::hang);
+  claim_ending(exit);
+  FixedText message;
+  message.add("hang: no progress for ").add_duration(seconds);
+  message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
+              name_of(activity), reached_.load(), host_.c_str());
+  record(last_entry(Ending::hang, exit, message.view()).flag("in_files", activity == Activity::file_work));
+  complain("error", message.view());
+  _exit(exit);
+}
+
+void Coroner::crash(int signal) {
+  const bool bug = has_seen_before(Ending::crash, batch_last_);
+  const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
+  claim_ending(exit);
+  FixedText message;
+  message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
+              host_.c_str());
+  if (bug) message.add(", again and without progress: this is a bug, in a kernel or in Perdure");
+  complain("error", message.view());
+  record(last_entry(Ending::crash, exit, message.view()).text("signal", signal_name(signal)));
+  if (bug) _exit(exit);
+}
+
+}  // namespace perdure

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+
+#include "runtime/attempt/batch_loop.hpp"
+#include "runtime/device/gpu.hpp"
+#include "runtime/journal/history.hpp"
+#include "runtime/journal/journal.hpp"
+
+namespace perdure {
+
+// Follows an attempt, and says and journals how it ended. While one lives it handles the endings that must not
+// unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
+class Coroner final : public Duty {
+ public:
+  explicit Coroner(std::optional<double> watchdog_seconds);
+  ~Coroner() override;
+
+  Watchdog& watchdog() { return watchdog_; }
+
+  // Endings before this are said but not journalled. Both must outlive the coroner.
+  void open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command);
+  void set_has_other_gpu(bool has) { has_other_gpu_ = has; }
+  // The steps of earlier faults have passed, so a fault from here on is a new one.
+  void end_replay() { replaying_ = false; }
+
+  void before_batch(std::int64_t from, std::int64_t to) override;
+  void after_batch(std::int64_t step, bool checkpoint) override;
+
+  bool has_seen_before(Ending ending, std::int64_t step) const;
+  // The start of the last entry; without an exit code, the process goes on to a replay.
+  JournalEntry last_entry(Ending ending, std::optional<int> exit, std::string_view message,
+                          std::optional<std::int64_t> fault_step = {}) const;
+  // False if the entry was lost.
+  bool close(const JournalEntry& entry, Exit exit);
+
+  [[noreturn]] void gpu_error(const FatalGpuError& error, bool simulated);
+
+ private:
+  void hang(Activity activity, double seconds);
+  void crash(int signal);
+  void claim_ending(int exit);
+  void record(const JournalEntry& entry);
+
+  const std::string host_;
+  std::atomic<Journal*> journal_ = nullptr;
+  const History* history_ = nullptr;
+  std::string sanitizer_command_;
+  bool has_other_gpu_ = false;
+  std::atomic<bool> replaying_ = false, claimed_ = false;
+  std::atomic<int> closed_with_ = -1;
+  std::atomic<std::int64_t> reached_ = 0, batch_first_ = 0, batch_last_ = 0;
+  Watchdog watchdog_;
+};
+
+}  // namespace perdure

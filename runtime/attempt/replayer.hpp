@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/attempt/coroner.hpp"
+#include "runtime/journal/diagnosis.hpp"
+
+namespace perdure {
+
+// Sees an attempt through the steps of an earlier fault: checks kernels if that was a GPU error, and once
+// they pass takes a checkpoint, journals that the fault was not reproduced, and restores full speed.
+class Replayer final : public Duty {
+ public:
+  // Make it before the simulation starts, whose kernels may be the guilty ones.
+  Replayer(std::optional<Replay> replay, bool always_check, Device& device, RunOutputs& outputs, Journal& journal,
+           Coroner& coroner);
+
+  bool checks_kernels() const { return always_check_ || (replay_ && replay_->check_kernels); }
+
+  std::int64_t next_stop(std::int64_t step) const override;
+  bool wants_checkpoint(std::int64_t step) const override { return replay_ && step >= replay_->until; }
+  void after_outputs(std::int64_t step) override;
+
+ private:
+  std::optional<Replay> replay_;
+  bool always_check_;
+  Gpu* gpu_;
+  RunOutputs& outputs_;
+  Journal& journal_;
+  Coroner& coroner_;
+};
+
+}  // namespace perdure
