@@ -13,11 +13,15 @@ constexpr double batch_seconds_wanted = 0.1;
 
 BatchLoop::BatchLoop(Stepper& stepper, RunOutputs& outputs, Watchdog& watchdog, LoopSchedule schedule,
                      std::vector<Duty*> duties)
-    : stepper_(stepper), outputs_(outputs), watchdog_(watchdog), schedule_(schedule), duties_(std::move(duties)) {}
+    : stepper_(stepper),
+      outputs_(outputs),
+      watchdog_(watchdog),
+      schedule_(schedule),
+      duties_(std::move(duties)) {}
 
 std::int64_t BatchLoop::batch_end(std::int64_t from) const {
-  std::int64_t to = std::min({from + std::min(batch_steps_, stepper_.final_step() - from), outputs_.next_due(from),
-                              next_multiple(from, schedule_.checkpoint_steps)});
+  std::int64_t to = std::min({from + std::min(batch_steps_, stepper_.final_step() - from),
+                              outputs_.next_due(from), next_multiple(from, schedule_.checkpoint_steps)});
   for (const Duty* duty : duties_) to = std::min(to, duty->next_stop(from));
   PERDURE_CHECK(to > from);
   return to;
@@ -41,7 +45,8 @@ BatchLoop::State BatchLoop::state_after(std::int64_t step, double batch_seconds)
 bool BatchLoop::checkpoint_is_due(std::int64_t step) const {
   return is_multiple(step, schedule_.checkpoint_steps) ||
          (schedule_.checkpoint_seconds && since_checkpoint_.seconds() >= *schedule_.checkpoint_seconds) ||
-         std::any_of(duties_.begin(), duties_.end(), [&](const Duty* duty) { return duty->wants_checkpoint(step); });
+         std::any_of(duties_.begin(), duties_.end(),
+                     [&](const Duty* duty) { return duty->wants_checkpoint(step); });
 }
 
 BatchLoop::State BatchLoop::run_batch() {

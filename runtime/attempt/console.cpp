@@ -28,7 +28,8 @@ void offer(int file, std::string_view text) {
 // In one write where it fits, so that the lines of several ranks do not mingle.
 void offer_line(int file, FixedText prefix, std::string_view line) {
   redraw("");
-  if (line.size() < PIPE_BUF / 2) return offer(file, prefix.add("%.*s\n", int(line.size()), line.data()).view());
+  if (line.size() < PIPE_BUF / 2)
+    return offer(file, prefix.add("%.*s\n", int(line.size()), line.data()).view());
   for (const std::string_view part : {prefix.view(), line, std::string_view("\n")}) offer(file, part);
 }
 
@@ -68,7 +69,8 @@ void complain(std::string_view kind, std::string_view line) {
 
 void redraw(std::string_view bar) {
   if (!bar_is_shown.exchange(!bar.empty()) && bar.empty()) return;
-  offer(STDOUT_FILENO, FixedText().add("\r%.*s\x1b[K", int(bar.size()), bar.empty() ? "" : bar.data()).view());
+  offer(STDOUT_FILENO,
+        FixedText().add("\r%.*s\x1b[K", int(bar.size()), bar.empty() ? "" : bar.data()).view());
 }
 
 }  // namespace perdure

@@ -24,8 +24,8 @@ std::string size_text(double bytes);  // "1.5 GiB"
 
 // A log must never hold up or end a run: these drop what a closed or full one does not take.
 // They allocate nothing and take no lock.
-void say(std::string_view line);                             // on standard output
+void say(std::string_view line);                              // on standard output
 void complain(std::string_view kind, std::string_view line);  // "perdure: <kind>: <line>" on standard error
-void redraw(std::string_view bar);                           // on a terminal; the next line replaces it
+void redraw(std::string_view bar);                            // on a terminal; the next line replaces it
 
 }  // namespace perdure

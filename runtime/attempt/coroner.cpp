@@ -23,7 +23,8 @@ Coroner::~Coroner() {
   on_fatal_gpu_error({});
 }
 
-void Coroner::open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command) {
+void Coroner::open(Journal& journal, const History& history, std::int64_t step,
+                   std::string sanitizer_command) {
   history_ = &history;
   sanitizer_command_ = std::move(sanitizer_command);
   reached_ = batch_first_ = batch_last_ = step;
@@ -55,13 +56,6 @@ JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::st
   return entry.text("message", message);
 }
 
-bool Coroner::close(const JournalEntry& entry, Exit exit) {
-  Journal* journal = journal_;
-  const bool written = journal == nullptr || journal->try_add(entry);
-  closed_with_ = static_cast<int>(exit);
-  return written;
-}
-
 // Returns to the first caller alone; a later one waits for the exit that the first has set going.
 void Coroner::claim_ending(int exit) {
   if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
@@ -85,7 +79,8 @@ void Coroner::gpu_error(const FatalGpuError& error, bool simulated) {
   message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
               describe(error).c_str(), suspect.first_step, suspect.last_step, host_.c_str());
   if (bug) {
-    message.add(". The kernel %s has faulted at step %" PRId64 " again, so it has a bug. To find the line:\n  %s",
+    message.add(". The kernel %s has faulted at step %" PRId64
+                " again, so it has a bug. To find the line:\n  %s",
                 error.kernel.c_str(), suspect.last_step, sanitizer_command_.c_str());
   }
   complain("error", message.view());

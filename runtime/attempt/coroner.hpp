@@ -9,8 +9,8 @@
 
 namespace perdure {
 
-// Follows an attempt, and says and journals how it ended. While one lives it handles the endings that must not
-// unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
+// Follows an attempt, and says and journals how it ended. While one lives it handles the endings that must
+// not unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
 class Coroner final : public Duty {
  public:
   explicit Coroner(std::optional<double> watchdog_seconds);
@@ -31,8 +31,8 @@ class Coroner final : public Duty {
   // The start of the last entry; without an exit code, the process goes on to a replay.
   JournalEntry last_entry(Ending ending, std::optional<int> exit, std::string_view message,
                           std::optional<std::int64_t> fault_step = {}) const;
-  // False if the entry was lost.
-  bool close(const JournalEntry& entry, Exit exit);
+  // The ending has been told. If clearing up hangs or crashes, the process leaves with this code.
+  void close(Exit exit) { closed_with_ = static_cast<int>(exit); }
 
   [[noreturn]] void gpu_error(const FatalGpuError& error, bool simulated);
 

@@ -48,9 +48,10 @@ void Fingerprints::take() {
   throw FingerprintMismatch(
       fmt::format("mismatch at step {}: {} computes other bits than attempt {} did on {}{}", step, place_,
                   other.number, other.place(),
-                  hopeless ? ", and three computations give three results. A kernel is not a pure function of "
-                             "its declared state (try \"perdure test-kernels\"), or the hardware is broken"
-                           : ""),
+                  hopeless
+                      ? ", and three computations give three results. A kernel is not a pure function of "
+                        "its declared state (try \"perdure test-kernels\"), or the hardware is broken"
+                      : ""),
       hopeless);
 }
 
@@ -60,10 +61,10 @@ void Fingerprints::outvote_dissenters(std::int64_t step, std::uint64_t value) {
     const auto wrong = std::ranges::find_if(earlier, [&](const auto& past) { return past.value != value; });
     if (wrong == earlier.end()) return;
     const PastAttempt& loser = history_.attempts[wrong->attempt - 1];
-    const std::string message =
-        fmt::format("silent corruption: the mismatch at step {} is that of attempt {} on {}; two others agree, "
-                    "the last on {}, and the run goes on from their result",
-                    step, loser.number, loser.place(), place_);
+    const std::string message = fmt::format(
+        "silent corruption: the mismatch at step {} is that of attempt {} on {}; two others agree, "
+        "the last on {}, and the run goes on from their result",
+        step, loser.number, loser.place(), place_);
     journal_.add(JournalEntry("outvoted").number("attempt", loser.number).text("message", message));
     complain("warning", message);
     std::erase_if(earlier_, [&](const PastFingerprint& past) { return past.attempt == loser.number; });

@@ -10,7 +10,8 @@ namespace perdure {
 
 // Recomputed steps gave other bits than the first time. Exit 70, unless a third computation is to decide.
 struct FingerprintMismatch : Failure {
-  FingerprintMismatch(const std::string& message, bool hopeless) : Failure(Exit::bug, message), hopeless(hopeless) {}
+  FingerprintMismatch(const std::string& message, bool hopeless)
+      : Failure(Exit::bug, message), hopeless(hopeless) {}
   bool hopeless;  // this was the third
 };
 

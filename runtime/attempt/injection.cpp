@@ -19,7 +19,8 @@ Injection parse_injection(std::string_view text) {
   }
   Injection injection{static_cast<Injection::Kind>(found - kinds.begin())};
   const char* end = text.data() + text.size();
-  const auto number = std::from_chars(text.data() + std::min(kind.size() + 1, text.size()), end, injection.step);
+  const auto number =
+      std::from_chars(text.data() + std::min(kind.size() + 1, text.size()), end, injection.step);
   const std::string_view rest(number.ptr, end);
   injection.always = rest == ":always";
   if (number.ec != std::errc() || injection.step < 0 || !(rest.empty() || injection.always)) {

@@ -19,7 +19,8 @@ FatalGpuError simulated_error(GpuFault fault) {
     return FatalGpuError{.code = code, .name = name, .call = "a rehearsal", .sticky = true, .kernel = kernel};
   };
   switch (fault) {
-    case GpuFault::misaligned_address: return error(716, "cudaErrorMisalignedAddress", "injected_misaligned_address");
+    case GpuFault::misaligned_address:
+      return error(716, "cudaErrorMisalignedAddress", "injected_misaligned_address");
     case GpuFault::trap: return error(719, "cudaErrorLaunchFailure", "injected_trap");
     default: return error(700, "cudaErrorIllegalAddress", "injected_illegal_address");
   }
@@ -58,8 +59,10 @@ void Injector::before_batch(std::int64_t from, std::int64_t /*to*/) {
     victims_.outputs.flush();
     victims_.fingerprints.take();
     const bool simulated = injection.kind <= Kind::stall && !victims_.device.is_gpu();
-    victims_.journal.add(
-        JournalEntry("inject").text("fault", injection.name).number("step", from).flag("simulated", simulated));
+    victims_.journal.add(JournalEntry("inject")
+                             .text("fault", injection.name)
+                             .number("step", from)
+                             .flag("simulated", simulated));
     complain("warning", FixedText().add("injecting %s", injection.name.c_str()).view());
     victims_.coroner.watchdog().expect(Activity::stepping);
     fire(injection);

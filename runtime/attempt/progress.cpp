@@ -38,7 +38,8 @@ void Progress::after_outputs(std::int64_t step) {
   last_step_ = step;
   since_shown_.restart();
 
-  const double share = static_cast<double>(step - start_step_) / static_cast<double>(final_step_ - start_step_);
+  const double share =
+      static_cast<double>(step - start_step_) / static_cast<double>(final_step_ - start_step_);
   FixedText line;
   if (on_terminal) line.add("[%-20.*s] ", static_cast<int>(20 * share), "####################");
   line.add("step %" PRId64 " of %" PRId64 " (%d%%), ", step, final_step_, static_cast<int>(100 * share));

@@ -16,7 +16,8 @@ Replayer::Replayer(std::optional<Replay> replay, bool always_check, Device& devi
       coroner_(coroner) {
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
   if (!replay_) return;
-  journal_.add(JournalEntry("replay").number("until", replay_->until).flag("check_kernels", checks_kernels()));
+  journal_.add(
+      JournalEntry("replay").number("until", replay_->until).flag("check_kernels", checks_kernels()));
   say(fmt::format("replaying up to step {}{}, to see whether the last fault comes again", replay_->until,
                   checks_kernels() ? " with kernels checked" : ""));
 }

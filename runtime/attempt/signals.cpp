@@ -77,7 +77,8 @@ void fill_closed_streams() {
 
 void prepare_process() {
   for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) {
-    handle(signal, [](int caught) { stop_asked_by = caught; }, SA_RESTART);
+    handle(
+        signal, [](int caught) { stop_asked_by = caught; }, SA_RESTART);
   }
   for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, SIG_IGN, 0);
   fill_closed_streams();
@@ -102,7 +103,8 @@ const char* signal_name(int signal) {
 }
 
 std::optional<double> deadline_from(std::optional<double> walltime_seconds) {
-  if (const auto given = number_in_environment<double>("PERDURE_DEADLINE", "seconds since 1970")) return given;
+  if (const auto given = number_in_environment<double>("PERDURE_DEADLINE", "seconds since 1970"))
+    return given;
   if (!walltime_seconds) return std::nullopt;
   return seconds_since_epoch() + *walltime_seconds;
 }

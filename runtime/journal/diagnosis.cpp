@@ -12,9 +12,10 @@ std::span<const PastAttempt> unsettled(const History& history) {
 
 // A job that stopped in good order may come back to a mended node, so older failures are forgiven.
 std::span<const PastAttempt> since_clean_ending(const History& history) {
-  const auto clean = std::find_if(history.attempts.rbegin(), history.attempts.rend(), [](const PastAttempt& past) {
-    return past.ending == Ending::finished || past.ending == Ending::stopped;
-  });
+  const auto clean =
+      std::find_if(history.attempts.rbegin(), history.attempts.rend(), [](const PastAttempt& past) {
+        return past.ending == Ending::finished || past.ending == Ending::stopped;
+      });
   return {clean.base(), history.attempts.end()};
 }
 
@@ -35,7 +36,9 @@ int strikes_against_gpu(const PastAttempt& attempt) {
   }
 }
 
-bool is_evidence(const Suspect& suspect) { return !suspect.kernel.empty() && !suspect.hardware && !suspect.maybe_from_mps; }
+bool is_evidence(const Suspect& suspect) {
+  return !suspect.kernel.empty() && !suspect.hardware && !suspect.maybe_from_mps;
+}
 
 }  // namespace
 
@@ -66,7 +69,8 @@ std::vector<std::string> gpus_to_avoid(const History& history) {
   return avoid;
 }
 
-bool blames_kernel(const History& history, const Suspect& suspect, std::string_view uuid, bool has_other_gpu) {
+bool blames_kernel(const History& history, const Suspect& suspect, std::string_view uuid,
+                   bool has_other_gpu) {
   if (!is_evidence(suspect)) return false;
   int times_before = 0;
   for (const PastAttempt& attempt : unsettled(history)) {

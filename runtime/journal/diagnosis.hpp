@@ -35,9 +35,9 @@ bool repeats(const History& history, Ending ending, std::int64_t step);
 double watchdog_patience(const History& history);
 
 enum class Agreement {
-  agrees,     // with some earlier attempt, or there is none
-  disputed,   // with one earlier result: a third computation decides
-  hopeless,   // with two that differ from each other too
+  agrees,    // with some earlier attempt, or there is none
+  disputed,  // with one earlier result: a third computation decides
+  hopeless,  // with two that differ from each other too
 };
 // `earlier` holds the fingerprints of one step.
 Agreement compare(std::span<const PastFingerprint> earlier, std::uint64_t value);

@@ -54,8 +54,9 @@ void end_attempt(History& history, const Json& entry) {
   if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
   attempt.message = text(entry, "message");
   attempt.simulated = entry.value("simulated", false);
-  attempt.suspect = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
-                   entry.value("hardware", false), entry.value("maybe_from_mps", false)};
+  attempt.suspect = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"),
+                     text(entry, "kernel"), entry.value("hardware", false),
+                     entry.value("maybe_from_mps", false)};
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
   if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
 }
@@ -81,9 +82,12 @@ void take_entry(History& history, const Json& entry) {
   attempt.last_seen = std::max(attempt.last_seen, entry.value("time", 0.0));
   attempt.reached = std::max(attempt.reached, step(entry));
   if (event == "device") {
-    attempt.device = {text(entry, "name"),           text(entry, "uuid"),
-                      text(entry, "driver_version"), text(entry, "runtime_version"),
-                      entry.value("free_bytes", std::int64_t{0}), entry.value("mps", false)};
+    attempt.device = {text(entry, "name"),
+                      text(entry, "uuid"),
+                      text(entry, "driver_version"),
+                      text(entry, "runtime_version"),
+                      entry.value("free_bytes", std::int64_t{0}),
+                      entry.value("mps", false)};
   } else if (event == "stepping") {
     attempt.stepped = true;
   } else if (event == "fingerprint") {

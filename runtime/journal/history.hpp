@@ -82,7 +82,7 @@ struct PastFingerprint {
 // What a journal says.
 struct History {
   std::vector<PastAttempt> attempts;
-  std::size_t settled = 0;  // the faults of this many attempts need no further replay
+  std::size_t settled = 0;                    // the faults of this many attempts need no further replay
   std::vector<PastFingerprint> fingerprints;  // only those that the run should give again
   std::set<std::string> injected;
   std::vector<std::string> notes;

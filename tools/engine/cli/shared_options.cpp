@@ -24,6 +24,12 @@ int DeviceOptions::thread_count() const {
   return wanted >= 1 && wanted <= most ? static_cast<int>(wanted) : usable_cores();
 }
 
+DeviceRequest DeviceOptions::request() const {
+  DeviceRequest request = parse_device(device);
+  request.threads = thread_count();
+  return request;
+}
+
 void ConfigOptions::declare(Options& options) {
   options.argument("CONFIG", path, "The TOML config");
   options.repeated("--set", "KEY=VALUE", overrides, "Override a config key, such as stage.0.steps=500");

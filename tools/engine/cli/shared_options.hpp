@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/device/gpu.hpp"
 #include "tools/engine/cli/command.hpp"
 
 namespace perdure {
@@ -12,6 +13,7 @@ struct DeviceOptions {
   void declare(Options& options);
   // As asked for, or else OMP_NUM_THREADS, or else the cores that this process may use.
   int thread_count() const;
+  DeviceRequest request() const;
 };
 
 // CONFIG and --set.

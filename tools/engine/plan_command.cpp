@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "physics/system/system_view.hpp"
+#include "runtime/attempt/console.hpp"
+#include "tools/engine/cli/shared_options.hpp"
+#include "tools/engine/run/planned.hpp"
+
+namespace perdure {
+namespace {
+
+// A plan is often made where there is no GPU, so that is no error.
+void compare_with_gpus(std::size_t bytes) {
+  try {
+    const GpuIdentity largest = std::ranges::max(assigned_gpus(), {}, &GpuIdentity::total_bytes);
+    if (bytes <= largest.total_bytes) return;
+    fail(Exit::does_not_fit, "the plan needs {} of device memory, but the {} has {}",
+         size_text(static_cast<double>(bytes)), largest.name,
+         size_text(static_cast<double>(largest.total_bytes)));
+  } catch (const GpuUnavailable& unavailable) {
+    warn(fmt::format("the plan was not compared with a GPU's memory: {}", unavailable.what()));
+  }
+}
+
+class Plan final : public Command {
+ public:
+  void declare(Options& options) override {
+    config_.declare(options);
+    device_.declare(options);
+  }
+
+  Exit run() override {
+    const bool on_gpu = wants_gpu(device_.request());
+    const Config config = load_config(config_.path, config_.overrides);
+    const Planned planned(config, config.model, snapshot_of(build_system(config)));
+    std::puts(describe_plan(config, planned).c_str());
+    require_host_memory(planned, on_gpu);
+    if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
+    return Exit::finished;
+  }
+
+ private:
+  ConfigOptions config_;
+  DeviceOptions device_;
+};
+
+const Registered<Plan> registered(Topic::running, "plan",
+                                  "Check a config; print its stages, memory and output sizes");
+
+}  // namespace
+}  // namespace perdure

@@ -1,0 +1,137 @@
+// How an attempt steps and ends.
+
+#include "tools/engine/run/attempt.hpp"
+
+#include "runtime/attempt/console.hpp"
+#include "runtime/attempt/injector.hpp"
+#include "runtime/attempt/progress.hpp"
+#include "runtime/attempt/signals.hpp"
+#include "tools/engine/cli/current_failure.hpp"
+
+namespace perdure {
+
+using State = BatchLoop::State;
+
+Attempt::Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock)
+    : request_(request), config_(request.config), lock_(lock), coroner_(request.watchdog_seconds) {}
+
+Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
+
+std::optional<Exit> Attempt::run() {
+  prepare();
+  if (was_finished()) {
+    say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
+    return Exit::finished;
+  }
+  open_journal();
+  try {
+    const bool resumed = !resumed_digest_.empty();
+    if (resumed && first_step_ == final_step_) {  // only the last attempt's clearing up was cut short
+      open_files();
+      return conclude(State::finished);
+    }
+    if (resumed && stop_signal() != 0) return conclude(State::signalled);
+    say(describe_plan(config_, *planned_));
+    open_device();
+    open_files();
+    return conclude(step());
+  } catch (...) {
+    account_for_failure();
+    return std::nullopt;
+  }
+}
+
+State Attempt::step() {
+  Watchdog& watchdog = coroner_.watchdog();
+  Replayer replayer(replay_, request_.check_kernels, *device_, *files_, *journal_, coroner_);
+  watchdog.expect(Activity::starting);
+  simulation().start(*device_, {.separate_buffers = self_.separate_buffers});
+  watchdog.expect(Activity::file_work);
+  if (resumed_digest_.empty()) files_->write(first_step_, true);
+
+  const auto flip = [this](bool exponent) {
+    rehearsing_flip_ = true;
+    simulation().flip(exponent ? Simulation::Bit::exponent : Simulation::Bit::low);
+  };
+  Fingerprints fingerprints(simulation(), *journal_, history_, self_.place());
+  Injector injector(request_.injections, history_, config_.model.start_step,
+                    {*device_, *files_, *journal_, coroner_, fingerprints, replayer, flip});
+  Progress progress(config_.model.start_step, first_step_, final_step_, planned_->particles);
+  const LoopSchedule schedule{config_.checkpoint.every_steps.value_or(0), config_.checkpoint.every_seconds,
+                              request_.deadline};
+  BatchLoop loop(simulation(), *files_, watchdog, schedule,
+                 {&coroner_, &injector, &fingerprints, &replayer, &progress});
+  journal_->add(JournalEntry("stepping").number("step", first_step_));
+  return loop.run();
+}
+
+Exit Attempt::conclude(State state) {
+  coroner_.watchdog().expect(Activity::file_work);
+  if (files_) store_->close();
+  if (Gpu* gpu = device_ ? as_gpu(*device_) : nullptr; gpu != nullptr && request_.time_kernels) {
+    say(format_kernel_times(gpu->kernel_times()));
+  }
+  const bool finished = state == State::finished;
+  const std::int64_t step = device_ ? simulation().step() : first_step_;
+  const std::string& digest =
+      files_ && !files_->last_digest().empty() ? files_->last_digest() : resumed_digest_;
+  const std::string message =
+      finished ? fmt::format("finished at step {}", step)
+               : fmt::format("stopped by {} with a checkpoint at step {}",
+                             state == State::signalled ? signal_name(stop_signal()) : "the wall time", step);
+  const Exit exit = finished ? Exit::finished : Exit::stopped;
+  journal_->add(
+      coroner_.last_entry(finished ? Ending::finished : Ending::stopped, static_cast<int>(exit), message)
+          .text("digest", digest));
+  coroner_.close(exit);
+  say(fmt::format("{}; digest {}{}", message, digest, finished ? "" : "; the same command resumes"));
+  return exit;
+}
+
+void Attempt::account_for_failure() {
+  try {
+    throw;
+  } catch (const Instability& blow_up) {
+    const bool may_be_hardware = (device_ && device_->is_gpu()) || rehearsing_flip_;
+    const bool in_doubt = may_be_hardware && !coroner_.has_seen_before(Ending::unstable, blow_up.step);
+    end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step);
+  } catch (const Corruption& corruption) {
+    end_in_failure(Ending::corruption, corruption,
+                   !coroner_.has_seen_before(Ending::corruption, corruption.step));
+  } catch (const FingerprintMismatch& mismatch) {
+    end_in_failure(Ending::mismatch, mismatch, !mismatch.hopeless);
+  } catch (const CapacityOutgrown& outgrown) {
+    end_in_failure(Ending::capacity, outgrown, false, {}, outgrown.needed);
+  } catch (...) {
+    const Failure failure = current_failure();
+    end_in_failure(failure.code() == Exit::gpu_unavailable ? Ending::gpu_unavailable : Ending::error,
+                   failure);
+  }
+}
+
+void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doubt,
+                             std::optional<std::int64_t> fault_step, int neighbors_needed) {
+  coroner_.watchdog().expect(Activity::file_work);
+  try {
+    // The frames that led to a blow-up are worth showing; otherwise the next attempt writes them again.
+    if (files_) ending == Ending::unstable && !in_doubt ? store_->close() : store_->wait();
+  } catch (const std::exception& second) {
+    if (std::string_view(second.what()) != failure.what()) complain("warning", second.what());
+  }
+  const auto exit = in_doubt ? std::nullopt : std::optional(static_cast<int>(failure.code()));
+  JournalEntry entry = coroner_.last_entry(ending, exit, failure.what(), fault_step);
+  if (neighbors_needed > 0) entry.number("neighbors_needed", neighbors_needed);
+  if (!in_doubt) {
+    journal_->try_add(entry);
+    coroner_.close(failure.code());
+    throw Failure(failure.code(), failure.what());
+  }
+  journal_->add(entry);  // without it the next attempt would be in doubt again
+  coroner_.close(Exit::sticky);
+  complain("warning",
+           fmt::format("{}. The hardware may be to blame, so these steps are computed again from the "
+                       "last checkpoint",
+                       failure.what()));
+}
+
+}  // namespace perdure

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/attempt/coroner.hpp"
+#include "runtime/attempt/injection.hpp"
+#include "runtime/directory_lock.hpp"
+#include "runtime/journal/diagnosis.hpp"
+#include "tools/engine/run/provenance.hpp"
+#include "tools/engine/run/run_files.hpp"
+
+namespace perdure {
+
+struct RunRequest {
+  Config config;
+  files::Path directory;
+  DeviceRequest device;
+  std::optional<double> deadline, watchdog_seconds;
+  std::vector<Injection> injections;
+  bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
+  std::string sanitizer_command;
+};
+
+// One go at a run, from its newest checkpoint to whatever ends it.
+class Attempt {
+ public:
+  // Takes the lock unless it is held, and leaves it with the caller.
+  Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock);
+  ~Attempt();
+
+  // Nothing if the ending is in doubt and another attempt in this process is to settle it.
+  // A failure is journalled, then thrown.
+  std::optional<Exit> run();
+
+ private:
+  // These change nothing in the directory, but that a new one is made and locked.
+  void prepare();
+  void plan(const Snapshot& state);
+  void resume_from(const Checkpoint& checkpoint);
+  bool was_finished() const;
+
+  void open_journal();
+  void open_device();
+  void open_files();
+  BatchLoop::State step();
+  Exit conclude(BatchLoop::State state);
+
+  void note(const std::string& message);
+  // In a catch block. Returns if the failure is in doubt, else throws it on.
+  void account_for_failure();
+  void end_in_failure(Ending ending, const Failure& failure, bool in_doubt = false,
+                      std::optional<std::int64_t> fault_step = {}, int neighbors_needed = 0);
+
+  Simulation& simulation() const { return *planned_->simulation; }
+
+  const RunRequest& request_;
+  const Config& config_;
+  std::optional<DirectoryLock>& lock_;
+
+  History history_;
+  std::optional<Replay> replay_;
+  std::optional<Provenance> provenance_;
+  std::vector<std::string> early_notes_;  // from before the journal was open
+  std::int64_t first_step_ = 0, final_step_ = 0;
+  std::string resumed_digest_;  // empty for a new run
+  PastAttempt self_;
+  bool rehearsing_flip_ = false;
+
+  // Each may use those above it until it is destroyed.
+  std::optional<Journal> journal_;
+  Coroner coroner_;
+  std::unique_ptr<Device> device_;
+  std::optional<Planned> planned_;
+  std::optional<RunFiles> files_;
+  std::optional<RunStore> store_;
+};
+
+}  // namespace perdure

@@ -1,0 +1,163 @@
+// How an attempt finds where it stands, and opens what it needs.
+
+#include <unistd.h>
+
+#include "physics/system/system_view.hpp"
+#include "runtime/attempt/console.hpp"
+#include "runtime/attempt/host.hpp"
+#include "tools/engine/cli/command.hpp"
+#include "tools/engine/run/attempt.hpp"
+
+namespace perdure {
+namespace {
+
+std::string scheduler_job() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (const char* job = std::getenv(name)) return job;
+  }
+  return "";
+}
+
+JournalEntry device_entry(const GpuIdentity& gpu) {
+  return JournalEntry("device")
+      .text("name", gpu.name)
+      .text("uuid", gpu.uuid)
+      .number("index", gpu.index)
+      .text("driver_version", gpu.driver_version)
+      .text("runtime_version", gpu.runtime_version)
+      .number("free_bytes", static_cast<std::int64_t>(gpu.free_bytes))
+      .number("total_bytes", static_cast<std::int64_t>(gpu.total_bytes))
+      .flag("mps", gpu.mps);
+}
+
+}  // namespace
+
+void Attempt::plan(const Snapshot& state) {
+  Model model = config_.model;
+  if (replay_ && replay_->neighbor_capacity > 0) model.tuning.max_neighbors = replay_->neighbor_capacity;
+  planned_.emplace(config_, model, state, history_.neighbors_needed);
+  provenance_.emplace(config_, simulation());
+}
+
+void Attempt::resume_from(const Checkpoint& checkpoint) {
+  try {
+    plan(checkpoint.snapshot);
+  } catch (const Failure& failure) {
+    if (failure.code() != Exit::bad_input) require_same_physics(config_, checkpoint);
+    throw;
+  }
+  provenance_->require_same_physics(checkpoint);
+  for (const std::string& change : provenance_->changed_kernels(checkpoint)) {
+    if (!request_.accept_kernel_change) {
+      fail(Exit::bad_input, "{}; if the edit is meant, add --accept-kernel-change", change);
+    }
+    early_notes_.push_back(change + "; accepted by --accept-kernel-change");
+  }
+  if (checkpoint.numerics != numerics_version) {
+    early_notes_.push_back(fmt::format(
+        "the checkpoint at step {} has numerics version {} and this engine {}: the run goes on, but not with "
+        "the bits that either would give alone",
+        checkpoint.snapshot.step, checkpoint.numerics, numerics_version));
+  }
+  first_step_ = checkpoint.snapshot.step;
+  resumed_digest_ = checkpoint.digest;
+}
+
+void Attempt::prepare() {
+  Watchdog& watchdog = coroner_.watchdog();
+  const auto plan_new_system = [&] {
+    watchdog.expect(Activity::unwatched);  // it may take any time, and waits for nothing
+    plan(snapshot_of(build_system(config_)));
+    require_host_memory(*planned_, wants_gpu(request_.device));
+  };
+  first_step_ = config_.model.start_step;
+  final_step_ = final_step_of(config_.model);
+  if (!files::exists(request_.directory)) plan_new_system();  // a mistake then leaves no directory behind
+
+  if (!lock_) lock_.emplace(request_.directory);
+  store_.emplace(request_.directory,
+                 StoreOptions{config_.checkpoint.keep, final_step_, trajectory_options(config_)});
+  watchdog.watch_files([this] { return store_->write_progress(); });
+  watchdog.expect(Activity::file_work);
+  history_ = read_history(journal_path(request_.directory));
+  replay_ = replay_needed(history_);
+  const std::optional<Checkpoint> checkpoint = store_->find();
+  watchdog.expect(Activity::unwatched);
+  if (checkpoint) {
+    resume_from(*checkpoint);
+    if (first_step_ < final_step_) require_host_memory(*planned_, wants_gpu(request_.device));
+  } else if (!planned_) {
+    plan_new_system();
+  }
+  history_.carry_over(provenance_->hash(), !checkpoint);
+  replay_ = replay_needed(history_);
+}
+
+bool Attempt::was_finished() const {
+  return first_step_ == final_step_ && history_.checkpoint_step == final_step_ && store_->notes().empty() &&
+         !history_.attempts.empty() && history_.attempts.back().ending == Ending::finished;
+}
+
+void Attempt::open_journal() {
+  coroner_.watchdog().expect(Activity::file_work);
+  lock_->sign();
+  self_.number = static_cast<int>(history_.attempts.size()) + 1;
+  self_.host = host_name();
+  self_.separate_buffers = request_.separate_buffers || (replay_ && replay_->separate_buffers);
+  journal_.emplace(journal_path(request_.directory));
+  journal_->add(JournalEntry("start")
+                    .number("attempt", self_.number)
+                    .text("host", self_.host)
+                    .number("pid", getpid())
+                    .text("job", scheduler_job())
+                    .text("version", program_version())
+                    .number("numerics", numerics_version)
+                    .text("physics", provenance_->hash())
+                    .number("step", first_step_)
+                    .text("digest", resumed_digest_)
+                    .number("start_step", config_.model.start_step)
+                    .number("total_steps", final_step_)
+                    .number("neighbor_capacity", simulation().neighbor_capacity())
+                    .flag("separate_buffers", self_.separate_buffers));
+  coroner_.open(*journal_, history_, first_step_, request_.sanitizer_command);
+}
+
+void Attempt::open_device() {
+  DeviceRequest request = request_.device;
+  request.avoid = gpus_to_avoid(history_);
+  coroner_.watchdog().expect(Activity::starting);
+  device_ = perdure::open_device(request, [&](const GpuIdentity& gpu) { journal_->add(device_entry(gpu)); });
+  if (Gpu* gpu = as_gpu(*device_)) {
+    const GpuIdentity& identity = gpu->identity();
+    journal_->add(device_entry(identity));
+    self_.device = {identity.name, identity.uuid};
+    coroner_.set_has_other_gpu(identity.assigned > 1 && !request.index);
+    coroner_.watchdog().expect(Activity::starting);
+    gpu->require_memory(simulation().plan().bytes(Place::device));
+    gpu->time_kernels(request_.time_kernels);
+  } else {
+    self_.device = {"cpu"};
+    journal_->add(JournalEntry("device").text("name", "cpu").number("threads", request.threads));
+    if (request_.time_kernels)
+      complain("warning", "--time-kernels times GPU kernels, and this run is on the CPU");
+  }
+  say(fmt::format("attempt {} on {}: {} step {} of {}", self_.number, self_.place(),
+                  resumed_digest_.empty() ? "starting at" : "resuming from", first_step_, final_step_));
+}
+
+void Attempt::open_files() {
+  coroner_.watchdog().expect(Activity::file_work);
+  for (const std::string& message : early_notes_) note(message);
+  const Texts texts = provenance_->texts();
+  const files::Path resolved = resolved_config_path(request_.directory);
+  if (files::read(resolved) != texts.at("config")) files::publish(resolved, texts.at("config"));
+  files_.emplace(config_, *planned_, *store_, texts, *journal_);
+  for (const std::string& message : store_->notes()) note(message);
+}
+
+void Attempt::note(const std::string& message) {
+  complain("warning", message);
+  journal_->add(JournalEntry("note").text("message", message));
+}
+
+}  // namespace perdure

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/config/config.hpp"
+#include "io/trajectory/options.hpp"
+#include "physics/simulation/simulation.hpp"
+#include "runtime/device/gpu.hpp"
+
+namespace perdure {
+
+// A simulation that is planned but not started, with the sizes of its system.
+struct Planned {
+  Planned(const Config& config, const Model& model, const Snapshot& state, int neighbors_needed = 0);
+
+  std::unique_ptr<Simulation> simulation;
+  std::size_t particles, checkpoint_bytes, frame_bytes;
+};
+
+std::int64_t final_step_of(const Model& model);
+TrajectoryOptions trajectory_options(const Config& config);
+
+// The system, the stages, the memory and the sizes of the outputs, in lines.
+std::string describe_plan(const Config& config, const Planned& planned);
+
+// Exit 71, with the sizes, if this host could never hold the plan.
+void require_host_memory(const Planned& planned, bool on_gpu);
+
+// For commands that keep no journal: plans, checks the memory, starts and does the work, all over again with
+// more room whenever the neighbour capacity is outgrown.
+void compute(const Config& config, const Snapshot& state, const DeviceRequest& request,
+             const std::function<void(Simulation&)>& work);
+
+}  // namespace perdure
