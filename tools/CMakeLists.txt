@@ -10,3 +10,4 @@ if(sources)
     -Wl,--whole-archive $<TARGET_FILE:perdure_tools> $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io>
     -Wl,--no-whole-archive perdure_tools)
 endif()
+configure_file(perdure-loop ${PROJECT_BINARY_DIR}/bin/perdure-loop COPYONLY)

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Checks format and style: tools/lint.sh [quick] [FILE...]
+# `quick` leaves out clang-tidy. Without files, everything that git does not ignore is checked.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd -P)
+
+quick=''
+if [[ ${1:-} == quick ]]; then quick=yes; shift; fi
+if (($#)); then listing=$(realpath -e --relative-to="$root" -- "$@"); fi
+cd "$root"
+tools/setup.sh lint
+(($#)) || listing=$(git ls-files --cached --others --exclude-standard)
+
+cpp=() shell=() python=() typed=()
+while read -r file; do
+  [[ -f $file ]] || continue
+  case $file in
+    *.cpp | *.hpp | *.cu | *.cuh) cpp+=("$file") ;;
+    tests/*.py) python+=("$file") ;;
+    *.py) python+=("$file") typed+=("$file") ;;
+    *.sh | *.bash) shell+=("$file") ;;
+    *) if head -n 1 "$file" | grep -qaE '^#!.*\b(ba)?sh$'; then shell+=("$file"); fi ;;
+  esac
+done <<<"$listing"
+
+failed=()
+# check LIST COMMAND...: runs the command on the files in the named list, if there are any.
+check() {
+  local -n files=$1
+  shift
+  ((${#files[@]})) || return 0
+  echo "lint: ${*##*/} (${#files[@]} files)"
+  "$@" "${files[@]}" || failed+=("${1##*/}")
+}
+
+# Headers are checked through the sources that include them, and .cu files as plain C++.
+# shellcheck disable=SC2317 # called through check
+clang_tidy() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF >/dev/null || return
+  local file
+  for file; do
+    if grep -qF "\"file\": \"$root/$file\"" build/lint/compile_commands.json; then echo "$file"; fi
+  done | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet --extra-arg=-w \
+    --extra-arg=-fno-caret-diagnostics
+}
+
+check cpp clang-format --dry-run --Werror
+check shell shellcheck
+check python build/venv/bin/ruff check --quiet
+check python build/venv/bin/ruff format --diff --quiet
+check typed build/venv/bin/mypy
+[[ $quick ]] || check cpp clang_tidy
+
+((${#failed[@]} == 0)) || { echo "lint: failed: ${failed[*]}" >&2; exit 1; }
