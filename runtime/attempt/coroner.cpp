@@ -69,19 +69,19 @@ void Coroner::record(const JournalEntry& entry) {
 }
 
 void Coroner::gpu_error(const FatalGpuError& error, bool simulated) {
-  const Suspect suspect{error.step.value_or(batch_first_), error.step.value_or(batch_last_), error.kernel,
-                        error.hardware, error.maybe_from_mps};
-  const bool bug = replaying_ && blames_kernel(*history_, suspect, error.gpu.uuid, has_other_gpu_);
+  const FaultSite site{error.step.value_or(batch_first_), error.step.value_or(batch_last_), error.kernel,
+                       error.hardware, error.maybe_from_mps};
+  const bool bug = replaying_ && blames_kernel(*history_, site, error.gpu.uuid, has_other_gpu_);
   const int exit = static_cast<int>(bug ? Exit::bug : Exit::sticky);
   claim_ending(exit);
 
   FixedText message;
   message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
-              describe(error).c_str(), suspect.first_step, suspect.last_step, host_.c_str());
+              describe(error).c_str(), site.first_step, site.last_step, host_.c_str());
   if (bug) {
     message.add(". The kernel %s has faulted at step %" PRId64
                 " again, so it has a bug. To find the line:\n  %s",
-                error.kernel.c_str(), suspect.last_step, sanitizer_command_.c_str());
+                error.kernel.c_str(), site.last_step, sanitizer_command_.c_str());
   }
   complain("error", message.view());
   record(last_entry(Ending::gpu_error, exit, message.view(), error.step)

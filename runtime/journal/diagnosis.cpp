@@ -26,18 +26,18 @@ int strikes_against_gpu(const PastAttempt& attempt) {
     case Ending::gpu_unavailable: return 2;
     case Ending::hang: return attempt.stepped ? 1 : 2;
     case Ending::gpu_error:
-      if (attempt.suspect.hardware || !attempt.stepped) return 2;
-      if (attempt.suspect.maybe_from_mps) return 1;
+      if (attempt.site.hardware || !attempt.stepped) return 2;
+      if (attempt.site.maybe_from_mps) return 1;
       // A kernel stands accused, and another GPU is the better witness.
-      return !attempt.suspect.kernel.empty() && !attempt.not_reproduced ? 2 : 1;
+      return !attempt.site.kernel.empty() && !attempt.not_reproduced ? 2 : 1;
     case Ending::unstable:
     case Ending::corruption: return attempt.not_reproduced ? 1 : 0;
     default: return 0;
   }
 }
 
-bool is_evidence(const Suspect& suspect) {
-  return !suspect.kernel.empty() && !suspect.hardware && !suspect.maybe_from_mps;
+bool is_evidence(const FaultSite& site) {
+  return !site.kernel.empty() && !site.hardware && !site.maybe_from_mps;
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::optional<Replay> replay_needed(const History& history) {
   for (const PastAttempt& attempt : unsettled(history)) {
     if (!is_replayed(attempt.ending)) continue;
     if (!replay) replay.emplace();
-    replay->until = std::max(replay->until, attempt.suspect.last_step);
+    replay->until = std::max(replay->until, attempt.site.last_step);
     if (attempt.ending != Ending::gpu_error) continue;
     replay->check_kernels = true;
     replay->separate_buffers = attempt.separate_buffers;
@@ -69,14 +69,13 @@ std::vector<std::string> gpus_to_avoid(const History& history) {
   return avoid;
 }
 
-bool blames_kernel(const History& history, const Suspect& suspect, std::string_view uuid,
-                   bool has_other_gpu) {
-  if (!is_evidence(suspect)) return false;
+bool blames_kernel(const History& history, const FaultSite& site, std::string_view uuid, bool has_other_gpu) {
+  if (!is_evidence(site)) return false;
   int times_before = 0;
   for (const PastAttempt& attempt : unsettled(history)) {
-    const Suspect& past = attempt.suspect;
+    const FaultSite& past = attempt.site;
     if (attempt.ending != Ending::gpu_error || !is_evidence(past)) continue;
-    if (past.kernel != suspect.kernel || past.last_step != suspect.last_step) continue;
+    if (past.kernel != site.kernel || past.last_step != site.last_step) continue;
     if (!has_other_gpu || attempt.device.uuid != uuid) return true;
     ++times_before;
   }
@@ -88,7 +87,7 @@ bool repeats(const History& history, Ending ending, std::int64_t step) {
   for (const PastAttempt& attempt : unsettled(history)) {
     if (attempt.ending != ending) continue;
     // Only a blow-up is known to the step. One that moves about is given a third try.
-    if (ending != Ending::unstable || attempt.suspect.last_step == step) return true;
+    if (ending != Ending::unstable || attempt.site.last_step == step) return true;
     ++times_before;
   }
   return times_before >= 2;

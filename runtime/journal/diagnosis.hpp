@@ -26,7 +26,7 @@ std::optional<Replay> replay_needed(const History& history);
 std::vector<std::string> gpus_to_avoid(const History& history);
 
 // Whether this GPU error, met before the replay was through, proves a bug in its kernel.
-bool blames_kernel(const History& history, const Suspect& suspect, std::string_view uuid, bool has_other_gpu);
+bool blames_kernel(const History& history, const FaultSite& site, std::string_view uuid, bool has_other_gpu);
 
 // Whether this crash, blow-up or corruption, met before the replay was through, has been seen before.
 bool repeats(const History& history, Ending ending, std::int64_t step);

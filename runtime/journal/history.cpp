@@ -54,9 +54,8 @@ void end_attempt(History& history, const Json& entry) {
   if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
   attempt.message = text(entry, "message");
   attempt.simulated = entry.value("simulated", false);
-  attempt.suspect = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"),
-                     text(entry, "kernel"), entry.value("hardware", false),
-                     entry.value("maybe_from_mps", false)};
+  attempt.site = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
+                  entry.value("hardware", false), entry.value("maybe_from_mps", false)};
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
   if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
 }

@@ -41,7 +41,7 @@ struct DeviceUsed {
 };
 
 // Where an attempt's fault lay, and whose it may be.
-struct Suspect {
+struct FaultSite {
   std::int64_t first_step = 0, last_step = 0;
   std::string kernel;  // known only while kernels are checked; then the two steps are one
   bool hardware = false, maybe_from_mps = false;
@@ -62,7 +62,7 @@ struct PastAttempt {
   Ending ending = Ending::none;
   std::optional<int> exit;  // empty also where the process went on to a replay
   std::string message;
-  Suspect suspect;
+  FaultSite site;
   bool simulated = false;
   bool not_reproduced = false;  // a later attempt got through the steps of its fault
   bool outvoted = false;        // two other attempts agree against its results

@@ -33,7 +33,7 @@ Json attempt_json(const RunStatus& status, const PastAttempt& attempt) {
   json["ending"] = status.ending_of(attempt);
   json["exit"] = or_null(attempt.exit);
   json["message"] = or_null(attempt.message);
-  json["kernel"] = or_null(attempt.suspect.kernel);
+  json["kernel"] = or_null(attempt.site.kernel);
   json["simulated"] = attempt.simulated;
   json["not_reproduced"] = attempt.not_reproduced;
   json["outvoted"] = attempt.outvoted;
