@@ -14,11 +14,13 @@ namespace perdure {
 struct Damaged : Failure {
   Damaged(const files::Path& path, std::string_view why)
       : Failure(Exit::no_usable_checkpoint, fmt::format("{} is damaged: {}", path.string(), why)) {}
+  explicit Damaged(const files::Path& missing)
+      : Failure(Exit::no_usable_checkpoint, missing.string() + " is missing") {}
 };
 
 // For reading; Damaged if the file is missing.
 inline files::File open_expected(const files::Path& path) {
-  if (!files::exists(path)) throw Damaged(path, "it is missing");
+  if (!files::exists(path)) throw Damaged(path);
   return {path, files::File::Mode::read};
 }
 

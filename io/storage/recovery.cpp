@@ -1,6 +1,7 @@
 #include "io/storage/recovery.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "io/trajectory/h5md_writer.hpp"
 
@@ -19,24 +20,29 @@ std::optional<Checkpoint> Recovery::find(std::int64_t final_step) {
   const std::vector<CheckpointFile> candidates = list_checkpoints(directory_);
   const bool may_restart = files::exists(directory_ / restart_outputs_name);
   bool any_intact = false;
+  std::optional<Checkpoint> finished;
   for (auto file = candidates.rbegin(); file != candidates.rend(); ++file) {
     try {
       Checkpoint checkpoint = read_checkpoint(*file);
       any_intact = true;
-      const std::vector<const GrowingOutput*> lost = lost_outputs(checkpoint.marks);
-      if (lost.empty() || may_restart || file->step >= final_step) {
-        if (may_restart) restarted_ = lost;
+      restarted_ = lost_outputs(checkpoint.marks);
+      if (restarted_.empty() || may_restart) {
         marks_ = checkpoint.marks;
         return checkpoint;
       }
+      if (file->step >= final_step && !finished) finished = std::move(checkpoint);
       passed_over_.push_back({file->path, "unused"});
     } catch (const Damaged& damage) {
       note(damage.what());
       passed_over_.push_back({file->path, "damaged"});
     }
   }
-  if (!candidates.empty()) give_up(any_intact);
-  return std::nullopt;
+  if (candidates.empty()) return std::nullopt;
+  dead_end_ = explain_dead_end(any_intact);
+  if (!finished) throw Failure(Exit::no_usable_checkpoint, dead_end_);
+  // People move or delete the output of a finished run, and it is no less finished.
+  for (const std::string& sentence : std::exchange(notes_, {})) warn(sentence);
+  return finished;
 }
 
 std::vector<const GrowingOutput*> Recovery::lost_outputs(const Marks& marks) {
@@ -53,7 +59,7 @@ std::vector<const GrowingOutput*> Recovery::lost_outputs(const Marks& marks) {
   return lost;
 }
 
-void Recovery::give_up(bool any_intact) const {
+std::string Recovery::explain_dead_end(bool any_intact) const {
   std::string causes;
   for (const std::string& sentence : notes_) causes += "\n  " + sentence;
   const std::string advice =
@@ -63,11 +69,12 @@ void Recovery::give_up(bool any_intact) const {
                 "that output anew, make the empty file {}",
                 (directory_ / restart_outputs_name).string())
           : "Put a sound copy of a checkpoint back, or start again with another --dir";
-  fail(Exit::no_usable_checkpoint, "no checkpoint in {} is usable, and nothing was changed:{}\n{}",
-       directory_.string(), causes, advice);
+  return fmt::format("no checkpoint in {} is usable, and nothing was changed:{}\n{}", directory_.string(),
+                     causes, advice);
 }
 
 Marks Recovery::clear_the_way() {
+  if (!dead_end_.empty()) throw Failure(Exit::no_usable_checkpoint, dead_end_);
   // This folder is made before any output, so outputs without it are not ours to cut back.
   const files::Path folder = checkpoint_folder(directory_);
   if (!files::exists(folder)) {

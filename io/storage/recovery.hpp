@@ -29,7 +29,7 @@ class Recovery {
   };
 
   std::vector<const GrowingOutput*> lost_outputs(const Marks& marks);
-  [[noreturn]] void give_up(bool any_intact) const;
+  std::string explain_dead_end(bool any_intact) const;
   void move_away(const std::vector<const GrowingOutput*>& outputs);
   void note(std::string sentence);
 
@@ -39,6 +39,7 @@ class Recovery {
   std::vector<PassedOver> passed_over_;
   std::vector<const GrowingOutput*> restarted_;
   std::vector<std::string> notes_;
+  std::string dead_end_;  // why the run cannot go on, if it cannot
 };
 
 }  // namespace perdure

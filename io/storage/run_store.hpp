@@ -44,8 +44,9 @@ class RunStore {
   RunStore(files::Path directory, StoreOptions options);
   ~RunStore();  // waits for the write in progress
 
-  // The newest checkpoint that is intact and that the thermo log and the trajectory reach (which one at
-  // `final_step` or later need not), or nothing if there are no checkpoints. Exit 66 if none is usable.
+  // The newest checkpoint that is intact and that the thermo log and the trajectory reach, or nothing if
+  // there are no checkpoints. If none is usable: exit 66, put off until begin if the run has reached
+  // `final_step`.
   std::optional<Checkpoint> find();
 
   // What find passed over and what begin set aside, a sentence each, for warnings and the journal.

@@ -83,7 +83,7 @@ Fields gsd_chunks(const SystemView& system, double time, bool first_frame) {
   add("particles/image", Scalar::i32, 3, system.images);
   if (first_frame) {
     add("log/particles/id", Scalar::i64, 1, system.ids);
-    add("log/particles/molecule", Scalar::i64, 1, system.molecules);
+    add("perdure/molecule", Scalar::i64, 1, system.molecules);
     add_topology(chunks, system.topology());
   }
   return chunks;

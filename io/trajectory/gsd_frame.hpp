@@ -8,7 +8,8 @@
 
 namespace perdure {
 
-// A chunk's id in a file is its place here, so names may only be added at the end.
+// A chunk's id in a file is its place here, so names may only be added at the end. A name under log/ must
+// be used in every file: the gsd package fails on one that is listed but never written.
 inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "configuration/step",
     "configuration/dimensions",
@@ -25,7 +26,7 @@ inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "particles/velocity",
     "particles/image",
     "log/particles/id",
-    "log/particles/molecule",
+    "perdure/molecule",
     "bonds/N",
     "bonds/types",
     "bonds/typeid",

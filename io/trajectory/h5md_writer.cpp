@@ -90,6 +90,7 @@ class H5mdTrajectory final : public Trajectory {
     files::make_directories(directory_ / h5md_folder_name);
     if (segments_.empty()) {
       files::remove(directory_ / h5md_file_name);
+      files::sync_directory(directory_);  // before the segments that it named go
     } else {
       write_index();
       file_.emplace(directory_ / segment_name(segments_.back().first), files::File::Mode::update);

@@ -28,6 +28,18 @@ def datasets(path):
     return found
 
 
+def gsd_frames(path):
+    """The bytes of each chunk of each frame, as the gsd package reads them."""
+    import gsd.fl
+
+    with gsd.fl.open(str(path), "r") as file:
+        names = file.find_matching_chunk_names("")
+        return [
+            {name: file.read_chunk(i, name).tobytes() for name in names if file.chunk_exists(i, name)}
+            for i in range(file.nframes)
+        ]
+
+
 def results(directory):
     """All that must not depend on how a run was cut into attempts, as a dictionary that == compares."""
     found = {"step and digest": last_state(directory)}

@@ -120,6 +120,15 @@ TEST_P(Store, LostOutputStopsTheRunUntilTheUserAcceptsIt) {
   EXPECT_EQ(verify_files(run).back().detail, "20 frames");
 }
 
+TEST_P(Store, AFinishedRunStaysFinishedWithoutItsTrajectory) {
+  attempt(run, 60);
+  files::remove(first_frames());
+  RunStore store(run, {.final_step = 60, .trajectory = {.format = GetParam()}});
+  EXPECT_EQ(store.find()->snapshot.step, 60);
+  EXPECT_THAT(store.notes(), ElementsAre());
+  failure_of(Exit::no_usable_checkpoint, [&] { store.begin(columns, {}, nullptr); });
+}
+
 TEST_P(Store, OutputWithoutCheckpointsIsNotOverwritten) {
   attempt(run, 45);
   const std::string frames = contents(first_frames());
