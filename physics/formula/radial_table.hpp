@@ -14,9 +14,9 @@ struct alignas(16) Cubic {
 
 // A pair potential as cubics in r^2. The float's exponent and top mantissa bits pick the interval, and its
 // other bits are the place within it: no square root, no conversion, and one load for the force.
-// NaN outside the range, whatever the bits of r^2.
+// Any other float gets one last entry: NaN, or the value at r = 0 if the table goes all the way in.
 struct RadialTable {
-  const Cubic* cubics = nullptr;  // force / r for each interval and a NaN, then the same for the energy
+  const Cubic* cubics = nullptr;  // force / r for each interval and that entry, then the same for the energy
   std::uint32_t first = 0;        // the top bits of the first interval
   std::uint32_t shift = 0;        // the count of other bits
   std::uint32_t count = 0;

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::uint32_t coarsest_shift = 23 - 4, finest_shift = 23 - 14;  // 2^4 to 2^14 intervals an octave
 constexpr std::size_t optional_intervals_max = 1 << 15;
+constexpr double resolution = 0x1p-32;  // of positions, so a shorter distance is zero
 constexpr double wall = 1e24;  // far beyond what a sum of forces holds, and leaves a float room for the cubic
 
 std::uint32_t bits_of(double r2) { return math::bit_cast<std::uint32_t>(static_cast<float>(r2)); }
@@ -61,7 +62,7 @@ class Tabulator {
 
   // Returns the first interval that is needed and misses the tolerance.
   std::optional<Interval> walk_inwards(std::uint32_t shift, std::vector<Interval>& intervals) const {
-    const double lowest = math::max(request_.r_defined, request_.cutoff * 0x1p-32);
+    const double lowest = math::max(request_.r_defined, request_.cutoff * resolution);
     const std::uint32_t last_needed = bits_of(square(inner_)) >> shift;
     for (std::uint32_t index = top_ >> shift; index << shift >= bits_of(square(lowest)); --index) {
       const bool needed = index >= last_needed;
@@ -128,12 +129,20 @@ class Tabulator {
     }
   }
 
+  // Particles of a soft potential may coincide; below any other table lies a blow-up.
+  Interval below(double next_r2) const {
+    const bool reaches_zero = next_r2 <= square(request_.cutoff * resolution) && request_.r_defined == 0;
+    const float energy = reaches_zero ? static_cast<float>(exact(0).energy) : NAN;
+    return math::is_finite(energy) ? Interval{{}, {energy}} : Interval{{NAN}, {NAN}};
+  }
+
   Tabulation pack(const std::vector<Interval>& inwards, std::uint32_t shift) const {
     const auto count = static_cast<std::uint32_t>(inwards.size());
     Tabulation result{.layout = {nullptr, (top_ >> shift) + 1 - count, shift, count}};
+    const Interval innermost = below(from_bits((result.layout.first - 1) << shift));
     for (const auto column : {&Interval::force_over_r, &Interval::energy}) {
       for (std::uint32_t i = count; i-- > 0;) result.cubics.push_back(inwards[i].*column);
-      result.cubics.push_back({NAN, NAN, NAN, NAN});
+      result.cubics.push_back(innermost.*column);
     }
     return result;
   }

@@ -63,6 +63,14 @@ TEST(Tabulate, AnyFloatOutsideTheRangeGivesNan) {
   }
 }
 
+TEST(Tabulate, OnlyParticlesOfASoftPotentialMayCoincide) {
+  const Tabulation soft = tabulate(request_for("3 * (1 - r)^2", 1));
+  EXPECT_EQ(soft.table_at(soft.cubics.data()).energy(0), 3);
+  EXPECT_EQ(soft.table_at(soft.cubics.data()).force_over_r(0), 0);
+  const Tabulation hard = tabulate(request_for("-log(r)", 1));
+  EXPECT_TRUE(std::isnan(hard.table_at(hard.cubics.data()).force_over_r(0)));
+}
+
 TEST(Tabulate, RefusesWhatNoTableCanHoldAndSaysWhere) {
   const auto expect_refused = [](const char* text, double cutoff, const char* message) {
     EXPECT_THAT([&] { tabulate(request_for(text, cutoff)); }, ThrowsMessage<Failure>(HasSubstr(message)))
