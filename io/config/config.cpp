@@ -1,0 +1,174 @@
+#include "io/config/config.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/config/system_spec.hpp"
+#include "io/config/toml.hpp"
+#include "io/formats/conform.hpp"
+#include "io/text/line_reader.hpp"
+#include "runtime/duration.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+using Kind = Setting::Kind;
+
+constexpr std::size_t config_bytes_max = std::size_t{16} << 20;
+// The final step plus any interval stays below 2^63.
+constexpr std::int64_t start_step_max = std::int64_t{1} << 62;
+constexpr std::int64_t steps_max = std::int64_t{1} << 60;
+
+Setting read_root(const std::string& path, const std::vector<std::string>& overrides) {
+  const InputFile file(path);
+  if (file.size() > config_bytes_max) file.refuse("is larger than the 16 MiB that a config may have");
+  const std::string text = file.head(config_bytes_max);
+  if (const auto problem = encoding_problem(text); !problem.empty()) file.refuse(problem);
+  const std::size_t slash = path.rfind('/');
+  const std::string folder =
+      slash == std::string::npos ? "" : path.substr(0, std::max<std::size_t>(slash, 1));
+  Draft root = parse_toml(text, std::make_shared<SettingSource>(SettingSource{file.name(), folder}));
+  for (const std::string& assignment : overrides) apply_override(root, assignment, folder);
+  return root.finish();
+}
+
+// The table, checked for unknown keys; empty if absent.
+Setting section(const Setting& root, const char* name, const std::vector<std::string>& keys) {
+  Setting table = root.find(name).value_or(Setting());
+  table.allow_only(keys);
+  return table;
+}
+
+std::vector<Setting> repeated(const Setting& root, const char* name) {
+  const auto list = root.find(name);
+  if (list && list->kind() != Kind::list)
+    list->refuse(fmt::format("write each one as [[{}]], in double brackets", name));
+  return list ? list->list() : std::vector<Setting>();
+}
+
+const std::string& checked_name(const Setting& name) {
+  if (const auto problem = name_problem(name.text()); !problem.empty()) name.refuse(problem);
+  return name.text();
+}
+
+double seconds_of(const Setting& setting, std::string_view alternative = "") {
+  const auto seconds = setting.kind() == Kind::text ? parse_duration(setting.text()) : std::nullopt;
+  if (!seconds) setting.refuse(fmt::format("expected {}{}", duration_examples, alternative));
+  if (*seconds <= 0) setting.refuse("must be longer than zero");
+  return *seconds;
+}
+
+// A missing `kind` is more likely misspelt than forgotten.
+Setting kind_of(const Setting& table) {
+  for (const Setting& entry : table.entries()) {
+    const std::string hint = suggestion(entry.name(), {"kind"});
+    const bool is_near = hint.ends_with('?') || entry.name() == "type" || entry.name() == "style";
+    if (is_near && !table.find("kind")) entry.refuse("unknown key; did you mean \"kind\"?");
+  }
+  return table.at("kind");
+}
+
+std::vector<ForceSpec> read_forces(const Setting& root) {
+  std::vector<ForceSpec> forces;
+  for (const Setting& table : repeated(root, "force")) {
+    const Setting kind = kind_of(table);
+    const Setting name = table.find("name").value_or(kind);
+    if (table.find("name") && name.text() == kind.text()) name.mark_default();
+    const auto twin = std::ranges::find(forces, checked_name(name), &ForceSpec::name);
+    if (twin != forces.end()) {
+      name.refuse(fmt::format("{} goes by {} too; give each force its own name = \"...\"",
+                              twin->settings.key(), in_quotes(name.text())));
+    }
+    forces.push_back({name.text(), table});
+  }
+  return forces;
+}
+
+std::vector<Setting> read_integrators(const Setting& setting) {
+  std::vector<Setting> tables = setting.kind() == Kind::list ? setting.list() : std::vector{setting};
+  if (tables.empty()) setting.refuse("a stage needs at least one integrator");
+  for (const Setting& table : tables) {
+    if (table.kind() != Kind::table) table.refuse("expected a table, such as { kind = \"nve\" }");
+    kind_of(table).text();
+  }
+  return tables;
+}
+
+StageSpec read_stage(const Setting& table) {
+  table.allow_only({"name", "steps", "dt", "integrator", "forces", "box", "force_limit"});
+  StageSpec stage;
+  if (const auto name = table.find("name")) stage.name = checked_name(*name);
+  stage.steps = table.at("steps").integer_in(0, steps_max);
+  stage.dt = table.at("dt").positive();
+  stage.integrators = read_integrators(table.at("integrator"));
+  stage.forces = table.find("forces").value_or(Setting());
+  if (stage.forces.entries().empty()) stage.forces.mark_default();
+  stage.box = table.find("box");
+  if (const auto limit = table.find("force_limit")) stage.force_limit = limit->positive();
+  return stage;
+}
+
+Model read_model(const Setting& root) {
+  Model model;
+  if (const auto seed = root.find("seed"))
+    model.seed = static_cast<std::uint64_t>(seed->integer_in(0, INT64_MAX));
+  if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
+  const std::array units{reduced_units, real_units, metal_units};
+  model.units = units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name}, 0));
+  model.forces = read_forces(root);
+  std::int64_t total = 0;
+  for (const Setting& table : repeated(root, "stage")) {
+    total += model.stages.emplace_back(read_stage(table)).steps;
+    if (total > steps_max) table.at("steps").refuse("the stages add up to more than 2^60 steps");
+  }
+  const Setting tuning = section(root, "tuning", {"skin", "max_neighbors"});
+  if (const auto skin = tuning.find("skin")) model.tuning.skin = skin->non_negative();
+  if (const auto most = tuning.find("max_neighbors")) {
+    model.tuning.max_neighbors = static_cast<int>(most->integer_in(1, particles_max));
+  }
+  return model;
+}
+
+CheckpointSettings read_checkpoint(const Setting& root) {
+  const Setting table = section(root, "checkpoint", {"every", "keep"});
+  CheckpointSettings settings;
+  if (const auto every = table.find("every"); every && every->kind() == Kind::text) {
+    settings.every_seconds = seconds_of(*every, ", or a number of steps without quotes");
+  } else if (every) {
+    settings = {.every_steps = every->integer_in(1, steps_max), .every_seconds = std::nullopt};
+  }
+  if (const auto keep = table.find("keep")) settings.keep = static_cast<int>(keep->integer_in(1, INT32_MAX));
+  return settings;
+}
+
+TrajectorySettings read_trajectory(const Setting& root) {
+  if (!root.find("trajectory")) return {};
+  const Setting table = section(root, "trajectory", {"every", "format"});
+  return {table.at("every").integer_in(0, steps_max),
+          static_cast<TrajectorySettings::Format>(table.choice_or("format", {"h5md", "gsd"}, 0))};
+}
+
+}  // namespace
+
+Config load_config(const std::string& path, const std::vector<std::string>& overrides) {
+  Config config;
+  const Setting& root = config.root = read_root(path, overrides);
+  root.allow_only({"seed", "start_step", "units", "system", "force", "stage", "checkpoint", "thermo",
+                   "trajectory", "tuning", "watchdog"});
+  if (!root.find("system")) root.refuse("there is no [system] table");
+  config.system = root.at("system");
+  read_system_spec(config.system);
+  config.model = read_model(root);
+  config.checkpoint = read_checkpoint(root);
+  if (const auto every = section(root, "thermo", {"every"}).find("every")) {
+    config.thermo.every = every->integer_in(0, steps_max);
+  }
+  config.trajectory = read_trajectory(root);
+  if (const auto timeout = section(root, "watchdog", {"timeout"}).find("timeout")) {
+    config.watchdog.timeout_seconds = seconds_of(*timeout);
+  }
+  return config;
+}
+
+}  // namespace perdure

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "io/config/toml.hpp"
+#include "io/text/words.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+using Kind = Setting::Kind;
+
+[[noreturn]] void refuse(std::string_view key, std::string_view why) {
+  fail(Exit::bad_input, "--set: {}: {}", printable(key), why);
+}
+
+// Removes the key and its '=' from the front of the assignment.
+std::vector<std::string> take_key(std::string_view& rest) {
+  const std::string_view whole = rest;
+  std::vector<std::string> parts(1);
+  for (char quote = 0; !rest.empty();) {
+    const char c = rest.front();
+    rest.remove_prefix(1);
+    if (quote != 0) {
+      if (c == quote) quote = 0;
+      if (quote != 0) parts.back() += c;
+    } else if (c == '"' || c == '\'') {
+      quote = c;
+    } else if (c == '[') {
+      refuse(whole, "an index follows a dot, as in stage.0.steps=500");
+    } else if (c != '.' && c != '=') {
+      parts.back() += c;
+    } else {
+      parts.back() = std::string(trimmed(parts.back()));
+      if (parts.back().empty() || parts.size() > nesting_max) break;
+      if (c == '=') return parts;
+      parts.emplace_back();
+    }
+  }
+  refuse(whole, "expected KEY=VALUE, as in stage.0.steps=500");
+}
+
+void forget_lines(Draft& draft) {
+  draft.line = 0;
+  for (Draft& child : draft.children) forget_lines(child);
+}
+
+// A shell eats quotes, so a word that is no TOML value is taken as a text.
+Draft value_of(std::string_view text, const std::string& key) {
+  if (text.empty()) refuse(key, "the value is missing");
+  if (!is_utf8(text)) refuse(key, "the value is not UTF-8 text");
+  try {
+    const auto source = std::make_shared<SettingSource>(SettingSource{"--set: " + printable(key)});
+    Draft document = parse_toml("value = " + std::string(text), source);
+    if (document.children.size() != 1) refuse(key, "expected one value");
+    forget_lines(document);
+    return std::move(document.children.front());
+  } catch (const Failure&) {
+    if (std::string_view("\"'[{").find(text.front()) != std::string_view::npos) throw;
+    return std::string(text);
+  }
+}
+
+// A force without a name goes by its kind.
+std::string name_of(Draft& item) {
+  for (const char* key : {"name", "kind"}) {
+    if (const Draft* name = item.find(key)) return name->text;
+  }
+  return "";
+}
+
+// The index just past the end appends an item.
+Draft& item_of(Draft& list, const std::string& part, const std::string& key) {
+  const auto size = std::ssize(list.children);
+  if (const auto index = parse_integer(part)) {
+    if (*index < 0 || *index > size) {
+      refuse(key, fmt::format("there is no item {}: the array has {}, counted from 0", *index, size));
+    }
+    return *index == size ? list.children.emplace_back() : list.children[static_cast<std::size_t>(*index)];
+  }
+  std::vector<std::string> names;
+  for (Draft& item : list.children) names.push_back(name_of(item));
+  const auto matches = std::ranges::count(names, part);
+  if (matches == 1) return list.children[std::ranges::find(names, part) - names.begin()];
+  if (matches > 1) refuse(key, "several items go by " + in_quotes(part) + "; use an index, counted from 0");
+  std::erase(names, "");
+  refuse(key, "expected an index (from 0) or an item's name, found " + in_quotes(part) +
+                  (names.empty() ? "" : suggestion(part, names)));
+}
+
+}  // namespace
+
+void apply_override(Draft& root, std::string_view assignment, const std::string& folder) {
+  const std::vector<std::string> parts = take_key(assignment);
+  std::string key;
+  for (const std::string& part : parts) key = child_key(key, part);
+  if (!is_utf8(key)) refuse(key, "the key is not UTF-8 text");
+  const auto source = std::make_shared<SettingSource>(SettingSource{"--set", folder});
+
+  Draft* place = &root;
+  for (const std::string& part : parts) {
+    const std::size_t size = place->children.size();
+    Draft* child = nullptr;
+    if (place->kind == Kind::list) {
+      child = &item_of(*place, part, key);
+    } else if (place->kind != Kind::table) {
+      refuse(key, "what comes before " + in_quotes(part) + " is a single value; set the whole of it");
+    } else if (child = place->find(part); child == nullptr) {
+      const bool is_list = place == &root && (part == "force" || part == "stage");
+      child = &place->set(part, is_list ? Draft::list({}) : Draft());
+    }
+    if (place->children.size() > size) child->source = source;
+    place = child;
+  }
+  Draft value = value_of(trimmed(assignment), key);
+  value.name = place->name;
+  value.source = source;
+  *place = std::move(value);
+}
+
+}  // namespace perdure

@@ -1,0 +1,209 @@
+#include "io/config/physics_record.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "io/config/toml.hpp"
+#include "io/text/input_file.hpp"
+#include "io/text/words.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+using Kind = Setting::Kind;
+
+constexpr const char* system_file = "system.file";
+constexpr const char* gone = "gone";
+constexpr const char* bare_table = "{}";  // its presence may matter, as that of a type does
+
+bool is_container(const Setting& setting) {
+  return setting.kind() == Kind::table || setting.kind() == Kind::list;
+}
+bool is_ramp(const Setting& table) { return table.find("from") && table.find("to"); }
+
+std::string contents_of(const Setting& file) {
+  std::error_code ignored;
+  const auto type = std::filesystem::status(file.path(), ignored).type();
+  if (file.key() == system_file && type == std::filesystem::file_type::not_found) return gone;
+  return "contents " + InputFile(file.path()).hash();
+}
+
+class Recorder {
+ public:
+  explicit Recorder(PhysicsRecord& record, bool keep_defaults = false)
+      : record_(record), keep_defaults_(keep_defaults) {}
+
+  void add(const Setting& setting, const std::string& key) {
+    if (setting.is_default() && !keep_defaults_) return;
+    const std::size_t before = record_.size();
+    if (!is_container(setting)) {
+      record_[key] = is_file_key(setting) ? contents_of(setting) : scalar_text(setting);
+    } else if (setting.kind() == Kind::table && setting.name() == "params") {
+      for (const Setting& first : setting.entries()) add_params(first, key);
+    } else {
+      for (const Setting& child : setting.kind() == Kind::list ? setting.list() : setting.entries()) {
+        add(child, child_key(key, child.name()));
+      }
+    }
+    if (record_.size() == before) record_[key] = setting.kind() == Kind::list ? "[]" : bare_table;
+  }
+
+ private:
+  // A pair of types is recorded in sorted order.
+  void add_params(const Setting& first, const std::string& key) {
+    const auto is_pair = [](const Setting& second) {
+      return second.kind() == Kind::table && !is_ramp(second);
+    };
+    if (first.kind() != Kind::table || first.entries().empty() ||
+        !std::ranges::all_of(first.entries(), is_pair)) {
+      add(first, child_key(key, first.name()));
+      return;
+    }
+    for (const Setting& second : first.entries()) {
+      const auto [low, high] = std::minmax(first.name(), second.name());
+      add(second, child_key(child_key(key, low), high));
+    }
+  }
+
+  PhysicsRecord& record_;
+  bool keep_defaults_;
+};
+
+void record_stage(PhysicsRecord& record, const Setting& stage) {
+  for (const Setting& entry : stage.entries()) {
+    if (entry.name() == "name" || entry.is_default()) continue;
+    if (entry.name() == "forces") {
+      // A parameter's default is no default here: it overrides the force's own value.
+      for (const Setting& force : entry.entries())
+        Recorder(record, is_container(force)).add(force, force.key());
+    } else {
+      const bool is_single =
+          entry.name() == "integrator" && entry.kind() == Kind::list && entry.list().size() == 1;
+      Recorder(record).add(is_single ? entry.list().front() : entry, entry.key());
+    }
+  }
+}
+
+// The stage that a key belongs to, or -1.
+std::int64_t stage_of(std::string_view key) {
+  if (!key.starts_with("stage.")) return -1;
+  key.remove_prefix(6);
+  return parse_integer(key.substr(0, key.find('.'))).value_or(-1);
+}
+
+// Whether anything in a stage depends on its length.
+bool has_ramp(const PhysicsRecord& record, int stage) {
+  const std::string own = fmt::format("stage.{}.", stage);
+  return std::ranges::any_of(record, [&](const auto& entry) {
+    const std::string& key = entry.first;
+    if (!key.starts_with(own) && !key.starts_with("force.")) return false;
+    return key.starts_with(own + "box") ||
+           (key.ends_with(".from") && record.contains(key.substr(0, key.size() - 4) + "to"));
+  });
+}
+
+std::string value_in(const PhysicsRecord& record, const std::string& key) {
+  const auto entry = record.find(key);
+  return entry == record.end() ? "not set" : entry->second;
+}
+
+std::int64_t end_of_stage(const PhysicsRecord& record, int stage) {
+  std::int64_t end = parse_integer(value_in(record, "start_step")).value_or(0);
+  for (int i = 0; i <= stage; ++i)
+    end += parse_integer(value_in(record, fmt::format("stage.{}.steps", i))).value_or(0);
+  return end;
+}
+
+std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRecord& current,
+                                     std::int64_t step, int stage) {
+  std::set<std::string> keys;
+  for (const auto& entry : saved) keys.insert(entry.first);
+  for (const auto& entry : current) keys.insert(entry.first);
+  std::vector<std::string> lines;
+  std::vector<std::string> bare;
+  for (const std::string& key : keys) {
+    const std::string before = value_in(saved, key);
+    const std::string now = value_in(current, key);
+    if (before == now || stage_of(key) > stage) continue;
+    std::string reason;
+    if (key == fmt::format("stage.{}.steps", stage) && current.contains(key)) {
+      if (has_ramp(saved, stage)) {
+        reason = " (the stage has a ramp, whose rate would change; add a stage instead)";
+      } else if (end_of_stage(current, stage) < step) {
+        reason = " (the stage would end before the checkpoint)";
+      } else {
+        continue;
+      }
+    }
+    (before == bare_table || now == bare_table ? bare : lines)
+        .push_back(fmt::format("{} was {}, and is now {}{}", printable(key), printable(before),
+                               printable(now), reason));
+  }
+  return lines.empty() ? bare : lines;
+}
+
+}  // namespace
+
+PhysicsRecord physics_record(const Config& config) {
+  PhysicsRecord record{{"seed", std::to_string(config.model.seed)},
+                       {"start_step", std::to_string(config.model.start_step)},
+                       {"units", toml_string(config.model.units.name)},
+                       {"thermo.every", std::to_string(config.thermo.every)},
+                       {"trajectory.every", std::to_string(config.trajectory.every)}};
+  if (config.trajectory.every > 0) {
+    const bool is_gsd = config.trajectory.format == TrajectorySettings::Format::gsd;
+    record["trajectory.format"] = toml_string(is_gsd ? "gsd" : "h5md");
+  }
+  Recorder(record).add(config.system, "system");
+  for (const ForceSpec& force : config.model.forces)
+    Recorder(record).add(force.settings, force.settings.key());
+  if (const auto stages = config.root.find("stage")) {
+    for (const Setting& stage : stages->list()) record_stage(record, stage);
+  }
+  return record;
+}
+
+std::string record_text(const PhysicsRecord& record) {
+  std::string text;
+  for (const auto& [key, value] : record) text.append(key).append(" = ").append(value).append("\n");
+  return text;
+}
+
+PhysicsRecord parse_record(std::string_view text) {
+  PhysicsRecord record;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    std::size_t at = 0;  // the first space outside the key's quotes
+    for (bool quoted = false; at < line.size() && (quoted || line[at] != ' ');
+         at += line[at] == '\\' ? 2 : 1) {
+      if (line[at] == '"') quoted = !quoted;
+    }
+    if (at >= line.size() || !line.substr(at).starts_with(" = ")) {
+      fail(Exit::no_usable_checkpoint, "the checkpoint's record of its config has the line {}",
+           in_quotes(line));
+    }
+    record.emplace(line.substr(0, at), line.substr(at + 3));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return record;
+}
+
+PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage) {
+  if (saved.contains(system_file) && value_in(current, system_file) == gone) {
+    current[system_file] = saved.at(system_file);
+  }
+  const std::vector<std::string> lines = differences(saved, current, step, stage);
+  if (lines.empty()) return current;
+  constexpr std::size_t shown_max = 8;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(lines.size(), shown_max); ++i) list += "\n  " + lines[i];
+  if (lines.size() > shown_max) list += fmt::format("\n  and {} more", lines.size() - shown_max);
+  fail(Exit::bad_input,
+       "the config differs from that of the checkpoint at step {}:{}\n"
+       "Undo the change to resume, or start a new run with another --dir",
+       step, list);
+}
+
+}  // namespace perdure

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "io/formats/readers.hpp"
+#include "physics/builders/builders.hpp"
+#include "runtime/setting.hpp"
+
+namespace perdure {
+
+struct TypeSpec {
+  std::string name;
+  Setting settings;
+  double fraction = 1;
+  std::optional<Real> mass, charge, diameter;
+};
+
+struct FileSpec {
+  Setting file;
+  std::optional<FileFormat> format;
+  std::string atom_style;
+  std::int64_t frame = -1;
+  std::optional<int> dimensions;
+  std::optional<Box> box;
+};
+
+// The [system] table, checked as far as it can be without opening a file.
+struct SystemSpec {
+  std::variant<Crystal, Scatter, Chains, FileSpec> source;
+  std::vector<TypeSpec> types;          // sorted by name
+  std::vector<std::uint32_t> sequence;  // of types along a chain; empty for a mixture of whole chains
+  std::optional<double> temperature;
+};
+
+// Also marks the defaults that were spelled out, since a resumed run never builds its system.
+SystemSpec read_system_spec(const Setting& system);
+
+// The keys whose length depends on the dimensions, which a file may decide.
+Vector3<std::int32_t> read_periodic(const Setting& periodic, int dimensions);
+Vector3<std::int32_t> read_counts(const Setting& counts, int dimensions);
+
+}  // namespace perdure

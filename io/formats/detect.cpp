@@ -1,0 +1,28 @@
+#include <algorithm>
+#include <cctype>
+
+#include "io/formats/gsd_chunks.hpp"
+#include "io/formats/readers.hpp"
+#include "io/text/line_reader.hpp"
+
+namespace perdure {
+
+FileFormat detect_format(const std::string& path) {
+  const std::string start = InputFile(path).head(8);
+  if (start == GsdChunks::magic) return FileFormat::gsd;
+  if (start == "\x89HDF\r\n\x1A\n") return FileFormat::checkpoint;
+
+  std::string name = path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0));
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (name.ends_with(".gsd")) return FileFormat::gsd;
+  if (name.ends_with(".h5")) return FileFormat::checkpoint;
+  if (name.ends_with("xyz")) return FileFormat::xyz;
+  if (name.ends_with(".data") || name.ends_with(".lmp")) return FileFormat::lammps;
+
+  LineReader reader(path);
+  const bool starts_with_count =
+      reader.next() && reader.words().size() == 1 && parse_integer(reader.words()[0]);
+  return starts_with_count ? FileFormat::xyz : FileFormat::lammps;
+}
+
+}  // namespace perdure

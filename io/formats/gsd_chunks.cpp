@@ -1,0 +1,175 @@
+#include "io/formats/gsd_chunks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "io/formats/conform.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+struct Header {
+  std::uint64_t magic, index_offset, index_capacity, names_offset, names_capacity;
+  std::uint32_t schema_version, file_version;
+  std::array<char, 64> application, schema;
+  std::array<char, 80> reserved;
+};
+static_assert(sizeof(Header) == 256);
+
+constexpr std::size_t name_slot = 64;
+
+template <class T>
+T load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(value));
+  return value;
+}
+
+struct NumberType {
+  std::size_t size;
+  double (*read)(const char*);
+};
+
+template <class T>
+constexpr NumberType number_type{sizeof(T),
+                                 [](const char* bytes) { return static_cast<double>(load<T>(bytes)); }};
+
+// From type 1 on; the last is text.
+constexpr std::array number_types{
+    number_type<std::uint8_t>,  number_type<std::uint16_t>, number_type<std::uint32_t>,
+    number_type<std::uint64_t>, number_type<std::int8_t>,   number_type<std::int16_t>,
+    number_type<std::int32_t>,  number_type<std::int64_t>,  number_type<float>,
+    number_type<double>,        number_type<std::uint8_t>};
+
+std::string until_zero(std::string_view text) { return std::string(text.substr(0, text.find('\0'))); }
+
+// Version 1 gives each name a slot; version 2 packs them.
+std::vector<std::string> split_names(std::string_view text, bool in_slots) {
+  std::vector<std::string> names;
+  while (!text.empty() && text[0] != '\0' && names.size() <= UINT16_MAX) {
+    names.push_back(until_zero(in_slots ? text.substr(0, name_slot) : text));
+    text.remove_prefix(std::min(text.size(), in_slots ? name_slot : names.back().size() + 1));
+  }
+  return names;
+}
+
+}  // namespace
+
+GsdChunks::GsdChunks(const std::string& path, std::int64_t frame) : file_(path) {
+  static_assert(sizeof(Entry) == 32);
+  if (file_.head(magic.size()) != magic) file_.refuse("is not a GSD file: it starts with other bytes");
+  const auto header = load<Header>(bytes(0, 1, sizeof(Header), "the header").data());
+  const std::uint32_t version = header.file_version >> 16;
+  if (version > 2 || header.schema_version >> 16 > 2) {
+    file_.refuse(fmt::format("has file layer {} and schema {}; up to 2 of each can be read", version,
+                             header.schema_version >> 16));
+  }
+  const std::string schema = until_zero({header.schema.data(), header.schema.size()});
+  if (schema != "hoomd") file_.refuse("has the schema " + in_quotes(schema) + ", not \"hoomd\"");
+
+  const auto names = split_names(
+      bytes(header.names_offset, header.names_capacity, name_slot, "the list of names"), version < 2);
+  const std::string index = bytes(header.index_offset, header.index_capacity, sizeof(Entry), "the index");
+  std::vector<Entry> entries;
+  for (std::size_t at = 0; at < index.size() && load<Entry>(&index[at]).offset != 0; at += sizeof(Entry)) {
+    const auto entry = load<Entry>(&index[at]);
+    if (entry.name >= names.size() || entry.type < 1 || entry.type > number_types.size() ||
+        entry.frame >= INT32_MAX || (!entries.empty() && entry.frame < entries.back().frame)) {
+      file_.refuse(fmt::format("entry {} of the index is damaged", entries.size()));
+    }
+    entries.push_back(entry);
+  }
+  const auto frames = static_cast<std::int64_t>(entries.empty() ? 0 : entries.back().frame + 1);
+  const auto wanted = static_cast<std::uint64_t>(frame_index(frame, frames, file_.name()));
+  for (const Entry& entry : entries) {
+    if (entry.frame == 0) first_[names[entry.name]] = entry;
+    if (entry.frame == wanted) own_[names[entry.name]] = entry;
+  }
+}
+
+std::string GsdChunks::bytes(std::uint64_t offset, std::uint64_t count, std::uint64_t size,
+                             std::string_view what) const {
+  const bool fits = offset <= file_.size() && (size == 0 || count <= (file_.size() - offset) / size);
+  std::string result(fits ? count * size : 0, '\0');
+  if (!fits || file_.read(offset, result) != result.size()) {
+    file_.refuse(fmt::format("is cut short or damaged: {} lies beyond its end", what));
+  }
+  return result;
+}
+
+const GsdChunks::Entry* GsdChunks::take(const std::string& name) {
+  used_.push_back(name);
+  if (own_.contains(name)) return &own_.at(name);
+  return first_.contains(name) ? &first_.at(name) : nullptr;
+}
+
+std::vector<double> GsdChunks::numbers_of(const Entry& entry, const std::string& name, std::size_t rows,
+                                          std::size_t columns) const {
+  if (entry.rows != rows || entry.columns != columns) {
+    file_.refuse(fmt::format("{} has {} x {} values, where {} x {} are expected", name, entry.rows,
+                             entry.columns, rows, columns));
+  }
+  const NumberType type = number_types[entry.type - 1];
+  const std::string data = bytes(static_cast<std::uint64_t>(entry.offset), rows, columns * type.size, name);
+  std::vector<double> values(rows * columns);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = type.read(&data[i * type.size]);
+    if (!narrowed(values[i]))
+      file_.refuse(fmt::format("row {} of {} holds {}", i / columns, name, values[i]));
+  }
+  return values;
+}
+
+std::vector<double> GsdChunks::numbers(const std::string& name, std::size_t rows, std::size_t columns) {
+  const Entry* entry = take(name);
+  return entry == nullptr ? std::vector<double>() : numbers_of(*entry, name, rows, columns);
+}
+
+std::vector<std::string> GsdChunks::type_names(const std::string& group) {
+  const std::string name = group + "/types";
+  const Entry* entry = take(name);
+  if (entry == nullptr) return {};
+  const std::size_t most = group == "particles" ? types_max : term_types_max;
+  if (entry->rows > most)
+    file_.refuse(fmt::format("{} has {} names, and the limit is {}", name, entry->rows, most));
+  if (number_types[entry->type - 1].size != 1) file_.refuse(name + " holds numbers, not names");
+  const std::string data =
+      bytes(static_cast<std::uint64_t>(entry->offset), entry->rows, entry->columns, name);
+  std::vector<std::string> names;
+  for (std::size_t row = 0; row < entry->rows; ++row) {
+    names.push_back(until_zero(std::string_view(data).substr(row * entry->columns, entry->columns)));
+  }
+  if (const auto problem = names_problem(names); !problem.empty()) file_.refuse(name + ": " + problem);
+  return names;
+}
+
+std::size_t GsdChunks::count(const std::string& group) {
+  const std::string name = group + "/N";
+  const auto value_of = [&](const Entry* entry) {
+    return entry == nullptr ? 0 : numbers_of(*entry, name, 1, 1)[0];
+  };
+  const double count = value_of(take(name));
+  if (count < 0 || count > particles_max || count != math::floor(count)) {
+    file_.refuse(fmt::format("{} is {}, and the limit is {}", name, count, particles_max));
+  }
+  if (first_.contains(name) && value_of(&first_.at(name)) != count) {
+    std::erase_if(first_, [&](const auto& chunk) {
+      return chunk.first.starts_with(group + "/") && chunk.first != group + "/types";
+    });
+  }
+  return static_cast<std::size_t>(count);
+}
+
+std::vector<std::string> GsdChunks::unused() const {
+  std::map<std::string, Entry> all = own_;
+  all.insert(first_.begin(), first_.end());
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : all) {
+    if (entry.rows > 0 && std::ranges::count(used_, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace perdure

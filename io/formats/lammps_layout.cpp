@@ -1,0 +1,229 @@
+#include "io/formats/lammps_layout.hpp"
+
+#include <algorithm>
+
+#include "io/formats/readers.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/setting.hpp"
+
+namespace perdure::lammps {
+namespace {
+
+// A header line is some numbers, then a keyword.
+const std::map<std::string, std::size_t> numbers_before{{"atoms", 1},
+                                                        {"bonds", 1},
+                                                        {"angles", 1},
+                                                        {"dihedrals", 1},
+                                                        {"impropers", 1},
+                                                        {"atom types", 1},
+                                                        {"bond types", 1},
+                                                        {"angle types", 1},
+                                                        {"dihedral types", 1},
+                                                        {"improper types", 1},
+                                                        {"extra bond per atom", 1},
+                                                        {"extra angle per atom", 1},
+                                                        {"extra dihedral per atom", 1},
+                                                        {"extra improper per atom", 1},
+                                                        {"extra special per atom", 1},
+                                                        {"ellipsoids", 1},
+                                                        {"lines", 1},
+                                                        {"triangles", 1},
+                                                        {"bodies", 1},
+                                                        {"crossterms", 1},
+                                                        {"xlo xhi", 2},
+                                                        {"ylo yhi", 2},
+                                                        {"zlo zhi", 2},
+                                                        {"xy xz yz", 3},
+                                                        {"avec", 3},
+                                                        {"bvec", 3},
+                                                        {"cvec", 3},
+                                                        {"abc origin", 3}};
+
+bool is_number(std::string_view word) { return parse_real(word).has_value(); }
+
+using Entries = std::map<std::string, Vec3d>;
+
+[[noreturn]] void refuse_keyword(LineReader& reader) {
+  const auto& words = reader.words();
+  std::vector<std::string> known;
+  for (const auto& entry : numbers_before) {
+    const std::string& keyword = known.emplace_back(entry.first);
+    const auto length = static_cast<std::size_t>(std::ranges::count(keyword, ' ') + 1);
+    if (words.size() < length || phrase(reader, words.size() - length) != keyword) continue;
+    for (std::size_t i = 0; i + length < words.size(); ++i)
+      reader.real(words[i], "a value of " + in_quotes(keyword));
+    reader.refuse(fmt::format("expected {} number{} before {}", entry.second, entry.second == 1 ? "" : "s",
+                              in_quotes(keyword)));
+  }
+  const std::string keyword = phrase(reader, 1);
+  reader.refuse("unknown header line " + in_quotes(phrase(reader)) + suggestion(keyword, known));
+}
+
+void read_count(LineReader& reader, const std::string& keyword, Header& header) {
+  const std::string what = "the number of " + keyword;
+  const std::int64_t count = reader.integer(reader.words()[0], what, 0);
+  for (std::size_t f = 0; f < families.size(); ++f) {
+    if (keyword == families[f].count) {
+      check_claim(reader, count, f == 0 ? 5 : f + 3, keyword);
+      header.counts[f] = reader.integer(reader.words()[0], what, f == 0 ? 1 : 0, particles_max);
+    } else if (keyword == families[f].types) {
+      header.type_counts[f] = reader.integer(reader.words()[0], what, 0, f == 0 ? types_max : term_types_max);
+    }
+  }
+}
+
+Cell cell_of(const LineReader& reader, Entries entries) {
+  const auto need = [&](const char* keyword) {
+    if (!entries.contains(keyword)) reader.refuse(fmt::format("the header ends without \"{}\"", keyword));
+    return entries[keyword];
+  };
+  if (entries.contains("avec")) {
+    if (entries.contains("xlo xhi")) reader.refuse(R"(the header has both "avec" and "xlo xhi")");
+    entries.emplace("cvec", Vec3d{0, 0, 1});
+    return {need("avec"), need("bvec"), need("cvec"), entries["abc origin"]};
+  }
+  entries.emplace("zlo zhi", Vec3d{-0.5, 0.5});
+  const Vec3d x = need("xlo xhi");
+  const Vec3d y = need("ylo yhi");
+  const Vec3d z = need("zlo zhi");
+  const Vec3d tilt = entries["xy xz yz"];
+  return {{x.y - x.x, 0, 0}, {tilt.x, y.y - y.x, 0}, {tilt.y, tilt.z, z.y - z.x}, {x.x, y.x, z.x}};
+}
+
+AtomColumns columns_of(const std::string& style) {
+  return {.molecule = style != "atomic" && style != "charge", .charge = style == "charge" || style == "full"};
+}
+
+// The style that the config or the comment after "Atoms" names, or nothing.
+std::string stated_style(const LineReader& reader, const StyleClues& clues) {
+  std::string hint = clues.hint.substr(0, clues.hint.find_first_of(" \t/"));
+  const std::vector<std::string> others{"amoeba", "body",     "bpm",       "dielectric", "dipole", "dpd",
+                                        "edpd",   "electron", "ellipsoid", "hybrid",     "line",   "mdpd",
+                                        "oxdna",  "peri",     "smd",       "sph",        "sphere", "spin",
+                                        "tdpd",   "template", "tri",       "wavepacket"};
+  if (std::ranges::count(others, hint) != 0 && clues.configured.empty()) {
+    reader.refuse("the atom style " + in_quotes(hint) + " cannot be read" + suggestion("", atom_style_names));
+  }
+  if (std::ranges::count(atom_style_names, hint) == 0) hint.clear();
+  if (clues.configured.empty()) return hint;
+  if (!hint.empty() && columns_of(hint).names() != columns_of(clues.configured).names()) {
+    warn(fmt::format("{}: read as atom style {}, as the config says; the file says {}", reader.name(),
+                     clues.configured, hint));
+  }
+  return clues.configured;
+}
+
+// Both styles have six columns: id type charge x y z, and id molecule type x y z.
+bool is_molecular(const LineReader& reader, const StyleClues& clues) {
+  if (std::ranges::any_of(clues.header.counts.begin() + 1, clues.header.counts.end(),
+                          [](auto n) { return n > 0; }))
+    return true;
+  LineReader scout(clues.path);
+  while (scout.number() + 1 < reader.number() && scout.next()) {
+  }
+  for (std::int64_t row = 0; row < clues.header.counts[0] && scout.next_with_words(); ++row) {
+    const auto& words = scout.words();
+    if (words.size() < 6) return false;  // reading it will name the mistake
+    if (!clues.types.find(words[2])) return false;
+    if (!clues.types.find(words[1]) || !parse_real(words[2])) return true;
+  }
+  reader.refuse(
+      "the atom style could be charge (id type charge x y z) or molecular (id molecule type x y z); "
+      "set atom_style in [system], or write \"Atoms # charge\" or \"Atoms # molecular\"");
+}
+
+}  // namespace
+
+std::string phrase(LineReader& reader, std::size_t first) {
+  std::string text;
+  for (std::size_t i = first; i < reader.words().size(); ++i)
+    text.append(i == first ? "" : " ").append(reader.words()[i]);
+  return text;
+}
+
+bool at_section(LineReader& reader) { return std::ranges::none_of(reader.words(), is_number); }
+
+Header read_header(LineReader& reader) {
+  if (!reader.next()) reader.refuse("the file is empty");
+  if (reader.line().starts_with("ITEM:"))
+    reader.refuse("this is a LAMMPS dump; only data files (write_data) can be read");
+  Header header;
+  Entries entries;
+  while (reader.next_with_words()) {
+    const auto& words = reader.words();
+    const auto numbers = static_cast<std::size_t>(std::ranges::find_if_not(words, is_number) - words.begin());
+    if (at_section(reader) && !numbers_before.contains(phrase(reader, 1)) && !entries.empty()) break;
+    const std::string keyword = phrase(reader, numbers);
+    if (!numbers_before.contains(keyword) || numbers_before.at(keyword) != numbers) refuse_keyword(reader);
+    Vec3d values;
+    for (std::size_t i = 0; i < numbers; ++i) values[static_cast<int>(i)] = reader.real(words[i], keyword);
+    if (!(entries.emplace(keyword, values).first->second == values)) {
+      reader.refuse(in_quotes(keyword) + " is given twice, with different values");
+    }
+    if (numbers == 1) read_count(reader, keyword, header);
+    if (numbers == 2 && !(values.y > values.x))
+      reader.refuse("the box's upper bound must exceed its lower bound");
+  }
+  if (header.counts[0] == 0) {
+    reader.refuse(
+        "the header ends without the number of atoms (the first line is a title, and is never read)");
+  }
+  for (std::size_t f = 0; f < families.size(); ++f) {
+    if (header.counts[f] > 0 && header.type_counts[f] == 0) {
+      reader.refuse(fmt::format("the header has {} {}, but no {}", header.counts[f], families[f].count,
+                                families[f].types));
+    }
+  }
+  header.cell = cell_of(reader, std::move(entries));
+  return header;
+}
+
+// Digits only: "1.0" is a charge, not a type.
+std::optional<std::uint32_t> TypeTable::find(std::string_view word) const {
+  if (std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; })) {
+    const std::int64_t number = parse_integer(word).value_or(0);
+    if (number < 1 || number > count) return std::nullopt;
+    return static_cast<std::uint32_t>(number - 1);
+  }
+  const auto label = labels.find(word);
+  return label == labels.end() ? std::nullopt : std::optional(label->second);
+}
+
+std::uint32_t TypeTable::at(const LineReader& reader, std::string_view word) const {
+  const auto type = find(word);
+  if (!type) {
+    reader.refuse(
+        fmt::format("the type must be a whole number from 1 to {} or a label defined above, but is {}", count,
+                    in_quotes(word)));
+  }
+  return *type;
+}
+
+std::string AtomColumns::names() const {
+  return fmt::format("id {}type {}x y z{}", molecule ? "molecule " : "", charge ? "charge " : "",
+                     images ? " ix iy iz" : "");
+}
+
+AtomColumns find_columns(LineReader& reader, const StyleClues& clues) {
+  const std::size_t width = reader.words().size();
+  const std::size_t plain = width >= 8 ? width - 3 : width;
+  std::string style = stated_style(reader, clues);
+  if (style.empty()) {
+    if (plain < 5 || plain > 7)
+      reader.refuse(fmt::format("a row of Atoms has 5 to 10 columns, but this has {}", width));
+    style = plain == 5                    ? "atomic"
+            : plain == 7                  ? "full"
+            : is_molecular(reader, clues) ? "molecular"
+                                          : "charge";
+  }
+  AtomColumns columns = columns_of(style);
+  if (plain != columns.count()) {
+    reader.refuse(fmt::format(
+        "the atom style {} has the {} columns \"{}\" and may add 3 image flags, but this row has {}", style,
+        columns.count(), columns.names(), width));
+  }
+  columns.images = width > plain;
+  return columns;
+}
+
+}  // namespace perdure::lammps

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/formats/conform.hpp"
+
+// What a LAMMPS data file's header says, and how the columns of its Atoms section are found.
+namespace perdure::lammps {
+
+// Atoms are at [0], and terms of n members at [n - 1].
+struct Family {
+  const char* count;
+  const char* types;
+  const char* section;
+  const char* labels;
+};
+
+inline constexpr std::array<Family, 4> families{{
+    {"atoms", "atom types", "Atoms", "Atom Type Labels"},
+    {"bonds", "bond types", "Bonds", "Bond Type Labels"},
+    {"angles", "angle types", "Angles", "Angle Type Labels"},
+    {"dihedrals", "dihedral types", "Dihedrals", "Dihedral Type Labels"},
+}};
+
+// The words of the reader's line from `first` on, with one space between them.
+std::string phrase(LineReader& reader, std::size_t first = 0);
+
+// Rows hold numbers; a section's name does not.
+bool at_section(LineReader& reader);
+
+struct Header {
+  std::array<std::int64_t, 4> counts{}, type_counts{};
+  Cell cell;
+};
+
+// Leaves the reader at the first line of the body, if there is one.
+Header read_header(LineReader& reader);
+
+// The types of one family, which a row gives by number or by label.
+struct TypeTable {
+  std::int64_t count = 0;
+  std::map<std::string, std::uint32_t, std::less<>> labels;
+
+  std::optional<std::uint32_t> find(std::string_view word) const;
+  std::uint32_t at(const LineReader& reader, std::string_view word) const;
+};
+
+// id [molecule] type [charge] x y z [three image flags]
+struct AtomColumns {
+  bool molecule = false, charge = false, images = false;
+
+  std::size_t count() const { return 5 + (molecule ? 1 : 0) + (charge ? 1 : 0) + (images ? 3 : 0); }
+  std::string names() const;
+};
+
+// What can tell the atom style.
+struct StyleClues {
+  std::string configured, hint;
+  const std::string& path;
+  const Header& header;
+  const TypeTable& types;
+};
+
+// The reader stands at the first row of Atoms.
+AtomColumns find_columns(LineReader& reader, const StyleClues& clues);
+
+}  // namespace perdure::lammps

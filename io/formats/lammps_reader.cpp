@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "io/formats/lammps_layout.hpp"
+#include "io/formats/readers.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/setting.hpp"
+
+namespace perdure {
+namespace {
+
+using lammps::at_section;
+using lammps::families;
+
+const std::vector<std::string> read_sections{"Atoms",
+                                             "Velocities",
+                                             "Masses",
+                                             "Bonds",
+                                             "Angles",
+                                             "Dihedrals",
+                                             "Atom Type Labels",
+                                             "Bond Type Labels",
+                                             "Angle Type Labels",
+                                             "Dihedral Type Labels"};
+
+bool is_ignored(const std::string& section) {
+  return section.ends_with(" Coeffs") || section == "Impropers" || section == "Improper Type Labels" ||
+         section == "CMAP";
+}
+
+class DataFile {
+ public:
+  DataFile(const std::string& path, std::string atom_style)
+      : path_(path),
+        atom_style_(std::move(atom_style)),
+        reader_(path),
+        header_(lammps::read_header(reader_)) {
+    for (std::size_t f = 0; f < families.size(); ++f) {
+      types_[f].count = header_.type_counts[f];
+      for (std::int64_t type = 1; type <= types_[f].count; ++type) names(f).push_back(std::to_string(type));
+    }
+    masses_.resize(names(0).size());
+  }
+
+  Configuration read() {
+    while (!reader_.words().empty()) read_section();
+    for (std::size_t f = 0; f < families.size(); ++f) {
+      if (header_.counts[f] > 0 && !seen_.contains(families[f].section)) {
+        reader_.refuse(fmt::format("the header promises {} {}, but the file ends with no {} section",
+                                   header_.counts[f], families[f].count, families[f].section));
+      }
+    }
+    for (const std::uint32_t type : system_.types) system_.masses.push_back(masses_[type]);
+    set_cell(system_, header_.cell, reader_.name());
+    say_ignored(reader_.name(), ignored_);
+    return std::move(system_);
+  }
+
+ private:
+  using Words = std::vector<std::string_view>;
+
+  std::vector<std::string>& names(std::size_t f) {
+    return f == 0 ? system_.type_names : system_.topology[f - 1].type_names;
+  }
+
+  // Starts at a section's name, and ends at the next one's.
+  void read_section() {
+    section_ = lammps::phrase(reader_);
+    if (is_ignored(section_)) {
+      ignored_.push_back(section_);
+      while (reader_.next_with_words() && !at_section(reader_)) {
+      }
+      return;
+    }
+    if (std::ranges::count(read_sections, section_) == 0) {
+      reader_.refuse("unknown section " + in_quotes(section_) + suggestion(section_, read_sections));
+    }
+    if (!seen_.insert(section_).second) reader_.refuse("this is the second " + section_ + " section");
+    if (section_ == "Atoms") read_atoms();
+    if (section_ == "Velocities") read_velocities();
+    if (section_ == "Masses") read_masses();
+    for (std::size_t f = 0; f < families.size(); ++f) {
+      if (section_ == families[f].labels) read_labels(f);
+      if (section_ == families[f].section && f > 0) read_terms(f);
+    }
+  }
+
+  template <class ReadRow>
+  void for_rows(std::int64_t count, const char* counted, ReadRow read_row) {
+    for (std::int64_t row = 0; row < count; ++row) {
+      if (!reader_.next_with_words() || at_section(reader_)) {
+        reader_.refuse(fmt::format("the {} section ends after {} rows, but the header promises {} {}",
+                                   section_, row, count, counted));
+      }
+      read_row(reader_.words());
+    }
+    if (reader_.next_with_words() && !at_section(reader_)) {
+      reader_.refuse(
+          fmt::format("the {} section has more rows than the header's {} {}", section_, count, counted));
+    }
+  }
+
+  void expect_columns(std::size_t count, std::string_view columns) {
+    if (reader_.words().size() == count) return;
+    reader_.refuse(fmt::format("a row of {} has the {} columns \"{}\", but this has {}", section_, count,
+                               columns, reader_.words().size()));
+  }
+
+  void expect_atoms() const {
+    if (!seen_.contains("Atoms")) reader_.refuse("the " + section_ + " section must come after Atoms");
+  }
+
+  std::uint32_t place_of(std::string_view word) const {
+    const std::int64_t id = reader_.integer(word, "an atom's id", 0);
+    const std::vector<std::int64_t>& ids = system_.ids;
+    const std::int64_t guess = id - ids.front();
+    if (guess >= 0 && guess < std::ssize(ids) && ids[guess] == id) return static_cast<std::uint32_t>(guess);
+    const auto found = std::ranges::lower_bound(ids, id);
+    if (found == ids.end() || *found != id) reader_.refuse(fmt::format("no atom has the id {}", id));
+    return static_cast<std::uint32_t>(found - ids.begin());
+  }
+
+  void read_atom(const lammps::AtomColumns& columns, const std::string_view* word) {
+    system_.ids.push_back(reader_.integer(*word++, "an atom's id", 0));
+    if (columns.molecule) system_.molecules.push_back(reader_.integer(*word++, "a molecule's id", 0));
+    system_.types.push_back(types_[0].at(reader_, *word++));
+    if (columns.charge) system_.charges.push_back(read_single(reader_, *word++, "a charge"));
+    system_.positions.push_back(read_vector(reader_, word, "a coordinate"));
+    if (columns.images) system_.images.push_back(read_image(reader_, word + 3));
+  }
+
+  void read_atoms() {
+    const lammps::StyleClues clues{atom_style_, std::string(reader_.comment()), path_, header_, types_[0]};
+    lammps::AtomColumns columns;
+    std::string column_names;
+    std::vector<std::int64_t> lines;
+    for_rows(header_.counts[0], "atoms", [&](const Words& words) {
+      if (lines.empty()) {
+        columns = lammps::find_columns(reader_, clues);
+        column_names = columns.names();
+      }
+      expect_columns(columns.count(), column_names);
+      read_atom(columns, words.data());
+      lines.push_back(reader_.number());
+    });
+    if (std::ranges::max(system_.ids) == 0) std::iota(system_.ids.begin(), system_.ids.end(), 1);
+    sort_by_id(system_, reader_, lines);
+  }
+
+  void read_velocities() {
+    expect_atoms();
+    system_.velocities.resize(system_.size());
+    std::vector<bool> given(system_.size());
+    for_rows(header_.counts[0], "atoms", [&](const Words& words) {
+      expect_columns(4, "id vx vy vz");
+      const std::uint32_t place = place_of(words[0]);
+      if (given[place]) reader_.refuse(fmt::format("atom {} has a velocity already", system_.ids[place]));
+      given[place] = true;
+      system_.velocities[place] = read_velocity(reader_, &words[1]);
+    });
+  }
+
+  void read_masses() {
+    for_rows(types_[0].count, "atom types", [&](const Words& words) {
+      expect_columns(2, "type mass");
+      Real& mass = masses_[types_[0].at(reader_, words[0])];
+      if (mass != 0) reader_.refuse("type " + in_quotes(words[0]) + " has a mass already");
+      mass = read_size(reader_, words[1], "a mass");
+    });
+  }
+
+  void read_labels(std::size_t f) {
+    std::vector<bool> given(names(f).size());
+    for_rows(types_[f].count, families[f].types, [&](const Words& words) {
+      if (words.size() < 2) expect_columns(2, "type label");
+      const std::uint32_t type = types_[f].at(reader_, words[0]);
+      const std::string label = lammps::phrase(reader_, 1);
+      if (const auto problem = name_problem(label); !problem.empty()) reader_.refuse(problem);
+      if (parse_real(label)) reader_.refuse("a label must not be a number, but is " + in_quotes(label));
+      if (given[type]) reader_.refuse("type " + in_quotes(words[0]) + " has a label already");
+      if (!types_[f].labels.emplace(label, type).second)
+        reader_.refuse("two types are labelled " + in_quotes(label));
+      given[type] = true;
+      names(f)[type] = label;
+    });
+  }
+
+  void read_terms(std::size_t f) {
+    expect_atoms();
+    Terms& terms = system_.topology[f - 1];
+    const std::size_t members = f + 1;
+    const std::string_view columns =
+        std::string_view("id type atom atom atom atom").substr(0, 7 + 5 * members);
+    for_rows(header_.counts[f], families[f].count, [&](const Words& words) {
+      expect_columns(2 + members, columns);
+      reader_.integer(words[0], "the row's id");
+      terms.types.push_back(types_[f].at(reader_, words[1]));
+      for (std::size_t k = 0; k < members; ++k) {
+        const std::uint32_t place = place_of(words[2 + k]);
+        if (std::count(terms.members.end() - static_cast<std::ptrdiff_t>(k), terms.members.end(), place) !=
+            0) {
+          reader_.refuse(fmt::format("atom {} appears twice in this row", system_.ids[place]));
+        }
+        terms.members.push_back(place);
+      }
+    });
+  }
+
+  std::string path_, atom_style_;
+  LineReader reader_;
+  lammps::Header header_;
+  std::array<lammps::TypeTable, 4> types_;
+  std::vector<Real> masses_;  // by type
+  std::string section_;
+  std::set<std::string> seen_;
+  std::vector<std::string> ignored_;
+  Configuration system_;
+};
+
+}  // namespace
+
+Configuration read_lammps_data(const std::string& path, const std::string& atom_style) {
+  return DataFile(path, atom_style).read();
+}
+
+}  // namespace perdure

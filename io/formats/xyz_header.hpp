@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/formats/conform.hpp"
+
+namespace perdure {
+
+// What the second line of an extended XYZ frame says.
+struct XyzHeader {
+  // Where a property starts in a row.
+  using Column = std::optional<std::size_t>;
+
+  std::optional<Cell> cell;
+  Vector3<std::int32_t> periodic{1, 1, 1};
+  int dimensions = 3;
+
+  Column type, atomic_number, position, id, mass, velocity, momentum, charge, diameter, radius, molecule,
+      image, orientation;
+  std::size_t width = 0;
+  bool is_plain = false;  // no Properties: a row is a name, a position, and perhaps more
+  std::vector<std::string> ignored;
+};
+
+// Reads the reader's line.
+XyzHeader parse_xyz_header(const LineReader& reader);
+
+}  // namespace perdure

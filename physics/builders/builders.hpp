@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "physics/system/configuration.hpp"
+#include "physics/system/units.hpp"
+
+// A builder's particles have the ids 1, 2, ... and type 0; its caller gives them names and masses.
+// What cannot be built is exit 2.
+namespace perdure {
+
+// Exit 2 above particles_max, and 71 if this host could not hold that many. A double cannot overflow.
+void check_count(double particles);
+
+// `count` particles in the box, with room reserved for their positions.
+Configuration numbered_particles(const Box& box, std::size_t count);
+
+// A rectangular unit cell, in lattice constants. The basis is in fractions of it.
+struct Lattice {
+  const char* name;
+  int dimensions;
+  Vec3d cell;
+  std::vector<Vec3d> basis;
+
+  double constant_at(double number_density) const;
+};
+
+std::span<const Lattice> lattices();
+
+struct Crystal {
+  const Lattice* lattice = nullptr;
+  Vector3<std::int32_t> cells{1, 1, 1};
+  double constant = 1;
+  Vector3<std::int32_t> periodic{1, 1, 1};  // along another axis the layers are centred in the box
+
+  Box box() const;
+  double count() const;
+};
+
+Configuration build(const Crystal& crystal);
+
+// Particles at random, none nearer than min_distance to another, or than half that to a wall.
+struct Scatter {
+  Box box;
+  std::size_t count = 0;
+  double min_distance = 0;
+};
+
+Configuration build(const Scatter& scatter, std::uint64_t seed);
+
+// Random walks, which may overlap. Each is a molecule; its bonds, angles and dihedrals are of type
+// "backbone".
+struct Chains {
+  Box box;
+  std::size_t count = 0, length = 0;
+  double bond_length = 1;
+  double fold_distance = 0;  // the least distance between beads two apart
+  bool angles = false, dihedrals = false;
+};
+
+Configuration build(const Chains& chains, std::uint64_t seed);
+
+// A type for each of `count` things, shuffled, in the whole numbers nearest to the fractions.
+std::vector<std::uint32_t> mixture(std::size_t count, std::span<const double> fractions, std::uint64_t seed);
+
+// Maxwell's distribution, with no total momentum and exactly this temperature at d (N - 1) degrees of
+// freedom.
+void draw_velocities(Configuration& system, double temperature, const Units& units, std::uint64_t seed);
+
+// Copies of the cell side by side. Molecules stay whole, and bonds that wrap round the cell join the copies.
+Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies);
+
+}  // namespace perdure

@@ -1,0 +1,92 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "physics/builders/builders.hpp"
+#include "runtime/exact/noise.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+
+void check_count(double particles) {
+  if (particles > particles_max) {
+    fail(Exit::bad_input, "{:.0f} particles are more than the limit of {}", particles, particles_max);
+  }
+  constexpr double bytes_each = 112;  // as built, and again as the first snapshot
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (memory > 0 && particles * bytes_each > memory) {
+    fail(
+        Exit::does_not_fit,
+        "{:.0f} particles do not fit: building them needs {:.1f} GiB of memory, and this host has {:.1f} GiB",
+        particles, particles * bytes_each * 0x1p-30, memory * 0x1p-30);
+  }
+}
+
+Configuration numbered_particles(const Box& box, std::size_t count) {
+  check_count(static_cast<double>(count));
+  Configuration system{.box = box};
+  system.ids.resize(count);
+  std::iota(system.ids.begin(), system.ids.end(), 1);
+  system.types.resize(count);
+  system.positions.reserve(count);
+  return system;
+}
+
+std::vector<std::uint32_t> mixture(std::size_t count, std::span<const double> fractions, std::uint64_t seed) {
+  // The largest remainders get the places that rounding down leaves over.
+  const double total = std::accumulate(fractions.begin(), fractions.end(), 0.0);
+  std::vector<std::uint32_t> types;
+  std::vector<double> remainders;
+  types.reserve(count);
+  for (std::uint32_t type = 0; type < fractions.size(); ++type) {
+    const double share = fractions[type] / total * static_cast<double>(count);
+    types.insert(types.end(), static_cast<std::size_t>(share), type);
+    remainders.push_back(share - math::floor(share));
+  }
+  while (types.size() < count) {
+    const auto largest = std::ranges::max_element(remainders);
+    types.push_back(static_cast<std::uint32_t>(largest - remainders.begin()));
+    *largest = -1;
+  }
+  if (fractions.size() == 1) return types;
+  const std::uint64_t key = noise_key(seed, Stream::builder, 0, 1);
+  for (std::uint32_t i = 1; i < count; ++i) {
+    std::swap(types[i], types[static_cast<std::size_t>(Noise(key, 0, i).uniform_double(0) * (i + 1))]);
+  }
+  return types;
+}
+
+void draw_velocities(Configuration& system, double temperature, const Units& units, std::uint64_t seed) {
+  const std::size_t count = system.size();
+  system.velocities.assign(count, {});
+  if (count < 2 || temperature == 0) return;
+
+  const std::uint64_t key = noise_key(seed, Stream::velocities);
+  Vec3d momentum;
+  double total_mass = 0;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    Vec3& velocity = system.velocities[i] = Noise(key, 0, i).normal3(0) / math::sqrt(system.masses[i]);
+    if (system.box.dimensions == 2) velocity.z = 0;
+    momentum += system.masses[i] * velocity.as<double>();
+    total_mass += system.masses[i];
+  }
+  const Vec3d drift = momentum / total_mass;
+  const auto thermal = [&](std::size_t i) { return system.velocities[i].as<double>() - drift; };
+
+  double mv2 = 0;
+  for (std::size_t i = 0; i < count; ++i) mv2 += system.masses[i] * dot(thermal(i), thermal(i));
+  const double freedom = system.box.dimensions * static_cast<double>(count - 1);
+  const double scale = math::sqrt(freedom * units.boltzmann * temperature / (mv2 * units.mv2_to_energy));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Vec3d velocity = scale * thermal(i);
+    if (!(dot(velocity, velocity) < std::numeric_limits<Real>::max())) {
+      fail(Exit::bad_input, "a temperature of {} gives speeds too large to hold", temperature);
+    }
+    system.velocities[i] = velocity.as<Real>();
+  }
+}
+
+}  // namespace perdure
