@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/config/config.hpp"
+#include "io/config/physics_record.hpp"
 #include "io/config/system_spec.hpp"
 #include "io/formats/conform.hpp"
 #include "io/storage/checkpoint.hpp"
@@ -43,9 +44,15 @@ Configuration built(const SystemSpec& spec, std::uint64_t seed) {
 }
 
 // A damaged file is bad input here; exit 66 is about a run's own checkpoints.
-Configuration read_branch_point(const Setting& file) {
+Configuration read_branch_point(const Setting& file, const Units& units) {
   try {
-    return configuration_of(read_checkpoint(file.path()).snapshot);
+    Checkpoint checkpoint = read_checkpoint(file.path());
+    const PhysicsRecord record = parse_record(checkpoint.texts["physics"]);
+    if (record.contains("units") && record.at("units") != in_quotes(units.name)) {
+      file.refuse(fmt::format("the checkpoint's run has units = {}, and this config has \"{}\"",
+                              printable(record.at("units")), units.name));
+    }
+    return configuration_of(checkpoint.snapshot);
   } catch (const Failure& failure) {
     if (failure.code() != Exit::no_usable_checkpoint) throw;
     file.refuse(failure.what());
@@ -68,7 +75,7 @@ Configuration read_file(const Config& config, const FileSpec& spec) {
     case FileFormat::lammps: return read_lammps_data(path, spec.atom_style);
     case FileFormat::gsd: return read_gsd(path, spec.frame);
     case FileFormat::xyz: return read_xyz(path, {spec.frame, config.model.units, spec.box});
-    default: return read_branch_point(spec.file);
+    default: return read_branch_point(spec.file, config.model.units);
   }
 }
 

@@ -173,10 +173,7 @@ std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::stri
 }
 
 void say_ignored(const std::string& file, const std::vector<std::string>& parts) {
-  if (parts.empty()) return;
-  std::string list;
-  for (const std::string& part : parts) list += (list.empty() ? "" : ", ") + part;
-  warn(file + ": ignored: " + printable(list, 600));
+  if (!parts.empty()) warn(file + ": ignored: " + printable(comma_list(parts), 600));
 }
 
 }  // namespace perdure

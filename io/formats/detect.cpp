@@ -7,17 +7,22 @@
 
 namespace perdure {
 
+std::optional<FileFormat> format_of_name(std::string name) {
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (name.ends_with(".gsd")) return FileFormat::gsd;
+  if (name.ends_with(".h5")) return FileFormat::checkpoint;
+  if (name.ends_with(".xyz") || name.ends_with(".extxyz")) return FileFormat::xyz;
+  if (name.ends_with(".data") || name.ends_with(".lmp")) return FileFormat::lammps;
+  return std::nullopt;
+}
+
 FileFormat detect_format(const std::string& path) {
   const std::string start = InputFile(path).head(8);
   if (start == GsdChunks::magic) return FileFormat::gsd;
   if (start == "\x89HDF\r\n\x1A\n") return FileFormat::checkpoint;
 
-  std::string name = path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0));
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (name.ends_with(".gsd")) return FileFormat::gsd;
-  if (name.ends_with(".h5")) return FileFormat::checkpoint;
-  if (name.ends_with("xyz")) return FileFormat::xyz;
-  if (name.ends_with(".data") || name.ends_with(".lmp")) return FileFormat::lammps;
+  if (const auto format = format_of_name(path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0))))
+    return *format;
 
   LineReader reader(path);
   const bool starts_with_count =

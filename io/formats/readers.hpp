@@ -15,6 +15,8 @@ namespace perdure {
 enum class FileFormat { lammps, gsd, xyz, checkpoint };
 inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint"};
 
+// By the name's ending alone.
+std::optional<FileFormat> format_of_name(std::string name);
 // By the first bytes, then the name's ending, then the first line.
 FileFormat detect_format(const std::string& path);
 

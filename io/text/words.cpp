@@ -57,6 +57,12 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string comma_list(const std::vector<std::string>& parts) {
+  std::string list;
+  for (const std::string& part : parts) list.append(list.empty() ? "" : ", ").append(part);
+  return list;
+}
+
 void split_words(std::string_view text, std::vector<std::string_view>& words) {
   words.clear();
   for (std::size_t i = 0; i < text.size();) {

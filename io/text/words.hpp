@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,8 @@ std::optional<double> parse_real(std::string_view word);
 std::optional<std::int64_t> parse_integer(std::string_view word);
 
 std::string_view trimmed(std::string_view text);
+
+std::string comma_list(const std::vector<std::string>& parts);
 
 // Replaces `words` with the parts of the text between spaces, tabs and no-break spaces.
 void split_words(std::string_view text, std::vector<std::string_view>& words);

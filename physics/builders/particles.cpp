@@ -1,10 +1,10 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
 
 #include "physics/builders/builders.hpp"
+#include "runtime/attempt/console.hpp"
+#include "runtime/attempt/host.hpp"
 #include "runtime/exact/noise.hpp"
 #include "runtime/failure.hpp"
 
@@ -15,13 +15,11 @@ void check_count(double particles) {
     fail(Exit::bad_input, "{:.0f} particles are more than the limit of {}", particles, particles_max);
   }
   constexpr double bytes_each = 112;  // as built, and again as the first snapshot
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (memory > 0 && particles * bytes_each > memory) {
-    fail(
-        Exit::does_not_fit,
-        "{:.0f} particles do not fit: building them needs {:.1f} GiB of memory, and this host has {:.1f} GiB",
-        particles, particles * bytes_each * 0x1p-30, memory * 0x1p-30);
+  const MemoryLimit limit = host_memory_limit();
+  if (particles * bytes_each > static_cast<double>(limit.bytes)) {
+    fail(Exit::does_not_fit,
+         "{:.0f} particles do not fit: building them needs {} of host memory, but {} is {}", particles,
+         size_text(particles * bytes_each), limit.source, size_text(static_cast<double>(limit.bytes)));
   }
 }
 

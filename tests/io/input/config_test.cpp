@@ -74,6 +74,8 @@ TEST_F(ConfigTest, NamesFileLineKeyAndCause) {
       {"0.8\n", "0.8\nframe = 1\n", "system.frame: does not apply"},
       {"0.8\n", "1e-300\n", "the box's length along x"},
       {"0.8\n", "0.8\ntypes = {A.fraction = 0.8, B.fraction = 0.3}\n", "add up to 1.1"},
+      {"params.A.B", "params.σ.B", ":9: TOML allows only ASCII outside plain quotes, and here is \"σ\""},
+      {"seed = 7", "seed = 7'σ'", ":1:9: not valid TOML"},
       {"seed = 7", "checkpoint.every = '500'", "or a number of steps"},
       {"seed = 7", "watchdog.timeout = 01:00:00", "put a duration in quotes"},
       {"seed = 7", "\"\\u001b\" = 7", "\"\\u001B\": unknown key"}};

@@ -1,0 +1,124 @@
+#include "io/formats/lammps_layout.hpp"
+#include "io/formats/writers.hpp"
+
+namespace perdure {
+namespace {
+
+using lammps::families;
+
+class DataWriter {
+ public:
+  DataWriter(const files::Path& path, const Configuration& system)
+      : out_(path), system_(system), id_shift_(system.ids.front() == 0 ? 1 : 0) {}
+
+  // Returns what was left out.
+  std::vector<std::string> write(std::int64_t step) {
+    out_.print("LAMMPS data file from Perdure, timestep = {}\n\n", step);
+    write_header();
+    for (std::size_t f = 0; f < families.size(); ++f) write_labels(f);
+    write_masses();
+    write_atoms();
+    for (std::size_t f = 1; f < families.size(); ++f) write_terms(f);
+    out_.publish();
+    if (!system_.diameters.empty()) left_out_.emplace_back("diameters");
+    if (!system_.orientations.empty()) left_out_.emplace_back("orientations");
+    if (!(system_.box.periodic == Box().periodic)) left_out_.emplace_back("which axes are periodic");
+    if (system_.box.dimensions == 2) left_out_.emplace_back("the number of dimensions");
+    return left_out_;
+  }
+
+ private:
+  std::size_t count(std::size_t f) const {
+    return f == 0 ? system_.size() : system_.topology[f - 1].types.size();
+  }
+  const std::vector<std::string>& names(std::size_t f) const {
+    return f == 0 ? system_.type_names : system_.topology[f - 1].type_names;
+  }
+
+  // LAMMPS's ids start at 1.
+  std::uint64_t id(std::size_t place) const {
+    return static_cast<std::uint64_t>(system_.ids[place]) + id_shift_;
+  }
+
+  void write_header() {
+    for (std::size_t f = 0; f < families.size(); ++f) {
+      if (count(f) > 0)
+        out_.print("{} {}\n{} {}\n", count(f), families[f].count, names(f).size(), families[f].types);
+    }
+    const Box box = with_thickness(system_.box);
+    out_.print("\n");
+    for (int axis = 0; axis < 3; ++axis) {
+      out_.print("{0} {1} {2}lo {2}hi\n", box.origin[axis], box.origin[axis] + box.lengths[axis],
+                 "xyz"[axis]);
+    }
+    if (box.is_tilted()) out_.print("{} {} {} xy xz yz\n", box.xy, box.xz, box.yz);
+  }
+
+  void write_labels(std::size_t f) {
+    bool numbered = true;
+    for (std::size_t type = 0; type < names(f).size(); ++type)
+      numbered = numbered && names(f)[type] == std::to_string(type + 1);
+    if (numbered || count(f) == 0) return;
+    out_.print("\n{}\n\n", families[f].labels);
+    int type = 0;
+    for (const std::string& label : as_words(names(f), true)) out_.print("{} {}\n", ++type, label);
+  }
+
+  void write_masses() {
+    std::vector<Real> masses(names(0).size());
+    bool varied = false;
+    for (std::size_t i = 0; i < system_.size(); ++i) {
+      Real& mass = masses[system_.types[i]];
+      if (mass == 0) mass = system_.masses[i];
+      varied = varied || mass != system_.masses[i];
+    }
+    if (varied) left_out_.emplace_back("masses that differ within a type (its first particle's is written)");
+    out_.print("\nMasses\n\n");
+    for (std::size_t type = 0; type < masses.size(); ++type)
+      out_.print("{} {}\n", type + 1, masses[type] == 0 ? 1 : masses[type]);
+  }
+
+  void write_atoms() {
+    const bool molecular = !system_.molecules.empty() || count(1) + count(2) + count(3) > 0;
+    const bool charged = !system_.charges.empty();
+    out_.print("\nAtoms # {}\n\n",
+               molecular ? (charged ? "full" : "molecular") : (charged ? "charge" : "atomic"));
+    for (std::size_t i = 0; i < system_.size(); ++i) {
+      out_.print("{}", id(i));
+      if (molecular) out_.print(" {}", system_.molecules.empty() ? 0 : system_.molecules[i]);
+      out_.print(" {}", system_.types[i] + 1);
+      if (charged) out_.print(" {}", system_.charges[i]);
+      out_.print_vector(system_.positions[i]);
+      if (!system_.images.empty()) out_.print_vector(system_.images[i]);
+      out_.print("\n");
+    }
+    if (!system_.velocities.empty()) out_.print("\nVelocities\n\n");
+    for (std::size_t i = 0; i < system_.velocities.size(); ++i) {
+      const Vec3 velocity = system_.velocities[i];
+      out_.print("{} {} {} {}\n", id(i), velocity.x, velocity.y, velocity.z);
+    }
+  }
+
+  void write_terms(std::size_t f) {
+    const Terms& terms = system_.topology[f - 1];
+    if (count(f) > 0) out_.print("\n{}\n\n", families[f].section);
+    for (std::size_t term = 0; term < count(f); ++term) {
+      out_.print("{} {}", term + 1, terms.types[term] + 1);
+      for (std::size_t k = 0; k <= f; ++k) out_.print(" {}", id(terms.members[term * (f + 1) + k]));
+      out_.print("\n");
+    }
+  }
+
+  TextOutput out_;
+  const Configuration& system_;
+  std::uint64_t id_shift_;
+  std::vector<std::string> left_out_;
+};
+
+}  // namespace
+
+void write_lammps_data(const files::Path& path, const Configuration& system, std::int64_t step) {
+  say_left_out(path, DataWriter(path, system).write(step));
+}
+
+}  // namespace perdure

@@ -1,0 +1,51 @@
+#include "io/formats/writers.hpp"
+
+#include <set>
+
+#include "io/text/words.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+
+void TextOutput::flush() {
+  file_.write_at(written_, text_);
+  written_ += text_.size();
+  text_.clear();
+}
+
+void TextOutput::publish() {
+  flush();
+  file_.close();
+  draft_.publish();
+}
+
+std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps) {
+  std::set<std::string> taken(names.begin(), names.end());
+  std::vector<std::string> words;
+  std::vector<std::string_view> parts;
+  for (const std::string& name : names) {
+    std::string word;
+    split_words(name, parts);
+    for (const std::string_view part : parts) word.append(word.empty() ? "" : "_").append(part);
+    for (char& c : word) c = c == '#' || c == '"' ? '_' : c;
+    if (word.empty() || (for_lammps && (word.find_first_of("0123456789*") == 0 || parse_real(word))))
+      word.insert(0, "type_");
+    if (word != name) {
+      while (!taken.insert(word).second) word += '_';
+      warn(fmt::format("the type {} is written as {}", in_quotes(name), in_quotes(word)));
+    }
+    words.push_back(word);
+  }
+  return words;
+}
+
+void say_left_out(const files::Path& path, const std::vector<std::string>& parts) {
+  if (!parts.empty()) warn(printable(path.string()) + ": this format has no place for: " + comma_list(parts));
+}
+
+Box with_thickness(Box box) {
+  if (box.dimensions == 2) box.origin.z = -box.lengths.z / 2;
+  return box;
+}
+
+}  // namespace perdure

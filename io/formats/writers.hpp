@@ -1,0 +1,55 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "physics/system/configuration.hpp"
+#include "runtime/files.hpp"
+
+// Numbers are written with the digits that read back to the same bits. A file appears whole or not at all.
+// Each writer warns of what its format cannot hold.
+namespace perdure {
+
+void write_lammps_data(const files::Path& path, const Configuration& system, std::int64_t step);
+void write_xyz(const files::Path& path, const Configuration& system, std::int64_t step, double time);
+
+// A long text on its way to a file.
+class TextOutput {
+ public:
+  explicit TextOutput(const files::Path& path)
+      : draft_(path), file_(draft_.path(), files::File::Mode::replace) {}
+
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    text_ += fmt::format(format, std::forward<Args>(args)...);
+    if (text_.size() >= block_bytes) flush();
+  }
+
+  template <class T>
+  void print_vector(Vector3<T> vector) {
+    print(" {} {} {}", vector.x, vector.y, vector.z);
+  }
+
+  void publish();
+
+ private:
+  static constexpr std::size_t block_bytes = std::size_t{1} << 20;
+  void flush();
+
+  files::Draft draft_;
+  files::File file_;
+  std::string text_;
+  std::uint64_t written_ = 0;
+};
+
+// Distinct names that are one word each, and need no quotes. With `for_lammps` none starts like a number.
+std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps);
+
+void say_left_out(const files::Path& path, const std::vector<std::string>& parts);
+
+// The box as files hold it: a flat one is centred on z = 0.
+Box with_thickness(Box box);
+
+}  // namespace perdure
