@@ -7,7 +7,7 @@
 namespace perdure {
 namespace {
 
-constexpr std::uint32_t attempts_max = 100'000;
+constexpr std::uint32_t attempts_max = 1'000'000;
 
 // Uniform in the unit square or cube.
 Vec3d unit_point(const Noise& noise, int dimensions) {
@@ -118,7 +118,7 @@ void check_packing(const Scatter& scatter) {
   const bool flat = scatter.box.dimensions == 2;
   const double each = flat ? math::pi / 4 * d * d : math::pi / 6 * d * d * d;
   const double packing = each * static_cast<double>(scatter.count) / scatter.box.volume();
-  const double limit = flat ? 0.53 : 0.35;
+  const double limit = flat ? 0.5 : 0.33;
   if (packing > limit) {
     fail(Exit::bad_input,
          "a min_distance of {} is a packing fraction of {:.3g}, and random placement reaches {}; "
