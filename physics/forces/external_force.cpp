@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/probe.hpp"
+#include "physics/particles/group.hpp"
+
+namespace perdure {
+namespace {
+
+class ExternalForce final : public KernelForce {
+ public:
+  explicit ExternalForce(const ForceSite& site)
+      : KernelForce(site),
+        group_(group_of(spec().settings.find("group"), site.system)),
+        probe_(site.system, site.model.units) {
+    std::vector<std::string> keys = common_force_keys();
+    keys.emplace_back("group");
+    // Only the group's types need parameters.
+    std::vector<std::string> names;
+    const std::vector<std::string> all = site.system.type_names();
+    for (std::uint32_t type = 0; type < all.size(); ++type) {
+      if (!group_.admits(type)) continue;
+      names.push_back(all[type]);
+      types_.push_back(type);
+    }
+    bind_by_type(site, names, keys);
+    entry_of_type_.resize(all.size());
+    for (std::uint32_t index = 0; index < types_.size(); ++index) entry_of_type_[types_[index]] = index;
+    site.arena.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type, entry_of_type_);
+    field_.group = group_;
+  }
+
+  // The weakest force at some points strewn over the box: near a wall or far from a trap it is no guide.
+  double typical_force(const Box& box, double /*spacing*/) override {
+    probe_.set_box(box);
+    probe_.step.dt = static_cast<Real>(context().dt);
+    return largest_over_stage([&](std::size_t index) {
+      double weakest = 0;
+      probe_.set_types(types_[index], 0);
+      for (std::uint32_t point = 0; point < 16; ++point) {
+        const Noise noise(0, 0, point);
+        probe_.place({noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)});
+        probe_.step.time = point * point * point * context().dt;
+        const double size =
+            norm(type().external.evaluate(kernel(index), probe_.first(), probe_.step).force.as<double>());
+        if (math::is_finite(size) && size > 0) weakest = weakest == 0 ? size : std::min(weakest, size);
+      }
+      return weakest;
+    });
+  }
+
+  void launch(Device& device, ForceJob job, PairLaunch /*pairs*/) override {
+    job.entries = device_entries();
+    type().external.launch(device, job, field_);
+  }
+
+ private:
+  Group group_;
+  Probe probe_;
+  std::vector<std::uint32_t> types_, entry_of_type_;
+  Field field_;
+};
+
+}  // namespace
+
+std::unique_ptr<Force> make_external_force(const ForceSite& site) {
+  return std::make_unique<ExternalForce>(site);
+}
+
+}  // namespace perdure

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "physics/kernels/registry.hpp"
+#include "physics/simulation/model.hpp"
+#include "physics/system/system_view.hpp"
+#include "runtime/memory/arena.hpp"
+
+namespace perdure {
+
+// All that a force is made from. The model and the arena outlive it; the system does not.
+struct ForceSite {
+  const KernelType& type;
+  const ForceSpec& spec;
+  const Model& model;
+  const SystemView& system;
+  Arena& arena;
+};
+
+// The long-range correction, times the volume. The virial is that of one axis.
+struct Tail {
+  double energy = 0, virial = 0;
+};
+
+// Adds one [[force]] to the force array.
+class Force {
+ public:
+  explicit Force(const ForceSite& site);
+  Force(const Force&) = delete;
+  Force& operator=(const Force&) = delete;
+  virtual ~Force() = default;
+
+  const KernelType& type() const { return type_; }
+  const ForceSpec& spec() const { return spec_; }
+  bool is_active(int stage) const { return active_[stage]; }
+
+  // Above zero for a force that reads the neighbour list. Its first launch must then honour PairLaunch's
+  // `mailbox` (see heed_staleness), and it must honour `overwrite`.
+  virtual double cutoff(int /*stage*/) const { return 0; }
+  // For pairs one, two and three bonds apart.
+  virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
+
+  // Starts or resumes a stage. Neither this nor what follows allocates.
+  virtual void enter(Device& device, int stage, const Context& context) = 0;
+  virtual bool is_ramped() const { return false; }
+  // Progress runs from 0 to 1 over the stage.
+  virtual void set_progress(Device& /*device*/, double /*progress*/) {}
+
+  // How large its contributions usually are, given the particles' mean spacing; 0 if it cannot say.
+  // The stage's quanta follow from this, so it may depend on nothing but the parameters and these arguments.
+  virtual double typical_force(const Box& box, double spacing) = 0;
+  virtual Tail tail() { return {}; }
+
+  virtual void launch(Device& device, ForceJob job, PairLaunch pairs) = 0;
+
+ private:
+  const KernelType& type_;
+  const ForceSpec& spec_;
+  std::vector<bool> active_;
+};
+
+std::unique_ptr<Force> make_force(const ForceSite& site);
+
+// The keys that every [[force]] takes.
+std::vector<std::string> common_force_keys();
+
+// What a stage's `forces` says of this force, if it is a table of parameters.
+std::optional<Setting> stage_override(const StageSpec& stage, const ForceSpec& force);
+
+}  // namespace perdure

@@ -1,0 +1,115 @@
+#include "physics/forces/kernel_force.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace perdure {
+
+void KernelForce::allow_only(const Setting& table, const std::vector<std::string>& own_keys) const {
+  if (!type().allows_other_keys) table.allow_only(with_parameters(own_keys, type()));
+}
+
+KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,
+                                    const std::function<std::optional<Setting>(const Setting&)>& particular,
+                                    std::size_t& ramp_layers) {
+  KernelSetup setup{.owner = site.spec.settings, .subject = subject};
+  setup.context = {.units = site.model.units, .dimensions = site.system.box.dimensions};
+  for (const Setting& source : sources) {
+    ramp_layers = setup.layers.size();  // all but the last source's
+    const std::optional<Setting> params = source.find("params");
+    if (const auto table = params ? particular(*params) : std::nullopt) setup.layers.push_back(*table);
+    setup.layers.push_back(source);
+  }
+  return setup;
+}
+
+void KernelForce::bind_variants(const ForceSite& site,
+                                const std::function<void(const Sources&, Variant&)>& bind) {
+  const auto add = [&](const Sources& sources) {
+    Variant& variant = variants_.emplace_back();
+    bind(sources, variant);
+    for (Slot& slot : variant.slots) {
+      slot.kernel.plan_constants(site.arena, "tables of " + spec().name);
+      variant.is_ramped |= slot.kernel.is_ramped();
+      variant.longest_cutoff = std::max(variant.longest_cutoff, slot.cutoff);
+    }
+    return &variant;
+  };
+
+  const Variant* as_written = nullptr;
+  for (std::size_t stage = 0; stage < site.model.stages.size(); ++stage) {
+    const std::optional<Setting> override = stage_override(site.model.stages[stage], spec());
+    const bool is_plain = !override && is_active(static_cast<int>(stage));
+    if (is_plain && as_written == nullptr) as_written = add({spec().settings});
+    variant_of_stage_.push_back(override   ? add({*override, spec().settings})
+                                : is_plain ? as_written
+                                           : nullptr);
+  }
+  if (variants_.empty()) add({spec().settings});  // unused, but its mistakes are still worth naming
+
+  entry_count_ = variants_.front().slot_of.size();
+  stride_ = sizeof(Cut) + KernelBytes(type().size).size();
+  host_ = staged_ = KernelBytes(entry_count_ * stride_);
+  site.arena.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
+}
+
+void KernelForce::bind_by_type(const ForceSite& site, const std::vector<std::string>& type_names,
+                               std::vector<std::string> own_keys) {
+  own_keys.emplace_back("params");
+  allow_only(spec().settings, own_keys);
+  bind_variants(site, [&](const Sources& sources, Variant& variant) {
+    if (sources.size() > 1) allow_only(sources.front(), {"params"});
+    for (const Setting& source : sources) {
+      const Setting params = source.find("params").value_or(Setting());
+      params.allow_only(type_names);
+      for (const Setting& table : params.entries()) allow_only(table, {});
+    }
+    for (const std::string& name : type_names) {
+      std::size_t ramp_layers = 0;
+      const KernelSetup setup = setup_from(
+          site, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
+          ramp_layers);
+      variant.slot_of.push_back(variant.slots.size());
+      variant.slots.push_back({BoundKernel(type(), setup, ramp_layers), setup.subject});
+    }
+  });
+}
+
+void KernelForce::select(int stage, const Context& context) {
+  variant_ = variant_of_stage_[stage];
+  context_ = context;
+  write_entries(0);
+}
+
+void KernelForce::write_entries(double progress) {
+  for (std::size_t index = 0; index < entry_count_; ++index) {
+    const Slot& slot = variant_->slots[variant_->slot_of[index]];
+    std::byte* entry = host_.data() + index * stride_;
+    const auto cutoff = static_cast<Real>(slot.cutoff);
+    new (entry) Cut{cutoff * cutoff, cutoff};
+    context_.cutoff = slot.cutoff;
+    slot.kernel.write(entry + sizeof(Cut), progress, context_);
+    finish_entry(entry);
+  }
+}
+
+void KernelForce::upload(Device& device) {
+  std::memcpy(staged_.data(), host_.data(), host_.size());
+  for (std::size_t index = 0; index < entry_count_; ++index) {
+    variant_->slots[variant_->slot_of[index]].kernel.point_to_device(staged_.data() + index * stride_ +
+                                                                     sizeof(Cut));
+  }
+  device.upload(on_device_, staged_.data(), staged_.size());
+}
+
+void KernelForce::enter(Device& device, int stage, const Context& context) {
+  select(stage, context);
+  upload(device);
+}
+
+void KernelForce::set_progress(Device& device, double progress) {
+  write_entries(progress);
+  upload(device);
+}
+
+}  // namespace perdure

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "physics/forces/force.hpp"
+#include "physics/kernels/bound_kernel.hpp"
+
+namespace perdure {
+
+// A force that is a kernel's loop over a table of entries: one for each type, or each ordered pair of types.
+class KernelForce : public Force {
+ public:
+  using Force::Force;
+
+  void enter(Device& device, int stage, const Context& context) override;
+  bool is_ramped() const override { return variant_->is_ramped; }
+  void set_progress(Device& device, double progress) override;
+
+  std::size_t entry_count() const { return entry_count_; }
+  // As in "params.A.B".
+  const std::string& subject(std::size_t index) const {
+    return variant_->slots[variant_->slot_of[index]].subject;
+  }
+  // An Entry of the kernel, for use on the host, as of the latest write_entries.
+  const std::byte* entry(std::size_t index) const { return host_.data() + index * stride_; }
+  const void* kernel(std::size_t index) const { return entry(index) + sizeof(Cut); }
+  const Cut& cut(std::size_t index) const { return *reinterpret_cast<const Cut*>(entry(index)); }
+  // Without a device.
+  void select(int stage, const Context& context);
+  void write_entries(double progress);
+  const Context& context() const { return context_; }
+
+ protected:
+  struct Slot {
+    BoundKernel kernel;
+    std::string subject;
+    double cutoff = 0;
+  };
+  // The force as written, or as one stage overrides it.
+  struct Variant {
+    std::deque<Slot> slots;
+    std::vector<std::size_t> slot_of;  // for each entry
+    Shift shift = Shift::none;
+    bool is_ramped = false;
+    double longest_cutoff = 0;
+  };
+  // The tables that a variant reads: a stage's, if any, and then the force's.
+  using Sources = std::vector<Setting>;
+
+  // Calls `bind` for each variant that some stage uses, and plans their memory.
+  void bind_variants(const ForceSite& site, const std::function<void(const Sources&, Variant&)>& bind);
+  // For a force with one entry for each of these types.
+  void bind_by_type(const ForceSite& site, const std::vector<std::string>& type_names,
+                    std::vector<std::string> own_keys);
+  // A setup whose layers are each source's `particular` table, if it has one, and then the source itself.
+  static KernelSetup setup_from(
+      const ForceSite& site, const Sources& sources, const std::string& subject,
+      const std::function<std::optional<Setting>(const Setting& params)>& particular,
+      std::size_t& ramp_layers);
+  void allow_only(const Setting& table, const std::vector<std::string>& own_keys) const;
+
+  const Variant& variant() const { return *variant_; }
+  const Variant& variant(int stage) const { return *variant_of_stage_[stage]; }
+  const void* device_entries() const { return on_device_; }
+  // The largest value of `size_of(entry index)` at the stage's two ends.
+  template <class Measure>
+  double largest_over_stage(const Measure& size_of) {
+    double largest = 0;
+    for (const double progress : {1., 0.}) {
+      write_entries(progress);
+      for (std::size_t index = 0; index < entry_count_; ++index) largest = math::max(largest, size_of(index));
+    }
+    return largest;
+  }
+
+  // Fills in what an entry's Cut takes from its kernel.
+  virtual void finish_entry(std::byte* /*entry*/) const {}
+
+ private:
+  void upload(Device& device);
+
+  std::deque<Variant> variants_;
+  std::vector<const Variant*> variant_of_stage_;  // null where the force is off
+  const Variant* variant_ = nullptr;
+  Context context_;
+  std::size_t entry_count_ = 0, stride_ = 0;
+  KernelBytes host_, staged_;
+  std::byte* on_device_ = nullptr;
+};
+
+std::unique_ptr<Force> make_pair_force(const ForceSite& site);
+std::unique_ptr<Force> make_term_force(const ForceSite& site);
+std::unique_ptr<Force> make_external_force(const ForceSite& site);
+
+}  // namespace perdure

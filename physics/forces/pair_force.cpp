@@ -1,0 +1,244 @@
+#include <algorithm>
+
+#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/pair_parameters.hpp"
+#include "physics/forces/probe.hpp"
+#include "physics/kernels/pair_terms.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+class PairKernelForce final : public KernelForce {
+ public:
+  explicit PairKernelForce(const ForceSite& site)
+      : KernelForce(site),
+        names_(site.system.type_names()),
+        populations_(names_.size()),
+        probe_(site.system, site.model.units) {
+    const Setting& settings = spec().settings;
+    std::vector<std::string> keys = common_force_keys();
+    keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights"});
+    allow_only(settings, keys);
+    mixing_ = mixing_of(settings);
+    weights_ = bonded_weights_of(settings, spec().name, site.system.snapshot.find("bonds/type") != nullptr);
+    for (const std::uint32_t type : site.system.types) ++populations_[type];
+    bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
+    has_tail_ = settings.boolean_or("tail_correction", false);
+    if (has_tail_) check_tail(site);
+  }
+
+  double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
+  std::array<Real, 3> bonded_weights() const override { return weights_; }
+
+  // The strongest force just beyond the usual distance between neighbours, or the strongest attraction.
+  double typical_force(const Box& box, double spacing) override {
+    probe_.set_box(box);
+    probe_.step.dt = static_cast<Real>(context().dt);
+    return largest_over_stage([&](std::size_t index) {
+      constexpr int samples = 32;
+      const double cutoff = cut(index).cutoff;
+      const double nearest = std::min(0.9 * cutoff, 1.15 * spacing);
+      double outer = 0;
+      double weakest_inner = 0;
+      for (int k = samples - 1; k >= 0; --k) {
+        const double repulsion = radial(index, nearest + (cutoff - nearest) * k / samples).torque;
+        const double inner = radial(index, nearest * (k + 1) / samples).torque;
+        if (math::is_finite(repulsion)) outer = std::max(outer, math::abs(repulsion));
+        if (math::is_finite(inner) && k >= samples / 3) outer = std::max(outer, -inner);
+        if (math::is_finite(inner) && weakest_inner == 0) weakest_inner = math::abs(inner);
+      }
+      // A kernel may end short of its cutoff.
+      return outer > 0 ? outer : weakest_inner;
+    });
+  }
+
+  Tail tail() override {
+    Tail total;
+    for (std::size_t index = 0; has_tail_ && index < entry_count(); ++index) {
+      const double pairs = populations_[index / names_.size()] * populations_[index % names_.size()] / 2;
+      const Tail one = tail_integral(index);
+      total.energy += pairs * one.energy;
+      total.virial += pairs * one.virial;
+    }
+    return total;
+  }
+
+  void launch(Device& device, ForceJob job, PairLaunch pairs) override {
+    job.entries = device_entries();
+    pairs.types = static_cast<std::uint32_t>(names_.size());
+    pairs.longest_cutoff = static_cast<Real>(variant().longest_cutoff);
+    pairs.shift = variant().shift;
+    std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
+    type().pair.launch(device, job, pairs);
+  }
+
+ private:
+  void bind(const ForceSite& site, const Sources& sources, Variant& variant) {
+    if (sources.size() > 1) allow_only(sources.front(), {"params", "cutoff", "shift"});
+    for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
+    variant.shift = shift_of(sources);
+
+    // Like pairs first: mixing reads them.
+    const std::size_t types = names_.size();
+    variant.slot_of.resize(types * types);
+    for (std::size_t offset = 0; offset < types; ++offset) {
+      for (std::size_t a = 0, b = offset; b < types; ++a, ++b) {
+        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = variant.slots.size();
+        variant.slots.push_back(bind_pair(site, sources, variant, a, b));
+      }
+    }
+  }
+
+  void check_names(const Setting& params) const {
+    params.allow_only(names_);
+    for (const Setting& row : params.entries()) {
+      row.allow_only(names_);
+      for (const Setting& table : row.entries()) allow_only(table, {"cutoff"});
+    }
+  }
+
+  Shift shift_of(const Sources& sources) const {
+    const std::vector<std::string> options{"none", "energy", "force"};
+    Shift shift{spec().settings.choice_or("shift", options, static_cast<int>(type().pair.default_shift))};
+    const std::optional<Setting> nearest = sources.front().find("shift");
+    if (nearest) shift = Shift{nearest->choice(options)};
+    if (shift != Shift::none && !type().pair.central)
+      nearest.value_or(spec().settings).refuse("only a central force can be shifted");
+    return shift;
+  }
+
+  Slot bind_pair(const ForceSite& site, const Sources& sources, const Variant& variant, std::size_t a,
+                 std::size_t b) const {
+    std::vector<Setting> own;
+    const auto particular = [&](const Setting& params) {
+      const std::optional<Setting> table = find_pair(params, names_[a], names_[b]);
+      if (table) own.push_back(*table);
+      return table;
+    };
+    std::size_t ramp_layers = 0;
+    KernelSetup setup =
+        setup_from(site, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
+
+    const bool mixes = a != b && mixing_ != Mixing::none;
+    const std::optional<Setting> given = setup.find("cutoff");
+    const auto has_cutoff = [](const Setting& table) { return table.find("cutoff").has_value(); };
+    const bool mixes_cutoff = mixes && std::none_of(own.begin(), own.end(), has_cutoff) &&
+                              (given || type().pair.default_cutoff == nullptr);
+    if (mixes_cutoff) {
+      setup.context.cutoff = mix(mixing_, Mix::as_length, variant.slots[a].cutoff, variant.slots[b].cutoff);
+    } else if (given || type().pair.default_cutoff == nullptr) {
+      setup.context.cutoff = setup.at("cutoff").real();
+      if (!(setup.context.cutoff >= 0x1p-60 && setup.context.cutoff <= 0x1p60))
+        setup.at("cutoff").refuse("must be above 0");
+    }
+
+    const auto derived = mixes ? mix(type(), mixing_, variant.slots[a].kernel, variant.slots[b].kernel, own)
+                               : std::vector<BoundKernel::Derived>();
+    Slot slot{BoundKernel(type(), setup, ramp_layers, derived), setup.subject, setup.context.cutoff};
+    if (slot.cutoff == 0) slot.cutoff = default_cutoff(slot.kernel, setup.context);
+    check_reach(site, given.value_or(spec().settings), slot.cutoff);
+    return slot;
+  }
+
+  double default_cutoff(const BoundKernel& kernel, const Context& context) const {
+    KernelBytes bytes(type().size);
+    double longest = 0;
+    for (const double progress : {0., 1.}) {
+      kernel.write(bytes.data(), progress, context);
+      longest = std::max(longest, type().pair.default_cutoff(bytes.data()));
+    }
+    return longest;
+  }
+
+  // A box that changes is checked as it does.
+  static void check_reach(const ForceSite& site, const Setting& blamed, double cutoff) {
+    const auto resizes = [](const StageSpec& stage) { return stage.box.has_value(); };
+    if (site.system.snapshot.stage >= 0 ||
+        std::any_of(site.model.stages.begin(), site.model.stages.end(), resizes))
+      return;
+    if (cutoff <= site.system.box.reach()) return;
+    blamed.refuse(
+        fmt::format("a cutoff of {:g} is over half the box, whose smallest width is {:g}; use a larger box "
+                    "or a shorter cutoff",
+                    cutoff, 2 * site.system.box.reach()));
+  }
+
+  void check_tail(const ForceSite& site) {
+    const Setting blamed = spec().settings.at("tail_correction");
+    if (!type().pair.distance_only)
+      blamed.refuse("only a force that depends on distance alone has a tail correction");
+    const Box& box = site.system.box;
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      if (box.periodic[axis] == 0)
+        blamed.refuse("a tail correction needs a box that is periodic on every axis");
+    }
+    for (int stage = 0; stage < static_cast<int>(site.model.stages.size()); ++stage) {
+      if (!is_active(stage)) continue;
+      select(stage, {site.model.units, site.model.stages[stage].dt, box.dimensions});
+      if (variant().shift != Shift::none)
+        blamed.refuse("a shifted potential has no tail to correct for; drop one of the two keys");
+      for (std::size_t index = 0; index < entry_count(); ++index) {
+        // Over four doublings of the distance, U r^d must at least halve.
+        const auto weight = [&](double r) { return math::abs(radial(index, r).energy) * shell(r) * r; };
+        const double far = 16 * double{cut(index).cutoff};
+        if (!(weight(16 * far) <= weight(far) / 2))
+          blamed.refuse(
+              fmt::format("the energy of {} is not known, or does not fall fast enough, beyond the cutoff",
+                          subject(index)));
+      }
+    }
+  }
+
+  double shell(double r) const { return context().dimensions == 2 ? 2 * math::pi * r : 4 * math::pi * r * r; }
+
+  // The integrals of U and of r F / d beyond the cutoff, by two-point Gauss rules in u = cutoff / r.
+  Tail tail_integral(std::size_t index) {
+    constexpr int intervals = 128;
+    const double cutoff = cut(index).cutoff;
+    Tail sum;
+    for (int point = 0; point < 2 * intervals; ++point) {
+      const int interval = point / 2;
+      const double u = (interval + 0.5 + (point % 2 - 0.5) / math::sqrt(3.)) / intervals;
+      const double r = cutoff / u;
+      const double weight = shell(r) * r / u / (2 * intervals);
+      const AngleTerm term = radial(index, r);
+      sum.energy += weight * term.energy;
+      sum.virial += weight * r * term.torque / context().dimensions;
+    }
+    return sum;
+  }
+
+  // The energy and the repulsion at a distance.
+  AngleTerm radial(std::size_t index, double r) {
+    probe_.set_types(index / names_.size(), index % names_.size());
+    const PairForce result =
+        type().pair.evaluate(entry(index), probe_.pair({static_cast<Real>(r), 0, 0}), Shift::none);
+    return {result.energy + cut(index).energy_shift,
+            type().pair.central ? result.force_on_first.x : norm(result.force_on_first)};
+  }
+
+  void finish_entry(std::byte* entry) const override {
+    Cut& cut = *reinterpret_cast<Cut*>(entry);
+    if (!type().pair.distance_only || variant().shift == Shift::none || cut.cutoff == 0) return;
+    // Along a unit vector, the force is force_over_r itself.
+    const Pair at_cutoff{probe_.first(), probe_.first(), {1, 0, 0}, cut.cutoff2, probe_.step, 0};
+    const PairForce there = type().pair.evaluate(entry, at_cutoff, Shift::none);
+    cut = cut_with(cut, {there.energy, there.force_on_first.x}, variant().shift);
+  }
+
+  std::vector<std::string> names_;
+  std::vector<double> populations_;
+  Probe probe_;
+  Mixing mixing_ = Mixing::none;
+  std::array<Real, 3> weights_{};
+  bool has_tail_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Force> make_pair_force(const ForceSite& site) {
+  return std::make_unique<PairKernelForce>(site);
+}
+
+}  // namespace perdure

@@ -1,0 +1,69 @@
+#include "physics/forces/pair_parameters.hpp"
+
+#include <algorithm>
+
+#include "runtime/failure.hpp"
+
+namespace perdure {
+
+std::optional<Setting> find_pair(const Setting& params, const std::string& a, const std::string& b) {
+  const auto find = [&](const std::string& first, const std::string& second) {
+    const std::optional<Setting> row = params.find(first);
+    return row ? row->find(second) : std::nullopt;
+  };
+  const std::optional<Setting> forward = find(a, b);
+  const std::optional<Setting> backward = find(b, a);
+  if (a != b && forward && backward)
+    backward->refuse(fmt::format("this is the same pair as params.{}.{}; give it once", a, b));
+  return forward ? forward : backward;
+}
+
+Mixing mixing_of(const Setting& force) {
+  return Mixing{force.choice_or("mixing", {"none", "lorentz-berthelot", "geometric"}, 0)};
+}
+
+double mix(Mixing rule, Mix how, double a, double b) {
+  if (a == b) return a;
+  return rule == Mixing::lorentz_berthelot && how == Mix::as_length ? (a + b) / 2 : math::sqrt(a * b);
+}
+
+std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const BoundKernel& a,
+                                      const BoundKernel& b, const std::vector<Setting>& given) {
+  std::vector<BoundKernel::Derived> derived;
+  for (const Parameter& parameter : type.parameters) {
+    const auto gives = [&](const Setting& table) { return table.find(parameter.name).has_value(); };
+    if (parameter.mix == Mix::never || std::any_of(given.begin(), given.end(), gives)) continue;
+    const auto at = [&](double progress) {
+      return mix(rule, parameter.mix, a.value(parameter, progress), b.value(parameter, progress));
+    };
+    derived.push_back({parameter.name, at(0), at(1)});
+  }
+  return derived;
+}
+
+std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& name, bool has_bonds) {
+  constexpr std::array<Real, 3> in_full{1, 1, 1};
+  const std::optional<Setting> given = force.find("bonded_weights");
+  if (!given) {
+    if (has_bonds) {
+      warn(
+          fmt::format("the force \"{}\" acts in full between bonded particles too. Say bonded_weights = [1, "
+                      "1, 1] if that is "
+                      "meant, or [0, 0, 0] to leave out pairs one, two and three bonds apart",
+                      name));
+    }
+    return in_full;
+  }
+  if (given->list().size() != 3)
+    given->refuse("must hold three weights, for pairs one, two and three bonds apart");
+  std::array<Real, 3> weights{};
+  for (std::size_t k = 0; k < 3; ++k) {
+    const double weight = given->list()[k].real();
+    if (weight < 0 || weight > 1) given->list()[k].refuse("must be from 0 to 1");
+    weights[k] = static_cast<Real>(weight);
+  }
+  if (weights == in_full) given->mark_default();
+  return has_bonds ? weights : in_full;
+}
+
+}  // namespace perdure

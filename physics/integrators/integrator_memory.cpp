@@ -1,0 +1,97 @@
+#include "physics/integrators/integrator_memory.hpp"
+
+#include <cstring>
+#include <set>
+
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+using Kind = StateField::Kind;
+
+void check_declaration(const KernelType& type) {
+  std::set<std::string> names;
+  std::size_t sums = 0;
+  for (const StateField& field : type.integrator.state) {
+    const auto refuse = [&](const char* why) {
+      fail(Exit::bad_input, "the integrator \"{}\" declares the state \"{}\", {}", type.name, field.name,
+           why);
+    };
+    if (field.offset >= type.size) refuse("which is not its member");
+    if (field.name.empty() || field.name.find_first_of("/.") != std::string::npos)
+      refuse("whose name is empty or holds a slash or a dot");
+    if (!names.insert(field.name).second) refuse("twice");
+    if (field.kind == Kind::sum && ++sums > integrator_sums_max) refuse("which is a seventeenth Sum");
+  }
+}
+
+}  // namespace
+
+IntegratorMemory::IntegratorMemory(const KernelType& type, std::size_t place, int first_stage, Arena& arena,
+                                   ParticleStore& store)
+    : first_stage(first_stage),
+      type_(type),
+      place_(place),
+      per_particle_(type.integrator.state.size()),
+      on_host_(type.size),
+      earlier_(type.size) {
+  check_declaration(type);
+  const std::string folder = fmt::format("integrators/{}/{}", place, type.name);
+  for (std::size_t k = 0; k < per_particle_.size(); ++k) {
+    const StateField& field = type.integrator.state[k];
+    const std::string name = folder + "/state/" + field.name;
+    if (field.kind == Kind::sum) sum_offsets.push_back(static_cast<std::uint32_t>(field.offset));
+    if (field.kind == Kind::per_particle) {
+      store.add_per_particle(name, per_particle_[k], field.scalar, field.count, first_stage);
+    } else if (is_resident()) {
+      store.add_on_device(name, &resident, field.offset, field.scalar, field.count, first_stage);
+    }
+  }
+  arena.array("sums", sums, sum_count(), Lifetime::zeroed);
+  if (!is_resident()) return;
+  arena.array(folder, resident, on_host_.size(), Lifetime::saved);
+  arena.array(folder, measured, 1, Lifetime::saved);
+  arena.array(folder, scales, 1, Lifetime::scratch);
+  store.add_on_device(folder + "/measured", &measured, 0, Scalar::f64, sizeof(Measured) / sizeof(double),
+                      first_stage);
+}
+
+void IntegratorMemory::connect(std::byte* kernel) const {
+  int sum = 0;
+  for (std::size_t k = 0; k < per_particle_.size(); ++k) {
+    const StateField& field = type_.integrator.state[k];
+    if (field.kind == Kind::per_particle)
+      std::memcpy(kernel + field.offset, &per_particle_[k], sizeof(void*));
+    if (field.kind == Kind::sum) reinterpret_cast<Sum*>(kernel + field.offset)->index = sum++;
+  }
+}
+
+void IntegratorMemory::copy_to_host(Device& device, const std::byte* kernel, bool with_state) {
+  std::memcpy(on_host_.data(), kernel, type_.size);
+  if (!with_state) return;
+  device.download(earlier_.data(), resident, type_.size);
+  for (const StateField& field : type_.integrator.state) {
+    if (field.kind == Kind::per_particle) continue;
+    std::memcpy(on_host_.data() + field.offset, earlier_.data() + field.offset,
+                field.count * size_of(field.scalar));
+  }
+}
+
+void IntegratorMemory::install(Device& device, const std::byte* kernel, bool keep_state) {
+  if (!is_resident()) return;
+  copy_to_host(device, kernel, keep_state);
+  device.upload(resident, on_host_.data(), type_.size);
+}
+
+const std::byte* IntegratorMemory::read(Device& device, const std::byte* kernel) {
+  copy_to_host(device, kernel, is_resident());
+  for (std::size_t k = 0; k < sum_offsets.size(); ++k) {
+    ExactSum sum{};
+    device.download(sum.closed, sums[3 + k].closed, sizeof(sum.closed));
+    reinterpret_cast<Sum*>(on_host_.data() + sum_offsets[k])->total = sum.total();
+  }
+  return on_host_.data();
+}
+
+}  // namespace perdure

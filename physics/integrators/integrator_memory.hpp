@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "physics/kernels/bound_kernel.hpp"
+#include "physics/particles/particle_store.hpp"
+
+namespace perdure {
+
+// An integrator's declared state. Stages that have the same kind at the same place in their list share it.
+class IntegratorMemory {
+ public:
+  IntegratorMemory(const KernelType& type, std::size_t place, int first_stage, Arena& arena,
+                   ParticleStore& store);
+
+  bool serves(const KernelType& type, std::size_t place) const { return &type == &type_ && place == place_; }
+  // Whether it has global hooks, and so a copy of its struct on the device.
+  bool is_resident() const { return type_.integrator.global_pass != nullptr; }
+
+  // Points the struct's PerParticle and Sum members at their memory.
+  void connect(std::byte* kernel) const;
+  // Replaces the struct on the device, but for the declared state that an earlier stage left there.
+  void install(Device& device, const std::byte* kernel, bool keep_state);
+  // The struct as it now is, with its sums' totals, for reading on the host.
+  const std::byte* read(Device& device, const std::byte* kernel);
+
+  const int first_stage;
+  std::size_t sum_count() const { return 3 + sum_offsets.size(); }
+
+  std::byte* resident = nullptr;
+  Measured* measured = nullptr;
+  PendingScales* scales = nullptr;
+  ExactSum* sums = nullptr;  // three kinetic ones, then those declared
+  std::vector<std::uint32_t> sum_offsets;
+
+ private:
+  void copy_to_host(Device& device, const std::byte* kernel, bool with_state);
+
+  const KernelType& type_;
+  std::size_t place_;
+  std::vector<std::byte*> per_particle_;  // by field
+  KernelBytes on_host_, earlier_;
+};
+
+}  // namespace perdure

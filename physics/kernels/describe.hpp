@@ -1,0 +1,187 @@
+#pragma once
+
+#include <concepts>
+#include <new>
+#include <type_traits>
+
+#include "physics/kernels/external_loop.hpp"
+#include "physics/kernels/integrator_loop.hpp"
+#include "physics/kernels/pair_loop.hpp"
+#include "physics/kernels/registry.hpp"
+#include "physics/kernels/term_loop.hpp"
+
+// From a kernel's struct to its KernelType. A wrong shape stops at one static_assert, and nothing more is
+// compiled.
+namespace perdure::describe {
+
+template <class K>
+concept Named = requires {
+  { K::name } -> std::convertible_to<const char*>;
+};
+template <class K>
+concept PlainData = std::is_trivially_copyable_v<K> && std::is_default_constructible_v<K> && alignof(K) <= 16;
+template <class K>
+concept AngleKernel = requires(const K kernel, Real theta) {
+  { kernel(theta) } -> std::same_as<AngleTerm>;
+};
+template <class K>
+concept ExternalKernel = requires(const K kernel, const Body& body, const Step& step) {
+  { kernel(body, step) } -> std::same_as<ExternalTerm>;
+};
+
+// A hook of the wrong signature would otherwise be passed over in silence.
+#define PERDURE_MISSHAPEN(hook, is_right) (requires { &K::hook; } && !(is_right))
+
+template <class K>
+constexpr bool has_sound_hooks() {
+  using Has = Hooks<K>;
+  constexpr bool per_particle = Has::before_forces && !PERDURE_MISSHAPEN(after_forces, Has::after_forces) &&
+                                !PERDURE_MISSHAPEN(enter, Has::enter);
+  constexpr bool measure = !PERDURE_MISSHAPEN(measure, Has::measure);
+  constexpr bool global = !PERDURE_MISSHAPEN(start, Has::start) &&
+                          !PERDURE_MISSHAPEN(begin_step, Has::begin_step) &&
+                          !PERDURE_MISSHAPEN(end_step, Has::end_step);
+  constexpr bool small = sizeof(K) <= integrator_bytes_max;
+  static_assert(per_particle,
+                "perdure: an integrator needs `HD void before_forces(Particle& p, const Step& step) const`; "
+                "after_forces and enter have that form too");
+  static_assert(measure, "perdure: write `HD void measure(const Particle& p, Sums& sums) const`");
+  static_assert(global,
+                "perdure: start, begin_step and end_step have the form `HD void end_step(System& system)`");
+  static_assert(small, "perdure: an integrator's struct holds at most 1024 bytes");
+  return per_particle && measure && global && small;
+}
+
+template <class K, Family family>
+constexpr bool has_sound_shape() {
+  static_assert(Named<K>, "perdure: a kernel needs `static constexpr auto name = \"my_kernel\";`");
+  static_assert(PlainData<K>,
+                "perdure: a kernel holds plain numbers only: no std::vector, std::string, virtual function "
+                "or constructor arguments");
+  constexpr bool pair = family != Family::pair || DistanceKernel<K> || CentralKernel<K> || VectorKernel<K>;
+  constexpr bool bond = family != Family::bond || DistanceKernel<K>;
+  constexpr bool angle = (family != Family::angle && family != Family::dihedral) || AngleKernel<K>;
+  constexpr bool external = family != Family::external || ExternalKernel<K>;
+  static_assert(
+      pair,
+      "perdure: a pair kernel needs `HD PairTerm operator()(Real r2) const`, or the same of a `const Pair&`");
+  static_assert(bond, "perdure: a bond kernel needs `HD PairTerm operator()(Real r2) const`");
+  static_assert(angle,
+                "perdure: an angle or dihedral kernel needs `HD AngleTerm operator()(Real theta) const`");
+  static_assert(external,
+                "perdure: an external kernel needs `HD ExternalTerm operator()(const Body& body, const Step& "
+                "step) const`");
+  if constexpr (family == Family::integrator) return Named<K> && PlainData<K> && has_sound_hooks<K>();
+  return Named<K> && PlainData<K> && pair && bond && angle && external;
+}
+
+template <class K>
+void add_common(KernelType& type) {
+  constexpr bool declares = requires(K k, Parameters & p) { k.parameters(p); };
+  constexpr bool prepares = requires(K k) { k.prepare(); };
+  constexpr bool prepares_in_context = requires(K k, const Context& c) { k.prepare(c); };
+  static_assert(!PERDURE_MISSHAPEN(parameters, declares), "perdure: write `void parameters(auto& p)`");
+  static_assert(!PERDURE_MISSHAPEN(prepare, prepares || prepares_in_context),
+                "perdure: write `void prepare()` or `void prepare(const Context& context)`");
+
+  type.name = K::name;
+  if constexpr (requires { K::summary; }) type.summary = K::summary;
+  type.size = sizeof(K);
+  type.construct = [](void* kernel) { new (kernel) K(); };
+  if constexpr (declares) {
+    K sample{};
+    Parameters parameters(&sample);
+    sample.parameters(parameters);
+    type.parameters = std::move(parameters.list);
+    type.allows_other_keys = parameters.open;
+  }
+  if constexpr (requires(K k, KernelSetup & s) { k.load(s); }) {
+    type.load = [](void* kernel, KernelSetup& setup) { static_cast<K*>(kernel)->load(setup); };
+  }
+  type.prepare = []([[maybe_unused]] void* kernel, [[maybe_unused]] const Context& context) {
+    if constexpr (prepares) static_cast<K*>(kernel)->prepare();
+    if constexpr (prepares_in_context) static_cast<K*>(kernel)->prepare(context);
+  };
+}
+
+#undef PERDURE_MISSHAPEN
+
+template <class K>
+void add_pair(KernelType& type) {
+  type.pair.distance_only = DistanceKernel<K>;
+  type.pair.central = DistanceKernel<K> || CentralKernel<K>;
+  if constexpr (requires { K::default_shift; }) type.pair.default_shift = K::default_shift;
+  if constexpr (requires(const K k) { k.default_cutoff(); }) {
+    type.pair.default_cutoff = [](const void* kernel) -> double {
+      return static_cast<const K*>(kernel)->default_cutoff();
+    };
+  }
+  type.pair.evaluate = [](const void* entry, const Pair& pair, Shift shift) {
+    return evaluate_pair(*static_cast<const Entry<K>*>(entry), pair, shift);
+  };
+  type.pair.launch = launch_pairs<K>;
+}
+
+template <class K, int members>
+void add_term(KernelType& type) {
+  type.term.evaluate = [](const void* kernel, Real coordinate) -> AngleTerm {
+    if constexpr (members == 2) {
+      const PairTerm term = (*static_cast<const K*>(kernel))(coordinate * coordinate);
+      return {term.energy, term.force_over_r * coordinate};
+    } else {
+      return (*static_cast<const K*>(kernel))(coordinate);
+    }
+  };
+  type.term.launch = launch_terms<K, members>;
+}
+
+template <class K>
+void add_external(KernelType& type) {
+  type.external.evaluate = [](const void* kernel, const Body& body, const Step& step) {
+    return (*static_cast<const K*>(kernel))(body, step);
+  };
+  type.external.launch = launch_external<K>;
+}
+
+template <class K>
+void add_integrator(KernelType& type) {
+  auto& integrator = type.integrator;
+  integrator.has_enter = Hooks<K>::enter;
+  integrator.has_measure = Hooks<K>::measure;
+  integrator.has_begin_step = Hooks<K>::begin_step;
+  integrator.has_end_step = Hooks<K>::end_step;
+  integrator.needs_pressure = Hooks<K>::needs_pressure;
+  integrator.conserves_momentum = requires { requires K::conserves_momentum; };
+  integrator.removes_drift = requires { requires K::removes_drift; };
+  integrator.rotates = requires { requires K::rotates; };
+  if constexpr (requires(K k, StateDeclaration & s) { k.state(s); }) {
+    K sample{};
+    StateDeclaration declaration(&sample);
+    sample.state(declaration);
+    integrator.state = std::move(declaration.fields);
+  }
+  if constexpr (requires(K k, Observables & o, const Thermo& t) { k.observables(o, t); }) {
+    integrator.observe = [](const void* kernel, Observables& observables, const Thermo& thermo) {
+      K(*static_cast<const K*>(kernel)).observables(observables, thermo);
+    };
+  }
+  integrator.particle_pass = launch_particle_pass<K>;
+  if constexpr (Hooks<K>::global) integrator.global_pass = launch_global_pass<K>;
+}
+
+template <class K, Family family>
+bool enrol(const char* source_file, const char* source_hash) {
+  KernelType type{.family = family, .source_file = source_file, .source_hash = source_hash};
+  if constexpr (has_sound_shape<K, family>()) {
+    add_common<K>(type);
+    if constexpr (family == Family::pair) add_pair<K>(type);
+    if constexpr (family == Family::bond) add_term<K, 2>(type);
+    if constexpr (family == Family::angle) add_term<K, 3>(type);
+    if constexpr (family == Family::dihedral) add_term<K, 4>(type);
+    if constexpr (family == Family::external) add_external<K>(type);
+    if constexpr (family == Family::integrator) add_integrator<K>(type);
+  }
+  return register_kernel(std::move(type));
+}
+
+}  // namespace perdure::describe

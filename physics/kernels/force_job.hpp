@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+
+#include "physics/kernels/body.hpp"
+#include "physics/neighbors/neighbor_view.hpp"
+#include "physics/particles/status.hpp"
+#include "runtime/exact/exact_sum.hpp"
+
+namespace perdure {
+
+// Where a pair of types is cut, and what is taken off there.
+struct alignas(16) Cut {
+  Real cutoff2 = 0, cutoff = 0;
+  Real energy_shift = 0, force_shift = 0;
+};
+
+// A kernel with the parameters of one type, or one pair of types.
+template <class Kernel>
+struct Entry {
+  Cut cut;
+  Kernel kernel;
+};
+
+enum class Shift { none, energy, force };
+
+struct PairLaunch {
+  NeighborView list;
+  std::uint32_t types = 1;
+  Real longest_cutoff = 0;
+  Shift shift = Shift::none;
+  bool tilted = false;
+  bool weighted = false;  // whether entries carry a bond distance
+  Real weights[4]{1, 1, 1, 1};
+  int lanes_log2 = 0;  // GPU threads that share a particle
+
+  bool overwrite = false;  // the first force of a step sets the force array; the others add to it
+  // If not null, the launch posts Status::news here, and does nothing more if the list is stale.
+  volatile std::uint64_t* mailbox = nullptr;
+  std::uint32_t ticket = 0;
+};
+
+struct TermList {
+  std::uint32_t count = 0;
+  const std::uint32_t* types = nullptr;
+  const std::uint32_t* members = nullptr;  // ranks
+};
+
+// Where an external force acts.
+struct Field {
+  Group group;
+  const std::uint32_t* entry_of_type = nullptr;
+};
+
+// One force's share of one step.
+struct ForceJob {
+  ParticleArrays particles;
+  const void* entries = nullptr;  // an Entry for each type or pair of types
+  Step step{};
+  std::uint64_t noise_key = 0;
+  FaultReporter report{};
+
+  // Powers of two: quanta per unit of force, and per unit of energy or torque.
+  Real force_scale = 1, energy_scale = 1;
+  Real force_limit = 0;  // if not zero, each contribution is clamped to it
+
+  // Null unless this step is measured.
+  ExactSum* energy = nullptr;
+  ExactSum* virial = nullptr;  // xx, yy, zz, xy, xz, yz
+
+  template <class Kernel>
+  HD const Entry<Kernel>& entry(std::uint32_t index) const {
+    return static_cast<const Entry<Kernel>*>(entries)[index];
+  }
+
+  // Odd in its argument, so that it keeps a pair's forces opposite.
+  HD Vec3 clamped(Vec3 force) const {
+    if (force_limit == 0) return force;
+    const Vec3 finite{within_float(force.x), within_float(force.y), within_float(force.z)};
+    const double size = norm(finite.as<double>());
+    return size > force_limit ? ((force_limit / size) * finite.as<double>()).as<Real>() : finite;
+  }
+
+  // Reports the particle if the contribution is out of range.
+  HD Quanta3 quanta(Vec3 value, Real scale, std::uint32_t slot) const {
+    const Vec3 scaled = scale * value;
+    if (fits(scaled)) return round64(scaled);
+    report(particles.tags[slot].rank, Reason::force_out_of_range);
+    return {};
+  }
+
+ private:
+  HD static Real within_float(Real x) {
+    return x > 0x1p127f ? 0x1p127f : x < -0x1p127f ? -0x1p127f : math::is_finite(x) ? x : 0;
+  }
+};
+
+// The six components of r f that the virial keeps.
+HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {
+  components[0] = r.x * f.x;
+  components[1] = r.y * f.y;
+  components[2] = r.z * f.z;
+  components[3] = r.x * f.y;
+  components[4] = r.x * f.z;
+  components[5] = r.y * f.z;
+}
+
+}  // namespace perdure

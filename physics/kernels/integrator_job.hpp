@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "physics/kernels/particle.hpp"
+#include "physics/kernels/state.hpp"
+#include "physics/kernels/system.hpp"
+
+namespace perdure {
+
+inline constexpr std::size_t integrator_bytes_max = 1024;
+inline constexpr std::size_t integrator_sums_max = 16;
+
+// The hooks, which also tell their noise apart.
+enum class Hook : std::uint32_t { enter, before_forces, after_forces, start, begin_step, end_step };
+
+// Velocity factors that the global hooks asked for, on their way to the particles.
+struct PendingScales {
+  Vec3 after_end, after_begin;
+};
+
+// One per-particle hook in one step.
+struct HookCall {
+  Step step;
+  std::uint64_t noise_key;
+  FaultReporter report;
+};
+
+// A pass over an integrator's particles. The hooks that it names run in this order.
+struct ParticlePass {
+  enum class Kind {
+    enter,
+    before,
+    after_then_before,  // the end of one step and the start of the next, in one trip through memory
+    after,
+    measure,
+  };
+
+  Kind kind;
+  ParticleArrays particles;
+  Group group;
+  Particle::Quanta quanta;
+  HookCall earlier, later;  // only after_then_before has an earlier call
+
+  // For an integrator with global hooks, which lives on the device.
+  const void* resident = nullptr;
+  const PendingScales* scales = nullptr;
+  bool owes_end_scale = false;
+
+  ExactSum* kinetic = nullptr;  // three sums, then the declared ones; null to measure nothing
+};
+
+// One global hook, on one thread.
+struct GlobalPass {
+  Hook hook;
+  void* resident;
+  Measured* measured;
+  PendingScales* scales;
+  Geometry* geometry;
+  System::Facts facts;
+  FaultReporter report;
+
+  // Closed sums, for start and end_step.
+  const ExactSum* kinetic;
+  const ExactSum* virial;
+  const ExactSum* energies;
+  std::uint32_t energy_count;
+  double tail_energy, tail_virial;  // times the volume
+  std::uint32_t sum_count;
+  std::uint32_t sum_offsets[integrator_sums_max];
+
+  // For begin_step: a bit for each 4-byte word of the kernel that a ramp has changed.
+  std::uint32_t ramped_words[integrator_bytes_max / 4 / 32];
+};
+
+}  // namespace perdure

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "physics/kernels/pair_loop_cpu.hpp"
+#ifdef __CUDACC__
+#include "physics/kernels/pair_loop_gpu.cuh"
+#endif
+
+namespace perdure {
+
+template <class K, PairPath path>
+void launch_pair_path(Device& device, const ForceJob& job, const PairLaunch& launch) {
+#ifdef __CUDACC__
+  if (device.is_gpu()) return gpu::pair_loop<K, path>(device, job, launch);
+#endif
+  cpu::pair_loop<K, path>(device, job, launch);
+}
+
+template <class K>
+void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch) {
+  if (job.energy != nullptr) return launch_pair_path<K, PairPath::measured>(device, job, launch);
+  if constexpr (DistanceKernel<K>) {
+    if (!launch.weighted && job.force_limit == 0) {
+      const bool plain = launch.types == 1 && !launch.tilted && launch.shift != Shift::force;
+      if (plain) return launch_pair_path<K, PairPath::plain>(device, job, launch);
+      return launch_pair_path<K, PairPath::narrow>(device, job, launch);
+    }
+  }
+  launch_pair_path<K, PairPath::wide>(device, job, launch);
+}
+
+}  // namespace perdure

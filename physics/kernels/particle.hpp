@@ -1,0 +1,121 @@
+#pragma once
+
+#include "physics/kernels/body.hpp"
+#include "physics/particles/status.hpp"
+
+namespace perdure {
+
+// A particle as an integrator sees it. In two dimensions, z components are dropped.
+class Particle : public Body {
+ public:
+  // What one integer of the force and torque arrays stands for.
+  struct Quanta {
+    Real force, torque;
+  };
+
+  HD Particle(const ParticleArrays& particles, std::uint32_t slot, Quanta quanta)
+      : Body(particles, slot),
+        velocity(particles.motions[slot].velocity),
+        quanta_(quanta),
+        force_(quanta.force * particles.forces[slot].as<Real>()),
+        inertia_(particles.motions[slot].inertia) {}
+
+  Vec3 velocity;
+
+  HD Real mass() const { return inertia_; }
+  HD Vec3 force() const { return force_; }
+  HD Vec3 torque() const {
+    return particles_.torques != nullptr ? quanta_.torque * particles_.torques[slot_].as<Real>() : Vec3{};
+  }
+  HD Real kinetic_energy() const { return inertia_ / 2 * dot(velocity, velocity); }
+
+  HD void kick(Real time) { velocity += (time / inertia_) * force_; }
+  HD void drift(Real time) { move(time * velocity); }
+  // Moves add up, and take effect when the hook returns.
+  HD void move(Vec3 displacement) {
+    displacement_ += displacement;
+    moved_ = true;
+  }
+  // About `rotation`, by an angle of its length. The integrator must declare `rotates`.
+  HD void rotate(Vec3 rotation) {
+    if (dimensions_ == 2) rotation = {0, 0, rotation.z};
+    if (particles_.orientations != nullptr) particles_.orientations[slot_] = orientation().rotated(rotation);
+    misturned_ = particles_.orientations == nullptr;
+  }
+
+  // New for every particle, step and hook.
+  HD Noise noise() const { return {noise_key_, step_, rank()}; }
+  // Noise::normal3, in the plane if the system is.
+  HD Vec3 normal3(std::uint32_t draw) const { return in_plane(noise().normal3(draw)); }
+
+  // The rest is the engine's.
+  HD void begin_hook(const Step& step, std::uint64_t noise_key) {
+    step_ = step.number;
+    dimensions_ = step.dimensions;
+    noise_key_ = noise_key;
+  }
+
+  HD void end_hook(const FaultReporter& report) {
+    velocity = in_plane(velocity);
+    if (!is_finite(velocity)) report(rank(), Reason::velocity_not_finite);
+    if (misturned_) report(rank(), Reason::cannot_rotate);
+    if (moved_) apply_displacement(report);
+    displacement_ = {};
+    moved_ = false;
+  }
+
+  HD void store_velocity() const { particles_.motions[slot_] = {velocity, inertia_}; }
+
+ private:
+  HD Vec3 in_plane(Vec3 v) const { return {v.x, v.y, dimensions_ == 2 ? 0 : v.z}; }
+
+  HD void apply_displacement(const FaultReporter& report) const {
+    const Geometry& geometry = *particles_.geometry;
+    const Site from_site = particles_.sites[slot_];
+    const FixedPoint::Fractions from = particles_.fine[slot_].with(from_site);
+    const Site listed_at =
+        particles_.sites_at_build != nullptr ? particles_.sites_at_build[slot_] : from_site;
+    const Vec3 displacement = in_plane(displacement_);
+    if (!(dot(displacement, displacement) <= geometry.jump2_max)) return report(rank(), Reason::jumped);
+
+    const Quanta3 change = round64(geometry.to_fraction.apply(displacement));
+    const FixedPoint::Fractions to{advanced(from.x, change.x), advanced(from.y, change.y),
+                                   advanced(from.z, change.z)};
+    const Vector3<std::int32_t> crossed{crossing(from.x, to.x, change.x), crossing(from.y, to.y, change.y),
+                                        crossing(from.z, to.z, change.z)};
+    const Site site = site_of(to, from_site.type);
+    const Vector3<std::int32_t> periodic = geometry.box.periodic;
+    if (((periodic.x == 0 ? site.x : 0) | (periodic.y == 0 ? site.y : 0) | (periodic.z == 0 ? site.z : 0)) >>
+            31 !=
+        0) {
+      return report(rank(), Reason::left_the_box);
+    }
+
+    particles_.sites[slot_] = site;
+    particles_.fine[slot_] = FineBits::of(to);
+    if ((crossed.x | crossed.y | crossed.z) != 0) {
+      Vector3<std::int32_t>& image = particles_.tags[slot_].image;
+      image = (image.as<std::uint32_t>() + crossed.as<std::uint32_t>()).as<std::int32_t>();
+    }
+    const Vec3 strayed = geometry.to_length.separation(site, listed_at);
+    if (dot(strayed, strayed) > geometry.slack2) raise_flag(&report.status->stale);
+  }
+
+  HD static std::uint64_t advanced(std::uint64_t fraction, std::int64_t change) {
+    return fraction + (static_cast<std::uint64_t>(change) << FixedPoint::unused_bits);
+  }
+  HD static std::int32_t crossing(std::uint64_t from, std::uint64_t to, std::int64_t change) {
+    return (to < from ? 1 : 0) - (change < 0 ? 1 : 0);
+  }
+
+  Quanta quanta_;
+  Vec3 force_;
+  Real inertia_;
+  Vec3 displacement_{};
+  bool moved_ = false, misturned_ = false;
+  int dimensions_ = 3;
+  std::int64_t step_ = 0;
+  std::uint64_t noise_key_ = 0;
+};
+
+}  // namespace perdure

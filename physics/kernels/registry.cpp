@@ -1,0 +1,92 @@
+#include "physics/kernels/registry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <deque>
+#include <tuple>
+
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+std::deque<KernelType>& registry() {
+  static std::deque<KernelType> types;
+  return types;
+}
+
+// Those of the name that `kind` gives, in the order of their families.
+std::vector<const KernelType*> named_by(const Setting& settings, bool integrators) {
+  const Setting kind = settings.at("kind");
+  std::vector<const KernelType*> found;
+  std::vector<std::string> names;
+  for (const KernelType* type : registered_kernels()) {
+    if ((type->family == Family::integrator) != integrators) continue;
+    if (type->name == kind.text()) found.push_back(type);
+    if (std::find(names.begin(), names.end(), type->name) == names.end()) names.push_back(type->name);
+  }
+  if (found.empty()) {
+    kind.refuse(fmt::format("this engine has no {} \"{}\" (`perdure build` adds your own){}",
+                            integrators ? "integrator" : "force", kind.text(),
+                            suggestion(kind.text(), names)));
+  }
+  return found;
+}
+
+}  // namespace
+
+const char* name_of(Family family) {
+  constexpr std::array names{"pair", "bond", "angle", "dihedral", "external", "integrator"};
+  return names[static_cast<std::size_t>(family)];
+}
+
+bool is_identifier(const std::string& name) {
+  return !name.empty() && std::all_of(name.begin(), name.end(),
+                                      [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+bool register_kernel(KernelType type) {
+  registry().push_back(std::move(type));
+  return true;
+}
+
+std::vector<const KernelType*> registered_kernels() {
+  std::vector<const KernelType*> types;
+  for (const KernelType& type : registry()) {
+    if (!is_identifier(type.name))
+      fail(Exit::bad_input, "{}: the kernel name \"{}\" must be of letters, digits and _", type.source_file,
+           type.name);
+    types.push_back(&type);
+  }
+  const auto order = [](const KernelType* type) {
+    return std::tuple(type->family, type->name, type->source_hash.empty());
+  };
+  std::sort(types.begin(), types.end(), [&](const auto* a, const auto* b) { return order(a) < order(b); });
+  const auto is_twin = [](const KernelType* kept, const KernelType* next) {
+    if (kept->family != next->family || kept->name != next->name) return false;
+    if (!next->source_hash.empty() && next->source_hash != kept->source_hash) {
+      fail(Exit::bad_input, "{} and {} both define a {} kernel named \"{}\"; rename one and build again",
+           kept->source_file, next->source_file, name_of(kept->family), kept->name);
+    }
+    return true;
+  };
+  types.erase(std::unique(types.begin(), types.end(), is_twin), types.end());
+  return types;
+}
+
+const KernelType& find_force(const Setting& force) {
+  const std::vector<std::string> targets{"pairs", "bonds", "angles", "dihedrals", "particles"};
+  std::vector<const KernelType*> found = named_by(force, false);
+  std::stable_partition(found.begin(), found.end(),
+                        [](const KernelType* type) { return !type->source_hash.empty(); });
+  const Family wanted{force.choice_or("on", targets, static_cast<int>(found.front()->family))};
+  for (const KernelType* type : found) {
+    if (type->family == wanted) return *type;
+  }
+  force.at("on").refuse(fmt::format("\"{}\" does not act on {}", found.front()->name, force.at("on").text()));
+}
+
+const KernelType& find_integrator(const Setting& integrator) { return *named_by(integrator, true).front(); }
+
+}  // namespace perdure

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "physics/kernels/force_job.hpp"
+#include "physics/kernels/integrator_job.hpp"
+#include "physics/kernels/kernel_setup.hpp"
+#include "physics/kernels/parameters.hpp"
+#include "runtime/device/device.hpp"
+
+namespace perdure {
+
+class Force;
+struct ForceSite;
+
+enum class Family { pair, bond, angle, dihedral, external, integrator };
+
+// "pair", "bond", ...
+const char* name_of(Family family);
+
+// All that the engine knows of a kernel. Only the loops behind these pointers are compiled for each one.
+// A `kernel` argument points to the kernel's struct, and an `entry` to an Entry of it.
+struct KernelType {
+  std::string name;
+  Family family;
+  std::string summary;
+  std::string source_file, source_hash;  // empty for a built-in kernel
+
+  std::size_t size = 0;
+  void (*construct)(void* kernel) = nullptr;
+  std::vector<Parameter> parameters;
+  bool allows_other_keys = false;
+  void (*load)(void* kernel, KernelSetup& setup) = nullptr;  // null if it has none
+  void (*prepare)(void* kernel, const Context& context) = nullptr;
+
+  struct {
+    bool distance_only = false, central = false;
+    Shift default_shift = Shift::none;
+    double (*default_cutoff)(const void* kernel) = nullptr;
+    PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch) = nullptr;
+  } pair;
+
+  struct {
+    // At a length or an angle: the energy, and minus its derivative.
+    AngleTerm (*evaluate)(const void* kernel, Real coordinate) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const TermList& terms) = nullptr;
+  } term;
+
+  struct {
+    ExternalTerm (*evaluate)(const void* kernel, const Body& body, const Step& step) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const Field& field) = nullptr;
+  } external;
+
+  struct {
+    bool has_enter = false, has_measure = false, has_begin_step = false, has_end_step = false;
+    bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
+    std::vector<StateField> state;
+    void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;
+    void (*particle_pass)(Device& device, const ParticlePass& pass, const void* earlier,
+                          const void* later) = nullptr;
+    void (*global_pass)(Device& device, const GlobalPass& pass,
+                        const void* ramped) = nullptr;  // null if none
+  } integrator;
+
+  // For a force that is no sum of independent terms, and brings its own loops.
+  std::unique_ptr<Force> (*make_force)(const ForceSite& site) = nullptr;
+};
+
+// Of letters, digits and underscores, and so safe as a column's or an array's name.
+bool is_identifier(const std::string& name);
+
+// Before main. A user's kernel replaces a built-in one of its name, so that no later release breaks it.
+bool register_kernel(KernelType type);
+
+// Sorted by family and name. Exit 2 if two of the user's kernels share a name.
+std::vector<const KernelType*> registered_kernels();
+
+// The kernel that a [[force]] or an integrator's table names by `kind`; exit 2 if there is none.
+const KernelType& find_force(const Setting& force);
+const KernelType& find_integrator(const Setting& integrator);
+
+}  // namespace perdure

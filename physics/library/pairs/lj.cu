@@ -1,0 +1,3 @@
+#include "physics/library/pairs/lj.hpp"
+
+PERDURE_PAIR(perdure::library::LennardJones)

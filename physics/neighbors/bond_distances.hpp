@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "physics/system/configuration.hpp"
+
+namespace perdure {
+
+// For each particle, those at most `depth` bonds away by the shortest path.
+struct BondDistances {
+  BondDistances() = default;
+  BondDistances(std::size_t particles, const Terms& bonds, int depth);
+
+  std::vector<std::uint32_t> starts;    // by rank, and one more
+  std::vector<std::uint32_t> partners;  // a rank, with the distance in the top bits as in a neighbour list
+};
+
+}  // namespace perdure

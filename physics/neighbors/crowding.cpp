@@ -1,0 +1,57 @@
+#include "physics/neighbors/crowding.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "physics/particles/grid.hpp"
+#include "physics/particles/particle_arrays.hpp"
+
+namespace perdure {
+
+double ball_volume(double radius, int dimensions) {
+  return math::pi * radius * radius * (dimensions == 2 ? 1 : 4 * radius / 3);
+}
+
+double mean_spacing(const Box& box, std::size_t particles) {
+  const double share = box.volume() / static_cast<double>(particles);
+  return box.dimensions == 2 ? math::sqrt(share) : math::cbrt(share);
+}
+
+// Finds the fullest of some coarse cells, and counts the neighbours of a few particles in it.
+double crowding(const SystemView& system, double radius) {
+  constexpr std::size_t probes_max = 24;
+  const auto site = [&](std::size_t i) { return site_of(system.fractions[i], 0); };
+  Grid grid = Grid::over(system.box, 1.5 * radius, 1U << 24);
+  grid.bins = std::max(grid.bins / 6, 1U);
+  std::vector<std::uint32_t> occupancy(grid.cells());
+  for (std::size_t i = 0; i < system.size(); ++i) ++occupancy[grid.cell(site(i))];
+  const auto fullest =
+      static_cast<std::uint32_t>(std::max_element(occupancy.begin(), occupancy.end()) - occupancy.begin());
+
+  std::vector<Site> probes;
+  for (std::size_t i = 0, met = 0; i < system.size(); ++i) {
+    if (grid.cell(site(i)) == fullest && met++ % (occupancy[fullest] / probes_max + 1) == 0)
+      probes.push_back(site(i));
+  }
+
+  Geometry geometry{system.box};
+  geometry.update();
+  const auto distance = [&](const Site& a, const Site& b) {
+    return norm(geometry.to_length.separation(a, b));
+  };
+  double spread = 0;
+  for (const Site& probe : probes) spread = std::max<double>(spread, distance(probe, probes[0]));
+  std::vector<std::uint32_t> counts(probes.size());
+  for (std::size_t i = 0; i < system.size(); ++i) {
+    if (distance(site(i), probes[0]) > spread + radius) continue;
+    for (std::size_t probe = 0; probe < probes.size(); ++probe)
+      counts[probe] += distance(site(i), probes[probe]) < radius ? 1 : 0;
+  }
+
+  const double mean =
+      static_cast<double>(system.size()) / system.box.volume() * ball_volume(radius, system.box.dimensions);
+  // A liquid's densest spot has about a tenth more than its mean, which the plan's headroom covers already.
+  return std::max(mean, *std::max_element(counts.begin(), counts.end()) / 1.15);
+}
+
+}  // namespace perdure

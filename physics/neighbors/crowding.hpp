@@ -1,0 +1,17 @@
+#pragma once
+
+#include "physics/system/system_view.hpp"
+
+namespace perdure {
+
+// How many neighbours a particle has within the radius where the system is densest; an estimate, for
+// planning.
+double crowding(const SystemView& system, double radius);
+
+// Of a circle or a sphere.
+double ball_volume(double radius, int dimensions);
+
+// The edge of the square or cube that each particle has to itself, on average.
+double mean_spacing(const Box& box, std::size_t particles);
+
+}  // namespace perdure

@@ -1,0 +1,242 @@
+// A warp lists the neighbours of its 32 particles together. It gathers the candidates near their bounding
+// box, tests every candidate against every particle into bit masks, and then writes all 32 lists in step.
+#include "physics/neighbors/build_job.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure {
+namespace {
+
+constexpr int warps_per_block = 2;
+constexpr std::uint32_t chunks_max = 20;  // of 32 candidates, between two writes of the lists
+constexpr unsigned all_lanes = ~0U;
+
+struct WarpMemory {
+  float4 ring[64];  // the candidates not yet tested
+  std::uint32_t slots[(chunks_max + 1) * 32];
+  std::uint32_t masks[chunks_max][32];
+  std::uint32_t own_place[32];  // where each lane's particle stands among the candidates
+};
+
+__device__ __forceinline__ std::uint32_t warp_min(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(all_lanes, value);
+#else
+  for (int distance = 16; distance > 0; distance /= 2)
+    value = min(value, __shfl_xor_sync(all_lanes, value, distance));
+  return value;
+#endif
+}
+__device__ __forceinline__ std::uint32_t warp_max(std::uint32_t value) { return ~warp_min(~value); }
+
+// The lanes whose particles lie in one column, and the box round them.
+struct Cluster {
+  bool is_member;
+  Site centre;
+  std::uint32_t x_low, x_high;
+  Vec3 half_size;
+  // Whether the nearest image of the centre is that of every member, and floats from it are precise enough.
+  bool is_compact;
+  float radius2;  // with room for their rounding
+};
+
+__device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric& metric, const Site& site,
+                                              bool is_member) {
+  const auto low = [&](std::uint32_t fraction) { return warp_min(is_member ? fraction : ~0U); };
+  const auto high = [&](std::uint32_t fraction) { return warp_max(is_member ? fraction : 0); };
+  const Vector3<std::uint32_t> lows{low(site.x), low(site.y), low(site.z)};
+  const Vector3<std::uint32_t> highs{high(site.x), high(site.y), high(site.z)};
+  const Vector3<std::uint32_t> halves{(highs.x - lows.x) / 2, (highs.y - lows.y) / 2, (highs.z - lows.z) / 2};
+
+  const Metric spread{metric.xx, metric.yy, metric.zz, fabsf(metric.xy), fabsf(metric.xz), fabsf(metric.yz)};
+  const Vec3 half_size = spread.apply(halves.as<float>() + Vec3{1, 1, 1});
+  const float extent = norm(half_size) + job.radius;
+  const Vector3<std::uint32_t> farthest = halves + job.grid.reach;
+  const bool is_compact =
+      max(farthest.x, max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * job.radius;
+  return {is_member,
+          {lows.x + halves.x, lows.y + halves.y, lows.z + halves.z},
+          lows.x,
+          highs.x,
+          half_size,
+          is_compact,
+          job.radius * job.radius + (is_compact ? 2e-6f * extent * extent : 0)};
+}
+
+class WarpBuilder {
+ public:
+  __device__ WarpBuilder(const BuildJob& job, WarpMemory& memory, std::uint32_t slot)
+      : job_(job),
+        memory_(memory),
+        metric_(job.particles.geometry->to_length),
+        lane_(threadIdx.x % 32),
+        slot_(slot),
+        exists_(slot < job.particles.count),
+        site_(job.particles.sites[exists_ ? slot : 0]),
+        row_(reinterpret_cast<uint4*>(&job.list.at(slot, 0))) {}
+
+  __device__ __forceinline__ void run() {
+    if (exists_) job_.particles.sites_at_build[slot_] = site_;
+    const std::uint32_t column = job_.grid.column(site_);
+    for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
+      const bool is_member = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
+      waiting &= ~__ballot_sync(all_lanes, is_member);
+      search(cluster_of(job_, metric_, site_, is_member));
+    }
+    write_lists();
+
+    const std::uint32_t most = warp_max(found_);
+    while (found_ % NeighborView::quad != 0) append(slot_);
+    if (exists_) job_.list.counts[slot_] = min(found_, job_.list.capacity);
+    // The plain read spares nearly every warp an atomic.
+    if (lane_ == 0 && most > *static_cast<volatile std::uint32_t*>(&job_.status->neighbors_peak))
+      job_.report_peak(most);
+  }
+
+ private:
+  __device__ __forceinline__ void search(const Cluster& cluster) {
+    memory_.own_place[lane_] = ~0U;
+    __syncwarp();
+    const SlotRange own_range =
+        lane_ < Grid::ranges
+            ? job_.grid.candidates(lane_, cluster.centre, cluster.x_low, cluster.x_high, job_.cell_starts)
+            : SlotRange{};
+    unsigned ranges = __ballot_sync(all_lanes, own_range.begin < own_range.end);
+    std::uint32_t next = 0, end = 0;
+    while (true) {
+      if (next >= end && ranges != 0) {
+        const int range = __ffs(ranges) - 1;
+        ranges &= ranges - 1;
+        next = __shfl_sync(all_lanes, own_range.begin, range);
+        end = __shfl_sync(all_lanes, own_range.end, range);
+      }
+      const bool is_last = next >= end;
+      if (!is_last) gather(cluster, next + lane_, end);
+      next += 32;
+      const std::uint32_t untested = gathered_ - tested_;
+      if (untested >= 32 || (is_last && untested > 0)) test_chunk(cluster, min(untested, 32U));
+      if (is_last) break;
+    }
+    gathered_ = tested_;
+  }
+
+  __device__ __forceinline__ void gather(const Cluster& cluster, std::uint32_t other, std::uint32_t end) {
+    bool keep = other < end;
+    const Site site = job_.particles.sites[keep ? other : end - 1];
+    float4 held{__uint_as_float(site.x), __uint_as_float(site.y), __uint_as_float(site.z), 0};
+    if (cluster.is_compact) {
+      const Vec3 r = metric_.separation(site, cluster.centre);
+      const Vec3 gap{fmaxf(fabsf(r.x) - cluster.half_size.x, 0), fmaxf(fabsf(r.y) - cluster.half_size.y, 0),
+                     fmaxf(fabsf(r.z) - cluster.half_size.z, 0)};
+      keep = keep && dot(gap, gap) < cluster.radius2;
+      held = {r.x, r.y, r.z, dot(r, r)};
+    }
+    const unsigned keepers = __ballot_sync(all_lanes, keep);
+    if (keep) {
+      const std::uint32_t place = gathered_ + __popc(keepers & ((1U << lane_) - 1));
+      memory_.ring[place % 64] = held;
+      memory_.slots[place - written_] = other;
+      if (other / 32 == slot_ / 32) memory_.own_place[other % 32] = place;
+    }
+    gathered_ += __popc(keepers);
+    __syncwarp();
+  }
+
+  // The first candidate gets the mask's highest bit.
+  __device__ __forceinline__ void test_chunk(const Cluster& cluster, std::uint32_t size) {
+    const float4* chunk = memory_.ring + tested_ % 64;
+    std::uint32_t mask = 0;
+    const auto push_sign = [&mask](float excess) {
+      mask = __funnelshift_l(__float_as_uint(excess), mask, 1);
+    };
+    if (cluster.is_compact) {
+      // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, of which only three multiply-adds depend on both.
+      const Vec3 own = metric_.separation(site_, cluster.centre);
+      const Vec3 factor = -2.f * own;
+      const float offset = dot(own, own) - cluster.radius2;
+#pragma unroll
+      for (int k = 0; k < 32; ++k) {
+        const float4 other = chunk[k];
+        push_sign(fmaf(factor.x, other.x, fmaf(factor.y, other.y, fmaf(factor.z, other.z, other.w))) +
+                  offset);
+      }
+    } else {
+#pragma unroll 4
+      for (int k = 0; k < 32; ++k) {
+        const float4 other = chunk[k];
+        const Vec3 d = metric_.separation(
+            site_, {__float_as_uint(other.x), __float_as_uint(other.y), __float_as_uint(other.z)});
+        push_sign(dot(d, d) - cluster.radius2);
+      }
+    }
+    mask = cluster.is_member ? mask & all_lanes << (32 - size) : 0;
+    const std::uint32_t own_place = memory_.own_place[lane_];
+    if (own_place != ~0U && own_place - tested_ < 32) mask &= ~(0x80000000U >> (own_place - tested_));
+
+    const std::uint32_t index = (tested_ - written_) / 32;
+    memory_.masks[index][lane_] = mask;
+    if (mask != 0) occupied_ |= 1U << index;
+    unwritten_ += __popc(mask);
+    tested_ += 32;
+    __syncwarp();
+    if (index + 1 == chunks_max) write_lists();
+  }
+
+  __device__ __forceinline__ void write_lists() {
+    std::uint32_t mask = 0;
+    const std::uint32_t* slots = memory_.slots;
+    for (; unwritten_ > 0; --unwritten_) {
+      if (mask == 0) {
+        const int index = __ffs(occupied_) - 1;
+        occupied_ &= occupied_ - 1;
+        mask = memory_.masks[index][lane_];
+        slots = memory_.slots + 32 * index;
+      }
+      const int k = __clz(mask);
+      mask ^= 0x80000000U >> k;
+      append(slots[k]);
+    }
+    __syncwarp();
+    // Candidates gathered but not yet tested move to the front.
+    const std::uint32_t carried = memory_.slots[tested_ - written_ + lane_];
+    __syncwarp();
+    memory_.slots[lane_] = carried;
+    written_ = tested_;
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void append(std::uint32_t other) {
+    quad_ = {quad_.y, quad_.z, quad_.w, other};
+    ++found_;
+    if (found_ % NeighborView::quad == 0 && found_ <= job_.list.capacity)
+      row_[(found_ / NeighborView::quad - 1) * 32] = quad_;
+  }
+
+  const BuildJob& job_;
+  WarpMemory& memory_;
+  const Metric metric_;
+  const std::uint32_t lane_, slot_;
+  const bool exists_;
+  const Site site_;
+  uint4* const row_;
+
+  // Candidates so far; the same in every lane.
+  std::uint32_t gathered_ = 0, tested_ = 0, written_ = 0;
+  // This lane's: a bit for each chunk with a neighbour, and counts of neighbours.
+  std::uint32_t occupied_ = 0, unwritten_ = 0, found_ = 0;
+  uint4 quad_{};
+};
+
+__global__ void __launch_bounds__(32 * warps_per_block) build_kernel(const __grid_constant__ BuildJob job) {
+  __shared__ WarpMemory memory[warps_per_block];
+  const std::uint32_t slot = blockIdx.x * blockDim.x + threadIdx.x;
+  if (slot / 32 * 32 >= job.particles.count) return;
+  WarpBuilder(job, memory[threadIdx.x / 32], slot).run();
+}
+
+}  // namespace
+
+void build_on_gpu(Device& device, const BuildJob& job) {
+  launch(device, "build neighbours", build_kernel, job.particles.count, 32 * warps_per_block, job);
+}
+
+}  // namespace perdure

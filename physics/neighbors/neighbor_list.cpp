@@ -1,0 +1,100 @@
+#include "physics/neighbors/neighbor_list.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "physics/neighbors/crowding.hpp"
+
+namespace perdure {
+namespace {
+
+double first_skin(const SystemView& system, const NeighborList::Needs& needs) {
+  const double cutoff = needs.longest_cutoff;
+  const double density = std::max(crowding(system, cutoff), 1.) / ball_volume(cutoff, system.box.dimensions);
+  const double spacing = system.box.dimensions == 2 ? 1 / math::sqrt(density) : 1 / math::cbrt(density);
+  return std::clamp(0.28 * spacing, 0.12 * cutoff, cutoff);
+}
+
+// The smaller the system, the less memory matters, and the more the tuner gains from a wide skin.
+double planned_capacity(const SystemView& system, const NeighborList::Needs& needs, double skin) {
+  const bool is_small = system.size() <= 300'000;
+  const double widening = needs.skin ? 1 : is_small ? 2.5 : system.size() <= 4'000'000 ? 1.5 : 1;
+  const double expected = needs.compression * crowding(system, needs.longest_cutoff + widening * skin);
+  // A sparse system's counts scatter widely, and it may yet condense.
+  return std::max(
+      {1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small ? 128. : 32.});
+}
+
+void scan(Device& device, const ScanJob& job) {
+#if PERDURE_CUDA
+  if (device.is_gpu()) return scan_on_gpu(device, job);
+#endif
+  std::exclusive_scan(job.counts, job.counts + job.size, job.starts, 0U);
+  device.fill(job.counts, 0, job.size * sizeof(std::uint32_t));
+}
+
+void build_lists(Device& device, const BuildJob& job) {
+#if PERDURE_CUDA
+  if (device.is_gpu()) return build_on_gpu(device, job);
+#endif
+  build_on_cpu(device, job);
+}
+
+}  // namespace
+
+NeighborList::NeighborList(Arena& arena, const SystemView& system, const Needs& needs)
+    : particles_(static_cast<std::uint32_t>(system.size())),
+      is_tuned_(!needs.skin),
+      tuner_(needs.skin ? *needs.skin : first_skin(system, needs)) {
+  const double wanted_capacity =
+      needs.capacity > 0 ? needs.capacity : planned_capacity(system, needs, tuner_.skin());
+  const double capacity = std::max<double>(wanted_capacity, needs.outgrown_at);
+  view_.capacity = NeighborView::padded(static_cast<std::uint32_t>(std::min<double>(capacity, particles_)));
+  arena.array("neighbour list", view_.entries, NeighborView::entries_for(particles_, view_.capacity),
+              Lifetime::scratch);
+  arena.array("neighbour list", view_.counts, particles_, Lifetime::scratch);
+
+  const std::uint64_t affordable =
+      std::min(16 * std::uint64_t{particles_} + 4096, std::max<std::uint64_t>(particles_, 1U << 22));
+  const std::uint64_t wanted =
+      Grid::over(system.box, needs.longest_cutoff, static_cast<std::uint32_t>(affordable)).cells();
+  cells_max_ = static_cast<std::uint32_t>(std::min(affordable, std::max<std::uint64_t>(wanted, 1U << 20)));
+  arena.array("cells", cells_.counts, cells_max_ + 1, Lifetime::zeroed);
+  arena.array("cells", cells_.starts, cells_max_ + 1, Lifetime::scratch);
+  arena.array("cells", cells_.scratch, ScanJob::scratch_bytes(cells_max_ + 1), Lifetime::scratch);
+
+  if (needs.bond_depth == 0) return;
+  distances_ = BondDistances(particles_, system.topology()[0], needs.bond_depth);
+  arena.constant<std::uint32_t>("bonded pairs", distance_starts_, distances_.starts);
+  arena.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
+}
+
+void NeighborList::expired(const Device& device, double cutoff, int dimensions) {
+  // A GPU with little to do spends its time on launches, whatever the lists hold.
+  const double idle = device.is_gpu() ? 30'000. / (30'000. + particles_) : 0;
+  if (is_tuned_) tuner_.expired({cutoff, dimensions, view_.capacity, 0.25 + 0.7 * idle});
+}
+
+void NeighborList::rebuild(Device& device, ParticleStore& store, const Build& build) {
+  double radius = build.cutoff + tuner_.skin();
+  // Beyond this, wrapping the fractions of a tilted box no longer finds the nearest image.
+  if (build.box.is_tilted()) radius = std::min(radius, build.box.reach());
+  radius *= 1 + 1e-6;
+
+  BuildJob job{store.arrays(0),
+               Grid::over(build.box, radius, cells_max_),
+               cells_.starts,
+               view_,
+               static_cast<float>(radius),
+               build.status};
+  count_cells(device, job, cells_.counts);
+  cells_.size = job.grid.cells() + 1;
+  scan(device, cells_);
+  store.sort(device, job.grid, cells_.starts, view_.counts);
+  job.particles = store.arrays(0);
+  build_lists(device, job);
+  if (build.rules != BondedRules{})
+    apply_bonded_rules(device, job, distance_starts_, distance_partners_, build.rules);
+}
+
+}  // namespace perdure

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+
+#include "physics/system/fixed_point.hpp"
+
+namespace perdure {
+
+// What forces see of a position: the top 32 bits of each fraction, beside the type.
+struct alignas(16) Site {
+  std::uint32_t x, y, z, type;
+
+  HD std::uint32_t operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+};
+
+// An upper triangular matrix.
+struct Metric {
+  float xx, yy, zz, xy, xz, yz;
+
+  // Without tilt, both forms give the same numbers.
+  template <bool tilted = true>
+  HD Vec3 apply(Vec3 v) const {
+    if constexpr (!tilted) return {xx * v.x, yy * v.y, zz * v.z};
+    return {math::fma(xz, v.z, math::fma(xy, v.y, xx * v.x)), math::fma(yz, v.z, yy * v.y), zz * v.z};
+  }
+
+  // From the nearest image of b to a: integer wrap-around finds that image.
+  template <bool tilted = true>
+  HD Vec3 separation(const Site& a, const Site& b) const {
+    return apply<tilted>({difference(a.x, b.x), difference(a.y, b.y), difference(a.z, b.z)});
+  }
+
+ private:
+  HD static float difference(std::uint32_t a, std::uint32_t b) {
+    return static_cast<float>(static_cast<std::int32_t>(a - b));
+  }
+};
+
+// The box on the device, with all that follows from it.
+struct Geometry {
+  Box box;
+  double cutoff = 0;       // the longest of the stage
+  double list_radius = 0;  // of the neighbour list
+  Vec3d lengths_at_build{1, 1, 1};
+
+  Metric to_length{};    // from units of 2^-32 periods
+  Metric to_fraction{};  // to units of 2^-53 periods
+  float reach2 = 0;      // of Box::reach
+  float jump2_max = 0;   // a longer move in one step is a blow-up
+  float slack2 = 0;  // how far a particle may stray from where the list was built; negative for not at all
+
+  HD bool is_sound() const {
+    const Vec3d edges = box.lengths;
+    return is_finite(edges) && edges.x > 0 && edges.y > 0 && edges.z > 0 && cutoff <= box.reach();
+  }
+
+  // After a change to any of the first four members.
+  HD void update() {
+    const Vec3d periods = FixedPoint::periods_in_edges(box);
+    to_length =
+        columns(box.to_cartesian({0x1p-32 * periods.x, 0, 0}), box.to_cartesian({0, 0x1p-32 * periods.y, 0}),
+                box.to_cartesian({0, 0, 0x1p-32 * periods.z}));
+    const Vec3d units{0x1p53 / periods.x, 0x1p53 / periods.y, 0x1p53 / periods.z};
+    to_fraction =
+        columns(product(units, box.to_fractions({1, 0, 0})), product(units, box.to_fractions({0, 1, 0})),
+                product(units, box.to_fractions({0, 0, 1})));
+
+    const Vec3d widths = box.widths();
+    double jump = cutoff > 0 ? cutoff : 0x1p60;
+    for (int axis = 0; axis < box.dimensions; ++axis) jump = math::min(jump, widths[axis] / 4);
+    jump2_max = static_cast<float>(jump * jump);
+    const double reach = math::min(box.reach(), 0x1p60);
+    reach2 = static_cast<float>(reach * reach);
+    update_slack();
+  }
+
+  // Enough after a new list.
+  HD void update_slack() {
+    double shrinkage = 0x1p60;
+    double resolution = 0;
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      shrinkage = math::min(shrinkage, box.lengths[axis] / lengths_at_build[axis]);
+      resolution += 0x1p-29 * box.lengths[axis];
+    }
+    const double slack = (list_radius * shrinkage * (1 - 1e-5) - cutoff) / 2 - resolution;
+    slack2 = slack > 0 ? static_cast<float>(slack * slack) : -1;
+  }
+
+ private:
+  HD static Metric columns(Vec3d a, Vec3d b, Vec3d c) {
+    const Vec3 x = a.as<float>();
+    const Vec3 y = b.as<float>();
+    const Vec3 z = c.as<float>();
+    return {x.x, y.y, z.z, y.x, z.x, z.y};
+  }
+};
+
+}  // namespace perdure

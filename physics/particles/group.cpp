@@ -1,0 +1,53 @@
+#include "physics/particles/group.hpp"
+
+#include <algorithm>
+
+namespace perdure {
+
+std::size_t type_named(const Setting& name, const std::vector<std::string>& names) {
+  if (name.kind() == Setting::Kind::integer) {
+    const auto numbered = std::find(names.begin(), names.end(), std::to_string(name.integer()));
+    if (numbered == names.end()) name.refuse("there is no such type" + suggestion("", names));
+    return numbered - names.begin();
+  }
+  return name.choice(names);
+}
+
+Group group_of(const std::optional<Setting>& setting, const SystemView& system) {
+  if (!setting) return {};
+  setting->allow_only({"types", "ids"});
+  Group group{.everyone = false, .end_rank = static_cast<std::uint32_t>(system.size())};
+
+  if (const auto types = setting->find("types")) {
+    const std::vector<std::string> names = system.type_names();
+    for (const Setting& name : types->list()) {
+      const std::size_t type = type_named(name, names);
+      group.type_bits[type / 32] |= 1U << type % 32;
+    }
+  } else {
+    std::fill(std::begin(group.type_bits), std::end(group.type_bits), ~0U);
+  }
+
+  if (const auto ids = setting->find("ids")) {
+    if (ids->list().size() != 2) ids->refuse("must be [first, last], a range that includes both");
+    const auto begin = system.ids.begin();
+    group.first_rank = static_cast<std::uint32_t>(
+        std::lower_bound(begin, system.ids.end(), ids->list()[0].integer()) - begin);
+    group.end_rank = static_cast<std::uint32_t>(
+        std::upper_bound(begin, system.ids.end(), ids->list()[1].integer()) - begin);
+  }
+
+  const std::size_t members = count_members(group, system);
+  if (members == 0) setting->refuse("no particle is in this group");
+  return members == system.size() ? Group{} : group;
+}
+
+std::size_t count_members(const Group& group, const SystemView& system) {
+  if (group.everyone) return system.size();
+  std::size_t members = 0;
+  for (std::uint32_t rank = group.first_rank; rank < group.end_rank; ++rank)
+    members += group.contains(system.types[rank], rank) ? 1 : 0;
+  return members;
+}
+
+}  // namespace perdure

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+
+#include "physics/particles/geometry.hpp"
+#include "physics/system/configuration.hpp"
+#include "physics/system/quaternion.hpp"
+#include "runtime/exact/rounding.hpp"
+
+namespace perdure {
+
+struct alignas(16) Motion {
+  Vec3 velocity;
+  Real inertia;  // the mass, in energy per velocity^2
+};
+
+struct alignas(16) Tag {
+  Vector3<std::int32_t> image;
+  std::uint32_t rank;  // the particle's place in id order, which never changes
+};
+
+// The 21 bits of each fraction that lie below a Site's, in one word.
+struct FineBits {
+  static constexpr int width = 32 - FixedPoint::unused_bits;
+  static constexpr std::uint64_t mask = (std::uint64_t{1} << width) - 1;
+
+  std::uint64_t word;
+
+  HD static FineBits of(FixedPoint::Fractions f) {
+    return {part(f.x) | part(f.y) << width | part(f.z) << 2 * width};
+  }
+  HD FixedPoint::Fractions with(const Site& site) const {
+    return {join(site.x, word), join(site.y, word >> width), join(site.z, word >> 2 * width)};
+  }
+
+ private:
+  HD static std::uint64_t part(std::uint64_t fraction) { return fraction >> FixedPoint::unused_bits & mask; }
+  HD static std::uint64_t join(std::uint64_t top, std::uint64_t fine) {
+    return top << 32 | (fine & mask) << FixedPoint::unused_bits;
+  }
+};
+
+HD Site site_of(FixedPoint::Fractions f, std::uint32_t type) {
+  return {static_cast<std::uint32_t>(f.x >> 32), static_cast<std::uint32_t>(f.y >> 32),
+          static_cast<std::uint32_t>(f.z >> 32), type};
+}
+
+// The particles on the device, by slot: an order that follows space, and changes with each neighbour list.
+struct ParticleArrays {
+  std::uint32_t count = 0;
+  Geometry* geometry = nullptr;
+  Site* sites = nullptr;
+  FineBits* fine = nullptr;
+  Motion* motions = nullptr;
+  Tag* tags = nullptr;
+  Quanta3* forces = nullptr;
+
+  // Null where the system has none.
+  Real* charges = nullptr;
+  Real* diameters = nullptr;
+  Quaternion* orientations = nullptr;
+  Quanta3* torques = nullptr;
+  Site* sites_at_build = nullptr;  // with a neighbour list
+  std::uint32_t* slots = nullptr;  // by rank; with bonded terms
+};
+
+// The particles that an integrator or a field acts on.
+struct Group {
+  bool everyone = true;
+  std::uint32_t first_rank = 0, end_rank = 0;
+  std::uint32_t type_bits[types_max / 32]{};
+
+  HD bool admits(std::uint32_t type) const {
+    return everyone || (type_bits[type / 32] >> type % 32 & 1) != 0;
+  }
+  HD bool contains(std::uint32_t type, std::uint32_t rank) const {
+    return everyone || (rank >= first_rank && rank < end_rank && admits(type));
+  }
+  HD bool contains(const ParticleArrays& particles, std::uint32_t slot) const {
+    return everyone || contains(particles.sites[slot].type, particles.tags[slot].rank);
+  }
+};
+
+}  // namespace perdure

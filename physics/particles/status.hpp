@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/device/atomics.hpp"
+
+namespace perdure {
+
+enum class Reason : std::uint32_t {
+  force_out_of_range,
+  velocity_not_finite,
+  jumped,
+  left_the_box,
+  term_too_long,
+  box_too_small,
+  cannot_rotate,
+};
+
+// The parts of a step, in order.
+enum class Phase : std::uint32_t { box, before_forces, forces, after_forces };
+
+// A blow-up, packed so that the smallest key is the earliest one, of the lowest id.
+struct Fault {
+  static constexpr std::uint64_t none = ~std::uint64_t{0};
+  static constexpr std::int64_t batch_steps_max = 1 << 19;
+  static constexpr std::size_t sources_max = 255;
+
+  std::uint32_t step_in_batch;
+  Phase phase;
+  std::uint32_t rank;
+  std::uint32_t source;  // which force or integrator
+  Reason reason;
+
+  HD std::uint64_t key() const {
+    return std::uint64_t{step_in_batch} << 44 | std::uint64_t{static_cast<std::uint32_t>(phase)} << 42 |
+           std::uint64_t{rank} << 12 | source << 4 | static_cast<std::uint32_t>(reason);
+  }
+  static Fault from_key(std::uint64_t key) {
+    const auto field = [key](int shift, int bits) {
+      return static_cast<std::uint32_t>(key >> shift) & ((1U << bits) - 1);
+    };
+    return {field(44, 20), Phase{field(42, 2)}, field(12, 30), field(4, 8), Reason{field(0, 4)}};
+  }
+};
+
+// What kernels tell the host. It reads this before it publishes anything.
+struct Status {
+  static constexpr int checksum_copies = 32;
+
+  std::uint64_t fault = Fault::none;
+  std::uint32_t stale = 0;                          // a particle has outrun the neighbour list
+  std::uint32_t neighbors_peak = 0;                 // in the latest build, whether or not they fitted
+  std::uint32_t outgrown = 0;                       // the most neighbours that did not fit
+  std::uint32_t force_checksum[checksum_copies]{};  // of all pair forces so far; these add up to zero
+
+  // Two flags, and neighbors_peak above them.
+  enum News : std::uint32_t { list_is_stale = 1, trouble = 2, peak_shift = 2 };
+  HD std::uint32_t news() const {
+    const bool is_troubled = fault != Fault::none || outgrown != 0;
+    return (stale != 0 ? list_is_stale : 0U) | (is_troubled ? trouble : 0U) | neighbors_peak << peak_shift;
+  }
+};
+
+// Where and when a kernel runs, for reporting a blow-up.
+struct FaultReporter {
+  Status* status;
+  std::uint32_t step_in_batch;
+  Phase phase;
+  std::uint32_t source;
+
+  HD void operator()(std::uint32_t rank, Reason reason) const {
+    atomic_min(&status->fault, Fault{step_in_batch, phase, rank, source, reason}.key());
+  }
+};
+
+}  // namespace perdure

@@ -1,0 +1,94 @@
+#include "physics/particles/system_loops.hpp"
+
+#include "physics/kernels/force_job.hpp"
+#include "physics/kernels/system.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure {
+namespace {
+
+struct CloseSums {
+  ExactSum* sums;
+  HD void operator()(std::uint32_t i) const {
+    sums[i / ExactSum::bins].close(static_cast<int>(i % ExactSum::bins));
+  }
+};
+
+struct AddKineticTensor {
+  ParticleArrays particles;
+  Group group;
+  ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    if (!group.contains(particles, slot)) return;
+    const Motion motion = particles.motions[slot];
+    Real parts[6];
+    virial_of(motion.velocity, motion.inertia * motion.velocity, parts);
+    for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
+  }
+};
+
+struct AddMomentum {
+  ParticleArrays particles;
+  ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    const Motion motion = particles.motions[slot];
+    for (int axis = 0; axis < 3; ++axis) sums[axis].add(motion.inertia * motion.velocity[axis]);
+    sums[3].add(motion.inertia);
+  }
+};
+
+struct SubtractDrift {
+  ParticleArrays particles;
+  const ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    const Vec3d momentum{sums[0].total(), sums[1].total(), sums[2].total()};
+    particles.motions[slot].velocity -= (momentum / sums[3].total()).as<Real>();
+  }
+};
+
+struct ScaleVelocities {
+  ParticleArrays particles;
+  Group group;
+  const Vec3* factors;
+  HD void operator()(std::uint32_t slot) const {
+    if (group.contains(particles, slot))
+      particles.motions[slot].velocity = product(*factors, particles.motions[slot].velocity);
+  }
+};
+
+struct ResizeBox {
+  Geometry* geometry;
+  Vec3d lengths;
+  FaultReporter report;
+  HD void operator()(std::uint32_t /*thread*/) const {
+    const Vec3d now = geometry->box.lengths;
+    scale_box(*geometry, {lengths.x / now.x, lengths.y / now.y, lengths.z / now.z}, report);
+  }
+};
+
+}  // namespace
+
+void close_sums(Device& device, ExactSum* sums, std::size_t count) {
+  for_each(device, "close sums", static_cast<std::uint32_t>(count * ExactSum::bins), CloseSums{sums});
+}
+
+void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums) {
+  for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, sums});
+}
+
+void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums) {
+  for_each(device, "momentum", particles.count, AddMomentum{particles, sums});
+  close_sums(device, sums, 4);
+  for_each(device, "remove drift", particles.count, SubtractDrift{particles, sums});
+}
+
+void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
+                      const Vec3* factors) {
+  for_each(device, "scale velocities", particles.count, ScaleVelocities{particles, group, factors});
+}
+
+void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report) {
+  for_each(device, "resize box", 1, ResizeBox{geometry, lengths, report});
+}
+
+}  // namespace perdure

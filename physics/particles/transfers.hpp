@@ -1,0 +1,40 @@
+#pragma once
+
+#include "physics/particles/grid.hpp"
+#include "physics/particles/particle_arrays.hpp"
+#include "runtime/device/device.hpp"
+
+// The loops behind ParticleStore.
+namespace perdure::transfers {
+
+// Rows of a few 4-byte words, `stride` words apart.
+struct Rows {
+  std::uint32_t* words;
+  std::uint32_t stride;
+};
+
+// Row i goes to row i; or, with `tags`, to its rank; or, with `places`, to places[i].
+struct Copy {
+  Rows from, to;
+  std::uint32_t width;
+  const Tag* tags = nullptr;
+  const std::uint32_t* places = nullptr;
+};
+void copy(Device& device, std::uint32_t count, const Copy& copy);
+
+// By rank.
+void pack_positions(Device& device, const ParticleArrays& particles, FixedPoint::Fractions* to);
+// For particles in id order, whose types and masses are in place.
+void unpack_positions(Device& device, const ParticleArrays& particles, const FixedPoint::Fractions* from);
+void finish_loading(Device& device, const ParticleArrays& particles, double mv2_to_energy);
+void draw_orientations(Device& device, const ParticleArrays& particles, std::uint64_t noise_key,
+                       int dimensions);
+
+inline constexpr std::uint32_t hash_copies = 256;
+void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* hashes);
+
+// See ParticleStore::sort.
+void scatter(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places,
+             const ParticleArrays& from, const ParticleArrays& to);
+
+}  // namespace perdure::transfers

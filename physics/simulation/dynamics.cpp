@@ -1,0 +1,187 @@
+#include "physics/simulation/dynamics.hpp"
+
+#include <algorithm>
+
+#include "physics/particles/system_loops.hpp"
+#include "physics/simulation/verdict.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+ParticleStore::Needs needs_of(const Model& model, const ForceField& field) {
+  ParticleStore::Needs needs{false, std::nullopt, model.seed, model.units.mv2_to_energy};
+  for (int stage = static_cast<int>(model.stages.size()) - 1; stage >= 0; --stage) {
+    needs.neighbor_list |= field.longest_cutoff(stage) > 0;
+    for (const Setting& integrator : model.stages[stage].integrators) {
+      if (find_integrator(integrator).integrator.rotates) needs.first_rotating_stage = stage;
+    }
+  }
+  return needs;
+}
+
+// Follows the box through the stages to come, as far as the config decides it. Returns its greatest
+// compression.
+double check_boxes(const std::deque<Stage>& stages, int current, const ForceField& field, Box box) {
+  const double volume = box.volume();
+  double compression = 1;
+  bool is_known = true;
+  for (int index = std::max(current, 0); index < static_cast<int>(stages.size()); ++index) {
+    const Stage& stage = stages[index];
+    if (stage.box) {
+      const Vec3d lengths = stage.box->lengths_from(box);
+      box.scale({lengths.x / box.lengths.x, lengths.y / box.lengths.y, lengths.z / box.lengths.z});
+      if (is_known && field.longest_cutoff(index) > box.reach()) {
+        stage.spec.box.value().refuse(
+            fmt::format("the cutoff of {:g} would be over half this box, whose smallest width is {:g}",
+                        field.longest_cutoff(index), 2 * box.reach()));
+      }
+    }
+    is_known &= !stage.needs_pressure;
+    compression = std::max(compression, volume / box.volume());
+  }
+  return compression;
+}
+
+}  // namespace
+
+Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed)
+    : model_(model),
+      field_(arena, model, system),
+      store_(arena, system, needs_of(model, field_)),
+      box_(system.box),
+      stage_(std::max(system.snapshot.stage, 0)),
+      step_(system.snapshot.stage < 0 ? model.start_step : system.snapshot.step),
+      batch_start_(step_) {
+  for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
+    stages_.emplace_back(index, index == 0 ? nullptr : &stages_.back(),
+                         Stage::Site{model, system, field_, memories_, arena, store_});
+  }
+  if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step) {
+    fail(Exit::bad_input, "the checkpoint is at step {} of stage {}, which this config does not have", step_,
+         stage_);
+  }
+  field_.plan_list(arena, system, check_boxes(stages_, system.snapshot.stage, field_, box_),
+                   neighbors_needed);
+  arena.array("status", status_, 1, Lifetime::scratch);
+  arena.array("sums", drift_sums_, 4, Lifetime::zeroed);
+  store_.add_on_host("stage/quanta", &saved_.quanta, Scalar::f64, 2);
+  store_.add_on_host("stage/first_lengths", &saved_.first_lengths, Scalar::f64, 3);
+  store_.add_on_host("stage/last_lengths", &saved_.last_lengths, Scalar::f64, 3);
+  store_.finish_plan(system.snapshot);
+}
+
+void Dynamics::start(Device& device, const Snapshot& state) {
+  device_ = &device;
+  device.set_step(step_);
+  const Status clear;
+  device.upload(status_, &clear, sizeof(clear));
+  const Geometry geometry{box_};
+  device.upload(store_.arrays(0).geometry, &geometry, sizeof(geometry));
+
+  if (state.stage >= 0) enter_stage(false);
+  store_.restore(device, state);
+  if (state.stage < 0) begin_stage();
+  device.synchronize();
+}
+
+Moment Dynamics::moment(std::int64_t step) {
+  const Stage& now = stage();
+  return {{step, now.time_at(step), static_cast<Real>(now.spec.dt), box_.dimensions,
+           static_cast<Real>(model_.units.boltzmann)},
+          now.spec.dt,
+          now.progress_at(step),
+          static_cast<std::uint32_t>(step - batch_start_)};
+}
+
+const Box& Dynamics::current_box() {
+  if (stage().box_may_change) device_->download(&box_, store_.arrays(0).geometry, sizeof(Box));
+  return box_;
+}
+
+void Dynamics::set_cutoff() {
+  Geometry geometry;
+  device_->download(&geometry, store_.arrays(0).geometry, sizeof(geometry));
+  box_ = geometry.box;
+  geometry.cutoff = field_.longest_cutoff(stage_);
+  if (!geometry.is_sound()) {
+    fail(Exit::bad_input, "at step {}, the cutoff of {:g} is over half the box, whose smallest width is {:g}",
+         step_, geometry.cutoff, 2 * box_.reach());
+  }
+  geometry.update();
+  device_->upload(store_.arrays(0).geometry, &geometry, sizeof(geometry));
+}
+
+void Dynamics::enter_stage(bool is_new) {
+  set_cutoff();
+  field_.enter(*device_, stage_, {model_.units, stage().spec.dt, box_.dimensions});
+  for (Integrator& integrator : stage().integrators)
+    integrator.install(*device_, stage().progress_at(step_), is_new);
+}
+
+void Dynamics::begin_stage() {
+  batch_start_ = step_;
+  enter_stage(true);
+  saved_ = {field_.choose_quanta(box_, store_.count()), box_.lengths,
+            stage().box ? stage().box.value().lengths_from(box_) : box_.lengths};
+
+  const Moment now = moment(step_);
+  if (stage().removes_drift) remove_drift(*device_, store_.arrays(stage_), drift_sums_);
+  for (Integrator& integrator : stage().integrators) integrator.enter(tools(), now);
+  evaluate_forces(now, true);
+  for (Integrator& integrator : stage().integrators) integrator.start(tools(), now);
+  check_batch();
+}
+
+bool Dynamics::evaluate_forces(const Moment& moment, bool measure) {
+  field_.set_progress(*device_, moment.progress);
+  return field_.evaluate(*device_, {store_, moment.step, moment.step_in_batch, status_, saved_.quanta,
+                                    measure, box_, stage().box_may_change});
+}
+
+bool Dynamics::take_step(bool is_last, bool measure) {
+  Stage& now = stage();
+  const Moment next = moment(++step_);
+  const Integrator::Tools kit = tools();
+  device_->set_step(step_);
+
+  if (now.box) {
+    const Vec3d lengths = saved_.first_lengths + next.progress * (saved_.last_lengths - saved_.first_lengths);
+    resize_box(*device_, store_.arrays(0).geometry, lengths, {status_, next.step_in_batch, Phase::box, 0});
+  }
+  for (Integrator& integrator : now.integrators) integrator.begin_step(kit, next);
+  for (Integrator& integrator : now.integrators) integrator.before_forces(kit, next);
+  const bool is_sound = evaluate_forces(next, measure || now.needs_pressure);
+  for (Integrator& integrator : now.integrators) {
+    // A hook that waited for the next step would see that step's box.
+    integrator.after_forces(kit, next,
+                            !is_last && is_sound && (integrator.is_resident() || !now.box_may_change));
+  }
+  return is_sound;
+}
+
+void Dynamics::check_batch() {
+  field_.pause();
+  Status status;
+  device_->download(&status, status_, sizeof(status));
+  judge(status, {stage(), field_, store_.constants(), batch_start_, step_});
+  batch_start_ = step_;
+}
+
+void Dynamics::advance(std::int64_t to, bool measure) {
+  PERDURE_CHECK(to >= step_ && to <= stages_.back().last_step);
+  while (step_ < to) {
+    if (step_ == stage().last_step) {
+      ++stage_;
+      begin_stage();
+      continue;
+    }
+    const std::int64_t end = std::min({to, stage().last_step, step_ + Fault::batch_steps_max});
+    bool is_sound = true;
+    while (is_sound && step_ < end) is_sound = take_step(step_ + 1 == end, measure && step_ + 1 == to);
+    check_batch();
+    PERDURE_CHECK(is_sound);
+  }
+}
+
+}  // namespace perdure

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "physics/simulation/stage.hpp"
+
+namespace perdure {
+
+// The state on the device, and the steps that move it.
+class Dynamics {
+ public:
+  Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed);
+
+  // A checkpoint's state is taken up where it was. A new system begins its first stage.
+  void start(Device& device, const Snapshot& state);
+  void advance(std::int64_t to, bool measure);
+
+  std::int64_t step() const { return step_; }
+  int stage_index() const { return stage_; }
+  Stage& stage() { return stages_[stage_]; }
+  std::deque<Stage>& stages() { return stages_; }
+  ForceField& field() { return field_; }
+  ParticleStore& store() { return store_; }
+  const Quanta& quanta() const { return saved_.quanta; }
+
+  Integrator::Tools tools() { return {*device_, store_, field_, status_, saved_.quanta}; }
+  Moment moment(std::int64_t step);
+  const Box& current_box();
+
+ private:
+  // What a stage fixes when it begins.
+  struct StageState {
+    Quanta quanta;
+    Vec3d first_lengths, last_lengths;
+  };
+
+  void enter_stage(bool is_new);
+  void begin_stage();
+  void set_cutoff();
+  bool evaluate_forces(const Moment& moment, bool measure);
+  // False if there is trouble to report.
+  bool take_step(bool is_last, bool measure);
+  void check_batch();
+
+  const Model& model_;
+  ForceField field_;
+  ParticleStore store_;
+  std::deque<IntegratorMemory> memories_;
+  std::deque<Stage> stages_;
+  Status* status_ = nullptr;
+  ExactSum* drift_sums_ = nullptr;
+  StageState saved_;
+
+  Device* device_ = nullptr;
+  Box box_;
+  int stage_;
+  std::int64_t step_, batch_start_;
+};
+
+}  // namespace perdure

@@ -1,0 +1,111 @@
+#include "physics/simulation/simulation.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "physics/simulation/dynamics.hpp"
+#include "physics/simulation/thermometer.hpp"
+#include "physics/system/array_names.hpp"
+
+namespace perdure {
+namespace {
+
+// Energies can be measured without a stage.
+Model with_a_stage(Model model) {
+  if (model.stages.empty()) model.stages.push_back({.dt = 1});
+  return model;
+}
+
+}  // namespace
+
+class Simulation::Impl {
+ public:
+  Impl(Model given, Snapshot given_state, int neighbors_needed)
+      : model(with_a_stage(std::move(given))),
+        state(std::move(given_state)),
+        dynamics(arena, model, SystemView(state), neighbors_needed),
+        thermometer(arena, model, dynamics.stages()) {}
+
+  Model model;
+  Snapshot state;  // until it is on the device
+  Arena arena;
+  Dynamics dynamics;
+  Thermometer thermometer;
+};
+
+Simulation::Simulation(Model model, Snapshot state, int neighbors_needed)
+    : impl_(std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed)) {}
+
+Simulation::~Simulation() = default;
+
+const MemoryPlan& Simulation::plan() const { return impl_->arena.plan(); }
+int Simulation::neighbor_capacity() const { return impl_->dynamics.field().neighbor_capacity(); }
+const std::vector<std::string>& Simulation::thermo_columns() const { return impl_->thermometer.columns(); }
+
+std::vector<KernelUse> Simulation::kernels() const {
+  std::vector<const KernelType*> met;
+  std::vector<KernelUse> uses;
+  for (int stage = 0; stage < static_cast<int>(impl_->model.stages.size()); ++stage) {
+    const auto add = [&](const KernelType& type) {
+      if (std::find(met.begin(), met.end(), &type) != met.end()) return;
+      met.push_back(&type);
+      uses.push_back({type.name, type.source_file, type.source_hash, stage});
+    };
+    for (const auto& force : impl_->dynamics.field().forces()) {
+      if (force->is_active(stage)) add(force->type());
+    }
+    for (const Integrator& integrator : impl_->dynamics.stages()[stage].integrators) add(integrator.type());
+  }
+  return uses;
+}
+
+void Simulation::start(Device& device, ArenaOptions options) {
+  impl_->arena.allocate(device, options);
+  impl_->dynamics.start(device, std::exchange(impl_->state, {}));
+}
+
+std::int64_t Simulation::step() const { return impl_->dynamics.step(); }
+std::int64_t Simulation::final_step() const { return impl_->dynamics.stages().back().last_step; }
+double Simulation::time() const { return impl_->dynamics.stage().time_at(step()); }
+void Simulation::advance(std::int64_t to, bool measure) { impl_->dynamics.advance(to, measure); }
+
+std::uint64_t Simulation::fingerprint() {
+  return impl_->dynamics.store().fingerprint(impl_->dynamics.tools().device);
+}
+
+std::span<const std::optional<double>> Simulation::thermo() {
+  Dynamics& dynamics = impl_->dynamics;
+  return impl_->thermometer.read(dynamics.tools(), dynamics.stage(), dynamics.stage_index(),
+                                 dynamics.moment(step()), dynamics.current_box());
+}
+
+Energies Simulation::energies() {
+  return impl_->thermometer.energies(impl_->dynamics.tools(), impl_->dynamics.current_box());
+}
+
+std::vector<double> Simulation::forces() {
+  const auto quanta = capture().at(array_names::force).as<const std::int64_t>();
+  std::vector<double> forces(quanta.size());
+  const double quantum = impl_->dynamics.quanta().force;
+  std::transform(quanta.begin(), quanta.end(), forces.begin(),
+                 [quantum](std::int64_t count) { return quantum * static_cast<double>(count); });
+  return forces;
+}
+
+const Snapshot& Simulation::capture() {
+  Dynamics& dynamics = impl_->dynamics;
+  return dynamics.store().capture(dynamics.tools().device, step(), dynamics.stage_index());
+}
+
+void Simulation::flip(Bit bit) {
+  Device& device = impl_->dynamics.tools().device;
+  void* velocity = impl_->dynamics.store().arrays(0).motions;
+  std::uint32_t word = 0;
+  device.download(&word, velocity, sizeof(word));
+  // Not the very lowest bit, which the next rounding could undo.
+  word ^= bit == Bit::low ? 1U << 4 : std::bit_floor(~word & 0x7F800000U);
+  device.upload(velocity, &word, sizeof(word));
+}
+
+}  // namespace perdure

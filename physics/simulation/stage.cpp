@@ -1,0 +1,104 @@
+#include "physics/simulation/stage.hpp"
+
+#include <algorithm>
+
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+double positive_real(const Setting& setting) {
+  if (setting.real() <= 0) setting.refuse("must be above 0");
+  return setting.real();
+}
+
+IntegratorMemory& memory_for(const KernelType& type, std::size_t place, int stage, const Stage::Site& site) {
+  for (IntegratorMemory& memory : site.memories) {
+    if (memory.serves(type, place)) return memory;
+  }
+  return site.memories.emplace_back(type, place, stage, site.arena, site.store);
+}
+
+void check_disjoint(const Stage& stage, const SystemView& system) {
+  for (std::uint32_t rank = 0; stage.integrators.size() > 1 && rank < system.size(); ++rank) {
+    bool is_taken = false;
+    for (std::size_t k = 0; k < stage.integrators.size(); ++k) {
+      if (!stage.integrators[k].group().contains(system.types[rank], rank)) continue;
+      if (is_taken)
+        stage.spec.integrators[k].refuse(fmt::format(
+            "particle {} has an earlier integrator of this stage too; give each a `group` of its own",
+            system.ids[rank]));
+      is_taken = true;
+    }
+  }
+}
+
+// Walls, fields and frozen particles all take up momentum.
+bool conserves_momentum(const Stage& stage, int index, const Stage::Site& site) {
+  double moving = 0;
+  for (const Integrator& integrator : stage.integrators) {
+    const auto& traits = integrator.type().integrator;
+    if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.is_resident()))
+      return false;
+    moving += integrator.particles();
+  }
+  return moving == static_cast<double>(site.system.size()) && !site.field.has_external(index);
+}
+
+}  // namespace
+
+BoxTarget::BoxTarget(const Setting& setting, const SystemView& system) {
+  setting.allow_only({"lengths", "number_density"});
+  if (setting.entries().size() != 1)
+    setting.refuse("give either `lengths` or `number_density`, as the stage is to end");
+  if (const auto density = setting.find("number_density")) {
+    volume_ = static_cast<double>(system.size()) / positive_real(*density);
+    return;
+  }
+  const Setting lengths = setting.at("lengths");
+  if (static_cast<int>(lengths.list().size()) != system.box.dimensions)
+    lengths.refuse(fmt::format("must hold {} lengths", system.box.dimensions));
+  Vec3d edges = system.box.lengths;
+  for (int axis = 0; axis < system.box.dimensions; ++axis) edges[axis] = positive_real(lengths.list()[axis]);
+  lengths_ = edges;
+}
+
+Vec3d BoxTarget::lengths_from(const Box& start) const {
+  if (lengths_) return *lengths_;
+  const double ratio = volume_ / start.volume();
+  if (start.dimensions == 3) return math::cbrt(ratio) * start.lengths;
+  return product({math::sqrt(ratio), math::sqrt(ratio), 1}, start.lengths);
+}
+
+Stage::Stage(int index, const Stage* before, const Site& site)
+    : spec(site.model.stages[index]),
+      first_step(before != nullptr ? before->last_step : site.model.start_step),
+      last_step(first_step + spec.steps),
+      first_time(before != nullptr ? before->time_at(first_step)
+                                   : static_cast<double>(first_step) * spec.dt) {
+  if (spec.box) box.emplace(*spec.box, site.system);
+  box_may_change = box.has_value();
+  for (std::uint32_t place = 0; place < spec.integrators.size(); ++place) {
+    if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
+    const KernelType& type = find_integrator(spec.integrators[place]);
+    integrators.emplace_back(type, Integrator::Place{site.model, index, place}, site.system,
+                             memory_for(type, place, index, site), site.arena);
+    needs_pressure |= type.integrator.needs_pressure;
+    box_may_change |= integrators.back().is_resident();
+  }
+  check_disjoint(*this, site.system);
+
+  const int dimensions = site.system.box.dimensions;
+  if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(site.system.size() - 1);
+  if (site.system.size() > 1 && conserves_momentum(*this, index, site)) {
+    integrators.front().fix_momentum();
+    removes_drift = integrators.size() == 1 && integrators.front().type().integrator.removes_drift;
+  }
+  for (const Integrator& integrator : integrators) degrees_of_freedom += integrator.degrees_of_freedom();
+}
+
+double Stage::progress_at(std::int64_t step) const {
+  return step == first_step ? 0 : static_cast<double>(step - first_step) / static_cast<double>(spec.steps);
+}
+
+}  // namespace perdure

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "physics/simulation/simulation.hpp"
+#include "physics/simulation/stage.hpp"
+
+namespace perdure {
+
+// Turns the sums of a measured step into a row of the thermo log.
+class Thermometer {
+ public:
+  Thermometer(Arena& arena, const Model& model, std::deque<Stage>& stages);
+
+  const std::vector<std::string>& columns() const { return columns_; }
+
+  const Energies& energies(const Integrator::Tools& tools, const Box& box);
+  std::span<const std::optional<double>> read(const Integrator::Tools& tools, Stage& stage, int stage_index,
+                                              const Moment& moment, const Box& box);
+
+ private:
+  Units units_;
+  std::vector<std::string> columns_;
+  std::vector<std::optional<double>> row_;
+  ExactSum* kinetic_ = nullptr;
+  std::vector<ExactSum> on_host_;
+  Energies energies_;
+};
+
+}  // namespace perdure
