@@ -9,6 +9,8 @@
 namespace perdure {
 namespace {
 
+constexpr const char* id_log = "log/particles/id";
+
 // The box is centred on the origin, and its tilts are ratios.
 Box read_box(GsdChunks& chunks) {
   std::vector<double> values = chunks.numbers("configuration/box", 6, 1);
@@ -103,6 +105,15 @@ Configuration read_particles(GsdChunks& chunks) {
   return system;
 }
 
+// GSD has no ids; Perdure logs its own. Another program's log of that name may mean something else.
+bool take_logged_ids(GsdChunks& chunks, Configuration& system) {
+  const std::vector<double> ids = chunks.numbers(id_log, system.size(), 1);
+  const bool are_ids = std::ranges::all_of(ids, [](double id) { return is_index(id, std::size_t{1} << 53); }) &&
+                       std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
+  if (are_ids) std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
+  return are_ids;
+}
+
 Terms read_terms(GsdChunks& chunks, const std::string& group, std::size_t members, std::size_t particles) {
   const std::size_t count = chunks.count(group);
   Terms terms{.type_names = chunks.type_names(group)};
@@ -132,6 +143,7 @@ Configuration read_gsd(const std::string& path, std::int64_t frame) {
     system.topology[kind] = read_terms(chunks, term_names[kind], kind + 2, system.size());
   }
   std::vector<std::string> ignored = chunks.unused();
+  if (take_logged_ids(chunks, system)) std::erase(ignored, id_log);
   std::erase(ignored, "configuration/step");
   say_ignored(chunks.file().name(), ignored);
   return system;

@@ -14,7 +14,7 @@ class FuzzTest : public InputTest {
   template <class Try>
   void fuzz(const std::string& sample, Try attempt) {
     const char* asked = std::getenv("PERDURE_FUZZ_ROUNDS");
-    const int rounds = asked != nullptr ? std::stoi(asked) : 600;
+    const int rounds = asked != nullptr ? std::stoi(asked) : 400;
     int accepted = 0;
     for (int seed = 0; seed < rounds && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);

@@ -90,6 +90,7 @@ def test_a_file_from_ase_keeps_its_masses_and_speeds(tmp_path, units, picosecond
     assert ours.get_all_distances(mic=True) == pytest.approx(atoms.get_all_distances(mic=True), abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Unknown masses")
 def test_other_programs_read_every_export(tmp_path):
     import ase.io
     import gsd.hoomd
