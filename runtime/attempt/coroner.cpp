@@ -102,7 +102,7 @@ void Coroner::hang(Activity activity, double seconds) {
   message.add("hang: no progress for ").add_duration(seconds);
   message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
               name_of(activity), reached_.load(), host_.c_str());
-  record(last_entry(Ending::hang, exit, message.view()).flag("in_files", activity == Activity::file_work));
+  record(last_entry(Ending::hang, exit, message.view()));
   complain("error", message.view());
   _exit(exit);
 }

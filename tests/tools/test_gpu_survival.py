@@ -5,9 +5,10 @@ import shutil
 import signal
 
 import pytest
-from support.attempts import NO_BACKOFF, await_stepping, events, exits, inject, started
+from support.attempts import NO_BACKOFF, events, exits, inject, started
 from support.engine import ENGINE, LOOP, call, loop, run, sets, status
 from support.outputs import assert_same_run
+from support.waiting import wait_for
 
 pytestmark = pytest.mark.gpu
 
@@ -21,13 +22,13 @@ def test_a_million_particles_survive_a_sticky_error_and_kills_alone(liquid, tmp_
         "trajectory.every": 750,
     }
     run(liquid, tmp_path / "whole", settings=million, device="gpu")
-    broken, faults = tmp_path / "broken", inject("sticky@620", "kill@1100")
+    broken, faults = tmp_path / "broken", inject("kill@300", "sticky@620", "kill@1100")
     options = {"program": [LOOP], "settings": million, "device": "gpu", "env": {**os.environ, **NO_BACKOFF}}
     with started(liquid, broken, *faults, **options) as process:
-        await_stepping(broken)
-        os.kill(events(broken, "start")[0]["pid"], signal.SIGKILL)
+        (first,) = wait_for(lambda: events(broken, "start"), interval=0.005)
+        os.kill(first["pid"], signal.SIGKILL)  # as it starts the GPU
         assert process.wait() == 0
-    assert [past["ending"] for past in status(broken)["history"]].count("killed") == 2
+    assert [past["ending"] for past in status(broken)["history"]].count("killed") == 3
     assert exits(broken) == [80, 0]
     assert_same_run(broken, tmp_path / "whole")
 
