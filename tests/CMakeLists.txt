@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(allocation_counter MODULE tools/preload/allocation_counter.c)
+set_target_properties(allocation_counter PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # Each folder of *_test.cpp and *_test.cu files is one program: tests/io/config gives io_config_test.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp *_test.cu)
 perdure_kernel_sources(${sources})

@@ -33,10 +33,25 @@ def contents(directory):
 
 
 @contextlib.contextmanager
-def started(config, directory, *arguments, program=(ENGINE, "run"), settings=ENDLESS, device="cpu", **options):
+def started(
+    config, directory, *arguments, program=(ENGINE, "run"), settings=ENDLESS, device="cpu", **options
+):
     """A run in the background, which is killed at the end if it is still there."""
-    words = (*program, config, "--dir", directory, "--device", device, "--threads", 1, *sets(settings), *arguments)
-    with subprocess.Popen([str(word) for word in words], **{"stdout": subprocess.DEVNULL, **options}) as process:
+    words = (
+        *program,
+        config,
+        "--dir",
+        directory,
+        "--device",
+        device,
+        "--threads",
+        1,
+        *sets(settings),
+        *arguments,
+    )
+    with subprocess.Popen(
+        [str(word) for word in words], **{"stdout": subprocess.DEVNULL, **options}
+    ) as process:
         try:
             yield process
         finally:

@@ -1,7 +1,16 @@
 """Every row of the table in docs/faults.md, reached by the engine alone and under the loop."""
 
 import pytest
-from support.attempts import ENDLESS, NO_BACKOFF, await_stepping, contents, exits, flip_a_byte, inject, started
+from support.attempts import (
+    ENDLESS,
+    NO_BACKOFF,
+    await_stepping,
+    contents,
+    exits,
+    flip_a_byte,
+    inject,
+    started,
+)
 from support.engine import ENGINE, LOOP, call, run, sets, status
 from support.outputs import assert_same_run, checkpoints
 

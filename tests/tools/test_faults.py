@@ -16,7 +16,9 @@ from support.outputs import assert_same_run, checkpoints
 def test_a_sticky_error_that_is_not_reproduced(liquid, unbroken, tmp_path, device, fault, error):
     message = loop(liquid, tmp_path, *inject(f"{fault}@73"), device=device).stderr
     first, second = status(tmp_path)["history"]
-    assert all(part in message for part in (error, "steps 73 to ", first["host"], first["uuid"] or "simulated"))
+    assert all(
+        part in message for part in (error, "steps 73 to ", first["host"], first["uuid"] or "simulated")
+    )
     assert (first["exit"], first["steps_done"], first["steps_lost"], second["first_step"]) == (80, 72, 22, 50)
     assert first["not_reproduced"] and first["simulated"] == (device == "cpu")
     (replay,), (passed,) = events(tmp_path, "replay"), events(tmp_path, "not_reproduced")
@@ -29,7 +31,9 @@ def test_a_sticky_error_that_is_not_reproduced(liquid, unbroken, tmp_path, devic
 
 def test_a_fault_that_repeats_is_a_bug_in_its_kernel(liquid, tmp_path, device):
     directory = tmp_path / "it's here"
-    message = loop(liquid, directory, *inject("sticky@73:always"), device=device, expect=70, env=NO_BACKOFF).stderr
+    message = loop(
+        liquid, directory, *inject("sticky@73:always"), device=device, expect=70, env=NO_BACKOFF
+    ).stderr
     assert exits(directory) == [80, 80, 70]
     assert "kernel injected_illegal_address has faulted at step 73" in message
     (command,) = [shlex.split(line) for line in message.splitlines() if "compute-sanitizer" in line]

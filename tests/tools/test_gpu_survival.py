@@ -49,7 +49,10 @@ def test_twenty_sticky_errors_leave_the_bits_and_the_free_memory_alone(liquid, u
 
 
 def test_a_stalled_kernel_is_81_alone(liquid, unbroken, tmp_path):
-    assert "while stepping" in run(liquid, tmp_path, "--watchdog", "3s", *inject("stall@73"), device="gpu", expect=81).stderr
+    assert (
+        "while stepping"
+        in run(liquid, tmp_path, "--watchdog", "3s", *inject("stall@73"), device="gpu", expect=81).stderr
+    )
     run(liquid, tmp_path, device="gpu")
     assert_same_run(tmp_path, unbroken)
 

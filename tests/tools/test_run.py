@@ -56,7 +56,9 @@ def test_an_extended_run_equals_one_configured_so(liquid, unbroken, tmp_path):
 
 
 def test_a_stage_can_be_added(liquid, tmp_path):
-    more = write(tmp_path / "more.toml", LIQUID + '[[stage]]\nsteps = 45\ndt = 0.002\nintegrator.kind = "nve"\n')
+    more = write(
+        tmp_path / "more.toml", LIQUID + '[[stage]]\nsteps = 45\ndt = 0.002\nintegrator.kind = "nve"\n'
+    )
     run(liquid, tmp_path / "extended")
     run(more, tmp_path / "extended")
     run(more, tmp_path / "whole")
@@ -65,7 +67,13 @@ def test_a_stage_can_be_added(liquid, tmp_path):
 
 @pytest.mark.parametrize(
     "key, value",
-    [("seed", 8), ("stage.0.dt", 0.004), ("force.0.cutoff", 2.4), ("stage.0.steps", 60), ("system.cells", [5, 4, 4])],
+    [
+        ("seed", 8),
+        ("stage.0.dt", 0.004),
+        ("force.0.cutoff", 2.4),
+        ("stage.0.steps", 60),
+        ("system.cells", [5, 4, 4]),
+    ],
 )
 def test_changed_physics_is_refused_before_anything_is_touched(liquid, tmp_path, key, value):
     run(liquid, tmp_path, *inject("kill@130"), expect=-9)
@@ -161,8 +169,10 @@ def test_energy_needs_no_stage_and_is_the_first_thermo_row(unbroken, tmp_path, d
 @pytest.mark.unsanitized
 def test_stepping_allocates_nothing(liquid, tmp_path):
     def allocations(steps):
-        counter = {"LD_PRELOAD": str(BUILD / "lib" / "liballocation_counter.so")}
-        result = run(liquid, tmp_path / str(steps), "--threads", 2, settings={"stage.0.steps": steps}, env=counter)
+        counter = {"LD_PRELOAD": str(BUILD / "tests" / "allocation_counter.so")}
+        result = run(
+            liquid, tmp_path / str(steps), "--threads", 2, settings={"stage.0.steps": steps}, env=counter
+        )
         return int(re.search(r"allocations: (\d+)", result.stderr)[1])
 
     assert allocations(100) == allocations(900) > 0

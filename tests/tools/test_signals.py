@@ -96,7 +96,19 @@ def test_a_broken_log_does_not_end_the_run(liquid, unbroken, tmp_path, log):
 
 
 def test_closed_streams_do_not_spill_into_the_run(liquid, unbroken, tmp_path):
-    call("sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", ENGINE, "run", liquid, "--dir", tmp_path, "--device", "cpu")
+    call(
+        "sh",
+        "-c",
+        'exec "$@" <&- >&- 2>&-',
+        "sh",
+        ENGINE,
+        "run",
+        liquid,
+        "--dir",
+        tmp_path,
+        "--device",
+        "cpu",
+    )
     assert len(events(tmp_path, "end")) == 1
     assert_same_run(tmp_path, unbroken)
 
