@@ -5,10 +5,11 @@ import json
 import re
 import shutil
 
+import h5py
 import pytest
 from support.attempts import contents, events, exits, flip_a_byte, inject
 from support.engine import BUILD, LIQUID, perdure, run, sets, status, thermo, write
-from support.outputs import assert_same_run, checkpoints, datasets, last_state
+from support.outputs import assert_same_run, checkpoints, last_state
 
 
 def test_the_default_directory_holds_the_documented_files(liquid, tmp_path):
@@ -26,7 +27,8 @@ def test_the_default_directory_holds_the_documented_files(liquid, tmp_path):
 def test_outputs_fall_on_the_start_step_and_on_multiples_only(liquid, tmp_path):
     run(liquid, tmp_path, settings={"start_step": 15, "stage.0.steps": 32})
     assert [row["step"] for row in thermo(tmp_path)] == [15, 20, 30, 40]
-    assert list(datasets(tmp_path / "trajectory.h5")["particles/trajectory/position/step"]) == [15, 20, 40]
+    with h5py.File(tmp_path / "trajectory.h5") as file:
+        assert list(file["particles/trajectory/position/step"]) == [15, 20, 40]
     assert [int(path.stem[5:]) for path in checkpoints(tmp_path)] == [15, 47]
 
 

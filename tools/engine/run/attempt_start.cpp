@@ -43,7 +43,11 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
   try {
     plan(checkpoint.snapshot);
   } catch (const Failure& failure) {
-    if (failure.code() != Exit::bad_input) require_same_physics(config_, checkpoint);
+    try {
+      require_same_physics(config_, checkpoint);
+    } catch (const Failure& difference) {
+      fail(difference.code(), "{}\nNote that {}", failure.what(), difference.what());
+    }
     throw;
   }
   provenance_->require_same_physics(checkpoint);
