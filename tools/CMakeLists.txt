@@ -1,13 +1,19 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
-if(sources)
-  add_library(perdure_tools STATIC ${sources})
-  target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
-  target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
+add_library(perdure_tools STATIC ${sources})
+target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
+target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
 
-  # Kernels and commands register themselves, so nothing refers to their object files.
-  add_executable(perdure main.cpp)
-  target_link_libraries(perdure PRIVATE perdure_warnings
-    -Wl,--whole-archive $<TARGET_FILE:perdure_tools> $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io>
-    -Wl,--no-whole-archive perdure_tools)
-endif()
+# Kernels and commands register themselves, so nothing refers to their object files.
+add_executable(perdure main.cpp)
+target_link_libraries(perdure PRIVATE perdure_warnings
+  -Wl,--whole-archive $<TARGET_FILE:perdure_tools> $<TARGET_FILE:perdure_physics> $<TARGET_FILE:perdure_io>
+  -Wl,--no-whole-archive perdure_tools)
+
+# The same entry point, for users' engines.
+add_library(perdure_main STATIC main.cpp)
+target_link_libraries(perdure_main PRIVATE perdure_options perdure_warnings)
+add_dependencies(perdure perdure_main)
+
 configure_file(perdure-loop ${PROJECT_BINARY_DIR}/bin/perdure-loop COPYONLY)
+include(cmake/kit.cmake)
+include(cmake/package.cmake)

@@ -33,15 +33,20 @@ check() {
   "$@" "${files[@]}" || failed+=("${1##*/}")
 }
 
-# Headers are checked through the sources that include them, and .cu files as plain C++.
+# Headers are checked through the sources that include them, and .cu files as plain C++, which those
+# in a cuda/ folder are not.
 # shellcheck disable=SC2317 # called through check
 clang_tidy() {
   CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF >/dev/null || return
-  local file
+  local file cuda=/usr/local/cuda/include
   for file; do
-    if grep -qF "\"file\": \"$root/$file\"" build/lint/compile_commands.json; then echo "$file"; fi
+    case $file in
+      *.hpp | *.cuh | */cuda/*.cu) ;;
+      */cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
+      *) echo "$file" ;;
+    esac
   done | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet --extra-arg=-w \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-fno-caret-diagnostics --extra-arg=-isystem$cuda
 }
 
 check cpp clang-format --dry-run --Werror

@@ -18,7 +18,8 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
 add_library(perdure_system_libraries INTERFACE)
 target_link_libraries(perdure_system_libraries INTERFACE
   ${PERDURE_ARCHIVE_xxhash} ${PERDURE_ARCHIVE_gomp} Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(perdure_system_libraries INTERFACE -static-libstdc++ -static-libgcc)
+set(PERDURE_STATIC_FLAGS -static-libstdc++ -static-libgcc)
+target_link_options(perdure_system_libraries INTERFACE ${PERDURE_STATIC_FLAGS})
 if(PERDURE_CUDA)
   target_link_libraries(perdure_system_libraries INTERFACE CUDA::cudart_static)
 endif()
@@ -26,5 +27,5 @@ set_source_files_properties(runtime/device/threads.cpp PROPERTIES COMPILE_OPTION
 
 add_library(perdure_file_libraries INTERFACE)
 target_include_directories(perdure_file_libraries SYSTEM INTERFACE ${PERDURE_HDF5_INCLUDE})
-target_link_libraries(perdure_file_libraries INTERFACE
-  ${PERDURE_HDF5} ${PERDURE_ARCHIVE_sz} ${PERDURE_ARCHIVE_aec} ${PERDURE_ARCHIVE_z})
+set(PERDURE_FILE_ARCHIVES ${PERDURE_HDF5} ${PERDURE_ARCHIVE_sz} ${PERDURE_ARCHIVE_aec} ${PERDURE_ARCHIVE_z})
+target_link_libraries(perdure_file_libraries INTERFACE ${PERDURE_FILE_ARCHIVES})

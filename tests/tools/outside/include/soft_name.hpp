@@ -1,0 +1,3 @@
+#pragma once
+
+inline constexpr auto soft_name = "soft_test";
