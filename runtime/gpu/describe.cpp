@@ -11,7 +11,7 @@ std::string describe(const FatalGpuError& error) {
       fmt::format("{} GPU error {} ({})", error.sticky ? "sticky" : "fatal", error.name, error.code);
   text += error.kernel.empty() ? " seen by " + error.call : " in kernel '" + error.kernel + "'";
   if (error.step) text += fmt::format(" at step {}", *error.step);
-  text += " on " + describe(error.gpu);
+  if (!error.gpu.uuid.empty()) text += " on " + describe(error.gpu);
   if (error.hardware) text += "; this error comes from the hardware";
   if (error.maybe_from_mps) text += "; MPS may have passed it on from another process";
   return text;

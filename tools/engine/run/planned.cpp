@@ -1,5 +1,7 @@
 #include "tools/engine/run/planned.hpp"
 
+#include <algorithm>
+
 #include "io/storage/checkpoint.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/console.hpp"
@@ -25,6 +27,22 @@ std::string describe_stages(const Model& model) {
   return text;
 }
 
+// Buffers of one name count as one.
+std::vector<PlannedBuffer> largest_first(const MemoryPlan& plan, Place place) {
+  std::vector<PlannedBuffer> merged;
+  for (const PlannedBuffer& buffer : plan.buffers) {
+    if (buffer.place != place) continue;
+    const auto known = std::ranges::find(merged, buffer.name, &PlannedBuffer::name);
+    if (known == merged.end()) {
+      merged.push_back(buffer);
+    } else {
+      known->bytes += buffer.bytes;
+    }
+  }
+  std::ranges::stable_sort(merged, std::greater(), &PlannedBuffer::bytes);
+  return merged;
+}
+
 std::string describe_memory(const Planned& planned) {
   const MemoryPlan& plan = planned.simulation->plan();
   std::string text =
@@ -35,8 +53,7 @@ std::string describe_memory(const Planned& planned) {
                         place == Place::device ? "device" : "host", bytes_text(total), total,
                         total / std::max<std::size_t>(planned.particles, 1));
     std::size_t rest = 0;
-    for (const PlannedBuffer& buffer : plan.buffers) {
-      if (buffer.place != place) continue;
+    for (const PlannedBuffer& buffer : largest_first(plan, place)) {
       if (buffer.bytes < total / 500) {
         rest += buffer.bytes;
       } else {
