@@ -180,6 +180,11 @@ void split_cells(const LineReader& reader, std::string& text, std::vector<std::s
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
+bool names_a_force(std::string_view title) {
+  const std::string_view name = title.substr(0, title.find_first_of(" ([_/"));
+  return std::ranges::count(std::array{"F", "f", "force", "Force", "FORCE"}, name) > 0;
+}
+
 PotentialRows read_columns(LineReader& reader) {
   PotentialRows rows;
   std::string text;
@@ -189,6 +194,9 @@ PotentialRows read_columns(LineReader& reader) {
     split_cells(reader, text, cells);
     const bool is_title = columns == 0 && !cells.empty() && !is_number(cells[0]) &&
                           !(cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), is_number));
+    if (is_title && cells.size() > 1 && names_a_force(cells[1])) {
+      reader.refuse("the second column must be the energy; a force may follow it");
+    }
     if (cells.empty() || is_title) continue;
     if (columns == 0) columns = cells.size();
     if (columns < 2 || columns > 3) {

@@ -36,8 +36,11 @@ struct RadialTable {
 
   HD Cubic load(std::uint32_t index) const {
 #ifdef __CUDA_ARCH__
-    const float4 c = __ldg(reinterpret_cast<const float4*>(cubics) + index);
-    return {c.x, c.y, c.z, c.w};
+    Cubic c;  // not __ldg, which is volatile and would keep the energy's load where it goes unused
+    asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+        : "=f"(c.c0), "=f"(c.c1), "=f"(c.c2), "=f"(c.c3)
+        : "l"(cubics + index));
+    return c;
 #else
     return cubics[index];
 #endif

@@ -24,9 +24,13 @@ struct Spline {
   HD double low() const { return pieces[0].start; }
   HD double high() const { return pieces[count - 1].start; }
 
-  HD EnergyAndForce operator()(double x) const {
+  HD bool covers(double x) const {
     const double slack = 1e-6 * high();  // x may have been rounded to float
-    if (!(x >= low() - slack && x <= high() + slack)) return {NAN, NAN};
+    return x >= low() - slack && x <= high() + slack;
+  }
+
+  HD EnergyAndForce operator()(double x) const {
+    if (!covers(x)) return {NAN, NAN};
     int below = 0;
     for (int above = count - 1; above - below > 1;) {
       const int middle = (below + above) / 2;

@@ -67,6 +67,7 @@ TEST(TableFile, NamesTheMistakeAndItsLine) {
       {"A\nN 3 BITMAP 1 3\n" + rows, ":2: BITMAP"},
       {"A\nN 3 R 1\n" + rows, ":2: R lacks a value"},
       {"A\nN 3\n\n1 1 1\n", ":4: expected 4 columns"},
+      {"r,F(r)\n1,1\n2,0\n", ":1: the second column must be the energy"},
       {"1 1\n2 nan\n", ":2: "},
       {"1 1\n2 0\n2 1\n", ":3: 2 follows 2"},
       {"1 1\n3 0\n2 1\n", ":3: 2 follows 3"},
