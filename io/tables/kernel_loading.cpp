@@ -1,0 +1,54 @@
+#include "io/tables/kernels.hpp"
+#include "io/tables/table_file.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/quote.hpp"
+
+namespace perdure::tables {
+namespace {
+
+std::vector<SplinePiece> read_spline(const KernelSetup& setup) {
+  const Setting file = setup.at("file");
+  const auto keyword = setup.find("keyword");
+  const TableFile table =
+      read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt);
+  const std::string units = table.units == "lj" ? "reduced" : table.units;
+  if (!units.empty() && units != setup.context.units.name) {
+    file.refuse(fmt::format("its first line says UNITS: {}, but the config has units = \"{}\"",
+                            printable(table.units), setup.context.units.name));
+  }
+  return fit_spline(table.rows);
+}
+
+Spline view_of(const std::vector<SplinePiece>& pieces) {
+  return {pieces.data(), static_cast<int>(pieces.size())};
+}
+
+void load_spline(Spline& spline, KernelSetup& setup) {
+  std::vector<SplinePiece> pieces = read_spline(setup);
+  spline = view_of(pieces);
+  setup.constant(spline.pieces, std::move(pieces));
+}
+
+}  // namespace
+
+void PairKernel::load(KernelSetup& setup) {
+  const std::vector<SplinePiece> pieces = read_spline(setup);
+  const Spline spline = view_of(pieces);
+  if (!spline.covers(setup.context.cutoff) && setup.context.cutoff > spline.high()) {
+    setup.at("file").refuse(fmt::format("the table ends at r = {:.8g}, before the cutoff, {:.8g}",
+                                        spline.high(), setup.context.cutoff));
+  }
+  tabulate_for(setup, {.potential = spline, .r_defined = spline.low()}, setup.at("file"));
+}
+
+void BondKernel::load(KernelSetup& setup) { load_spline(spline, setup); }
+
+void AngleKernel::load(KernelSetup& setup) {
+  load_spline(spline, setup);
+  if (spline.high() < 3.2 || spline.high() > 180.001) {
+    setup.at("file").refuse(
+        fmt::format("angles are in degrees, from 0 to 180, but this table ends at {:g}", spline.high()));
+  }
+}
+
+}  // namespace perdure::tables
