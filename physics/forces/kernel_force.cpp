@@ -6,7 +6,14 @@
 namespace perdure {
 
 void KernelForce::allow_only(const Setting& table, const std::vector<std::string>& own_keys) const {
-  if (!type().allows_other_keys) table.allow_only(with_parameters(own_keys, type()));
+  std::vector<std::string> keys = with_parameters(own_keys, type());
+  for (const Setting& entry : table.entries()) {
+    if (!type().allows_other_keys || std::ranges::count(keys, entry.name()) > 0) continue;
+    if (entry.kind() == Setting::Kind::table && entry.find("from")) entry.refuse("cannot be ramped");
+    if (entry.kind() == Setting::Kind::real || entry.kind() == Setting::Kind::integer)
+      keys.push_back(entry.name());
+  }
+  table.allow_only(keys);
 }
 
 KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,

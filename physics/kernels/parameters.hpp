@@ -68,7 +68,7 @@ class Parameters {
   // A key that the kernel's `load` reads for itself.
   Parameter& custom(const char* name) { return add({name, Parameter::Type::custom, 0}); }
 
-  // Lets the config hold undeclared keys too; `load` must then check them.
+  // Lets the config hold undeclared numbers too; `load` must then check them.
   void allow_others() { open = true; }
 
   std::vector<Parameter> list;
