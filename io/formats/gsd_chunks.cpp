@@ -156,7 +156,8 @@ std::size_t GsdChunks::count(const std::string& group) {
   }
   if (first_.contains(name) && value_of(&first_.at(name)) != count) {
     std::erase_if(first_, [&](const auto& chunk) {
-      return (chunk.first.starts_with(group + "/") || chunk.first.starts_with("log/" + group + "/")) && chunk.first != group + "/types";
+      return (chunk.first.starts_with(group + "/") || chunk.first.starts_with("log/" + group + "/")) &&
+             chunk.first != group + "/types";
     });
   }
   return static_cast<std::size_t>(count);

@@ -108,9 +108,11 @@ Configuration read_particles(GsdChunks& chunks) {
 // GSD has no ids; Perdure logs its own. Another program's log of that name may mean something else.
 bool take_logged_ids(GsdChunks& chunks, Configuration& system) {
   const std::vector<double> ids = chunks.numbers(id_log, system.size(), 1);
-  const bool are_ids = std::ranges::all_of(ids, [](double id) { return is_index(id, std::size_t{1} << 53); }) &&
-                       std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
-  if (are_ids) std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
+  const bool are_ids =
+      std::ranges::all_of(ids, [](double id) { return is_index(id, std::size_t{1} << 53); }) &&
+      std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
+  if (are_ids)
+    std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
   return are_ids;
 }
 
