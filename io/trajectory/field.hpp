@@ -12,7 +12,7 @@
 namespace perdure {
 
 // One array of a frame. It is made piece by piece as it is written, so no frame is ever held whole.
-struct Field {
+struct FrameField {
   using Sink = std::function<void(std::span<const std::byte>)>;
 
   std::string name;
@@ -31,31 +31,31 @@ struct Field {
   }
 };
 
-using Fields = std::vector<Field>;
+using Fields = std::vector<FrameField>;
 
 inline std::size_t bytes_of(const Fields& fields) {
   std::size_t bytes = 0;
-  for (const Field& field : fields) bytes += field.bytes();
+  for (const FrameField& field : fields) bytes += field.bytes();
   return bytes;
 }
 
 // Values that outlive the field.
 template <class T>
-Field borrowed_field(std::string name, Scalar scalar, Shape shape, std::span<const T> values) {
+FrameField borrowed_field(std::string name, Scalar scalar, Shape shape, std::span<const T> values) {
   return {std::move(name), scalar, std::move(shape),
-          [=](const Field::Sink& sink) { sink(as_bytes(values)); }};
+          [=](const FrameField::Sink& sink) { sink(as_bytes(values)); }};
 }
 
 template <class T>
-Field owned_field(std::string name, Shape shape, std::vector<T> values) {
+FrameField owned_field(std::string name, Shape shape, std::vector<T> values) {
   return {std::move(name), scalar_of<T>(), std::move(shape),
-          [values = std::move(values)](const Field::Sink& sink) { sink(as_bytes(std::span(values))); }};
+          [values = std::move(values)](const FrameField::Sink& sink) { sink(as_bytes(std::span(values))); }};
 }
 
 // `vector(i)` is the Vec3 of particle i.
 template <class Function>
-Field computed_field(std::string name, std::size_t count, Function vector) {
-  return {std::move(name), Scalar::f32, {count, 3}, [=](const Field::Sink& sink) {
+FrameField computed_field(std::string name, std::size_t count, Function vector) {
+  return {std::move(name), Scalar::f32, {count, 3}, [=](const FrameField::Sink& sink) {
             std::vector<decltype(vector(0))> piece;
             for (std::size_t first = 0; first < count; first += piece.size()) {
               piece.resize(std::min<std::size_t>(count - first, 1 << 16));

@@ -6,11 +6,11 @@ namespace perdure {
 namespace {
 
 template <class T>
-Field single(std::string name, T value) {
+FrameField single(std::string name, T value) {
   return owned_field<T>(std::move(name), {1, 1}, {value});
 }
 
-Field name_table(std::string name, const std::vector<std::string>& names) {
+FrameField name_table(std::string name, const std::vector<std::string>& names) {
   std::size_t width = 0;
   for (const std::string& each : names) width = std::max(width, each.size() + 1);
   std::vector<char> rows(names.size() * width);
@@ -19,7 +19,7 @@ Field name_table(std::string name, const std::vector<std::string>& names) {
 }
 
 // Tilts are ratios, and a plane has no thickness.
-Field box_chunk(const Box& box) {
+FrameField box_chunk(const Box& box) {
   const Vec3 lengths = box.lengths.as<float>();
   const Vec3 tilts =
       Vec3d{box.xy / box.lengths.y, box.xz / box.lengths.z, box.yz / box.lengths.z}.as<float>();
@@ -29,7 +29,7 @@ Field box_chunk(const Box& box) {
 }
 
 // GSD's box is centred on the origin, and rounding must not put a particle on its upper faces.
-Field position_chunk(const SystemView& system) {
+FrameField position_chunk(const SystemView& system) {
   const Box& box = system.box;
   const Vec3d centre = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
   Vec3 highest = (box.lengths / 2.0).as<float>();

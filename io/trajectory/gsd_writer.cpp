@@ -40,7 +40,7 @@ static_assert(sizeof(Entry) == 32);
 
 constexpr std::array<std::size_t, 11> type_sizes{0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
 
-std::uint8_t type_of(const Field& chunk) {
+std::uint8_t type_of(const FrameField& chunk) {
   switch (chunk.scalar) {
     case Scalar::u8: return chunk.name.ends_with("/types") ? 5 : 1;
     case Scalar::u32: return 3;
@@ -52,7 +52,7 @@ std::uint8_t type_of(const Field& chunk) {
   }
 }
 
-std::uint16_t id_of(const Field& chunk) {
+std::uint16_t id_of(const FrameField& chunk) {
   const auto* const found = std::find(gsd_chunk_names.begin(), gsd_chunk_names.end(), chunk.name);
   PERDURE_CHECK(found != gsd_chunk_names.end());
   return static_cast<std::uint16_t>(found - gsd_chunk_names.begin());
@@ -125,7 +125,7 @@ class GsdTrajectory final : public Trajectory {
     if (!file_) create();
     if (progress_.entries + chunks.size() > progress_.header.index_capacity) move_index();
     Hasher hasher(frame);
-    for (const Field& chunk : chunks) {
+    for (const FrameField& chunk : chunks) {
       const Entry entry{frame,           chunk.shape[0],
                         progress_.bytes, static_cast<std::uint32_t>(chunk.shape[1]),
                         id_of(chunk),    type_of(chunk)};

@@ -13,7 +13,7 @@ std::string in_particles(const std::string& name) { return std::string(particles
 std::vector<H5mdLayout::Element> elements_of(const Fields& fields) {
   std::vector<H5mdLayout::Element> elements;
   elements.reserve(fields.size());
-  for (const Field& field : fields) elements.push_back({field.name, field.scalar, field.shape});
+  for (const FrameField& field : fields) elements.push_back({field.name, field.scalar, field.shape});
   return elements;
 }
 

@@ -61,7 +61,7 @@ std::vector<Extent> lay_out(const files::Path& path, const Fields& fields,
                             std::optional<std::size_t> frames) {
   Hdf5File file(path, Hdf5File::Mode::create);
   std::vector<Extent> arrays;
-  for (const Field& field : fields) {
+  for (const FrameField& field : fields) {
     Shape shape = field.shape;
     if (frames) shape.insert(shape.begin(), *frames);
     arrays.push_back(file.reserve(field.name, field.scalar, shape));
