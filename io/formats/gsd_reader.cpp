@@ -68,6 +68,10 @@ std::optional<Vector3<std::int32_t>> image_at(const double* row) {
   return vector_at(row).as<std::int32_t>();
 }
 
+std::optional<std::int64_t> id_at(const double* row) {
+  return is_index(*row, std::size_t{1} << 53) ? std::optional(static_cast<std::int64_t>(*row)) : std::nullopt;
+}
+
 std::optional<Quaternion> orientation_at(const double* row) {
   const Vec3 vector = vector_at(row + 1).as<Real>();
   return normalised({static_cast<Real>(row[0]), vector.x, vector.y, vector.z});
@@ -102,15 +106,15 @@ Configuration read_particles(GsdChunks& chunks) {
       rows_of<Vector3<std::int32_t>>(chunks, "particles/image", count, 3, "whole numbers", image_at);
   system.orientations = rows_of<Quaternion>(chunks, "particles/orientation", count, 4,
                                             "a quaternion other than zero", orientation_at);
+  system.molecules = rows_of<std::int64_t>(chunks, "perdure/molecule", count, 1, "an id", id_at);
   return system;
 }
 
 // GSD has no ids; Perdure logs its own. Another program's log of that name may mean something else.
 bool take_logged_ids(GsdChunks& chunks, Configuration& system) {
   const std::vector<double> ids = chunks.numbers(id_log, system.size(), 1);
-  const bool are_ids =
-      std::ranges::all_of(ids, [](double id) { return is_index(id, std::size_t{1} << 53); }) &&
-      std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
+  const bool are_ids = std::ranges::all_of(ids, [](double id) { return id_at(&id).has_value(); }) &&
+                       std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
   if (are_ids)
     std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
   return are_ids;

@@ -193,6 +193,7 @@ TEST_F(FormatTest, GsdAndCheckpointsKeepTheSystem) {
     for (std::size_t i = 0; i < saved.size(); ++i)
       EXPECT_LT(norm(unwrapped(system, i) - unwrapped(saved, i)), 2e-5);
     EXPECT_EQ(system.ids, saved.ids);
+    EXPECT_EQ(system.molecules, saved.molecules);
     EXPECT_EQ(system.type_names, saved.type_names);
     EXPECT_EQ(system.masses, saved.masses);
     EXPECT_EQ(system.charges, saved.charges);
