@@ -6,7 +6,7 @@
 namespace perdure::tables {
 namespace {
 
-std::vector<SplinePiece> read_spline(const KernelSetup& setup) {
+PotentialRows read_rows(const KernelSetup& setup) {
   const Setting file = setup.at("file");
   const auto keyword = setup.find("keyword");
   const TableFile table =
@@ -16,7 +16,7 @@ std::vector<SplinePiece> read_spline(const KernelSetup& setup) {
     file.refuse(fmt::format("its first line says UNITS: {}, but the config has units = \"{}\"",
                             printable(table.units), setup.context.units.name));
   }
-  return fit_spline(table.rows);
+  return table.rows;
 }
 
 Spline view_of(const std::vector<SplinePiece>& pieces) {
@@ -24,7 +24,7 @@ Spline view_of(const std::vector<SplinePiece>& pieces) {
 }
 
 void load_spline(Spline& spline, KernelSetup& setup) {
-  std::vector<SplinePiece> pieces = read_spline(setup);
+  std::vector<SplinePiece> pieces = fit_spline(read_rows(setup));
   spline = view_of(pieces);
   setup.constant(spline.pieces, std::move(pieces));
 }
@@ -32,7 +32,7 @@ void load_spline(Spline& spline, KernelSetup& setup) {
 }  // namespace
 
 void PairKernel::load(KernelSetup& setup) {
-  const std::vector<SplinePiece> pieces = read_spline(setup);
+  const std::vector<SplinePiece> pieces = fit_spline(without_unresolved_core(read_rows(setup)));
   const Spline spline = view_of(pieces);
   if (!spline.covers(setup.context.cutoff) && setup.context.cutoff > spline.high()) {
     setup.at("file").refuse(fmt::format("the table ends at r = {:.8g}, before the cutoff, {:.8g}",

@@ -46,6 +46,21 @@ void fit_column(Column x, Column y, EndSlopes ends, double (SplinePiece::*cubic)
 
 }  // namespace
 
+PotentialRows without_unresolved_core(PotentialRows rows) {
+  const std::vector<double>& energy = rows.energy;
+  const std::ptrdiff_t quarter = std::ssize(energy) / 4;
+  double outer = 0;
+  for (const double value : std::span(energy).subspan(quarter)) outer = std::max(outer, math::abs(value));
+  std::ptrdiff_t core = 0;
+  while (core < quarter && outer > 0 && energy[core] > 1e4 * outer && energy[core] > 2 * energy[core + 1])
+    ++core;
+  if (core > 0) rows.force_slopes.reset();
+  for (auto* column : {&rows.x, &rows.energy, &rows.force}) {
+    if (!column->empty()) column->erase(column->begin(), column->begin() + core);
+  }
+  return rows;
+}
+
 std::vector<SplinePiece> fit_spline(const PotentialRows& rows) {
   std::vector<SplinePiece> pieces;
   for (const double x : rows.x) pieces.push_back({.start = x});

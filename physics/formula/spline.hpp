@@ -55,6 +55,10 @@ struct PotentialRows {
   std::optional<EndSlopes> force_slopes;
 };
 
+// Drops first rows whose energy is out of reach and more than halves from row to row. A spline through them
+// would ring, with false wells far outside the core.
+PotentialRows without_unresolved_core(PotentialRows rows);
+
 // Energy and force are each a cubic spline through their column, with LAMMPS's end conditions.
 std::vector<SplinePiece> fit_spline(const PotentialRows& rows);
 

@@ -156,6 +156,16 @@ params.2.2 = { energy = "a * (1 - r / cutoff)^2", a = 25.0, cutoff = 2.0 }"""
     assert result["potential_energy"] == pytest.approx(np.choose(twos, choices).sum(), rel=1e-5)
 
 
+def test_a_coarse_table_may_start_deep_in_the_core(tmp_path):
+    write_chain(tmp_path)
+    r = np.linspace(0.01, 2.5, 200)
+    np.savetxt(tmp_path / "lj.txt", np.c_[r, 4 * (r**-12 - r**-6), 48 * r**-13 - 24 * r**-7])
+    built_in, expected = measure(write_config(tmp_path, 'kind = "lj"\ncutoff = 2.5\nepsilon = 1\nsigma = 1'))
+    result, forces = measure(write_config(tmp_path, 'kind = "table"\ncutoff = 2.5\nfile = "lj.txt"'))
+    assert result["potential_energy"] == pytest.approx(built_in["potential_energy"], rel=1e-5)
+    assert relative_error(forces, expected) < 1e-5
+
+
 def test_methanol_table_matches_lammps(tmp_path, device):
     folder = reference("pair_table")
     force = f'kind = "table"\ncutoff = 12.0\nfile = "{folder}/lammps_nb_MET-MET.table"\nkeyword = "nb_METMET"'
