@@ -1,5 +1,9 @@
 #pragma once
 
+// fmt 9 doubts that nvcc has constexpr, and then does not compile as C++20.
+#ifdef __NVCC__
+#define FMT_USE_CONSTEXPR 1
+#endif
 #include <fmt/core.h>
 
 #include <stdexcept>
