@@ -1,6 +1,7 @@
 """Telling bad luck from a bug. On a GPU the faults are real; on the CPU they take the same paths."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -115,3 +116,8 @@ def test_verify_names_a_damaged_file(liquid, tmp_path):
         assert path.name in perdure("verify", tmp_path, "--device", "cpu", expect=66).stderr
         flip_a_byte(path)
     perdure("verify", tmp_path, "--device", "cpu")
+
+
+def test_a_file_operation_that_never_returns_is_81(liquid, tmp_path):
+    os.mkfifo(tmp_path / "journal.jsonl")
+    assert "files" in run(liquid, tmp_path, "--watchdog", "0.5s", expect=81).stderr

@@ -18,7 +18,7 @@ std::string describe_stages(const Model& model) {
   std::int64_t step = model.start_step;
   for (std::size_t i = 0; i < model.stages.size(); ++i) {
     const StageSpec& stage = model.stages[i];
-    text += fmt::format("  {:<32} steps {} to {}, dt {}", fmt::format("{} {}", i, printable(stage.name)),
+    text += fmt::format("  {:<38} steps {} to {}, dt {}", fmt::format("{} {}", i, printable(stage.name)),
                         step, step + stage.steps, stage.dt);
     for (const Setting& integrator : stage.integrators) text += ", " + integrator.at("kind").text();
     text += "\n";
@@ -49,7 +49,7 @@ std::string describe_memory(const Planned& planned) {
       fmt::format("memory plan, for {} neighbours a particle\n", planned.simulation->neighbor_capacity());
   for (const Place place : {Place::device, Place::host}) {
     const std::size_t total = plan.bytes(place);
-    text += fmt::format("  {:<32} {:>10}  ({} bytes, {} a particle)\n",
+    text += fmt::format("  {:<38} {:>10}  ({} bytes, {} a particle)\n",
                         place == Place::device ? "device" : "host", bytes_text(total), total,
                         total / std::max<std::size_t>(planned.particles, 1));
     std::size_t rest = 0;
@@ -57,10 +57,10 @@ std::string describe_memory(const Planned& planned) {
       if (buffer.bytes < total / 500) {
         rest += buffer.bytes;
       } else {
-        text += fmt::format("    {:<30} {:>10}\n", buffer.name, bytes_text(buffer.bytes));
+        text += fmt::format("    {:<36} {:>10}\n", buffer.name, bytes_text(buffer.bytes));
       }
     }
-    if (rest > 0) text += fmt::format("    {:<30} {:>10}\n", "smaller buffers", bytes_text(rest));
+    if (rest > 0) text += fmt::format("    {:<36} {:>10}\n", "smaller buffers", bytes_text(rest));
   }
   return text;
 }
@@ -70,7 +70,7 @@ std::string describe_outputs(const Config& config, const Planned& planned) {
     return every == 0 ? 0 : 1 + planned.simulation->final_step() / every - config.model.start_step / every;
   };
   const auto line = [](const char* name, std::int64_t count, const char* what, std::size_t bytes_each) {
-    return fmt::format("\n  {:<32} {:>10}  ({} {} of {})", name,
+    return fmt::format("\n  {:<38} {:>10}  ({} {} of {})", name,
                        size_text(static_cast<double>(count) * static_cast<double>(bytes_each)), count, what,
                        bytes_text(bytes_each));
   };
