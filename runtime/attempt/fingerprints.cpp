@@ -23,7 +23,8 @@ std::int64_t Fingerprints::next_stop(std::int64_t step) const {
 }
 
 std::span<const PastFingerprint> Fingerprints::earlier_at(std::int64_t step) const {
-  return std::ranges::equal_range(earlier_, step, {}, &PastFingerprint::step);
+  return {std::ranges::lower_bound(earlier_, step, {}, &PastFingerprint::step),
+          std::ranges::upper_bound(earlier_, step, {}, &PastFingerprint::step)};
 }
 
 void Fingerprints::after_batch(std::int64_t step, bool checkpoint) {
