@@ -37,7 +37,15 @@ std::string unescaped(std::string_view path) {
   return name;
 }
 
-// Returns where each array goes; nowhere, if it is not live.
+// By name, so that a file's bytes do not depend on whether the run was resumed.
+std::vector<Array> saved_arrays(const Snapshot& snapshot) {
+  std::vector<Array> arrays = snapshot.arrays;
+  std::erase_if(arrays, [](const Array& array) { return !array.live; });
+  std::sort(arrays.begin(), arrays.end(), [](const Array& a, const Array& b) { return a.name < b.name; });
+  return arrays;
+}
+
+// Returns where each of the saved arrays goes.
 std::vector<Extent> lay_out(const files::Path& path, const Checkpoint& checkpoint,
                             const std::string& digest) {
   Hdf5File file(path, Hdf5File::Mode::create);
@@ -51,10 +59,9 @@ std::vector<Extent> lay_out(const files::Path& path, const Checkpoint& checkpoin
   for (const auto& [name, value] : checkpoint.marks) file.set("outputs", name, value);
   for (const auto& [name, text] : checkpoint.texts) file.add_text("texts/" + escaped(name), text);
   std::vector<Extent> extents;
-  for (const Array& array : checkpoint.snapshot.arrays) {
+  for (const Array& array : saved_arrays(checkpoint.snapshot)) {
     const Shape shape = array.columns == 1 ? Shape{array.rows} : Shape{array.rows, array.columns};
-    extents.push_back(array.live ? file.reserve("state/" + escaped(array.name), array.scalar, shape)
-                                 : Extent{});
+    extents.push_back(file.reserve("state/" + escaped(array.name), array.scalar, shape));
   }
   file.close();
   return extents;
@@ -79,9 +86,8 @@ std::string write_checkpoint(const files::Path& path, const Checkpoint& checkpoi
   files::Draft draft(path);
   const std::vector<Extent> extents = lay_out(draft.path(), checkpoint, state_digest);
   files::File file(draft.path(), files::File::Mode::update);
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    file.write_at(extents[i].offset, checkpoint.snapshot.arrays[i].bytes().first(extents[i].bytes));
-  }
+  const std::vector<Array> arrays = saved_arrays(checkpoint.snapshot);
+  for (std::size_t i = 0; i < arrays.size(); ++i) file.write_at(extents[i].offset, arrays[i].bytes());
   write_seal(file, checkpoint_seal);
   file.close();
   draft.publish();

@@ -64,7 +64,7 @@ Fields gsd_chunks(const SystemView& system, double time, bool first_frame) {
     if (!values.empty()) chunks.push_back(borrowed_field(name, scalar, {values.size(), columns}, values));
   };
   chunks.push_back(single("configuration/step", static_cast<std::uint64_t>(system.snapshot.step)));
-  if (first_frame) {
+  if (first_frame || system.orientations.empty()) {  // repeated to make up gsd_chunks_per_frame
     chunks.push_back(single("configuration/dimensions", static_cast<std::uint8_t>(system.box.dimensions)));
   }
   chunks.push_back(box_chunk(system.box));

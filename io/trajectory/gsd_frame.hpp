@@ -41,6 +41,10 @@ inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "dihedrals/group",
 });
 
+// In each frame but the first. Their index entries then fill an aligned 256 bytes, so a write that stops at
+// the end of a page or a disk block cannot show readers a part of a frame.
+inline constexpr std::size_t gsd_chunks_per_frame = 8;
+
 // The chunks of one frame in HOOMD's schema, in the order of their names. What never changes is in the first
 // frame only. The fields refer to `system`.
 Fields gsd_chunks(const SystemView& system, double time, bool first_frame);

@@ -18,7 +18,7 @@ constexpr std::uint64_t entries_at_once = 4096;
 
 struct Header {
   std::uint64_t magic = 0x65DF65DF65DF65DF;
-  std::uint64_t index_offset = names_offset + names_bytes, index_capacity = first_index_capacity;
+  std::uint64_t index_offset = 0, index_capacity = 0;
   std::uint64_t names_at = names_offset, names_blocks = names_bytes / 64;
   std::uint32_t schema_version = 1 << 16 | 4, file_version = 2 << 16;
   std::array<char, 64> application{"perdure"}, schema{"hoomd"};
@@ -74,7 +74,7 @@ std::span<const std::byte> bytes_in(const T& value) {
 struct Progress {
   FrameMark frames;
   Header header;
-  std::uint64_t entries = 0, bytes = entry_offset(first_index_capacity);
+  std::uint64_t entries = 0, bytes = names_offset + names_bytes;
 
   explicit Progress(const Marks& marks) : frames(FrameMark::from(marks, "gsd")) {
     if (frames.frames == 0) return;
@@ -94,6 +94,14 @@ struct Progress {
 
   std::uint64_t entry_offset(std::uint64_t entry) const {
     return header.index_offset + entry * sizeof(Entry);
+  }
+
+  // At the end of the file, and such that the frames after the first `listed` entries are aligned.
+  void place_index(std::uint64_t capacity, std::uint64_t listed) {
+    constexpr std::uint64_t alignment = gsd_chunks_per_frame * sizeof(Entry);
+    header.index_offset = bytes + (alignment - (bytes + listed * sizeof(Entry)) % alignment) % alignment;
+    header.index_capacity = capacity;
+    bytes = entry_offset(capacity);
   }
 
   // Calls visit(number of the first, entries) for the index from `first` to `end`, a piece at a time.
@@ -122,7 +130,8 @@ class GsdTrajectory final : public Trajectory {
   void append(const SystemView& system, double time) override {
     const std::uint64_t frame = progress_.frames.frames;
     const Fields chunks = gsd_chunks(system, time, frame == 0);
-    if (!file_) create();
+    PERDURE_CHECK(frame == 0 || chunks.size() == gsd_chunks_per_frame);
+    if (!file_) create(chunks.size());
     if (progress_.entries + chunks.size() > progress_.header.index_capacity) move_index();
     Hasher hasher(frame);
     for (const FrameField& chunk : chunks) {
@@ -150,7 +159,8 @@ class GsdTrajectory final : public Trajectory {
   void store(Marks& marks) const override { progress_.store(marks); }
 
  private:
-  void create() {
+  void create(std::size_t first_chunks) {
+    progress_.place_index(first_index_capacity, first_chunks);
     std::string start(sizeof(Header), '\0');
     std::memcpy(start.data(), &progress_.header, sizeof(Header));
     start += name_list();
@@ -162,9 +172,7 @@ class GsdTrajectory final : public Trajectory {
   void move_index() {
     publish();
     const Progress old = progress_;
-    progress_.header.index_offset = progress_.bytes;
-    progress_.header.index_capacity *= 2;
-    progress_.bytes = progress_.entry_offset(progress_.header.index_capacity);
+    progress_.place_index(2 * old.header.index_capacity, old.entries);
     file_->resize(progress_.bytes);
     old.scan_index(*file_, 0, old.entries, [&](std::uint64_t first, std::span<const Entry> piece) {
       file_->write_at(progress_.entry_offset(first), as_bytes(piece));
@@ -173,16 +181,22 @@ class GsdTrajectory final : public Trajectory {
     file_->write_at(0, bytes_in(progress_.header));
   }
 
-  // The index forgets the later frames before they go, so that it never points past the end.
+  // The index forgets the later frames, last first, before they go: it never has a gap or points past the
+  // end.
   void cut_back() {
     if (file_->size() == progress_.bytes) return;
     file_->write_at(0, bytes_in(progress_.header));
-    progress_.scan_index(*file_, progress_.entries, progress_.header.index_capacity,
-                         [&](std::uint64_t first, std::span<const Entry> piece) {
-                           const std::vector<Entry> blank(piece.size());
-                           if (std::equal(piece.begin(), piece.end(), blank.begin())) return;
-                           file_->write_at(progress_.entry_offset(first), as_bytes(std::span(blank)));
-                         });
+    std::uint64_t end = progress_.entries;
+    const auto find_end = [&](std::uint64_t first, std::span<const Entry> piece) {
+      for (std::size_t i = 0; i < piece.size(); ++i) end = piece[i] == Entry{} ? end : first + i + 1;
+    };
+    progress_.scan_index(*file_, progress_.entries, progress_.header.index_capacity, find_end);
+    const std::array<Entry, gsd_chunks_per_frame> blank{};
+    while (end > progress_.entries) {
+      const std::uint64_t count = (end - progress_.entries - 1) % blank.size() + 1;
+      end -= count;
+      file_->write_at(progress_.entry_offset(end), as_bytes(std::span(blank).first(count)));
+    }
     file_->sync();
     file_->resize(progress_.bytes);
     file_->sync();

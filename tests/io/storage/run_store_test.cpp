@@ -156,7 +156,7 @@ TEST_P(Store, VerifyFindsAFlippedBitInAnyPartOfTheFrames) {
   attempt(run, 60);
   // In a GSD file the first index is dead once it is full, so this stays between it and the second.
   // reached.
-  const std::size_t first = is_gsd() ? 5400 : 0, end = is_gsd() ? 60'000 : contents(first_frames()).size();
+  const std::size_t first = is_gsd() ? 5700 : 0, end = is_gsd() ? 55'000 : contents(first_frames()).size();
   for (std::size_t offset = first; offset < end; offset += 1009) {
     flip_bit(first_frames(), offset);
     EXPECT_THAT(unsound(), ElementsAre(is_gsd() ? "trajectory.gsd" : "trajectory.h5")) << offset;
