@@ -31,6 +31,7 @@ class ExternalForce final : public KernelForce {
   }
 
   // The weakest force at some points strewn over the box: near a wall or far from a trap it is no guide.
+  // One that is zero somewhere cannot say: the points that feel it may all lie deep in a wall.
   double typical_force(const Box& box, double /*spacing*/) override {
     probe_.set_box(box);
     probe_.step.dt = static_cast<Real>(context().dt);
@@ -43,7 +44,8 @@ class ExternalForce final : public KernelForce {
         probe_.step.time = point * point * point * context().dt;
         const double size =
             norm(type().external.evaluate(kernel(index), probe_.first(), probe_.step).force.as<double>());
-        if (math::is_finite(size) && size > 0) weakest = weakest == 0 ? size : std::min(weakest, size);
+        if (size == 0) return 0.;
+        if (math::is_finite(size)) weakest = weakest == 0 ? size : std::min(weakest, size);
       }
       return weakest;
     });

@@ -31,26 +31,10 @@ class PairKernelForce final : public KernelForce {
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
   std::array<Real, 3> bonded_weights() const override { return weights_; }
 
-  // The strongest force just beyond the usual distance between neighbours, or the strongest attraction.
   double typical_force(const Box& box, double spacing) override {
     probe_.set_box(box);
     probe_.step.dt = static_cast<Real>(context().dt);
-    return largest_over_stage([&](std::size_t index) {
-      constexpr int samples = 32;
-      const double cutoff = cut(index).cutoff;
-      const double nearest = std::min(0.9 * cutoff, 1.15 * spacing);
-      double outer = 0;
-      double weakest_inner = 0;
-      for (int k = samples - 1; k >= 0; --k) {
-        const double repulsion = radial(index, nearest + (cutoff - nearest) * k / samples).torque;
-        const double inner = radial(index, nearest * (k + 1) / samples).torque;
-        if (math::is_finite(repulsion)) outer = std::max(outer, math::abs(repulsion));
-        if (math::is_finite(inner) && k >= samples / 3) outer = std::max(outer, -inner);
-        if (math::is_finite(inner) && weakest_inner == 0) weakest_inner = math::abs(inner);
-      }
-      // A kernel may end short of its cutoff.
-      return outer > 0 ? outer : weakest_inner;
-    });
+    return largest_over_stage([&](std::size_t index) { return typical_of_pair(index, spacing); });
   }
 
   Tail tail() override {
@@ -119,6 +103,7 @@ class PairKernelForce final : public KernelForce {
     std::size_t ramp_layers = 0;
     KernelSetup setup =
         setup_from(site, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
+    setup.largest_diameter = probe_.diameters[0];
 
     const bool mixes = a != b && mixing_ != Mixing::none;
     const std::optional<Setting> given = setup.find("cutoff");
@@ -207,6 +192,32 @@ class PairKernelForce final : public KernelForce {
       sum.virial += weight * r * term.torque / context().dimensions;
     }
     return sum;
+  }
+
+  // The strongest force just beyond the usual distance between neighbours, or the strongest attraction.
+  double typical_of_pair(std::size_t index, double spacing) {
+    constexpr int samples = 32;
+    const auto repulsion = [&](double r) {
+      const double force = radial(index, r).torque;
+      return math::is_finite(force) ? force : 0;
+    };
+    // A kernel may end short of its cutoff.
+    double range = cut(index).cutoff;
+    for (int k = 0; k < 4 * samples && repulsion(0.97 * range) == 0; ++k) range *= 0.97;
+
+    const double nearest = std::min(0.9 * range, 1.15 * spacing);
+    double outer = 0;
+    double attraction = 0;
+    for (int k = 0; k < samples; ++k) {
+      const double force = repulsion(nearest + (range - nearest) * k / samples);
+      outer = std::max(outer, force);
+      attraction = std::max(attraction, -force);
+      if (k >= samples / 3) attraction = std::max(attraction, -repulsion(nearest * (k + 1) / samples));
+    }
+    // Particles much larger than the spacing never come that near, so deep in a core the force is no guide.
+    const bool has_core = attraction > 0 || !(repulsion(range / 8) < 2 * repulsion(1.1 * range / 8));
+    if (has_core) outer = std::min(outer, 16 * std::max(attraction, repulsion(0.9 * range)));
+    return std::max(outer, attraction);
   }
 
   // The energy and the repulsion at a distance.

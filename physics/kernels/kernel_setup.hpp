@@ -37,6 +37,7 @@ class KernelSetup {
   Setting owner;
   std::string subject;
   Context context;
+  double largest_diameter = 1;  // in the system; for a pair kernel
 
   const void* kernel = nullptr;
   std::vector<KernelConstant> constants;

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <perdure/kernel.hpp>
+
+namespace perdure::library {
+
+inline Real radians(double degrees) { return static_cast<Real>(degrees * (math::pi / 180)); }
+
+}  // namespace perdure::library
