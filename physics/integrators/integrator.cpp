@@ -32,11 +32,17 @@ Integrator::Integrator(const KernelType& type, const Place& place, const SystemV
       context_{place.model.units, place.model.stages[place.stage].dt, system.box.dimensions},
       bound_(bind(type, settings_at(place), context_)),
       particles_(static_cast<double>(count_members(group_, system))),
-      degrees_of_freedom_(particles_ * system.box.dimensions),
+      degrees_of_freedom_(type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions),
       kernel_(type.size),
       earlier_kernel_(type.size),
       readable_(type.size) {
   bound_.plan_constants(arena, "tables of " + type.name);
+}
+
+bool Integrator::scales_axis(int axis) const {
+  KernelBytes kernel(type_.size);
+  bound_.write(kernel.data(), 0, context_);
+  return type_.integrator.scales_axis(kernel.data(), axis);
 }
 
 void Integrator::claim_columns(std::vector<std::string>& columns, std::size_t fixed_columns) {

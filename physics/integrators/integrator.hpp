@@ -40,6 +40,8 @@ class Integrator {
   bool is_resident() const { return memory_.is_resident(); }
   double particles() const { return particles_; }
   double degrees_of_freedom() const { return degrees_of_freedom_; }
+  // Only for a barostat.
+  bool scales_axis(int axis) const;
   // Total momentum is conserved, and so is no degree of freedom.
   void fix_momentum() { degrees_of_freedom_ -= context_.dimensions; }
 

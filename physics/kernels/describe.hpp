@@ -154,6 +154,12 @@ void add_integrator(KernelType& type) {
   integrator.conserves_momentum = requires { requires K::conserves_momentum; };
   integrator.removes_drift = requires { requires K::removes_drift; };
   integrator.rotates = requires { requires K::rotates; };
+  integrator.prescribes_motion = requires { requires K::prescribes_motion; };
+  if constexpr (requires(const K k) { k.scales_axis(0); }) {
+    integrator.scales_axis = [](const void* kernel, int axis) -> bool {
+      return static_cast<const K*>(kernel)->scales_axis(axis);
+    };
+  }
   if constexpr (requires(K k, StateDeclaration & s) { k.state(s); }) {
     K sample{};
     StateDeclaration declaration(&sample);

@@ -58,6 +58,8 @@ struct KernelType {
   struct {
     bool has_enter = false, has_measure = false, has_begin_step = false, has_end_step = false;
     bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
+    bool prescribes_motion = false;                               // its particles have no degrees of freedom
+    bool (*scales_axis)(const void* kernel, int axis) = nullptr;  // null unless it is a barostat
     std::vector<StateField> state;
     void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;
     void (*particle_pass)(Device& device, const ParticlePass& pass, const void* earlier,

@@ -33,6 +33,29 @@ void check_disjoint(const Stage& stage, const SystemView& system) {
   }
 }
 
+void check_barostat(const Stage& stage, std::size_t place, const Box& box) {
+  const Setting& setting = stage.spec.integrators[place];
+  if (stage.box) setting.refuse("a barostat and the stage's `box` would both set the box; remove one");
+  bool moves_an_axis = false;
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (!stage.integrators[place].scales_axis(axis)) continue;
+    moves_an_axis = true;
+    if (box.periodic[axis] == 0)
+      setting.refuse(fmt::format(
+          "a barostat cannot move the {} axis, which is not periodic; leave it out of `axes`", "xyz"[axis]));
+  }
+  if (!moves_an_axis) setting.refuse("this barostat moves none of the system's axes");
+
+  for (std::size_t other = 0; other < stage.integrators.size(); ++other) {
+    const auto& traits = stage.integrators[other].type().integrator;
+    if (other == place || traits.prescribes_motion) continue;
+    stage.spec.integrators[other].refuse(
+        traits.scales_axis != nullptr ? "a stage can have only one barostat, since all groups share the box"
+                                      : "the stage's barostat would miss this group's share of the pressure; "
+                                        "beside a barostat, particles can only be frozen or driven");
+  }
+}
+
 // Walls, fields and frozen particles all take up momentum.
 bool conserves_momentum(const Stage& stage, int index, const Stage::Site& site) {
   double moving = 0;
@@ -87,6 +110,10 @@ Stage::Stage(int index, const Stage* before, const Site& site)
     box_may_change |= integrators.back().is_resident();
   }
   check_disjoint(*this, site.system);
+  for (std::size_t place = 0; place < integrators.size(); ++place) {
+    if (integrators[place].type().integrator.scales_axis != nullptr)
+      check_barostat(*this, place, site.system.box);
+  }
 
   const int dimensions = site.system.box.dimensions;
   if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(site.system.size() - 1);

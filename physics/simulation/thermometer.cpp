@@ -61,8 +61,10 @@ std::span<const std::optional<double>> Thermometer::read(const Integrator::Tools
                                                          const Box& box) {
   const ParticleArrays particles = tools.store.arrays(stage_index);
   if (stage.integrators.empty()) add_kinetic_tensor(tools.device, particles, Group{}, kinetic_);
-  for (const Integrator& integrator : stage.integrators)
-    add_kinetic_tensor(tools.device, particles, integrator.group(), kinetic_);
+  for (const Integrator& integrator : stage.integrators) {
+    if (!integrator.type().integrator.prescribes_motion)
+      add_kinetic_tensor(tools.device, particles, integrator.group(), kinetic_);
+  }
   close_sums(tools.device, kinetic_, tensor_parts);
   energies(tools, box);
   tools.device.download(on_host_.data(), kinetic_, tensor_parts * sizeof(ExactSum));

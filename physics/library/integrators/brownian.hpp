@@ -1,0 +1,34 @@
+#pragma once
+
+#include <perdure/kernel.hpp>
+
+namespace perdure::library {
+
+// dx = F dt / friction + sqrt(2 kT dt / friction) R, by Euler and Maruyama's rule.
+struct Brownian {
+  static constexpr auto name = "brownian";
+  static constexpr auto summary = "overdamped motion at constant temperature (Euler-Maruyama)";
+
+  double temperature, friction;
+  Real move_per_force, spread, thermal_energy;
+
+  void parameters(auto& p) {
+    p("temperature", temperature, non_negative);
+    p("friction", friction, positive).default_to(1).about("force per velocity; D = kT / friction");
+  }
+
+  void prepare(const Context& context) {
+    const double energy = context.units.boltzmann * temperature;
+    move_per_force = static_cast<Real>(context.dt / friction);
+    spread = static_cast<Real>(math::sqrt(2 * energy * context.dt / friction));
+    thermal_energy = static_cast<Real>(energy);
+  }
+
+  HD void before_forces(Particle& p, const Step& /*step*/) const {
+    p.move(move_per_force * p.force() + spread * p.normal3(0));
+    // It moves nothing, but gives the pressure its ideal part and a later stage its start.
+    p.velocity = math::sqrt(thermal_energy / p.mass()) * p.normal3(1);
+  }
+};
+
+}  // namespace perdure::library

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <perdure/kernel.hpp>
+
+#include "physics/library/integrators/capped.hpp"
+
+namespace perdure::library {
+
+// The fast inertial relaxation engine of Bitzek and others (2006), with the half step back and the constants
+// of Guenole and others (2020). It steers the velocity towards the force, and stops when it runs uphill.
+struct Fire {
+  static constexpr auto name = "fire";
+  static constexpr auto summary = "minimises the energy, until no force exceeds a tolerance (FIRE)";
+
+  static constexpr int patience = 20;  // downhill steps before it speeds up
+  static constexpr double first_steering = 0.25, steering_decay = 0.99;
+  static constexpr double growth = 1.1, shrinkage = 0.5, pace_min = 0.02, pace_max = 10;
+
+  Real force_tolerance, max_displacement;
+
+  double pace, steering;  // the time step is pace * dt
+  int downhill_steps;
+  Real retreat, velocity_share, force_share;  // for the next step
+  Sum power, velocity2, force2, unsettled;
+
+  void parameters(auto& p) {
+    p("force_tolerance", force_tolerance, non_negative).about("for the largest force on a particle");
+    p("max_displacement", max_displacement, positive).default_to(0.1).about("of a particle in one step");
+  }
+
+  HD void start(System& system) {
+    system.scale_velocities(0.);
+    pace = 1;
+    restart(0);
+  }
+
+  HD void before_forces(Particle& p, const Step& step) const {
+    if (has_converged()) return;
+    const Real time = static_cast<Real>(pace) * step.dt;
+    p.drift(-retreat);
+    p.velocity = velocity_share * p.velocity + force_share * p.force();
+    p.kick(time);
+    // A step back is at most half a step, and the two together keep within the cap.
+    cap_speed(p, retreat > 0 ? max_displacement / 2 : max_displacement, time);
+    p.drift(time);
+  }
+
+  HD void measure(const Particle& p, Sums& sums) const {
+    sums.add(power, dot(p.force(), p.velocity));
+    sums.add(velocity2, dot(p.velocity, p.velocity));
+    sums.add(force2, dot(p.force(), p.force()));
+    sums.add(unsettled, norm(p.force()) > force_tolerance ? 1.f : 0.f);
+  }
+
+  HD void end_step(System& system) {
+    if (has_converged()) return start(system);
+    if (power.total < 0) {
+      restart(pace * system.dt / 2);
+      pace = math::max(pace * shrinkage, pace_min);
+      return;
+    }
+    if (++downhill_steps > patience) {
+      downhill_steps = patience;
+      pace = math::min(pace * growth, pace_max);
+      steering *= steering_decay;
+    }
+    retreat = 0;
+    velocity_share = static_cast<Real>(1 - steering);
+    force_share = static_cast<Real>(steering * math::sqrt(velocity2.total / force2.total));
+  }
+
+  HD void restart(double time_back) {
+    steering = first_steering;
+    downhill_steps = 0;
+    retreat = static_cast<Real>(time_back);
+    velocity_share = force_share = 0;
+  }
+  HD bool has_converged() const { return unsettled.total == 0; }
+
+  void state(auto& s) {
+    s("pace", pace);
+    s("steering", steering);
+    s("downhill_steps", downhill_steps);
+    s("retreat", retreat);
+    s("velocity_share", velocity_share);
+    s("force_share", force_share);
+    s("power", power);
+    s("velocity2", velocity2);
+    s("force2", force2);
+    s("unsettled", unsettled);
+  }
+  void observables(auto& o, const Thermo& thermo) const {
+    o("converged", has_converged() ? 1 : 0);
+    o("rms_force", math::sqrt(force2.total / thermo.particles));
+  }
+};
+
+}  // namespace perdure::library

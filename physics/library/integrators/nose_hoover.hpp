@@ -1,0 +1,70 @@
+#pragma once
+
+#include <perdure/kernel.hpp>
+
+#include "physics/library/integrators/nve.hpp"
+
+namespace perdure::library {
+
+// Martyna, Klein and Tuckerman's chain of thermostats (1992), with the masses kT tau^2 (dof, 1, 1, ...).
+// Each momentum is kept in units of its own thermal spread, sqrt(mass kT). A chain in equilibrium so stays
+// in equilibrium when a ramp or a new stage changes the temperature, the damping time or the group.
+struct ThermostatChain {
+  static constexpr int length_max = 10;
+
+  double momenta[length_max];
+
+  // `energy` is the kinetic energy that it acts on, in kT, and `time` is in damping times.
+  // Returns the factor for the velocities.
+  HD double advance(int length, double energy, double degrees_of_freedom, double time) {
+    const double coupling = 1 / math::sqrt(degrees_of_freedom);
+    for (int link = length - 1; link >= 0; --link)
+      push(link, length, coupling * (2 * energy - degrees_of_freedom), time / 2);
+    const double factor = math::exp(-coupling * momenta[0] * time);
+    for (int link = 0; link < length; ++link)
+      push(link, length, coupling * (2 * energy * factor * factor - degrees_of_freedom), time / 2);
+    return factor;
+  }
+
+  HD void push(int link, int length, double force_on_first, double time) {
+    const double force = link == 0 ? force_on_first : momenta[link - 1] * momenta[link - 1] - 1;
+    const double drag = link + 1 < length ? math::exp(-momenta[link + 1] * time / 2) : 1;
+    momenta[link] = (momenta[link] * drag + force * time) * drag;
+  }
+};
+
+struct NoseHoover : VelocityVerlet {
+  static constexpr auto name = "nose_hoover";
+  static constexpr auto summary = "constant temperature, by a Nose-Hoover chain";
+  static constexpr bool removes_drift = true;
+
+  double temperature, damping_time;
+  int chain_length;
+  ThermostatChain chain;
+  double heat;
+
+  void parameters(auto& p) {
+    p("temperature", temperature, positive);
+    p("damping_time", damping_time, positive).about("the thermostat's time scale; about 100 steps");
+    p("chain_length", chain_length, between(1, ThermostatChain::length_max)).default_to(3);
+  }
+
+  HD void begin_step(System& system) { half_step(system); }
+  HD void end_step(System& system) { half_step(system); }
+
+  HD void half_step(System& system) {
+    const double kinetic = system.kinetic_energy();
+    system.scale_velocities(chain.advance(chain_length, kinetic / thermal_energy(system),
+                                          system.degrees_of_freedom, system.dt / 2 / damping_time));
+    heat += system.kinetic_energy() - kinetic;
+  }
+  HD double thermal_energy(const System& system) const { return system.units.boltzmann * temperature; }
+
+  void state(auto& s) {
+    s("chain", chain.momenta);
+    s("heat", heat);
+  }
+  void observables(auto& o, const Thermo& thermo) const { o("conserved_energy", thermo.total_energy - heat); }
+};
+
+}  // namespace perdure::library
