@@ -22,7 +22,7 @@ def is_pending(pid, number):
 
 def test_a_run_spans_a_warning_a_requeue_and_a_kill(tmp_path):
     config, directory = write(tmp_path / "job.toml"), tmp_path / "job.run"
-    settings = {"stage.0.steps": 6000, "checkpoint.every": 500, "trajectory.every": 500}
+    settings = {"stage.0.steps": 20000, "checkpoint.every": 500, "trajectory.every": 500}
     engine = engine_script(tmp_path, f'echo $$ >> pids; exec "{ENGINE}" "$@"')
     options = [
         "job.toml",
@@ -31,7 +31,7 @@ def test_a_run_spans_a_warning_a_requeue_and_a_kill(tmp_path):
         "--threads",
         1,
         "--inject",
-        "kill@5800",
+        "kill@19800",
         *engine,
         *sets(settings),
     ]
