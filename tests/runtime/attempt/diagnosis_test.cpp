@@ -15,7 +15,9 @@ PastAttempt ended(Ending ending, const char* uuid = "A", const FaultSite& site =
 
 PastAttempt faulted(const char* uuid, const FaultSite& site) { return ended(Ending::gpu_error, uuid, site); }
 
-History of(std::vector<PastAttempt> attempts, std::size_t settled = 0) { return {std::move(attempts), settled}; }
+History of(std::vector<PastAttempt> attempts, std::size_t settled = 0) {
+  return {std::move(attempts), settled};
+}
 
 TEST(Replay, FollowsAGpuErrorWithItsLayoutThroughKillsAndStops) {
   PastAttempt first = faulted("A", somewhere);
@@ -48,12 +50,14 @@ TEST(Blame, WaitsForAnotherGpuWhereThereIsOne) {
   EXPECT_EQ(gpus_to_avoid(history), Uuids{"A"});
   EXPECT_FALSE(blames_kernel(history, in_lj, "A", true));
   EXPECT_TRUE(blames_kernel(history, in_lj, "B", true));
-  const History b_is_dead = of({faulted("A", in_lj), ended(Ending::gpu_unavailable, "B"), faulted("A", in_lj)});
+  const History b_is_dead =
+      of({faulted("A", in_lj), ended(Ending::gpu_unavailable, "B"), faulted("A", in_lj)});
   EXPECT_TRUE(blames_kernel(b_is_dead, in_lj, "A", true));
 }
 
 TEST(Blame, NeverRestsOnMpsOrHardwareErrors) {
-  for (const FaultSite& excused : {FaultSite{70, 70, "lj", true, false}, FaultSite{70, 70, "lj", false, true}}) {
+  for (const FaultSite& excused :
+       {FaultSite{70, 70, "lj", true, false}, FaultSite{70, 70, "lj", false, true}}) {
     EXPECT_FALSE(blames_kernel(of({faulted("A", in_lj), faulted("A", in_lj)}), excused, "A", false));
     EXPECT_FALSE(blames_kernel(of({faulted("A", excused), faulted("A", excused)}), in_lj, "A", false));
   }

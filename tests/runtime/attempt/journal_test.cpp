@@ -18,7 +18,9 @@ class JournalTest : public testing::Test {
   void start(Journal& journal, std::int64_t step, const char* physics = "a") {
     journal.add(JournalEntry("start").number("step", step).text("digest", "d").text("physics", physics));
   }
-  void note(Journal& journal, const std::string& text) { journal.add(JournalEntry("note").text("message", text)); }
+  void note(Journal& journal, const std::string& text) {
+    journal.add(JournalEntry("note").text("message", text));
+  }
 
   ScratchFolder folder;
   const std::string path = journal_path(folder.path);

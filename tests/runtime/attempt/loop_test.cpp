@@ -48,7 +48,8 @@ TEST(BatchLoop, StopsAtEveryDueStepAndSavesTheLast) {
     Steps rows, checkpoints;
     for (std::int64_t step = run.now + 1; step <= run.last; ++step) {
       if (run.every > 0 && step % run.every == 0) rows.push_back(step);
-      if (step == run.last || (checkpoint_steps > 0 && step % checkpoint_steps == 0)) checkpoints.push_back(step);
+      if (step == run.last || (checkpoint_steps > 0 && step % checkpoint_steps == 0))
+        checkpoints.push_back(step);
     }
     EXPECT_EQ(run.run({checkpoint_steps}), BatchLoop::State::finished);
     EXPECT_EQ(run.measured, rows) << trial;
@@ -83,7 +84,9 @@ TEST(WatchdogDeathTest, EndsAHungStart) {
 }
 
 TEST(WatchdogDeathTest, EndsAStuckWriteWhileSteppingGoesOn) {
-  EXPECT_EXIT(watch(Activity::stepping, true, [] { return 7; }, tell), testing::ExitedWithCode(81), "writing");
+  EXPECT_EXIT(watch(
+                  Activity::stepping, true, [] { return 7; }, tell),
+              testing::ExitedWithCode(81), "writing");
 }
 
 TEST(WatchdogDeathTest, LeavesThoughItsReportIsStuckToo) {
