@@ -76,7 +76,9 @@ def sets(settings):
 
 
 def run(config, directory, *arguments, device="cpu", settings=None, **options):
-    return perdure("run", config, "--dir", directory, "--device", device, *sets(settings), *arguments, **options)
+    return perdure(
+        "run", config, "--dir", directory, "--device", device, *sets(settings), *arguments, **options
+    )
 
 
 def loop(config, directory, *arguments, device="cpu", settings=None, **options):
@@ -94,7 +96,9 @@ def digest_of_run(config, directory, *arguments, **options):
 
 def thermo(directory):
     with open(directory / "thermo.csv", newline="") as file:
-        return [{key: float(cell) if cell else None for key, cell in row.items()} for row in csv.DictReader(file)]
+        return [
+            {key: float(cell) if cell else None for key, cell in row.items()} for row in csv.DictReader(file)
+        ]
 
 
 def reference(name):

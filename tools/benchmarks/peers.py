@@ -1,0 +1,81 @@
+"""The rates of other programs, in particle-steps a second.
+
+`bench` is a folder with lj_probe.cu and run_peers.py; `peers` is one with what its pack_peers.sh packs.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PROBE_MAIN = """
+#define main every_variant
+#include "lj_probe.cu"
+#undef main
+int main(int, char** words) {
+  for (float skin : {0.3f, 0.45f, 0.6f}) on_gpu<Round64>(atoi(words[1]), skin, 500, 1000);
+}
+"""
+
+LAMMPS_INPUT = """
+lattice fcc 0.8442
+region box block 0 {cells} 0 {cells} 0 {cells}
+create_box 1 box
+create_atoms 1 box
+mass 1 1.0
+velocity all create 1.44 1 loop geom
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0
+neighbor 0.4 bin
+neigh_modify every 1 delay 0 check yes
+fix 1 all nve
+run 100
+run 200
+"""
+
+
+def output_of(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env)
+    if result.returncode != 0:
+        sys.exit(
+            f"{command[0]} exited with {result.returncode}:\n{result.stdout[-1000:]}{result.stderr[-2000:]}"
+        )
+    return result.stdout
+
+
+def best_rate(pattern: str, text: str) -> float:
+    rates = re.findall(pattern, text)
+    if not rates:
+        sys.exit(f"no rate in:\n{text}")
+    return 1e6 * max(map(float, rates))
+
+
+def probe(bench: Path, cells: int, architecture: str = "native") -> float:
+    """Of the probe's round64 variant, which is compiled into `bench` unless it is there."""
+    program = bench / "lj_probe_round64"
+    if not program.exists():
+        source = program.with_suffix(".cu")
+        source.write_text(PROBE_MAIN)
+        flags = ["-O3", "-std=c++17", f"-arch={architecture}", "--fmad=false", "-Xcompiler=-ffp-contract=off"]
+        output_of("nvcc", *flags, source, "-o", program)
+    return best_rate(r"(\d+) M/s", output_of(program, str(cells)))
+
+
+def gromacs(bench: Path, peers: Path, cells: int) -> float:
+    return best_rate(
+        r"(\d+) M particle", output_of(sys.executable, bench / "run_peers.py", peers, "gromacs", str(cells))
+    )
+
+
+def hoomd(peers: Path, workload: str, state: Path, particles: int) -> float:
+    home = peers / "hoomd"
+    env = {**os.environ, "LD_LIBRARY_PATH": f"{home}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+    script = Path(__file__).with_name("hoomd_rate.py")
+    return particles * float(output_of(home / "bin/python3.13", script, workload, state, env=env).split()[-1])
+
+
+def lammps(cells: int) -> float:
+    """On one core."""
+    log = output_of("lmp", "-log", "none", stdin=LAMMPS_INPUT.format(cells=cells))
+    return 4 * cells**3 * float(re.findall(r"([\d.]+) timesteps/s", log)[-1])
