@@ -1,7 +1,6 @@
 #include "io/trajectory/gsd_writer.hpp"
 
 #include <bit>
-#include <cstring>
 #include <optional>
 
 #include "io/trajectory/gsd_frame.hpp"
@@ -118,33 +117,18 @@ struct Progress {
 class GsdTrajectory final : public Trajectory {
  public:
   GsdTrajectory(files::Path path, const Marks& marks) : path_(std::move(path)), progress_(marks) {
-    if (progress_.frames.frames == 0) {
-      files::remove(path_);
-      return;
-    }
+    if (progress_.frames.frames == 0) return;
     check_gsd_trajectory(path_, marks, Depth::last_frame);
     file_.emplace(path_, files::File::Mode::update);
     cut_back();
   }
 
   void append(const SystemView& system, double time) override {
-    const std::uint64_t frame = progress_.frames.frames;
-    const Fields chunks = gsd_chunks(system, time, frame == 0);
-    PERDURE_CHECK(frame == 0 || chunks.size() == gsd_chunks_per_frame);
-    if (!file_) create(chunks.size());
+    const Fields chunks = gsd_chunks(system, time, !file_);
+    if (!file_) return create(chunks);
+    PERDURE_CHECK(chunks.size() == gsd_chunks_per_frame);
     if (progress_.entries + chunks.size() > progress_.header.index_capacity) move_index();
-    Hasher hasher(frame);
-    for (const FrameField& chunk : chunks) {
-      const Entry entry{frame,           chunk.shape[0],
-                        progress_.bytes, static_cast<std::uint32_t>(chunk.shape[1]),
-                        id_of(chunk),    type_of(chunk)};
-      hasher.add(bytes_in(entry));
-      chunk.write(*file_, entry.offset, hasher);
-      unlisted_.push_back(entry);
-      progress_.bytes += chunk.bytes();
-      ++progress_.entries;
-    }
-    progress_.frames.add(hasher.low_half());
+    write_frame(chunks);
   }
 
   void publish() override {
@@ -159,14 +143,33 @@ class GsdTrajectory final : public Trajectory {
   void store(Marks& marks) const override { progress_.store(marks); }
 
  private:
-  void create(std::size_t first_chunks) {
-    progress_.place_index(first_index_capacity, first_chunks);
-    std::string start(sizeof(Header), '\0');
-    std::memcpy(start.data(), &progress_.header, sizeof(Header));
-    start += name_list();
-    start.resize(progress_.bytes);
-    files::publish(path_, start);
+  // The file appears with its first frame whole.
+  void create(const Fields& chunks) {
+    progress_.place_index(first_index_capacity, chunks.size());
+    files::Draft draft(path_);
+    file_.emplace(draft.path(), files::File::Mode::replace);
+    file_->write_at(0, bytes_in(progress_.header));
+    file_->write_at(names_offset, name_list());
+    write_frame(chunks);
+    publish();
+    draft.publish();
     file_.emplace(path_, files::File::Mode::update);
+  }
+
+  void write_frame(const Fields& chunks) {
+    const std::uint64_t frame = progress_.frames.frames;
+    Hasher hasher(frame);
+    for (const FrameField& chunk : chunks) {
+      const Entry entry{frame,           chunk.shape[0],
+                        progress_.bytes, static_cast<std::uint32_t>(chunk.shape[1]),
+                        id_of(chunk),    type_of(chunk)};
+      hasher.add(bytes_in(entry));
+      chunk.write(*file_, entry.offset, hasher);
+      unlisted_.push_back(entry);
+      progress_.bytes += chunk.bytes();
+      ++progress_.entries;
+    }
+    progress_.frames.add(hasher.low_half());
   }
 
   void move_index() {
@@ -226,6 +229,7 @@ void check_start(const files::File& file, const Progress& progress) {
 }  // namespace
 
 std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks) {
+  if (FrameMark::from(marks, "gsd").frames == 0) files::remove(path);
   return std::make_unique<GsdTrajectory>(path, marks);
 }
 
@@ -260,11 +264,7 @@ std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, 
 }
 
 void write_gsd(const files::Path& path, const Snapshot& snapshot, double time) {
-  files::Draft draft(path);
-  GsdTrajectory trajectory(draft.path(), {});
-  trajectory.append(SystemView(snapshot), time);
-  trajectory.publish();
-  draft.publish();
+  GsdTrajectory(path, {}).append(SystemView(snapshot), time);
 }
 
 }  // namespace perdure
