@@ -20,3 +20,9 @@ foreach(source IN LISTS sources)
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
+
+# Preloaded into the engine by the tests in chaos/.
+add_library(file_faults MODULE chaos/file_faults.cpp)
+set_target_properties(file_faults PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(file_faults PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(file_faults PRIVATE perdure_warnings ${CMAKE_DL_LIBS})
