@@ -28,6 +28,14 @@ std::string unit_of(const std::string& element, const std::string& units) {
   return element == "charge" ? "e" : "";
 }
 
+std::vector<Hdf5File::Source> holding(std::size_t element, const std::vector<H5mdLayout::Segment>& segments) {
+  std::vector<Hdf5File::Source> sources;
+  for (const H5mdLayout::Segment& segment : segments) {
+    if (element < segment.elements) sources.push_back(segment.source);
+  }
+  return sources;
+}
+
 void set_version(Hdf5File& file, const std::string& group, std::array<int, 2> version) {
   file.add_group(group);
   file.set_numbers(group, "version", Scalar::i32, {2}, version.data());
@@ -94,7 +102,7 @@ H5mdLayout::H5mdLayout(const SystemView& system, const Units& units)
   }
 }
 
-void H5mdLayout::write(Hdf5File& file, const std::vector<Hdf5File::Source>& segments,
+void H5mdLayout::write(Hdf5File& file, const std::vector<Segment>& segments,
                        const std::string& constants_file) const {
   write_metadata(file, units_name);
   file.add_texts("parameters/type_names", type_names);
@@ -111,12 +119,21 @@ void H5mdLayout::write(Hdf5File& file, const std::vector<Hdf5File::Source>& segm
     if (!unit.empty()) file.set_text(path, "unit", unit, Hdf5File::Length::variable);
   };
   const std::span<const Element> clocks = std::span(frame).first(2);
-  for (const Element& clock : clocks) add(clock, in_particles("position/" + clock.name), {}, segments);
-  for (const Element& element : std::span(frame).subspan(clocks.size())) {
-    add(element, in_particles(element.name + "/value"), element.shape, segments);
+  for (const Element& clock : clocks)
+    add(clock, in_particles("position/" + clock.name), {}, holding(0, segments));
+  for (std::size_t index = clocks.size(); index < frame.size(); ++index) {
+    const Element& element = frame[index];
+    const std::vector<Hdf5File::Source> sources = holding(index, segments);
+    if (sources.empty()) continue;
+    add(element, in_particles(element.name + "/value"), element.shape, sources);
     if (element.name == "position") continue;
     for (const Element& clock : clocks) {
-      file.link(in_particles("position/" + clock.name), in_particles(element.name + "/" + clock.name));
+      const std::string path = in_particles(element.name + "/" + clock.name);
+      if (sources.size() == segments.size()) {
+        file.link(in_particles("position/" + clock.name), path);
+      } else {
+        add(clock, path, {}, sources);
+      }
     }
   }
   for (const Element& element : constants) {

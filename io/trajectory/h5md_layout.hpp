@@ -21,12 +21,16 @@ struct H5mdLayout {
     Shape shape;
   };
 
+  struct Segment {
+    Hdf5File::Source source;
+    std::size_t elements;  // it holds the first so many of `frame`
+  };
+
   H5mdLayout(const SystemView& system, const Units& units);
 
   // Describes, in H5MD's terms, the arrays of other files: `segments`, whose `dataset` is not looked at, hold
   // the frames, and `constants_file` what never changes.
-  void write(Hdf5File& file, const std::vector<Hdf5File::Source>& segments,
-             const std::string& constants_file) const;
+  void write(Hdf5File& file, const std::vector<Segment>& segments, const std::string& constants_file) const;
 
   std::vector<Element> frame, constants;
   std::vector<std::string> type_names, boundary;

@@ -1,5 +1,6 @@
 #include "io/trajectory/h5md_writer.hpp"
 
+#include <cstdlib>
 #include <set>
 
 #include "io/storage/seal.hpp"
@@ -8,6 +9,7 @@
 // number of frames, closed, sealed and published, and frames are then written into its empty arrays without
 // HDF5. trajectory.h5, replaced whole, says how many of them count. Checkpoints do not end segments, and each
 // is as long as all before it, so that they stay few: a reader holds every one of them open.
+// A segment ends early only where frames gain a field: orientations, in the first stage that turns particles.
 namespace perdure {
 namespace {
 
@@ -24,25 +26,41 @@ std::string segment_name(std::uint64_t first) {
 struct Segment {
   std::uint64_t first;
   std::vector<Extent> arrays;  // one for each field of a frame, the steps first
+  std::optional<std::uint64_t> early_end = {};
 
   std::uint64_t capacity() const { return arrays[0].bytes / sizeof(std::int64_t); }
-  std::uint64_t end() const { return first + capacity(); }
+  std::uint64_t end() const { return early_end.value_or(first + capacity()); }
   Extent place(std::size_t field, std::uint64_t frame) const {
     const std::uint64_t bytes = arrays[field].bytes / capacity();
     return {arrays[field].offset + (frame - first) * bytes, bytes};
   }
 };
 
+// The first frame of each segment file.
+std::set<std::uint64_t> segment_starts(const files::Path& directory) {
+  constexpr std::string_view prefix = "frames-";
+  std::set<std::uint64_t> starts;
+  for (const std::string& name : files::list(directory / h5md_folder_name)) {
+    if (!name.starts_with(prefix)) continue;
+    const std::uint64_t first = std::strtoull(name.c_str() + prefix.size(), nullptr, 10);
+    if (segment_name(first) == fmt::format("{}/{}", h5md_folder_name, name)) starts.insert(first);
+  }
+  return starts;
+}
+
 // The segments that hold the marked frames, checked.
 std::vector<Segment> read_segments(const files::Path& directory, const FrameMark& mark, Depth depth) {
   std::vector<Segment> segments;
   if (mark.frames == 0) return segments;
   check_seal(open_expected(directory / constants_name()), constants_seal);
+  const std::set<std::uint64_t> starts = segment_starts(directory);
   FrameMark found;
   for (std::uint64_t first = 0; first < mark.frames; first = segments.back().end()) {
     const files::File file = open_expected(directory / segment_name(first));
-    const Segment& segment = segments.emplace_back(Segment{first, check_seal(file, segment_seal)});
+    Segment& segment = segments.emplace_back(Segment{first, check_seal(file, segment_seal)});
     if (segment.arrays.empty() || segment.capacity() == 0) throw Damaged(file.path(), "it has no frames");
+    const auto next = starts.upper_bound(first);
+    if (next != starts.end() && *next < std::min(segment.end(), mark.frames)) segment.early_end = *next;
     const std::uint64_t from = depth == Depth::all_frames ? first : mark.frames - 1;
     for (std::uint64_t frame = from; frame < std::min(segment.end(), mark.frames); ++frame) {
       Hasher hasher(frame);
@@ -103,6 +121,9 @@ class H5mdTrajectory final : public Trajectory {
     if (segments_.empty()) {
       layout_.emplace(system, options_.units);
       write_constants(h5md_constants(system));
+    } else if (segments_.back().arrays.size() < fields.size()) {
+      layout_.emplace(system, options_.units);
+      segments_.back().early_end = mark_.frames;
     }
     if (segments_.empty() || mark_.frames == segments_.back().end()) {
       add_segment(fields, capacity_for(bytes_of(fields), system.snapshot.step));
@@ -156,11 +177,12 @@ class H5mdTrajectory final : public Trajectory {
   }
 
   void write_index() {
-    std::vector<Hdf5File::Source> sources;
+    std::vector<H5mdLayout::Segment> sources;
     sources.reserve(segments_.size());
     for (const Segment& segment : segments_) {
-      sources.push_back({segment_name(segment.first), "",
-                         std::min(segment.end(), mark_.frames) - segment.first, segment.capacity()});
+      sources.push_back({{segment_name(segment.first), "",
+                          std::min(segment.end(), mark_.frames) - segment.first, segment.capacity()},
+                         segment.arrays.size()});
     }
     PERDURE_CHECK(layout_.has_value());
     files::Draft draft(directory_ / h5md_file_name);
@@ -172,13 +194,9 @@ class H5mdTrajectory final : public Trajectory {
   }
 
   void remove_later_segments() {
-    std::set<std::string> kept;
-    for (const Segment& segment : segments_) kept.insert(segment_name(segment.first));
-    for (const std::string& name : files::list(directory_ / h5md_folder_name)) {
-      const std::string relative = fmt::format("{}/{}", h5md_folder_name, name);
-      const bool is_segment = name.starts_with("frames-") && name.ends_with(".h5");
-      if (is_segment && !kept.contains(relative)) files::remove(directory_ / relative);
-    }
+    std::set<std::uint64_t> later = segment_starts(directory_);
+    for (const Segment& segment : segments_) later.erase(segment.first);
+    for (const std::uint64_t first : later) files::remove(directory_ / segment_name(first));
   }
 
   files::Path directory_;
