@@ -1,0 +1,319 @@
+"""What each integrator conserves, moves and refuses. test_ensembles.py checks what they sample."""
+
+import shutil
+
+import numpy as np
+import pytest
+from support.dynamics import npt, ramp, simulate, stage, thermostat, write_config
+from support.engine import perdure, run
+from support.outputs import assert_same_run, checkpoints, datasets, gsd_frames, last_state
+
+N = 108
+CRYSTAL = {"lattice": "fcc", "cells": [3, 3, 3], "number_density": 0.8442, "temperature": 1.44}
+MIXTURE = CRYSTAL | {"types": {"A": {"fraction": 0.75}, "B": {"fraction": 0.25, "mass": 2}}}
+SHEET = {"lattice": "hex", "cells": [10, 6], "number_density": 0.8, "temperature": 1.0}
+# With no step in the force or the energy, only the integrator can lose energy.
+LJ = {"kind": "lj", "cutoff": 1.6, "shift": "force", "epsilon": 1.0, "sigma": 1.0}
+NVE = {"kind": "nve"}
+THERMOSTATS = ["langevin", "bussi", "nose_hoover"]
+FIRST_HALF, SECOND_HALF = {"ids": [1, N // 2]}, {"ids": [N // 2 + 1, N]}
+
+WARMING = ramp(1.0, 2.0)
+RAMPED = {kind: thermostat(kind, WARMING, ramp(0.5, 0.2)) for kind in THERMOSTATS} | {
+    "npt": npt(WARMING, ramp(2.0, 8.0)),
+    "npt_by_axis": npt(WARMING, ramp(2.0, 8.0), coupling="none", extra_pressure=[0.5, 0, 0]),
+    "npt_two_and_one": npt(WARMING, ramp(2.0, 8.0), coupling="xy"),
+}
+RAMPED_OTHERS = {
+    "brownian": {"kind": "brownian", "temperature": WARMING, "friction": 50},
+    "active_brownian": {
+        "kind": "active_brownian",
+        "temperature": 0.5,
+        "friction": 50,
+        "speed": ramp(0, 1),
+        "rotational_diffusion": ramp(1, 2),
+    },
+    "fire": {"kind": "fire", "force_tolerance": ramp(1e-2, 1e-3)},
+    "capped": {"kind": "capped", "max_displacement": ramp(0.001, 0.01), "damping_time": 1},
+    "driven": {"kind": "driven", "velocity": ramp([0, 0, 0], [1, 2, 3])},
+}
+
+
+@pytest.mark.parametrize("system", [MIXTURE, SHEET], ids=["3d", "2d"])
+@pytest.mark.parametrize("name", RAMPED)
+def test_the_conserved_energy_holds_through_ramps(tmp_path, device, name, system):
+    result = simulate(tmp_path / "run", system, [LJ], [stage(800, RAMPED[name], dt=0.002)], device)
+    assert np.ptp(result["total_energy"]) > 50
+    assert np.ptp(result["conserved_energy"]) < 0.005 * np.ptp(result["total_energy"])
+
+
+@pytest.mark.parametrize("name", ["nose_hoover", "npt_by_axis"])
+def test_the_error_is_of_second_order(tmp_path, name):
+    errors = []
+    for steps in (100, 200):
+        stages = [stage(steps, RAMPED[name], dt=0.4 / steps)]
+        result = simulate(tmp_path / str(steps), CRYSTAL, [LJ], stages, every=steps // 50)
+        errors.append(result["conserved_energy"].std())
+    assert errors[0] / errors[1] == pytest.approx(4, rel=0.1)
+
+
+@pytest.mark.parametrize("name", RAMPED | RAMPED_OTHERS)
+def test_a_resume_in_mid_ramp_is_exact(tmp_path, device, name):
+    stages = [stage(20, NVE), stage(40, (RAMPED | RAMPED_OTHERS)[name])]
+    stages.append(stages[-1])
+    whole = simulate(tmp_path / "whole", MIXTURE, [LJ], stages, frames=20).directory
+    pieces = tmp_path / "pieces"
+    run(tmp_path / "whole.toml", pieces, "--threads", 1, device=device, settings={"checkpoint.every": 77})
+    checkpoints(pieces)[-1].unlink()
+    assert last_state(pieces)[0] == 77
+    run(tmp_path / "whole.toml", pieces, "--threads", 1, device=device)
+    assert_same_run(pieces, whole)
+
+
+@pytest.mark.parametrize("form", ["h5md", "gsd"])
+@pytest.mark.parametrize("resumed_at", [45, 55, 65])
+def test_orientations_join_the_trajectory_in_the_first_stage_that_turns(tmp_path, form, resumed_at):
+    stages = [stage(50, NVE), stage(30, RAMPED_OTHERS["active_brownian"])]
+    options = {"trajectory": {"every": 10, "format": form}, "checkpoint": {"every": resumed_at}}
+    whole = simulate(tmp_path / "whole", CRYSTAL, [], stages, **options).directory
+    pieces = shutil.copytree(whole, tmp_path / "pieces")
+    checkpoints(pieces)[-1].unlink()
+    run(tmp_path / "whole.toml", pieces, "--threads", 1)
+    assert_same_run(pieces, whole)
+    if form == "gsd":
+        frames = gsd_frames(whole / "trajectory.gsd")
+        assert ["particles/orientation" in frame for frame in frames] == [False] * 6 + [True] * 3
+        return
+    found = datasets(whole / "trajectory.h5")
+    assert list(found["particles/trajectory/orientation/step"]) == [60, 70, 80]
+    assert np.linalg.norm(found["particles/trajectory/orientation/value"], axis=2) == pytest.approx(
+        1, abs=1e-6
+    )
+    assert len(found["particles/trajectory/position/value"]) == 9
+
+
+@pytest.mark.parametrize("kind", THERMOSTATS)
+def test_the_temperature_follows_a_ramp(tmp_path, device, kind):
+    stages = [stage(400, thermostat(kind, 2.0, 0.1)), stage(2000, thermostat(kind, ramp(2.0, 1.0), 0.1))]
+    measured = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device).after(400, "temperature")
+    assert measured.reshape(4, -1).mean(axis=1) == pytest.approx([1.875, 1.625, 1.375, 1.125], rel=0.05)
+
+
+@pytest.mark.parametrize("kind", ["nose_hoover", "npt"])
+def test_a_chain_in_equilibrium_stays_so_when_its_time_scale_changes(tmp_path, kind):
+    def held(time):
+        return thermostat(kind, 1.5, time) if kind == "nose_hoover" else npt(1.5, 5.0, time, 5 * time)
+
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], [stage(2000, held(0.05)), stage(1000, held(10.0))])
+    canonical_spread = 1.5 * np.sqrt(2 / (3 * N))
+    assert np.abs(result.after(2000, "temperature") - 1.5).max() < 5 * canonical_spread
+
+
+@pytest.mark.parametrize("name", ["bussi", "nose_hoover", "npt"])
+def test_a_global_thermostat_drops_the_drift_that_langevin_left(tmp_path, device, name):
+    stages = [stage(100, thermostat("langevin", 1.0)), stage(100, RAMPED[name])]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, frames=100, every=100)
+    momentum = np.linalg.norm(result.frames("velocity").sum(axis=1), axis=1)
+    assert momentum[1] > 1 and momentum[2] < 1e-3
+    freedom = 2 * result["kinetic_energy"] / result["temperature"]
+    assert freedom[1:] == pytest.approx([3 * N, 3 * N - 3])
+
+
+def test_each_group_has_its_own_temperature(tmp_path, device):
+    groups = [
+        thermostat("bussi", 0.5, 0.05, group={"types": ["A"]}),
+        thermostat("nose_hoover", 3.0, 0.05, group={"types": ["B"]}),
+    ]
+    result = simulate(tmp_path / "run", MIXTURE, [], [stage(2000, groups)], device, frames=20)
+    temperatures = (result.frames("velocity")[20:] ** 2).mean(axis=(0, 2)) * result.constant("mass")
+    species = result.constant("species")
+    assert [temperatures[species == k].mean() for k in (0, 1)] == pytest.approx([0.5, 3.0], rel=0.05)
+    assert np.ptp(result["conserved_energy"] + result["conserved_energy_1"] - result["total_energy"]) < 0.01
+
+
+@pytest.mark.parametrize("name", [*THERMOSTATS, "brownian", "fire", "capped"])
+def test_particles_with_no_integrator_are_frozen(tmp_path, device, name):
+    stages = [stage(50, NVE), stage(50, (RAMPED | RAMPED_OTHERS)[name] | {"group": FIRST_HALF})]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, frames=50)
+    has_moved = np.diff(result.unwrapped(), axis=0)[1].any(axis=1)
+    assert has_moved[: N // 2].all() and not has_moved[N // 2 :].any()
+    assert result["kinetic_energy"][-1] == pytest.approx(result["temperature"][-1] * 3 * N / 4)
+
+
+def test_a_driven_group_keeps_its_velocity_and_has_no_temperature(tmp_path, device):
+    velocity = np.array([0.5, 0, -0.25])
+    groups = [
+        {"kind": "driven", "velocity": velocity.tolist(), "group": FIRST_HALF},
+        NVE | {"group": SECOND_HALF},
+    ]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], [stage(200, groups)], device, frames=200, every=1)
+    assert np.abs(np.diff(result.unwrapped(), axis=0)[0, : N // 2] - velocity).max() < 1e-5
+    free = result.frames("velocity")[:, N // 2 :]
+    assert result["temperature"][-1] == pytest.approx((free[-1] ** 2).mean(), rel=1e-5)
+    impulse = np.array([(result[f"force_{a}"][1:] + result[f"force_{a}"][:-1]).sum() for a in "xyz"]) * 0.0025
+    assert impulse == pytest.approx((free[0] - free[1]).sum(axis=0), abs=1e-3)
+
+
+def test_the_box_ramps_linearly_and_carries_the_particles(tmp_path, device):
+    system = CRYSTAL | {"temperature": 0}
+    stages = [stage(100, NVE, box={"lengths": [6, 5, 4]}), stage(100, NVE, box={"number_density": 0.5})]
+    result = simulate(tmp_path / "run", system, [], stages, device, frames=50)
+    lengths = result.lengths()
+    assert lengths[1] == pytest.approx((lengths[0] + [6, 5, 4]) / 2)
+    assert lengths[4] == pytest.approx(np.array([6, 5, 4]) * (N / 0.5 / 120) ** (1 / 3))
+    fractions = (result.frames("position") - result.frames("position")[:, :1]) / lengths[:, None]
+    assert np.abs(fractions - fractions[0]).max() < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("keys", "classes"),
+    [
+        ({}, [1, 1, 1]),
+        ({"coupling": "xy"}, [1, 1, 2]),
+        ({"coupling": "none"}, [1, 2, 3]),
+        ({"axes": "xz"}, [1, 0, 1]),
+        ({"axes": "y", "coupling": "none"}, [0, 1, 0]),
+    ],
+)
+def test_a_barostat_moves_the_axes_that_it_is_told_to(tmp_path, keys, classes):
+    """Axes of one class share their strain, and those of class 0 have none; whatever the stage before did."""
+    stages = [stage(100, npt(1.0, 3.0, coupling="none")), stage(100, npt(1.0, 3.0, **keys))]
+    lengths = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, frames=100).lengths()
+    strains, classes = np.append(np.log(lengths[2] / lengths[1]), 0), np.append(classes, 0)
+    assert ((np.abs(strains - strains[:, None]) < 1e-6) == (classes == classes[:, None])).all()
+
+
+def test_a_crystal_bears_a_different_pressure_along_each_axis(tmp_path, device):
+    system = CRYSTAL | {"number_density": 1.05, "temperature": 0.4}
+    stages = [stage(4000, npt(0.2, 3.0, 0.2, 0.5, coupling="none", extra_pressure=[-0.5, 0, 0.5]))]
+    result = simulate(tmp_path / "run", system, [LJ], stages, device)
+    measured = [result.after(1000, f"pressure_{axis}").mean() for axis in ("xx", "yy", "zz")]
+    assert measured == pytest.approx([2.5, 3.0, 3.5], abs=0.02)
+
+
+BAROSTAT = npt(1.0, 1.0)
+HALF_BAROSTAT = BAROSTAT | {"group": FIRST_HALF}
+SLAB = CRYSTAL | {"periodic": [True, True, False]}
+
+
+@pytest.mark.parametrize(
+    ("system", "given", "message"),
+    [
+        (SLAB, stage(1, BAROSTAT), "z axis, which is not periodic"),
+        (SHEET, stage(1, BAROSTAT | {"axes": "z"}), "none of the system's axes"),
+        (CRYSTAL, stage(1, BAROSTAT, box={"number_density": 0.9}), "would both set the box"),
+        (CRYSTAL, stage(1, [HALF_BAROSTAT, BAROSTAT | {"group": SECOND_HALF}]), "only one barostat"),
+        (CRYSTAL, stage(1, [NVE | {"group": SECOND_HALF}, HALF_BAROSTAT]), "only be frozen or driven"),
+        (CRYSTAL, stage(1, [HALF_BAROSTAT, NVE]), "has an earlier integrator"),
+        (CRYSTAL, stage(1, thermostat("nose_hoover", ramp(1, 0))), "must be above 0"),
+        (CRYSTAL, stage(1, thermostat("nose_hoover", 1, chain_length=11)), "from 1 to 10"),
+    ],
+)
+def test_what_cannot_work_is_refused(tmp_path, system, given, message):
+    config = write_config(tmp_path / "bad.toml", system, [LJ], [given])
+    assert message in perdure("plan", config, "--device", "cpu", expect=2).stderr
+
+
+def test_a_barostat_may_have_a_wall_on_another_axis_and_driven_particles(tmp_path):
+    wall = {"kind": "driven", "velocity": [0.1, 0, 0], "group": SECOND_HALF}
+    stages = [stage(10, [HALF_BAROSTAT | {"axes": "xy"}, wall])]
+    first, last = simulate(tmp_path / "run", SLAB, [LJ], stages, frames=10).lengths()
+    assert list(first == last) == [False, False, True]
+
+
+def test_a_branch_starts_from_the_checkpoint_with_noise_of_its_own(tmp_path, device):
+    stages = [stage(100, thermostat("langevin", 1.0))]
+    trunk = simulate(tmp_path / "trunk", CRYSTAL, [LJ], [stage(100, npt(1.0, 2.0))], device)
+    system = {"file": str(checkpoints(trunk.directory)[-1])}
+    branches = [
+        simulate(tmp_path / f"branch{k}", system, [LJ], stages, device, seed=seed)
+        for k, seed in enumerate([2, 2, 3])
+    ]
+    for column in ("volume", "kinetic_energy", "potential_energy"):
+        assert [branch[column][0] for branch in branches] == pytest.approx([trunk[column][-1]] * 3, rel=1e-6)
+    first, twin, other = (last_state(branch.directory) for branch in branches)
+    assert first == twin != other
+
+
+# Boltzmann's constant, energy per mass velocity^2 and pressure per energy / volume, from the SI.
+AVOGADRO = 6.02214076e23
+UNITS = {
+    "real": (8.314462618 / 4184, 1e7 / 4184, 4184 / AVOGADRO * 1e30 / 101325),
+    "metal": (1.380649e-23 / 1.602176634e-19, 10 / AVOGADRO / 1.602176634e-19, 1.602176634e6),
+}
+
+
+@pytest.mark.parametrize("units", UNITS)
+@pytest.mark.parametrize("name", [*THERMOSTATS, "npt", "brownian", "capped", "fire"])
+def test_argon_moves_in_every_unit_system_as_in_reduced_units(tmp_path, device, name, units):
+    def measure(units, kelvin, sigma, mass, constants):
+        boltzmann, energy_per_mv2, pressure_factor = constants
+        epsilon = kelvin * boltzmann
+        tau = sigma * (mass * energy_per_mv2 / epsilon) ** 0.5
+        integrator = {
+            "npt": npt(kelvin, 3 * epsilon / sigma**3 * pressure_factor, 0.5 * tau, tau),
+            "brownian": {"kind": name, "temperature": kelvin, "friction": 50 * epsilon * tau / sigma**2},
+            "capped": {"kind": name, "max_displacement": 0.005 * sigma, "damping_time": tau},
+            "fire": {"kind": name, "force_tolerance": 0, "max_displacement": 0.1 * sigma},
+        }.get(name, thermostat(name, kelvin, 0.5 * tau))
+        system = CRYSTAL | {"number_density": 0.8442 / sigma**3, "temperature": 1.44 * kelvin}
+        result = simulate(
+            tmp_path / units,
+            system | {"types": {"A": {"mass": mass}}},
+            [LJ | {"epsilon": epsilon, "sigma": sigma, "cutoff": 1.6 * sigma}],
+            [stage(20, NVE, 0.005 * tau), stage(20 if name == "fire" else 80, integrator, 0.005 * tau)],
+            device,
+            units=units,
+        )
+        scales = {"temperature": kelvin, "potential_energy": N * epsilon, "volume": N * sigma**3}
+        scales["pressure"] = epsilon / sigma**3 * pressure_factor
+        return np.array([result[column] / scale for column, scale in scales.items()])
+
+    argon = measure(units, 119.8, 3.405, 39.948, UNITS[units])
+    assert argon == pytest.approx(measure("reduced", 1, 1, 1, (1, 1, 1)), abs=1e-3)
+
+
+@pytest.mark.parametrize("system", [MIXTURE, SHEET], ids=["3d", "2d"])
+def test_fire_converges_and_then_stands_still(tmp_path, device, system):
+    stages = [stage(500, thermostat("langevin", 2.0)), stage(4000, {"kind": "fire", "force_tolerance": 1e-3})]
+    result = simulate(tmp_path / "run", system, [LJ], stages, device, frames=500)
+    converged, energy = result.after(500, "converged"), result.after(500, "potential_energy")
+    assert converged[0] == 0 and converged[-51] == 1 and (np.diff(converged) >= 0).all()
+    assert (energy[converged == 1] == energy[-1]).all() and energy[-1] < energy.min() + 1e-4
+    assert (result.unwrapped()[-1] == result.unwrapped()[-2]).all() and result["kinetic_energy"][-1] == 0
+
+    minimum = write_config(
+        tmp_path / "minimum.toml", {"file": str(checkpoints(result.directory)[-1])}, [LJ], []
+    )
+    perdure("energy", minimum, "--device", device, "--forces", tmp_path / "forces.csv")
+    forces = np.linalg.norm(np.loadtxt(tmp_path / "forces.csv", delimiter=",", skiprows=1)[:, 1:], axis=1)
+    assert forces.max() <= 1e-3
+    assert result["rms_force"][-1] == pytest.approx(np.sqrt((forces**2).mean()), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "integrator",
+    [{"kind": "capped", "damping_time": 0.1}, {"kind": "fire", "force_tolerance": 1e-3}],
+    ids=["capped", "fire"],
+)
+def test_overlaps_are_pushed_apart_in_short_moves(tmp_path, device, integrator):
+    system = {"particles": N, "number_density": 0.8}
+    push = stage(200, integrator | {"max_displacement": 0.05}, force_limit=1000)
+    stages = [push, stage(50, NVE)]
+    result = simulate(tmp_path / "run", system, [LJ], stages, device, frames=1)
+    assert np.linalg.norm(np.diff(result.unwrapped(), axis=0), axis=2).max() == pytest.approx(0.05, rel=1e-3)
+    assert result["total_energy"][-1] < N
+
+
+def test_capped_is_velocity_verlet_below_its_cap_and_damps_as_told(tmp_path):
+    capped = {"kind": "capped", "max_displacement": 1}
+    plain = simulate(tmp_path / "plain", CRYSTAL, [LJ], [stage(50, NVE)])
+    undamped = simulate(tmp_path / "undamped", CRYSTAL, [LJ], [stage(50, capped)])
+    assert (undamped["total_energy"] == plain["total_energy"]).all()
+    free = simulate(tmp_path / "free", CRYSTAL, [], [stage(100, capped | {"damping_time": 0.5})])
+    assert free["kinetic_energy"][-1] / free["kinetic_energy"][0] == pytest.approx(np.exp(-2), rel=1e-4)
+
+
+def test_bussi_leaves_particles_at_rest_alone(tmp_path):
+    result = simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [], [stage(10, thermostat("bussi", 1))])
+    assert not result["kinetic_energy"].any()
