@@ -1,0 +1,83 @@
+#include "physics/eam/force.hpp"
+
+#include <cmath>
+
+#include "physics/eam/loops.hpp"
+#include "physics/system/electronvolt.hpp"
+
+namespace perdure::eam {
+namespace {
+
+Grid grid_of(const Samples& samples) {
+  return {static_cast<std::uint32_t>(samples.values.size() - 1), static_cast<Real>(1 / samples.spacing)};
+}
+
+class EmbeddedAtoms final : public Force {
+ public:
+  EmbeddedAtoms(const ForceSite& site, const Potential& potential,
+                const std::vector<std::size_t>& element_of_type)
+      : Force(site),
+        cutoff_(potential.cutoff),
+        electronvolt_(electronvolt_in(site.model.units)),
+        entries_(element_of_type.size() * element_of_type.size()) {
+    std::vector<Element> elements;
+    for (const Samples& samples : potential.embedding) {
+      // A table's range is 2^36 quanta, and one contribution may be 2^20 times that.
+      elements.push_back({static_cast<std::uint32_t>(elements.size()),
+                          static_cast<std::uint32_t>(embedding_.size()), grid_of(samples),
+                          std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
+      samples.append_cubics(embedding_, electronvolt_);
+    }
+    for (const std::size_t element : element_of_type) element_of_type_.push_back(elements[element]);
+    for (const Samples& samples : potential.density) samples.append_cubics(density_, 1);
+    for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
+    tables_.radial = grid_of(potential.density.front());
+    tables_.elements = static_cast<std::uint32_t>(elements.size());
+    plan(site.arena, site.system.size());
+  }
+
+  double cutoff(int stage) const override { return is_active(stage) ? cutoff_ : 0; }
+
+  void enter(Device& device, int /*stage*/, const Context& /*context*/) override {
+    const auto cutoff = static_cast<Real>(cutoff_);
+    for (Entry<Tables>& entry : entries_) entry = {{cutoff * cutoff, cutoff}, tables_};
+    device.upload(entries_on_device_, entries_.data(), entries_.size() * sizeof(Entry<Tables>));
+  }
+
+  // Every metal's pair forces are some tenths of an electronvolt per Angstrom.
+  double typical_force(const Box& /*box*/, double /*spacing*/) override { return electronvolt_ / 16; }
+
+  void launch(Device& device, ForceJob job, PairLaunch pairs) override {
+    job.entries = entries_on_device_;
+    pairs.types = static_cast<std::uint32_t>(element_of_type_.size());
+    pairs.longest_cutoff = static_cast<Real>(cutoff_);
+    launch_loops(device, job, pairs);
+  }
+
+ private:
+  void plan(Arena& arena, std::size_t particles) {
+    const std::string name = "tables of " + spec().name;
+    arena.constant<Element>(name, tables_.element_of_type, element_of_type_);
+    arena.constant<Cubic>(name, tables_.embedding, embedding_);
+    arena.constant<Cubic>(name, tables_.density, density_);
+    arena.constant<Cubic>(name, tables_.r_times_phi, r_times_phi_);
+    arena.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
+    arena.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
+  }
+
+  double cutoff_, electronvolt_;
+  std::vector<Element> element_of_type_;
+  std::vector<Cubic> embedding_, density_, r_times_phi_;
+  Tables tables_;
+  std::vector<Entry<Tables>> entries_;
+  Entry<Tables>* entries_on_device_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Force> make_force(const ForceSite& site, const Potential& potential,
+                                  const std::vector<std::size_t>& element_of_type) {
+  return std::make_unique<EmbeddedAtoms>(site, potential, element_of_type);
+}
+
+}  // namespace perdure::eam

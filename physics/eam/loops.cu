@@ -1,0 +1,50 @@
+#include "physics/eam/loops.hpp"
+#include "physics/kernels/pair_loop.hpp"
+
+namespace perdure::eam {
+namespace {
+
+// Adds up a particle's density, in integers, and keeps the slope of its embedding energy.
+struct Embed {
+  ForceJob job;
+  PairLaunch pairs;
+
+  HD void operator()(std::uint32_t slot) const {
+    if (heed_staleness(job, pairs, false)) return;  // the pair loop tells the host
+    const Entry<Tables> entry = job.entry<Tables>(0);
+    const Tables& tables = entry.kernel;
+    const Metric metric = job.particles.geometry->to_length;
+    const Site site = job.particles.sites[slot];
+    const Element own = tables.element_of_type[site.type];
+
+    std::int64_t sum = 0;
+    bool is_sound = true;
+    const std::uint32_t count = pairs.list.counts[slot];
+    for (std::uint32_t k = 0; k < count; ++k) {
+      const std::uint32_t other = pairs.list.at(slot, k) & NeighborView::slot_mask;
+      const Site other_site = job.particles.sites[other];
+      const Vec3 separation = metric.separation(site, other_site);
+      const Real r2 = dot(separation, separation);
+      if (!(r2 < entry.cut.cutoff2) || other == slot) continue;
+      const std::uint32_t source = tables.element_of_type[other_site.type].index;
+      const Real quanta = own.density_scale * tables.density_at(source, own.index, math::sqrt(r2)).value;
+      is_sound = is_sound && fits(quanta);
+      sum = wrapping_add(sum, round64(fits(quanta) ? quanta : 0));
+    }
+    if (!is_sound) job.report(job.particles.tags[slot].rank, Reason::force_out_of_range);
+
+    const ValueAndSlope embedding =
+        own.grid.read(tables.embedding + own.first_cubic, static_cast<Real>(sum) / own.density_scale);
+    tables.embedding_slopes[slot] = embedding.slope;
+    if (job.energy != nullptr) job.energy->add(embedding.value);
+  }
+};
+
+}  // namespace
+
+void launch_loops(Device& device, const ForceJob& job, const PairLaunch& pairs) {
+  for_each(device, "eam densities", job.particles.count, Embed{job, pairs});
+  launch_pairs<Tables>(device, job, pairs);
+}
+
+}  // namespace perdure::eam
