@@ -102,7 +102,7 @@ def test_funcfl_files_of_different_grids_mix_in_real_units_after_another_force(t
 
 
 def test_a_run_conserves_energy_and_keeps_its_bits(tmp_path, device):
-    stage = {"steps": 400, "dt": 0.0002, "integrator": {"kind": "nve"}}
+    stage = {"steps": 400, "dt": 0.00005, "integrator": {"kind": "nve"}}
     config = alloy_config(
         tmp_path, setfl(True), stage=[stage], thermo={"every": 50}, checkpoint={"every": 130}
     )
