@@ -95,14 +95,18 @@ Quanta ForceField::choose_quanta(const Box& box, std::size_t particles) {
   const double spacing = mean_spacing(box, particles);
   double weakest = 0;
   double strongest = 0;
+  double strongest_pair = 0;
   for (const std::size_t index : active_) {
     const double typical = forces_[index]->typical_force(box, spacing);
     if (typical > 0) weakest = weakest == 0 ? typical : std::min(weakest, typical);
     strongest = std::max(strongest, typical);
+    if (forces_[index]->cutoff(stage_) > 0) strongest_pair = std::max(strongest_pair, typical);
   }
-  const double force = 0x1p-20 * power_of_two_below(strongest == 0 ? 1 : std::max(weakest, strongest / 256));
+  const double fine = strongest == 0 ? 1 : std::max(weakest, strongest / 256);
+  // A weak angle or field must not push the pair sums out of 32 bits, and so off the fast loop.
+  const double force = 0x1p-20 * power_of_two_below(std::max(fine, strongest_pair / 32));
   const double length = power_of_two_below(cutoff_ > 0 ? std::min(cutoff_, spacing) : spacing);
-  return {force, std::clamp(0x1p-6 * force * length, 0x1p-120, 0x1p120)};
+  return {force, std::clamp(0x1p-26 * power_of_two_below(fine) * length, 0x1p-120, 0x1p120)};
 }
 
 void ForceField::set_progress(Device& device, double progress) {

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 from support.engine import digest_of_run, perdure, reference, run, write
+from support.forces import measure, relative_error
 
 SIDE = 12.0
 STAGE = '[[stage]]\nsteps = 60\ndt = 0.002\nintegrator = { kind = "nve" }\n'
@@ -32,16 +33,6 @@ def write_chain(folder):
 
 def write_config(folder, *forces, system=CHAIN):
     return write(folder / "job.toml", system + "".join(f"[[force]]\n{force}\n" for force in forces) + STAGE)
-
-
-def measure(config, device="cpu"):
-    path = config.parent / "forces.csv"
-    result = json.loads(perdure("energy", config, "--forces", path, "--device", device).stdout)
-    return result, np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:]
-
-
-def relative_error(forces, expected):
-    return np.linalg.norm(forces - expected) / np.linalg.norm(expected)
 
 
 def lengths(x):

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-
 from support.engine import perdure, write
 
 LJ = '[[force]]\nkind = "lj"\nepsilon = 1\nsigma = 1\n'
