@@ -7,6 +7,7 @@
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/attempt/signals.hpp"
+#include "runtime/device/running_kernel.hpp"
 #include "runtime/journal/diagnosis.hpp"
 
 namespace perdure {
@@ -114,6 +115,8 @@ void Coroner::crash(int signal) {
   FixedText message;
   message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
               host_.c_str());
+  if (const RunningKernel kernel = running_kernel(); kernel.name != nullptr)
+    message.add(", in kernel %s at step %" PRId64, kernel.name, kernel.step.value_or(reached_));
   if (bug) message.add(", again and without progress: this is a bug, in a kernel or in Perdure");
   complain("error", message.view());
   record(last_entry(Ending::crash, exit, message.view()).text("signal", signal_name(signal)));

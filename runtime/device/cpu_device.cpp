@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/device/device.hpp"
+#include "runtime/device/running_kernel.hpp"
 #include "runtime/device/threads.hpp"
 #include "runtime/failure.hpp"
 
@@ -35,8 +36,8 @@ class CpuDevice final : public Device {
   void fill(void* to, int byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
   void synchronize() override {}
 
-  void launching(const char* /*kernel*/) override {}
-  void launched() override {}
+  void launching(const char* kernel) override { set_running_kernel({kernel, step()}); }
+  void launched() override { set_running_kernel({}); }
 
   volatile std::uint64_t* mailbox() override { return &mail_; }
   std::uint32_t await_mail(std::uint32_t ticket) override {
