@@ -8,6 +8,7 @@
 #include "io/text/input_file.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/failure.hpp"
+#include "tools/engine/build/hook_names.hpp"
 #include "tools/engine/build/object_cache.hpp"
 #include "tools/engine/build/toolchain.hpp"
 #include "tools/engine/cli/command.hpp"
@@ -63,6 +64,7 @@ class Build final : public Command {
       if (std::ranges::any_of(sources_, [&](const auto& known) { return same_file(known.header(), header); }))
         continue;
       const KernelSource& source = sources_.emplace_back(header, include_folders_);
+      warn_of_misspelt_hooks(source);
       if (!source.hidden_include.empty()) {
         warn(
             fmt::format("{} includes a file named by a macro: a resumed run cannot notice edits to that file",

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "physics/checks/slope.hpp"
+#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/probe.hpp"
+
+namespace perdure::checks {
+
+inline constexpr int points_per_check = 256;
+
+// A force's kernel with the parameters of one type or pair of types, at one moment of one stage.
+struct EntryTrial {
+  const KernelForce& force;
+  std::size_t index;
+  const SystemView& system;
+  const Topology& topology;
+  Probe& probe;
+  double spacing;        // between particles, on average
+  double typical_force;  // see Force::typical_force
+
+  double negligible_force() const { return 1e-4 * typical_force; }
+  // The place of the entry's type among these names.
+  std::uint32_t type_among(const std::vector<std::string>& names) const;
+};
+
+// The results have no subject yet.
+std::vector<Result> check_pair(const EntryTrial& trial);
+std::vector<Result> check_term(const EntryTrial& trial);
+std::vector<Result> check_external(const EntryTrial& trial);
+
+// Whether a pair kernel's force changes from step to step by more than a thousandth.
+bool is_noisy(const KernelForce& force, std::size_t index, const Probe& probe);
+
+// For a force with loops of its own: all particles are moved, and the total energy compared with the work.
+std::vector<Result> check_whole_system(const Subject& subject, const Force& force, int stage);
+
+// An empty `place` is a pass.
+Result finite_result(const std::string& place);
+
+// The same numbers every time. In two dimensions, directions lie in the plane and axes along z.
+Vec3 random_direction(const Noise& noise, std::uint32_t draw, int dimensions);
+Vec3 random_axis(const Noise& noise, std::uint32_t draw, int dimensions);
+Quaternion random_orientation(const Noise& noise, std::uint32_t draw, int dimensions);
+
+}  // namespace perdure::checks

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/engine/build/kernel_source.hpp"
+
+namespace perdure {
+
+// The engine finds hooks and traits by name, so to the compiler a misspelt one is merely unused.
+void warn_of_misspelt_hooks(const KernelSource& source);
+
+}  // namespace perdure
