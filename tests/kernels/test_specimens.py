@@ -1,0 +1,160 @@
+"""Users' kernels that go beyond the examples, or go wrong."""
+
+import re
+
+import pytest
+from support.attempts import NO_BACKOFF, exits, inject
+from support.engine import ROOT, call, digest_of_run, loop, perdure, run, thermo, write
+from support.kernels import EXAMPLES, check_kernels, specimen_engine
+from support.outputs import assert_same_run
+
+pytestmark = pytest.mark.unsanitized
+
+YUKAWA = (EXAMPLES / "yukawa.toml", {"system.cells": "[5, 5, 5]"})
+SLIDING = {
+    "force.0.shift": "force",
+    "force.1": '{ kind = "needles" }',
+    "stage.0.dt": 0.0005,
+    "stage.0.integrator": '{ kind = "slider" }',
+}
+CHAINS = {
+    "system": "{ chains = 8, chain_length = 8, bond_length = 1.0, number_density = 0.5, temperature = 1.0 }",
+    "force.0": '{ kind = "kinked_bond" }',
+}
+
+
+def failures(config, settings, device="cpu"):
+    return check_kernels(config, settings, device, engine=specimen_engine())["FAILED"]
+
+
+@pytest.mark.parametrize(
+    "mistake, check, cause",
+    [
+        ("sign", "finite difference", "cause: a wrong sign (the force is minus the energy's slope)"),
+        ("no_division", "finite difference", "cause: a missing 1/r (force_over_r is -(dU/dr) / r)"),
+        ("factor", "finite difference", "cause: a wrong factor (the force is 2 times"),
+        ("term", "finite difference", "cause: a term that is wrong or missing"),
+        ("lopsided", "symmetry", "`first` where `second` is meant"),
+        ("not_finite", "finite values", "not finite at r = 0.49"),
+        ("libm", "exact math", "it calls std::exp"),
+    ],
+)
+def test_a_mistake_in_a_pair_kernel_is_named(mistake, check, cause):
+    config, small = YUKAWA
+    (found,) = failures(config, small | {"force.0.mistake": mistake})
+    assert f'"my_yukawa": {check}: ' in found and cause in found
+
+
+@pytest.mark.gpu
+def test_libm_is_seen_to_differ_on_the_gpu():
+    config, small = YUKAWA
+    found = failures(config, small | {"force.0.mistake": "libm"}, "gpu")
+    assert "CPU against GPU" in found[0] and "std::exp" in found[0]
+
+
+@pytest.mark.parametrize(
+    "settings, words",
+    [
+        ({"stage.0.integrator": '{ kind = "forgetful" }'}, ['"forgetful"', "undeclared state"]),
+        (SLIDING | {"stage.0.integrator.log_mobility": -1}, ['"slider"', "it calls std::exp"]),
+        (SLIDING | {"force.1.torque_sign": -1}, ['"needles"', "torque on the first", "wrong sign"]),
+        (CHAINS | {"force.0.scale": 0.5}, ['"kinked_bond"', "0.5 times"]),
+        ({"force.0": '{ kind = "ripple", force_sign = -1 }'}, ["force along x", "wrong sign"]),
+        ({"force.0": '{ kind = "ripple", force_sign = -1, height = 0, slope = 1 }'}, ["wrong sign"]),
+        ({"force.0": '{ kind = "ripple", torque_sign = 0 }'}, ["the torque is left out"]),
+        (
+            {"force.1": '{ kind = "ripple" }', "stage.0.forces.ripple.force_sign": "{ from = 1, to = 1.02 }"},
+            ["1.02 times"],
+        ),
+    ],
+)
+def test_other_mistakes_are_named(tmp_path, settings, words):
+    (found,) = failures(write(tmp_path / "job.toml"), settings)
+    assert all(word in found for word in words), found
+
+
+@pytest.mark.parametrize("settings", [SLIDING, CHAINS, {"force.1": '{ kind = "ripple", slope = 1 }'}])
+def test_right_kernels_pass(tmp_path, settings, device):
+    lines = check_kernels(write(tmp_path / "job.toml"), settings, device, engine=specimen_engine())
+    assert lines["FAILED"] == [] and len(lines["skipped"]) == (device == "cpu")
+
+
+def test_a_users_lennard_jones_has_the_built_in_ones_digest(tmp_path, device):
+    config = write(tmp_path / "job.toml")
+    mine = {"settings": {"force.0.kind": "my_lj"}, "engine": specimen_engine(), "device": device}
+    assert digest_of_run(config, tmp_path / "mine", **mine) == digest_of_run(config, tmp_path / "built in")
+
+
+def test_torques_and_per_particle_state_account_for_the_energy_and_survive_kills(tmp_path, device):
+    config, engine = write(tmp_path / "job.toml"), specimen_engine()
+    run(config, tmp_path / "whole", settings=SLIDING, engine=engine)
+    first, *_, last = thermo(tmp_path / "whole")
+    assert last["work"] > 10
+    assert last["work"] == pytest.approx(first["potential_energy"] - last["potential_energy"], rel=0.02)
+    options = ("--engine", engine, *inject("kill@73", "kill@160"))
+    loop(config, tmp_path / "cut", *options, device=device, settings=SLIDING, env=NO_BACKOFF)
+    assert_same_run(tmp_path / "cut", tmp_path / "whole")
+
+
+def test_a_write_out_of_bounds_ends_in_70_with_its_kernel_and_step(tmp_path, device):
+    config, settings = write(tmp_path / "job.toml"), SLIDING | {"stage.0.integrator.stray_at": 73}
+    options = {"device": device, "settings": settings, "env": NO_BACKOFF, "expect": 70}
+    message = loop(config, tmp_path / "run", "--engine", specimen_engine(), **options).stderr
+    assert exits(tmp_path / "run") == ([139, 70] if device == "cpu" else [80, 80, 70])
+    assert re.search(r"kernel slider (has faulted )?at step 73", message)
+
+
+def test_test_kernels_names_a_kernel_that_crashes(tmp_path):
+    words = ["--device", "cpu", "--set", 'stage.0.integrator={ kind = "slider", stray_at = 3 }']
+    result = perdure(
+        "test-kernels", write(tmp_path / "job.toml"), *words, engine=specimen_engine(), expect=70
+    )
+    assert "kernel slider crashed" in result.stderr
+
+
+SHAPES = """
+#include <perdure/kernel.hpp>
+using namespace perdure;
+struct Nameless { HD PairTerm operator()(Real) const { return {}; } };
+struct Named { static constexpr auto name = "k"; };
+struct NotConst : Named { HD PairTerm operator()(Real) { return {}; } };
+struct Heavy : Named { std::vector<Real> table; HD AngleTerm operator()(Real) const { return {}; } };
+struct Misshapen : Named {
+  HD void before_forces(Particle&, const Step&) const {}
+  HD void end_step(double) {}
+};
+PERDURE_BOND(Nameless)
+PERDURE_PAIR(NotConst)
+PERDURE_ANGLE(Heavy)
+PERDURE_EXTERNAL(Named)
+PERDURE_INTEGRATOR(Misshapen)
+"""
+
+
+def test_each_wrong_shape_is_one_static_assert(tmp_path):
+    folders = (f"-I{ROOT}", f"-I{ROOT}/physics/public")
+    source = write(tmp_path / "shapes.cpp", SHAPES)
+    log = call("g++", "-std=c++20", "-fsyntax-only", "-DPERDURE_CUDA=0", *folders, source, expect=1).stderr
+    errors = re.findall(r"error: (.*)", log)
+    hints = ["auto name", "a pair kernel needs", "plain numbers only", "an external kernel needs", "end_step"]
+    assert len(errors) == len(hints), log
+    for error, hint in zip(errors, hints, strict=True):
+        assert error.startswith("static assertion failed: perdure: ") and hint in error
+
+
+def test_a_misspelt_hook_is_warned_of(tmp_path):
+    header = write(
+        tmp_path / "k.hpp",
+        """struct K {
+          static constexpr bool conserve_momentum = true;  // not `void stat`
+          void helper(System& system);
+          void end_step(System& system) { helper(system); }
+          void after_force(auto& p, const Step& step) const;
+          void finish(perdure::Particle& p) const;
+        };""",
+    )
+    log = perdure("build", "--emit-source", header, "-o", tmp_path / "k.cpp").stderr
+    assert re.findall(r"nothing uses `(\w+)`", log) == ["conserve_momentum", "after_force", "finish"]
+    assert 'did you mean "after_forces"' in log
+    for example in EXAMPLES.glob("*.hpp"):
+        assert perdure("build", "--emit-source", example, "-o", tmp_path / "k.cpp").stderr == ""
