@@ -114,10 +114,12 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
 
 // The usual case in 32-bit integers, which gives add_pair's numbers as long as `is_exact`.
 struct NarrowTotals {
+  static constexpr Real range = 0.99f * 0x1p31f;
+
   std::uint32_t x = 0, y = 0, z = 0;
   Real bound = 0;  // the sum of |force_over_r| in quanta; its rounding can only decide who does the work
 
-  HD bool is_exact(Real longest_cutoff) const { return bound * longest_cutoff < 0.99f * 0x1p31f; }
+  HD bool is_exact(Real longest_cutoff) const { return bound * longest_cutoff < range; }
   HD Quanta3 force() const { return Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<std::int64_t>(); }
 };
 
@@ -126,7 +128,8 @@ template <class K>
 HD Real narrow_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift shift, Real force_scale) {
   const Real force_over_r = force_scale * shifted(entry.kernel(r2), r2, entry.cut, shift).force_over_r;
   const bool is_near = r2 < entry.cut.cutoff2;
-  return is_near && is_other ? force_over_r : 0;
+  const Real if_near = is_near ? force_over_r : 0;
+  return is_other ? if_near : 0;
 }
 
 // Writes a particle's totals. Returns its share of the checksum, which is zero over all particles.
