@@ -177,6 +177,9 @@ void add_integrator(KernelType& type) {
 
 template <class K, Family family>
 bool enrol(const char* source_file, const char* source_hash) {
+  // The linker keeps one copy of this variable for all structs of K's name, as it does of their functions.
+  static const std::pair first{source_file, source_hash};
+  require_one_definition(first, {source_file, source_hash});
   KernelType type{.family = family, .source_file = source_file, .source_hash = source_hash};
   if constexpr (has_sound_shape<K, family>()) {
     add_common<K>(type);

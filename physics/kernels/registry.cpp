@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdio>
+#include <cstdlib>
 #include <deque>
 #include <tuple>
 
@@ -49,6 +51,15 @@ bool is_identifier(const std::string& name) {
 bool register_kernel(KernelType type) {
   registry().push_back(std::move(type));
   return true;
+}
+
+void require_one_definition(std::pair<const char*, const char*> first,
+                            std::pair<const char*, const char*> next) {
+  if (std::string_view(first.second) == next.second) return;
+  const auto shown = [](const char* file) { return *file != '\0' ? file : "Perdure itself"; };
+  std::fprintf(stderr, "perdure: error: %s and %s register structs of the same C++ name; rename one\n",
+               shown(first.first), shown(next.first));
+  std::_Exit(static_cast<int>(Exit::bad_input));
 }
 
 std::vector<const KernelType*> registered_kernels() {

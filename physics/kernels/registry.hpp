@@ -78,6 +78,10 @@ bool is_identifier(const std::string& name);
 // Before main. A user's kernel replaces a built-in one of its name, so that no later release breaks it.
 bool register_kernel(KernelType type);
 
+// Before main: ends the process if a struct's name is registered from two sources, each a file and its hash.
+void require_one_definition(std::pair<const char*, const char*> first,
+                            std::pair<const char*, const char*> next);
+
 // Sorted by family and name. Exit 2 if two of the user's kernels share a name.
 std::vector<const KernelType*> registered_kernels();
 

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support.engine import BUILD, ENGINE, perdure, write
+from support.engine import BUILD, ENGINE, ROOT, perdure, write
 
 pytestmark = pytest.mark.unsanitized
 
@@ -67,6 +67,14 @@ def test_a_mistaken_shape_is_told_in_a_few_lines(tmp_path):
     write(tmp_path / "a.hpp", f"#include <perdure/kernel.hpp>\n{kernel}")
     log = perdure("build", "a.hpp", "-o", "engine", expect=2).stderr
     assert "static assertion failed" in log and len(log.splitlines()) <= 6
+
+
+def test_an_edited_copy_of_a_built_in_struct_is_not_merged_with_it(tmp_path):
+    edited = (ROOT / "physics/library/pairs/lj.hpp").read_text().replace("4 * epsilon", "5 * epsilon")
+    write(tmp_path / "mine.hpp", f"{edited}\nPERDURE_PAIR(perdure::library::LennardJones)\n")
+    log = perdure("build", "mine.hpp", "-o", "engine", expect=2).stderr
+    assert "Perdure itself and mine.hpp register structs of the same C++ name" in log
+    assert not (tmp_path / "engine").exists()
 
 
 @pytest.mark.parametrize("output", ["a.hpp", "part.hpp", "link.hpp", "job.toml", ".", ENGINE])
