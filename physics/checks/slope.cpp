@@ -110,7 +110,7 @@ Result judge_slopes(const std::vector<Slope>& slopes, const std::string& what) {
   if (!wrong.empty() && std::ranges::all_of(slopes, &Slope::is_flat))
     return result(Outcome::skipped, fmt::format("it gives a {} but no energy to compare that with", what));
   // Noise can pass for an error at an odd point.
-  if (wrong.size() >= 2 && wrong.size() * 64 >= clear) {
+  if (wrong.size() * 2 > clear || (wrong.size() >= 2 && wrong.size() * 64 >= clear)) {
     const Slope& example = wrong[wrong.size() / 2];
     return result(
         Outcome::failed,
