@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "physics/eam/loops.hpp"
+#include "physics/forces/pair_parameters.hpp"
 #include "physics/system/electronvolt.hpp"
 
 namespace perdure::eam {
@@ -20,6 +21,7 @@ class EmbeddedAtoms final : public Force {
         cutoff_(potential.cutoff),
         electronvolt_(electronvolt_in(site.model.units)),
         entries_(element_of_type.size() * element_of_type.size()) {
+    check_reach(site, spec().settings, cutoff_);
     std::vector<Element> elements;
     for (const Samples& samples : potential.embedding) {
       // A table's range is 2^36 quanta, and one contribution may be 2^20 times that.

@@ -136,19 +136,6 @@ class PairKernelForce final : public KernelForce {
     return longest;
   }
 
-  // A box that changes is checked as it does.
-  static void check_reach(const ForceSite& site, const Setting& blamed, double cutoff) {
-    const auto resizes = [](const StageSpec& stage) { return stage.box.has_value(); };
-    if (site.system.snapshot.stage >= 0 ||
-        std::any_of(site.model.stages.begin(), site.model.stages.end(), resizes))
-      return;
-    if (cutoff <= site.system.box.reach()) return;
-    blamed.refuse(
-        fmt::format("a cutoff of {:g} is over half the box, whose smallest width is {:g}; use a larger box "
-                    "or a shorter cutoff",
-                    cutoff, 2 * site.system.box.reach()));
-  }
-
   void check_tail(const ForceSite& site) {
     const Setting blamed = spec().settings.at("tail_correction");
     if (!type().pair.distance_only)

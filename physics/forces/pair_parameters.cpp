@@ -66,4 +66,16 @@ std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& n
   return has_bonds ? weights : in_full;
 }
 
+void check_reach(const ForceSite& site, const Setting& blamed, double cutoff) {
+  const auto resizes = [](const StageSpec& stage) { return stage.box.has_value(); };
+  if (site.system.snapshot.stage >= 0 ||
+      std::any_of(site.model.stages.begin(), site.model.stages.end(), resizes))
+    return;
+  if (cutoff <= site.system.box.reach()) return;
+  blamed.refuse(
+      fmt::format("a cutoff of {:g} is over half the box, whose smallest width is {:g}; use a larger box "
+                  "or a shorter cutoff",
+                  cutoff, 2 * site.system.box.reach()));
+}
+
 }  // namespace perdure

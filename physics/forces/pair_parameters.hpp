@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "physics/forces/force.hpp"
 #include "physics/kernels/bound_kernel.hpp"
 
 // Reading a pair force's `params` table.
@@ -22,5 +23,8 @@ double mix(Mixing rule, Mix how, double a, double b);
 
 // From `bonded_weights = [w12, w13, w14]`. Warns if a system with bonds leaves it unsaid.
 std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& name, bool has_bonds);
+
+// Refuses a cutoff over half the box. A box that changes is checked as it does.
+void check_reach(const ForceSite& site, const Setting& blamed, double cutoff);
 
 }  // namespace perdure
