@@ -4,8 +4,7 @@ import json
 
 import h5py
 import numpy as np
-
-from support.engine import run, thermo
+from support.engine import ROOT, perdure, run, thermo
 
 
 def toml(value):
@@ -72,3 +71,14 @@ def simulate(directory, system, forces, stages, device="cpu", **options):
     config = write_config(directory.with_suffix(".toml"), system, forces, stages, **options)
     run(config, directory, "--threads", 1, device=device, timeout=1200)
     return Result(directory)
+
+
+def shortened(tmp_path, device, study, system, steps, frames=0):
+    """Runs a study in configs/ with other keys for its system, and other steps for the named stages."""
+    config = ROOT / "configs" / f"{study}.toml"
+    perdure("plan", config, "--device", "cpu")
+    settings = {f"system.{key}": value for key, value in system.items()}
+    settings |= {f"stage.{name}.steps": count for name, count in steps.items()}
+    settings |= {"thermo.every": 50, "trajectory.every": frames, "trajectory.format": "h5md"}
+    run(config, tmp_path / "run", "--threads", 1, device=device, settings=settings)
+    return Result(tmp_path / "run")
