@@ -13,6 +13,7 @@ function(perdure_floor floor)
   perdure_kernel_sources(${sources})
   add_library(perdure_${floor} STATIC ${sources})
   target_link_libraries(perdure_${floor} PUBLIC ${ARGN} PRIVATE perdure_warnings)
+  perdure_unite(perdure_${floor})
 endfunction()
 
 perdure_floor(runtime perdure_options perdure_system_libraries)

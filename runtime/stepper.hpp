@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "runtime/failure.hpp"
@@ -41,6 +42,10 @@ class Stepper {
 
   // A hash of positions and velocities, made on the device at about the cost of a step.
   virtual std::uint64_t fingerprint() = 0;
+
+  // What it tunes while running, so that a replay can hold that where it was. nullopt lets it go again.
+  virtual double tuning() const { return 0; }
+  virtual void hold_tuning(std::optional<double> /*tuning*/) {}
 };
 
 }  // namespace perdure

@@ -19,6 +19,7 @@ foreach(source IN LISTS sources)
     gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST)
   endif()
   target_sources(${program} PRIVATE ${source})
+  perdure_unite(${program})
 endforeach()
 
 # Preloaded into the engine by the tests in chaos/.

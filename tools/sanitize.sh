@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 tools/setup.sh test
 export PERDURE_BUILD=$PWD/build/sanitize
 CMAKE_GENERATOR=Ninja cmake -S . -B "$PERDURE_BUILD" --log-level=WARNING -DPERDURE_CUDA=OFF -DPERDURE_SANITIZE=ON \
-  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
+  -DPERDURE_UNITY=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
 cmake --build "$PERDURE_BUILD" --parallel "$(nproc)"
 
 export UBSAN_OPTIONS=print_stacktrace=1

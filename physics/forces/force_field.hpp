@@ -26,7 +26,10 @@ class ForceField {
   bool has_external(int stage) const;
 
   void plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed);
-  bool has_list() const { return list_.has_value(); }
+  double skin() const { return list_ ? list_->skin() : 0; }
+  void hold_skin(std::optional<double> skin) {
+    if (list_) list_->hold_skin(skin);
+  }
   int neighbor_capacity() const { return list_ ? static_cast<int>(list_->view().capacity) : 0; }
 
   void enter(Device& device, int stage, const Context& context);

@@ -3,6 +3,7 @@
 
 #include "physics/forces/kernel_force.hpp"
 #include "physics/particles/group.hpp"
+#include "physics/system/memberships.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -21,7 +22,9 @@ class TermForce final : public KernelForce {
     if (const auto chosen = spec().settings.find("types")) keep_only(*chosen, family + 2);
     bind_by_type(site, terms_.type_names, keys);
 
-    list_.count = static_cast<std::uint32_t>(terms_.types.size());
+    memberships_ = Memberships(site.system.size(), terms_);
+    site.arena.constant<std::uint32_t>(term_names[family], list_.starts, memberships_.starts);
+    site.arena.constant<std::uint32_t>(term_names[family], list_.memberships, memberships_.places);
     site.arena.constant<std::uint32_t>(term_names[family], list_.types, terms_.types);
     site.arena.constant<std::uint32_t>(term_names[family], list_.members, terms_.members);
   }
@@ -72,6 +75,7 @@ class TermForce final : public KernelForce {
   }
 
   Terms terms_;
+  Memberships memberships_;
   TermList list_;
 };
 

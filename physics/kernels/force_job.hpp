@@ -41,9 +41,12 @@ struct PairLaunch {
 };
 
 struct TermList {
-  std::uint32_t count = 0;
   const std::uint32_t* types = nullptr;
   const std::uint32_t* members = nullptr;  // ranks
+  // Where each rank stands in `members`: from memberships[starts[rank]] to before memberships[starts[rank +
+  // 1]].
+  const std::uint32_t* starts = nullptr;
+  const std::uint32_t* memberships = nullptr;
 };
 
 // Where an external force acts.

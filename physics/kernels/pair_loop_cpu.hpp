@@ -12,7 +12,8 @@
 namespace perdure::cpu {
 
 // The x, y, z and type of four sites, each into a row of its own.
-inline void transpose(const Site* sites, const std::uint32_t* slots, std::uint32_t* to, std::size_t row_size) {
+inline void transpose(const Site* sites, const std::uint32_t* slots, std::uint32_t* to,
+                      std::size_t row_size) {
 #ifdef __SSE__
   const auto load = [&](int k) { return _mm_load_ps(reinterpret_cast<const float*>(sites + slots[k])); };
   __m128 rows[]{load(0), load(1), load(2), load(3)};
@@ -33,8 +34,12 @@ template <class K, bool plain>
 class NarrowLoop {
  public:
   NarrowLoop(const ForceJob& job, const PairLaunch& launch)
-      : only_(job.entry<K>(0)), job_(job), launch_(launch), metric_(job.particles.geometry->to_length),
-        force_scale_(job.force_scale), force_over_r_max_(1.005f * NarrowTotals::range / launch.longest_cutoff) {}
+      : only_(job.entry<K>(0)),
+        job_(job),
+        launch_(launch),
+        metric_(job.particles.geometry->to_length),
+        force_scale_(job.force_scale),
+        force_over_r_max_(1.005f * NarrowTotals::range / launch.longest_cutoff) {}
 
   NarrowTotals totals(std::uint32_t slot) {
     slot_ = slot;
@@ -93,9 +98,11 @@ class NarrowLoop {
   // A function of its own, since g++ vectorises no loop whose body declares a struct.
   template <Shift shift>
   __attribute__((always_inline)) void evaluate(std::size_t k) {
-    const Vec3 separation = metric_.separation<!plain>(site_, {near_[k], near_[chunk + k], near_[2 * chunk + k]});
+    const Vec3 separation =
+        metric_.separation<!plain>(site_, {near_[k], near_[chunk + k], near_[2 * chunk + k]});
     const Entry<K>& entry = plain ? only_ : row_[static_cast<int>(near_[3 * chunk + k])];
-    const Real force_over_r = narrow_force_over_r(entry, dot(separation, separation), others_[k] != slot_, shift, force_scale_);
+    const Real force_over_r =
+        narrow_force_over_r(entry, dot(separation, separation), others_[k] != slot_, shift, force_scale_);
     sizes_[k] = math::abs(force_over_r);
     // Out of range, the totals are not exact and go unused; but the conversion must stay defined.
     const Real safe = math::abs(force_over_r) <= force_over_r_max_ ? force_over_r : 0;
@@ -127,7 +134,8 @@ void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch) {
   if (heed_staleness(job, launch, true)) return;
   launch_ranges(device, K::name, job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
     const Metric metric = job.particles.geometry->to_length;
-    [[maybe_unused]] std::conditional_t<is_narrow(path), NarrowLoop<K, path == PairPath::plain>, NoLoop> narrow_loop(job, launch);
+    [[maybe_unused]] std::conditional_t<is_narrow(path), NarrowLoop<K, path == PairPath::plain>, NoLoop>
+        narrow_loop(job, launch);
     std::uint32_t checksum = 0;
     for (std::uint32_t slot = begin; slot < end; ++slot) {
       PairTotals totals;

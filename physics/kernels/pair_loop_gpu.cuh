@@ -6,36 +6,74 @@
 namespace perdure::gpu {
 
 inline constexpr int pair_block = 128;
+inline constexpr int quads_ahead = 3;
 
-// A thread's share of one particle's list.
-struct Share {
-  const uint4* first;
-  int stride;  // in uint4
-  int quads;
+// This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
+constexpr int resident_blocks(PairPath path) {
+  return path == PairPath::plain ? 10 : path == PairPath::narrow ? 8 : 4;
+}
 
-  // The list is read once a step, so it should not push positions out of the cache.
-  __device__ uint4 quad(int index) const { return __ldcs(first + index * stride); }
+// A thread's share of one particle's list, to be read once from front to back.
+class Share {
+ public:
+  // The first quad is asked for before the count is known, so that both arrive together.
+  __device__ __forceinline__ Share(const PairLaunch& launch, std::uint32_t slot, std::uint32_t lane,
+                                   bool exists)
+      : next_(reinterpret_cast<const uint4*>(&launch.list.at(slot, 0)) + 32 * lane),
+        stride_(32 << launch.lanes_log2) {
+    load_if(lane < launch.list.capacity / NeighborView::quad);
+    const std::uint32_t quads = exists ? launch.list.counts[slot] / NeighborView::quad : 0;
+    left_ = static_cast<int>((quads + (1U << launch.lanes_log2) - 1 - lane) >> launch.lanes_log2);
+  }
+
+  __device__ bool is_empty() const { return left_ == 0; }
+
+  // Also sends for the quads to come: memory takes longer to answer than a quad takes to work through.
+  __device__ __forceinline__ uint4 take() {
+    const uint4 quad = quad_;
+    next_ += stride_;
+    load_if(--left_ > 0);
+    if (left_ > quads_ahead) asm volatile("prefetch.global.L2 [%0];" ::"l"(next_ + quads_ahead * stride_));
+    return quad;
+  }
+
+ private:
+  // As a stream, which does not push positions out of the cache; and in assembly, which stays where it is
+  // put.
+  __device__ __forceinline__ void load_if(bool wanted) {
+    asm volatile(
+        "{ .reg .pred wanted; setp.ne.u32 wanted, %5, 0; @wanted ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4]; "
+        "}"
+        : "+r"(quad_.x), "+r"(quad_.y), "+r"(quad_.z), "+r"(quad_.w)
+        : "l"(next_), "r"(static_cast<unsigned>(wanted)));
+  }
+
+  const uint4* next_;
+  int stride_, left_;
+  uint4 quad_{};
 };
 
 __device__ __forceinline__ Site load_site(const Site* sites, std::uint32_t slot) {
-  const uint4 words = __ldg(reinterpret_cast<const uint4*>(sites) + slot);
-  return {words.x, words.y, words.z, words.w};
+  Site site;
+  asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(site.x), "=r"(site.y), "=r"(site.z), "=r"(site.type)
+               : "l"(sites + slot));
+  return site;
 }
 
 template <class K, bool plain>
 __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const PairLaunch& launch,
                                                       const Metric& metric, std::uint32_t slot,
-                                                      const Site& site, const Share& share) {
+                                                      const Site& site, Share share) {
   NarrowTotals totals;
   const Entry<K> only = job.entry<K>(0);
   const Entry<K>* row = &job.entry<K>(site.type * launch.types);
-  uint4 next = share.quads > 0 ? share.quad(0) : uint4{};
-  for (int index = 0; index < share.quads; ++index) {
-    const std::uint32_t others[4]{next.x, next.y, next.z, next.w};
+  while (!share.is_empty()) {
+    const uint4 quad = share.take();
+    const std::uint32_t others[4]{quad.x, quad.y, quad.z, quad.w};
     Site near[4];
 #pragma unroll
     for (int k = 0; k < 4; ++k) near[k] = load_site(job.particles.sites, others[k]);
-    if (index + 1 < share.quads) next = share.quad(index + 1);
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
       const Vec3 separation = metric.separation<!plain>(site, near[k]);
@@ -46,6 +84,22 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
       totals.z += static_cast<std::uint32_t>(round32(force_over_r * separation.z));
+    }
+  }
+  return totals;
+}
+
+template <class K, bool measure>
+__device__ __forceinline__ PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch,
+                                                  std::uint32_t slot, Share share) {
+  const Metric metric = job.particles.geometry->to_length;
+  const Site site = job.particles.sites[slot];
+  PairTotals totals;
+  while (!share.is_empty()) {
+    uint4 others = share.take();
+#pragma unroll 1
+    for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
+      add_pair<K, measure>(job, launch, metric, slot, site, others.x, totals);
     }
   }
   return totals;
@@ -78,41 +132,30 @@ __device__ __forceinline__ std::uint32_t warp_sum(std::uint32_t value) {
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block)
+__global__ void __launch_bounds__(pair_block, resident_blocks(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   constexpr bool measure = path == PairPath::measured;
-  const std::uint32_t thread = blockIdx.x * pair_block + threadIdx.x;
-  if (heed_staleness(job, launch, thread == 0)) return;
-
+  const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
   const std::uint32_t per_warp = 32 >> launch.lanes_log2;
   const std::uint32_t lane = threadIdx.x % 32 >> (5 - launch.lanes_log2);
   const std::uint32_t wanted = thread / 32 * per_warp + (threadIdx.x & (per_warp - 1));
   const bool exists = wanted < job.particles.count;
   const std::uint32_t slot = exists ? wanted : 0;
 
-  const Metric metric = job.particles.geometry->to_length;
   const Site site = load_site(job.particles.sites, slot);
-  const std::uint32_t quads = exists ? launch.list.counts[slot] / NeighborView::quad : 0;
-  const Share share{reinterpret_cast<const uint4*>(&launch.list.at(slot, 0)) + 32 * lane,
-                    32 << launch.lanes_log2,
-                    static_cast<int>((quads + (1U << launch.lanes_log2) - 1 - lane) >> launch.lanes_log2)};
+  const Share share(launch, slot, lane, exists);
+  const Metric metric = job.particles.geometry->to_length;
+  if (heed_staleness(job, launch, thread == 0)) return;
 
   PairTotals totals;
-  bool done = false;
   if constexpr (is_narrow(path)) {
     const NarrowTotals narrow =
         narrow_totals<K, path == PairPath::plain>(job, launch, metric, slot, site, share);
-    done = narrow.is_exact(launch.longest_cutoff);
-    if (done) totals.force = narrow.force();
-  }
-  if (!done) {
-    for (int index = 0; index < share.quads; ++index) {
-      uint4 others = share.quad(index);
-#pragma unroll 1
-      for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
-        add_pair<K, measure>(job, launch, metric, slot, site, others.x, totals);
-      }
-    }
+    totals.force = narrow.force();
+    if (!narrow.is_exact(launch.longest_cutoff))
+      totals = wide_totals<K, false>(job, launch, slot, Share(launch, slot, lane, exists));
+  } else {
+    totals = wide_totals<K, measure>(job, launch, slot, share);
   }
 
   combine_lanes<K, measure>(totals, launch.lanes_log2);

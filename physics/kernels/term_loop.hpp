@@ -3,7 +3,7 @@
 #include "physics/kernels/force_job.hpp"
 #include "runtime/device/for_each.hpp"
 
-// Bonds, angles and dihedrals: a thread for each term.
+// Bonds, angles and dihedrals. Each member of a term works it out for itself, which costs less than atomics.
 namespace perdure {
 
 // arms[k] runs from member k to member k + 1; pulls[k] is -dU/d(arms[k]).
@@ -52,7 +52,21 @@ struct TermLoop {
   ForceJob job;
   TermList terms;
 
-  HD void operator()(std::uint32_t term) const {
+  HD void operator()(std::uint32_t rank) const {
+    const std::uint32_t first = terms.starts[rank];
+    const std::uint32_t end = terms.starts[rank + 1];
+    if (first == end) return;
+    Quanta3& force = job.particles.forces[job.particles.slots[rank]];
+    Quanta3 total = force;
+    for (std::uint32_t next = first; next < end; ++next) {
+      const std::uint32_t membership = terms.memberships[next];
+      total = wrapping_add(total, force_on(membership / members, static_cast<int>(membership % members)));
+    }
+    force = total;
+  }
+
+  // The first member also adds the term's energy and virial.
+  HD Quanta3 force_on(std::uint32_t term, int member) const {
     const ParticleArrays& particles = job.particles;
     const std::uint32_t* ranks = terms.members + std::size_t{term} * members;
     std::uint32_t slots[members];
@@ -61,27 +75,25 @@ struct TermLoop {
     for (int k = 0; k + 1 < members; ++k) {
       arms[k] =
           particles.geometry->to_length.separation(particles.sites[slots[k + 1]], particles.sites[slots[k]]);
-      if (dot(arms[k], arms[k]) >= particles.geometry->reach2)
-        return job.report(ranks[k], Reason::term_too_long);
+      if (dot(arms[k], arms[k]) < particles.geometry->reach2) continue;
+      job.report(ranks[k], Reason::term_too_long);
+      return {};
     }
 
     const TermForces<members> result = evaluate_term(job.entry<K>(terms.types[term]).kernel, arms);
-    // Each pull is rounded once and given to both its ends, so that the forces add up to exactly zero.
-    Quanta3 behind{};
-    for (int k = 0; k < members; ++k) {
-      Quanta3 ahead{};
-      if (k + 1 < members) {
-        const Vec3 pull = job.clamped(result.pulls[k]);
-        ahead = job.quanta(pull, job.force_scale, ranks[k] < ranks[k + 1] ? slots[k] : slots[k + 1]);
-        if (job.energy != nullptr) add_virial(arms[k], pull);
-      }
-      Quanta3& force = particles.forces[slots[k]];
-      atomic_add(&force.x, behind.x - ahead.x);
-      atomic_add(&force.y, behind.y - ahead.y);
-      atomic_add(&force.z, behind.z - ahead.z);
-      behind = ahead;
+    const bool measures = job.energy != nullptr && member == 0;
+    // Both ends of an arm round the same pull, so that the forces add up to exactly zero.
+    Quanta3 force{};
+    for (int k = 0; k + 1 < members; ++k) {
+      const Vec3 pull = job.clamped(result.pulls[k]);
+      const Quanta3 quanta =
+          job.quanta(pull, job.force_scale, ranks[k] < ranks[k + 1] ? slots[k] : slots[k + 1]);
+      if (member == k) force -= quanta;
+      if (member == k + 1) force += quanta;
+      if (measures) add_virial(arms[k], pull);
     }
-    if (job.energy != nullptr) job.energy->add(result.energy);
+    if (measures) job.energy->add(result.energy);
+    return force;
   }
 
   HD void add_virial(Vec3 arm, Vec3 pull) const {
@@ -93,7 +105,7 @@ struct TermLoop {
 
 template <class K, int members>
 void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
-  for_each(device, K::name, terms.count, TermLoop<K, members>{job, terms});
+  for_each(device, K::name, job.particles.count, TermLoop<K, members>{job, terms});
 }
 
 }  // namespace perdure

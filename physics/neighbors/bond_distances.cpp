@@ -1,29 +1,23 @@
 #include "physics/neighbors/bond_distances.hpp"
 
-#include <numeric>
-
 #include "physics/neighbors/neighbor_view.hpp"
+#include "physics/system/memberships.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
 
 BondDistances::BondDistances(std::size_t particles, const Terms& bonds, int depth) {
-  std::vector<std::size_t> first_bond(particles + 1);
-  for (const std::uint32_t member : bonds.members) ++first_bond[member];
-  std::partial_sum(first_bond.begin(), first_bond.end(), first_bond.begin());
-  std::vector<std::uint32_t> bonded(bonds.members.size());
-  for (std::size_t end = 0; end < bonds.members.size(); ++end)
-    bonded[--first_bond[bonds.members[end]]] = bonds.members[end ^ 1];
-
+  const Memberships ends(particles, bonds);
   std::vector<std::uint32_t> reached_from(particles, ~0U);
   for (std::uint32_t rank = 0; rank < particles; ++rank) {
     starts.push_back(static_cast<std::uint32_t>(partners.size()));
     reached_from[rank] = rank;
     const auto visit_bonded = [&](std::uint32_t from, std::uint32_t distance) {
-      for (std::size_t bond = first_bond[from]; bond < first_bond[from + 1]; ++bond) {
-        if (reached_from[bonded[bond]] == rank) continue;
-        reached_from[bonded[bond]] = rank;
-        partners.push_back(bonded[bond] | distance << NeighborView::bond_distance_shift);
+      for (std::size_t end = ends.starts[from]; end < ends.starts[from + 1]; ++end) {
+        const std::uint32_t other = bonds.members[ends.places[end] ^ 1];
+        if (reached_from[other] == rank) continue;
+        reached_from[other] = rank;
+        partners.push_back(other | distance << NeighborView::bond_distance_shift);
       }
     };
     visit_bonded(rank, 1);

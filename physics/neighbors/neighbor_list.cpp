@@ -18,7 +18,10 @@ double first_skin(const SystemView& system, const NeighborList::Needs& needs) {
 // The smaller the system, the less memory matters, and the more the tuner gains from a wide skin.
 double planned_capacity(const SystemView& system, const NeighborList::Needs& needs, double skin) {
   const bool is_small = system.size() <= 300'000;
-  const double widening = needs.skin ? 1 : is_small ? 2.5 : system.size() <= 4'000'000 ? 1.5 : 1;
+  const double widening = needs.skin || system.size() > 4'000'000 ? 1
+                          : system.size() <= 12'000               ? 4
+                          : is_small                              ? 2.5
+                                                                  : 1.5;
   const double expected = needs.compression * crowding(system, needs.longest_cutoff + widening * skin);
   // A sparse system's counts scatter widely, and it may yet condense.
   return std::max(

@@ -39,6 +39,11 @@ class NeighborList {
   };
   void rebuild(Device& device, ParticleStore& store, const Build& build);
 
+  double skin() const { return tuner_.skin(); }
+  void hold_skin(std::optional<double> skin) {
+    if (is_tuned_) tuner_.hold(skin);
+  }
+
   // For the tuner.
   void pause() { tuner_.pause(); }
   void stepped(std::uint32_t peak) { tuner_.stepped(peak); }

@@ -12,6 +12,7 @@ constexpr double capacity_share_max = 0.94;
 }  // namespace
 
 void SkinTuner::stepped(std::uint32_t peak) {
+  if (is_held_) return;
   const Clock::time_point now = Clock::now();
   if (timing_) {
     double& least = built_ ? window_.building_seconds : window_.plain_seconds;
@@ -41,6 +42,7 @@ double SkinTuner::cheapest_skin(const Limits& limits) const {
 }
 
 void SkinTuner::expired(const Limits& limits) {
+  if (is_held_) return pause();
   built_ = true;
   double wanted = skin_;
   if (++window_.builds == builds_per_window) {

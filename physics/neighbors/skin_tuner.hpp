@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 namespace perdure {
 
@@ -18,6 +19,12 @@ class SkinTuner {
 
   explicit SkinTuner(double skin) : skin_(skin) {}
   double skin() const { return skin_; }
+
+  // While a skin is held, `expired` leaves it alone.
+  void hold(std::optional<double> skin) {
+    is_held_ = skin.has_value();
+    skin_ = skin.value_or(skin_);
+  }
 
   // The time until the next `stepped` is not a step's.
   void pause() { timing_ = false; }
@@ -41,7 +48,7 @@ class SkinTuner {
   std::uint32_t peak_ = 0;
   Window window_;
   Clock::time_point last_step_;
-  bool timing_ = false, built_ = false;
+  bool is_held_ = false, timing_ = false, built_ = false;
 };
 
 }  // namespace perdure

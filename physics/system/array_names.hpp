@@ -3,7 +3,7 @@
 // The names of a system's arrays in a snapshot, and so in a checkpoint.
 namespace perdure::array_names {
 
-inline constexpr const char* box = "box/cell";            // origin, lengths, xy, xz, yz
+inline constexpr const char* box = "box/cell";           // origin, lengths, xy, xz, yz
 inline constexpr const char* boundary = "box/boundary";  // periodic on x, y and z; dimensions
 inline constexpr const char* type_names = "particles/type_names";
 inline constexpr const char* id = "particles/id";

@@ -6,8 +6,8 @@
 
 namespace perdure {
 
-// A coordinate is a 64-bit fraction of its axis's period, of which the top 53 bits are used. The period is the
-// box's edge; on a non-periodic axis it is twice that, so that no separation within the box wraps round.
+// A coordinate is a 64-bit fraction of its axis's period, of which the top 53 bits are used. The period is
+// the box's edge; on a non-periodic axis it is twice that, so that no separation within the box wraps round.
 struct FixedPoint {
   static constexpr int unused_bits = 11;
   using Fractions = Vector3<std::uint64_t>;

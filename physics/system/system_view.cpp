@@ -22,7 +22,8 @@ std::span<Row> add_rows(Snapshot& snapshot, const std::string& name, std::size_t
 
 template <class Number, class Row>
 void add_if_any(Snapshot& snapshot, const std::string& name, const std::vector<Row>& rows) {
-  if (!rows.empty()) std::copy(rows.begin(), rows.end(), add_rows<Number, Row>(snapshot, name, rows.size()).begin());
+  if (!rows.empty())
+    std::copy(rows.begin(), rows.end(), add_rows<Number, Row>(snapshot, name, rows.size()).begin());
 }
 
 template <class Number, class Row = Number>
@@ -48,7 +49,8 @@ std::vector<T> copy_of(std::span<const T> values) {
 // Each name ends in a zero byte.
 void add_names(Snapshot& snapshot, const std::string& name, const std::vector<std::string>& list) {
   std::vector<char> text;
-  for (const std::string& entry : list) text.insert(text.end(), entry.c_str(), entry.c_str() + entry.size() + 1);
+  for (const std::string& entry : list)
+    text.insert(text.end(), entry.c_str(), entry.c_str() + entry.size() + 1);
   add_if_any<char>(snapshot, name, text);
 }
 
@@ -77,7 +79,8 @@ Wrapped wrap(double share) {
 }
 
 void add_positions(Snapshot& snapshot, const Configuration& from) {
-  const auto fractions = add_rows<std::uint64_t, FixedPoint::Fractions>(snapshot, names::position, from.size());
+  const auto fractions =
+      add_rows<std::uint64_t, FixedPoint::Fractions>(snapshot, names::position, from.size());
   const auto images = add_rows<std::int32_t, Vector3<std::int32_t>>(snapshot, names::image, from.size());
   for (std::size_t i = 0; i < from.size(); ++i) {
     const Vec3d shares = from.box.to_fractions(from.positions[i] - from.box.origin);
@@ -85,7 +88,8 @@ void add_positions(Snapshot& snapshot, const Configuration& from) {
       const char letter = "xyz"[axis];
       if (from.box.periodic[axis] == 0) {
         if (!(math::abs(shares[axis] - 0.5) <= 0.5 + 1e-12)) {
-          fail(Exit::bad_input, "particle {} lies outside the box on the {} axis, which is not periodic", from.ids[i], letter);
+          fail(Exit::bad_input, "particle {} lies outside the box on the {} axis, which is not periodic",
+               from.ids[i], letter);
         }
         fractions[i][axis] = wrap(std::clamp(shares[axis] / 2, 0., 0.5 - 0x1p-53)).fraction;
         continue;
@@ -103,16 +107,20 @@ void add_positions(Snapshot& snapshot, const Configuration& from) {
 
 void add_box(Snapshot& snapshot, const Box& box) {
   add_if_any<double, Vec3d>(snapshot, names::box, {box.origin, box.lengths, {box.xy, box.xz, box.yz}});
-  add_if_any<std::int32_t, std::int32_t>(snapshot, names::boundary, {box.periodic.x, box.periodic.y, box.periodic.z, box.dimensions});
+  add_if_any<std::int32_t, std::int32_t>(snapshot, names::boundary,
+                                         {box.periodic.x, box.periodic.y, box.periodic.z, box.dimensions});
 }
 
 Box box_of(const Snapshot& snapshot) {
   const auto cell = rows_of<double, Vec3d>(snapshot.at(names::box), 3);
   const auto boundary = rows_of<std::int32_t>(snapshot.at(names::boundary), 4);
-  return {cell[0], cell[1], cell[2].x, cell[2].y, cell[2].z, {boundary[0], boundary[1], boundary[2]}, boundary[3]};
+  return {cell[0],    cell[1], cell[2].x, cell[2].y, cell[2].z, {boundary[0], boundary[1], boundary[2]},
+          boundary[3]};
 }
 
-std::string term_array(std::size_t family, const char* part) { return std::string(term_names[family]) + "/" + part; }
+std::string term_array(std::size_t family, const char* part) {
+  return std::string(term_names[family]) + "/" + part;
+}
 
 }  // namespace
 
@@ -141,7 +149,8 @@ Snapshot snapshot_of(const Configuration& from) {
     if (terms.types.empty()) continue;
     add_names(snapshot, term_array(family, "type_names"), terms.type_names);
     add_if_any<std::uint32_t>(snapshot, term_array(family, "type"), terms.types);
-    const Array& members = snapshot.add(term_array(family, "members"), Scalar::u32, terms.types.size(), family + 2);
+    const Array& members =
+        snapshot.add(term_array(family, "members"), Scalar::u32, terms.types.size(), family + 2);
     PERDURE_CHECK(terms.members.size() == members.rows * members.columns);
     std::memcpy(members.data, terms.members.data(), members.bytes().size());
   }

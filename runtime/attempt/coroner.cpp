@@ -54,6 +54,7 @@ JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::st
     entry.number("first_suspect_step", fault_step.value_or(batch_first_));
     entry.number("last_suspect_step", fault_step.value_or(batch_last_));
   }
+  if (ending == Ending::gpu_error && stepper_ != nullptr) entry.real("skin", stepper_->tuning());
   return entry.text("message", message);
 }
 

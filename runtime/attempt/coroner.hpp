@@ -20,6 +20,8 @@ class Coroner final : public Duty {
 
   // Endings before this are said but not journalled. Both must outlive the coroner.
   void open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command);
+  // The stepping thread asks it for its tuning when a GPU error ends the attempt.
+  void follow(const Stepper& stepper) { stepper_ = &stepper; }
   void set_has_other_gpu(bool has) { has_other_gpu_ = has; }
   // The steps of earlier faults have passed, so a fault from here on is a new one.
   void end_replay() { replaying_ = false; }
@@ -45,6 +47,7 @@ class Coroner final : public Duty {
   const std::string host_;
   std::atomic<Journal*> journal_ = nullptr;
   const History* history_ = nullptr;
+  const Stepper* stepper_ = nullptr;
   std::string sanitizer_command_;
   bool has_other_gpu_ = false;
   std::atomic<bool> replaying_ = false, claimed_ = false;

@@ -6,18 +6,22 @@
 
 namespace perdure {
 
-Replayer::Replayer(std::optional<Replay> replay, bool always_check, Device& device, RunOutputs& outputs,
-                   Journal& journal, Coroner& coroner)
+Replayer::Replayer(std::optional<Replay> replay, bool always_check, Device& device, Stepper& stepper,
+                   RunOutputs& outputs, Journal& journal, Coroner& coroner)
     : replay_(replay),
       always_check_(always_check),
       gpu_(as_gpu(device)),
+      stepper_(stepper),
       outputs_(outputs),
       journal_(journal),
       coroner_(coroner) {
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
   if (!replay_) return;
-  journal_.add(
-      JournalEntry("replay").number("until", replay_->until).flag("check_kernels", checks_kernels()));
+  stepper_.hold_tuning(replay_->skin);
+  journal_.add(JournalEntry("replay")
+                   .number("until", replay_->until)
+                   .flag("check_kernels", checks_kernels())
+                   .real("skin", stepper_.tuning()));
   say(fmt::format("replaying up to step {}{}, to see whether the last fault comes again", replay_->until,
                   checks_kernels() ? " with kernels checked" : ""));
 }
@@ -34,6 +38,7 @@ void Replayer::after_outputs(std::int64_t step) {
   journal_.add(JournalEntry("not_reproduced").number("step", step).text("message", message.view()));
   say(message.view());
   replay_.reset();
+  stepper_.hold_tuning(std::nullopt);
   coroner_.end_replay();
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
 }

@@ -10,8 +10,8 @@ namespace perdure {
 class Replayer final : public Duty {
  public:
   // Make it before the simulation starts, whose kernels may be the guilty ones.
-  Replayer(std::optional<Replay> replay, bool always_check, Device& device, RunOutputs& outputs,
-           Journal& journal, Coroner& coroner);
+  Replayer(std::optional<Replay> replay, bool always_check, Device& device, Stepper& stepper,
+           RunOutputs& outputs, Journal& journal, Coroner& coroner);
 
   bool checks_kernels() const { return always_check_ || (replay_ && replay_->check_kernels); }
 
@@ -23,6 +23,7 @@ class Replayer final : public Duty {
   std::optional<Replay> replay_;
   bool always_check_;
   Gpu* gpu_;
+  Stepper& stepper_;
   RunOutputs& outputs_;
   Journal& journal_;
   Coroner& coroner_;

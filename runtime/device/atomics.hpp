@@ -29,7 +29,8 @@ HD void atomic_min(std::uint64_t* to, std::uint64_t value) {
   atomicMin(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
 #else
   std::uint64_t seen = __atomic_load_n(to, __ATOMIC_RELAXED);
-  while (value < seen && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  while (value < seen &&
+         !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
 #endif
 }
@@ -39,7 +40,8 @@ HD void atomic_max(std::uint32_t* to, std::uint32_t value) {
   atomicMax(to, value);
 #else
   std::uint32_t seen = __atomic_load_n(to, __ATOMIC_RELAXED);
-  while (value > seen && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  while (value > seen &&
+         !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
 #endif
 }

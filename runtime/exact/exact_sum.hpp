@@ -40,7 +40,8 @@ struct ExactSum {
     if (closed[finite_bins] != 0) return NAN;
     double sum = 0;
     double weight = 0x1p-150;
-    for (int bin = 0; bin < finite_bins; ++bin, weight *= 256) sum += weight * static_cast<double>(closed[bin]);
+    for (int bin = 0; bin < finite_bins; ++bin, weight *= 256)
+      sum += weight * static_cast<double>(closed[bin]);
     return sum;
   }
 

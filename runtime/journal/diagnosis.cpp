@@ -52,6 +52,7 @@ std::optional<Replay> replay_needed(const History& history) {
     replay->check_kernels = true;
     replay->separate_buffers = attempt.separate_buffers;
     replay->neighbor_capacity = attempt.neighbor_capacity;
+    replay->skin = attempt.skin;
   }
   return replay;
 }

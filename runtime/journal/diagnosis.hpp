@@ -16,9 +16,10 @@ namespace perdure {
 struct Replay {
   std::int64_t until = 0;
   bool check_kernels = false;
-  // The memory layout of the attempt that met a GPU error.
+  // The memory layout and the tuning of the attempt that met a GPU error.
   bool separate_buffers = false;
   int neighbor_capacity = 0;
+  std::optional<double> skin;
 };
 std::optional<Replay> replay_needed(const History& history);
 

@@ -58,6 +58,7 @@ struct PastAttempt {
   bool stepped = false;      // got through start-up
   bool separate_buffers = false;
   int neighbor_capacity = 0;
+  std::optional<double> skin;  // at a GPU error
 
   Ending ending = Ending::none;
   std::optional<int> exit;  // empty also where the process went on to a replay

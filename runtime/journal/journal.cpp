@@ -81,6 +81,12 @@ JournalEntry& JournalEntry::number(std::string_view key, std::int64_t value) {
   return *this;
 }
 
+JournalEntry& JournalEntry::real(std::string_view key, double value) {
+  std::array<char, 32> digits{};
+  if (begin(key)) put({digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr});
+  return *this;
+}
+
 JournalEntry& JournalEntry::flag(std::string_view key, bool value) {
   if (begin(key)) put(value ? "true" : "false");
   return *this;

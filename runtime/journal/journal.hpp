@@ -16,6 +16,7 @@ class JournalEntry {
 
   JournalEntry& text(std::string_view key, std::string_view value);
   JournalEntry& number(std::string_view key, std::int64_t value);
+  JournalEntry& real(std::string_view key, double value);  // finite
   JournalEntry& flag(std::string_view key, bool value);
   JournalEntry& hex(std::string_view key, std::uint64_t value);
 

@@ -18,7 +18,8 @@ void Arena::request(std::string name, Place place, std::size_t bytes, Request de
 void Arena::allocate(Device& device, ArenaOptions options) {
   PERDURE_CHECK(!sealed_);
   sealed_ = true;
-  auto* on_device = static_cast<std::byte*>(options.separate_buffers ? nullptr : device.allocate(plan_.bytes(Place::device)));
+  auto* on_device = static_cast<std::byte*>(
+      options.separate_buffers ? nullptr : device.allocate(plan_.bytes(Place::device)));
   auto* on_host = static_cast<std::byte*>(device.allocate_host(plan_.bytes(Place::host)));
 
   for (std::size_t i = 0; i < requests_.size(); ++i) {

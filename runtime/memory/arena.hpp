@@ -29,7 +29,8 @@ class Arena {
   // A copy of the values, which must last until allocate().
   template <class T>
   void constant(std::string name, const T*& pointer, std::span<const T> values) {
-    request(std::move(name), Place::device, values.size_bytes(), {&pointer, Lifetime::scratch, values.data()});
+    request(std::move(name), Place::device, values.size_bytes(),
+            {&pointer, Lifetime::scratch, values.data()});
   }
 
   void host_array(std::string name, std::byte*& pointer, std::size_t bytes) {

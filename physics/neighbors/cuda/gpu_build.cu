@@ -28,6 +28,12 @@ __device__ __forceinline__ std::uint32_t warp_min(std::uint32_t value) {
 }
 __device__ __forceinline__ std::uint32_t warp_max(std::uint32_t value) { return ~warp_min(~value); }
 
+__device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
+  const std::uint32_t place = 31 - __clz(bits);
+  bits ^= 1U << place;
+  return place;
+}
+
 // The lanes whose particles lie in one column, and the box round them.
 struct Cluster {
   bool is_member;
@@ -183,18 +189,28 @@ class WarpBuilder {
 
   __device__ __forceinline__ void write_lists() {
     std::uint32_t mask = 0;
-    const std::uint32_t* slots = memory_.slots;
-    for (; unwritten_ > 0; --unwritten_) {
+    const std::uint32_t* last_slot = memory_.slots;
+    const auto take = [&] {
       if (mask == 0) {
-        const int index = __ffs(occupied_) - 1;
-        occupied_ &= occupied_ - 1;
+        const std::uint32_t index = take_highest_bit(occupied_);
         mask = memory_.masks[index][lane_];
-        slots = memory_.slots + 32 * index;
+        last_slot = memory_.slots + 32 * index + 31;
       }
-      const int k = __clz(mask);
-      mask ^= 0x80000000U >> k;
-      append(slots[k]);
+      return *(last_slot - take_highest_bit(mask));
+    };
+    const auto append_singly = [&](std::uint32_t count) {
+#pragma unroll 1
+      for (; count > 0; --count, --unwritten_) append(take());
+    };
+
+    append_singly(min(unwritten_, NeighborView::padded(found_) - found_));
+#pragma unroll 1
+    for (; unwritten_ >= NeighborView::quad; unwritten_ -= NeighborView::quad) {
+      quad_ = {take(), take(), take(), take()};
+      found_ += NeighborView::quad;
+      store_quad();
     }
+    append_singly(unwritten_);
     __syncwarp();
     // Candidates gathered but not yet tested move to the front.
     const std::uint32_t carried = memory_.slots[tested_ - written_ + lane_];
@@ -207,8 +223,11 @@ class WarpBuilder {
   __device__ __forceinline__ void append(std::uint32_t other) {
     quad_ = {quad_.y, quad_.z, quad_.w, other};
     ++found_;
-    if (found_ % NeighborView::quad == 0 && found_ <= job_.list.capacity)
-      row_[(found_ / NeighborView::quad - 1) * 32] = quad_;
+    if (found_ % NeighborView::quad == 0) store_quad();
+  }
+
+  __device__ __forceinline__ void store_quad() const {
+    if (found_ <= job_.list.capacity) row_[(found_ / NeighborView::quad - 1) * 32] = quad_;
   }
 
   const BuildJob& job_;
@@ -226,7 +245,8 @@ class WarpBuilder {
   uint4 quad_{};
 };
 
-__global__ void __launch_bounds__(32 * warps_per_block) build_kernel(const __grid_constant__ BuildJob job) {
+__global__ void __launch_bounds__(32 * warps_per_block, 32 / warps_per_block)
+    build_kernel(const __grid_constant__ BuildJob job) {
   __shared__ WarpMemory memory[warps_per_block];
   const std::uint32_t slot = blockIdx.x * blockDim.x + threadIdx.x;
   if (slot / 32 * 32 >= job.particles.count) return;

@@ -43,7 +43,8 @@ std::optional<Exit> Attempt::run() {
 
 State Attempt::step() {
   Watchdog& watchdog = coroner_.watchdog();
-  Replayer replayer(replay_, request_.check_kernels, *device_, *files_, *journal_, coroner_);
+  coroner_.follow(simulation());
+  Replayer replayer(replay_, request_.check_kernels, *device_, simulation(), *files_, *journal_, coroner_);
   watchdog.expect(Activity::starting);
   simulation().start(*device_, {.separate_buffers = self_.separate_buffers});
   watchdog.expect(Activity::file_work);
