@@ -144,8 +144,9 @@ def main() -> None:
             if options.verbose:
                 print(ours.printed)
             print(
-                f"{workload:12} N={particles:<9} {ours.rate / 1e6:7.1f} M/s  {ours.bytes_per_particle:.0f} bytes each  "
-                f"start {ours.start_seconds:.2f} s  digest {ours.digest[:8]}  {ours.device}",
+                f"{workload:12} N={particles:<9} {ours.rate / 1e6:7.1f} M/s  "
+                f"{ours.bytes_per_particle:.0f} bytes each  start {ours.start_seconds:.2f} s  "
+                f"digest {ours.digest[:8]}  {ours.device}",
                 flush=True,
             )
             for peer in options.beside:

@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd -P)
 
 quick=''
 if [[ ${1:-} == quick ]]; then quick=yes; shift; fi
-if (($#)); then listing=$(realpath -e --relative-to="$root" -- "$@"); fi
+unity=ON # for the whole tree, so that headers are parsed once a folder
+if (($#)); then unity=OFF listing=$(realpath -e --relative-to="$root" -- "$@"); fi
 cd "$root"
 tools/setup.sh lint
 (($#)) || listing=$(git ls-files --cached --others --exclude-standard)
@@ -37,15 +38,18 @@ check() {
 # in a cuda/ folder are not.
 # shellcheck disable=SC2317 # called through check
 clang_tidy() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF >/dev/null || return
+  CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF -DPERDURE_UNITY=$unity >/dev/null || return
   local file cuda=/usr/local/cuda/include
-  for file; do
-    case $file in
-      *.hpp | *.cuh | */cuda/*.cu) ;;
-      */cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
-      *) echo "$file" ;;
-    esac
-  done | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet --extra-arg=-w \
+  {
+    [[ $unity == OFF ]] || sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u
+    for file; do
+      case $file in
+        *.hpp | *.cuh | */cuda/*.cu) ;;
+        */cuda/* | */fake_cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
+        *) [[ $unity == ON ]] || echo "$file" ;;
+      esac
+    done
+  } | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --config-file=.clang-tidy --quiet --extra-arg=-w \
     --extra-arg=-fno-caret-diagnostics --extra-arg=-isystem$cuda
 }
 

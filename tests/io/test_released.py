@@ -1,6 +1,6 @@
 """Run directories that releases wrote still open, whole, and go on.
 
-A fixture holds, for each trajectory format, every_state.toml's run as it was left by a kill at step 75, and the
+A fixture holds, for each trajectory format, every_state.toml's run as a kill at step 75 left it, and the
 finished run. When a format version is added, make its fixture, and keep the old ones:
 
     PYTHONPATH=tests python tests/io/test_released.py tests/io/fixtures/format-N.tar.xz

@@ -159,7 +159,8 @@ def test_each_pair_of_types_has_its_own_parameters_cutoff_and_shift(tmp_path, de
         (m + m.T) / 2 for m in random.uniform([[[0.5]], [[0.7]], [[1.5]]], [[[2]], [[1]], [[4]]], (3, 5, 5))
     )
     text = '[[force]]\nkind = "lj"\nshift = "energy"\n' + "".join(
-        f"params.{a + 1}.{b + 1} = {{ epsilon = {epsilon[a, b]}, sigma = {sigma[a, b]}, cutoff = {cutoff[a, b]} }}\n"
+        f"params.{a + 1}.{b + 1} = {{ epsilon = {epsilon[a, b]}, "
+        f"sigma = {sigma[a, b]}, cutoff = {cutoff[a, b]} }}\n"
         for a in range(5)
         for b in range(a + 1)
     )
