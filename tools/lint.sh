@@ -45,7 +45,7 @@ clang_tidy() {
     for file; do
       case $file in
         *.hpp | *.cuh | */cuda/*.cu) ;;
-        */cuda/* | */fake_cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
+        */cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
         *) [[ $unity == ON ]] || echo "$file" ;;
       esac
     done

@@ -8,8 +8,6 @@
 namespace perdure {
 namespace {
 
-using Kind = StateField::Kind;
-
 void check_declaration(const KernelType& type) {
   std::set<std::string> names;
   std::size_t sums = 0;
@@ -22,7 +20,8 @@ void check_declaration(const KernelType& type) {
     if (field.name.empty() || field.name.find_first_of("/.") != std::string::npos)
       refuse("whose name is empty or holds a slash or a dot");
     if (!names.insert(field.name).second) refuse("twice");
-    if (field.kind == Kind::sum && ++sums > integrator_sums_max) refuse("which is a seventeenth Sum");
+    if (field.kind == StateField::Kind::sum && ++sums > integrator_sums_max)
+      refuse("which is a seventeenth Sum");
   }
 }
 
@@ -41,8 +40,8 @@ IntegratorMemory::IntegratorMemory(const KernelType& type, std::size_t place, in
   for (std::size_t k = 0; k < per_particle_.size(); ++k) {
     const StateField& field = type.integrator.state[k];
     const std::string name = folder + "/state/" + field.name;
-    if (field.kind == Kind::sum) sum_offsets.push_back(static_cast<std::uint32_t>(field.offset));
-    if (field.kind == Kind::per_particle) {
+    if (field.kind == StateField::Kind::sum) sum_offsets.push_back(static_cast<std::uint32_t>(field.offset));
+    if (field.kind == StateField::Kind::per_particle) {
       store.add_per_particle(name, per_particle_[k], field.scalar, field.count, first_stage);
     } else if (is_resident()) {
       store.add_on_device(name, &resident, field.offset, field.scalar, field.count, first_stage);
@@ -61,9 +60,9 @@ void IntegratorMemory::connect(std::byte* kernel) const {
   int sum = 0;
   for (std::size_t k = 0; k < per_particle_.size(); ++k) {
     const StateField& field = type_.integrator.state[k];
-    if (field.kind == Kind::per_particle)
+    if (field.kind == StateField::Kind::per_particle)
       std::memcpy(kernel + field.offset, &per_particle_[k], sizeof(void*));
-    if (field.kind == Kind::sum) reinterpret_cast<Sum*>(kernel + field.offset)->index = sum++;
+    if (field.kind == StateField::Kind::sum) reinterpret_cast<Sum*>(kernel + field.offset)->index = sum++;
   }
 }
 
@@ -72,7 +71,7 @@ void IntegratorMemory::copy_to_host(Device& device, const std::byte* kernel, boo
   if (!with_state) return;
   device.download(earlier_.data(), resident, type_.size);
   for (const StateField& field : type_.integrator.state) {
-    if (field.kind == Kind::per_particle) continue;
+    if (field.kind == StateField::Kind::per_particle) continue;
     std::memcpy(on_host_.data() + field.offset, earlier_.data() + field.offset,
                 field.count * size_of(field.scalar));
   }

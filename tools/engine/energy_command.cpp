@@ -59,8 +59,8 @@ class Energy final : public Command {
   std::string forces_path_;
 };
 
-const Registered<Energy> registered(Topic::checking, "energy",
-                                    "Print the starting energies and virial as JSON");
+const Registered<Energy> energy_command(Topic::checking, "energy",
+                                        "Print the starting energies and virial as JSON");
 
 }  // namespace
 }  // namespace perdure

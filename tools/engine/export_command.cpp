@@ -97,8 +97,8 @@ class Export final : public Command {
   std::string source_, output_, format_;
 };
 
-const Registered<Export> registered(Topic::results, "export",
-                                    "Write a checkpoint as LAMMPS data, GSD or extended XYZ");
+const Registered<Export> export_command(Topic::results, "export",
+                                        "Write a checkpoint as LAMMPS data, GSD or extended XYZ");
 
 }  // namespace
 }  // namespace perdure

@@ -44,8 +44,8 @@ class Plan final : public Command {
   DeviceOptions device_;
 };
 
-const Registered<Plan> registered(Topic::running, "plan",
-                                  "Check a config; print its stages, memory and output sizes");
+const Registered<Plan> plan_command(Topic::running, "plan",
+                                    "Check a config; print its stages, memory and output sizes");
 
 }  // namespace
 }  // namespace perdure

@@ -116,8 +116,8 @@ class Verify final : public Command {
   std::string damaged_;
 };
 
-const Registered<Verify> registered(Topic::checking, "verify",
-                                    "Check a run's files, and replay the steps between its checkpoints");
+const Registered<Verify> verify_command(Topic::checking, "verify",
+                                        "Check a run's files, and replay the steps between its checkpoints");
 
 }  // namespace
 }  // namespace perdure

@@ -121,8 +121,8 @@ class Doctor final : public Command {
   Exit code_ = Exit::finished;
 };
 
-const Registered<Doctor> registered(Topic::checking, "doctor",
-                                    "Check this node: its GPUs, a short run and the disk");
+const Registered<Doctor> doctor_command(Topic::checking, "doctor",
+                                        "Check this node: its GPUs, a short run and the disk");
 
 }  // namespace
 }  // namespace perdure::doctor

@@ -145,8 +145,8 @@ class List final : public Command {
   bool json_ = false;
 };
 
-const Registered<List> registered(Topic::kernels, "list",
-                                  "List the forces and integrators, with their parameters");
+const Registered<List> list_command(Topic::kernels, "list",
+                                    "List the forces and integrators, with their parameters");
 
 }  // namespace
 }  // namespace perdure

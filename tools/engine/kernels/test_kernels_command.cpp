@@ -86,8 +86,8 @@ class TestKernels final : public Command {
   std::array<int, 3> counts_{};
 };
 
-const Registered<TestKernels> registered(Topic::kernels, "test-kernels",
-                                         "Test the forces and integrators that a config uses");
+const Registered<TestKernels> test_kernels_command(Topic::kernels, "test-kernels",
+                                                   "Test the forces and integrators that a config uses");
 
 }  // namespace
 }  // namespace perdure

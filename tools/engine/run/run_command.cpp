@@ -103,7 +103,7 @@ class Run final : public Command {
   RunRequest request_;
 };
 
-const Registered<Run> registered(Topic::running, "run", "Start a run, resume it, or find it finished");
+const Registered<Run> run_command(Topic::running, "run", "Start a run, resume it, or find it finished");
 
 }  // namespace
 }  // namespace perdure

@@ -90,7 +90,8 @@ class Status final : public Command {
   bool json_ = false;
 };
 
-const Registered<Status> registered(Topic::running, "status", "Tell where a run stands and what befell it");
+const Registered<Status> status_command(Topic::running, "status",
+                                        "Tell where a run stands and what befell it");
 
 }  // namespace
 }  // namespace perdure
