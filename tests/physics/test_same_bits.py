@@ -59,6 +59,7 @@ def unbroken(request, tmp_path_factory):
     return config, folder / "run"
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("threads", "settings"),
     [(2, {}), (1, {"tuning.skin": 0.1}), (1, {"tuning.skin": 0.9, "checkpoint.every": 333})],
@@ -70,12 +71,14 @@ def test_device_threads_skin_and_checkpoints_change_nothing(tmp_path, device, un
     assert_same_run(tmp_path, reference)
 
 
+@pytest.mark.unsanitized
 def test_measuring_changes_nothing(tmp_path, device, unbroken):
     config, reference = unbroken
     digest = digest_of_run(config, tmp_path, "--threads", 1, device=device, settings={"thermo.every": 7})
     assert digest == status(reference)["digest"]
 
 
+@pytest.mark.unsanitized
 def test_a_run_can_be_finished_on_the_cpu(tmp_path, device, unbroken):
     config, reference = unbroken
     run(config, tmp_path, "--threads", 1, "--inject", "kill@2345", device=device, expect=-9)
@@ -83,6 +86,7 @@ def test_a_run_can_be_finished_on_the_cpu(tmp_path, device, unbroken):
     assert_same_run(tmp_path, reference)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("boundary", [2**31, 2**32])
 def test_steps_beyond_32_bits(tmp_path, device, boundary):
     config = config_of(tmp_path, "langevin", boundary - 1000, 2000)
@@ -137,7 +141,14 @@ def test_the_gpu_gives_the_bits_of_the_cpu_at_every_shape(tmp_path, case, shape)
     assert_same_run(tmp_path / "gpu", tmp_path / "cpu")
 
 
-@pytest.mark.parametrize("shape", ["rod", "needle", "gas", "hot", "flat"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "hot",
+        "flat",
+        *(pytest.param(shape, marks=pytest.mark.unsanitized) for shape in ("rod", "needle", "gas")),
+    ],
+)
 def test_no_shape_misses_a_pair_between_builds(tmp_path, shape):
     """With no skin the list is built at every step, and with thermo at every step the sums take 64 bits."""
     config = config_of(tmp_path, "nve", steps=60)
