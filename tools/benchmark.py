@@ -105,7 +105,7 @@ def time_peer(
         return None
     if peer == "gromacs":
         return peers.gromacs(options.bench, options.peers, cells)
-    return peers.probe(options.bench, cells) if peer == "probe" else peers.lammps(cells)
+    return peers.probe(options.bench, cells, folder) if peer == "probe" else peers.lammps(cells)
 
 
 def parse_options() -> argparse.Namespace:

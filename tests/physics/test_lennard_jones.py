@@ -92,6 +92,8 @@ def test_energy_drifts_no_more_than_twice_as_far_as_in_lammps(tmp_path):
     run(
         config_for(data, f'{LJ}cutoff = 2.5\nshift = "force"\n{NVE.format(steps, 10)}', tmp_path),
         tmp_path / "run",
+        "--threads",
+        1,
     )
     ours = np.array([row["total_energy"] for row in thermo(tmp_path / "run")])
 

@@ -51,14 +51,15 @@ def best_rate(pattern: str, text: str) -> float:
     return 1e6 * max(map(float, rates))
 
 
-def probe(bench: Path, cells: int, architecture: str = "native") -> float:
-    """Of the probe's round64 variant, which is compiled into `bench` unless it is there."""
+def probe(bench: Path, cells: int, scratch: Path) -> float:
+    """Of the probe's round64 variant, which is compiled unless `bench` holds it ready."""
     program = bench / "lj_probe_round64"
     if not program.exists():
+        program = scratch / program.name
         source = program.with_suffix(".cu")
         source.write_text(PROBE_MAIN)
-        flags = ["-O3", "-std=c++17", f"-arch={architecture}", "--fmad=false", "-Xcompiler=-ffp-contract=off"]
-        output_of("nvcc", *flags, source, "-o", program)
+        flags = ["-O3", "-std=c++17", "-arch=native", "--fmad=false", "-Xcompiler=-ffp-contract=off"]
+        output_of("nvcc", *flags, "-I", bench, source, "-o", program)
     return best_rate(r"(\d+) M/s", output_of(program, str(cells)))
 
 
