@@ -10,6 +10,9 @@ inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
 constexpr int resident_blocks(PairPath path) {
+#if __CUDA_ARCH__ == 750
+  if (is_narrow(path)) return 8;  // all that Turing holds
+#endif
   return path == PairPath::plain ? 10 : path == PairPath::narrow ? 8 : 4;
 }
 

@@ -6,12 +6,11 @@ import json
 import numpy as np
 import pytest
 from support.engine import call, reference, run, thermo
+from support.forces import measure, relative_error
 from support.lennard_jones import (
     LJ,
     all_pairs,
     config_for,
-    energy_and_forces,
-    relative_error,
     scattered,
     write_data,
 )
@@ -37,19 +36,19 @@ def test_nist_cuboid_energies_and_virials(tmp_path, device, index):
     data = write_data(tmp_path / "nist.data", lines[0].split(), np.loadtxt(lines[2:])[:, 1:])
     shift = "force" if row["scheme"] == "force_shifted" else "none"
     config = config_for(data, f'{LJ}cutoff = {row["rc"]}\nshift = "{shift}"\n')
-    report, _ = energy_and_forces(config, device)
+    report, _ = measure(config, device)
     within(5e-6, "energy", report["potential_energy"], float(row["U_pair_recomputed"]))
     virial = sum(report["virial"][axes] for axes in ("xx", "yy", "zz"))
     within(1e-5, "virial", virial, float(row["W_pair_recomputed"]))
     if shift == "none":
-        corrected, _ = energy_and_forces(config, device, "--set", "force.0.tail_correction=true")
+        corrected, _ = measure(config, device, "--set", "force.0.tail_correction=true")
         tail = corrected["potential_energy"] - report["potential_energy"]
         within(5e-6, "tail", tail, float(row["U_lrc_recomputed"]))
 
 
 def test_a_liquid_has_the_forces_of_lammps(tmp_path, device):
     config = config_for(reference("lammps_data/wca.data"), f"{LJ}cutoff = 2.5\n", tmp_path)
-    report, forces = energy_and_forces(config, device)
+    report, forces = measure(config, device)
     expected = json.loads(reference("lammps_data/wca.expected.json").read_text())
     within(1e-6, "energy", report["potential_energy"], expected["potential_energy"]["total"])
     within(
@@ -60,6 +59,7 @@ def test_a_liquid_has_the_forces_of_lammps(tmp_path, device):
     )
 
 
+@pytest.mark.unsanitized
 def test_a_melt_follows_lammps_for_a_hundred_steps(tmp_path, device):
     config = config_for(
         reference("trajectories/lj_melt_4000.data"), f"{LJ}cutoff = 2.5\n{NVE.format(100, 10)}", tmp_path
@@ -116,7 +116,7 @@ def test_energy_drifts_no_more_than_twice_as_far_as_in_lammps(tmp_path):
 
 def check_against_all_pairs(tmp_path, device, edges, positions):
     config = config_for(write_data(tmp_path / "system.data", edges, positions), f"{LJ}cutoff = 2.5\n")
-    report, forces = energy_and_forces(config, device)
+    report, forces = measure(config, device)
     energy, expected = all_pairs(edges, positions, 1, 1, 2.5)
     assert report["potential_energy"] == pytest.approx(energy, rel=1e-5, abs=1e-5)
     assert np.linalg.norm(forces - expected) <= 1e-5 * np.linalg.norm(expected)
@@ -167,7 +167,7 @@ def test_each_pair_of_types_has_its_own_parameters_cutoff_and_shift(tmp_path, de
         for a in range(5)
         for b in range(a + 1)
     )
-    report, forces = energy_and_forces(
+    report, forces = measure(
         config_for(write_data(tmp_path / "mix.data", edges, positions, types + 1), text), device
     )
 

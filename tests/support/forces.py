@@ -21,11 +21,11 @@ def config_of(folder, system, *forces, **top):
     return write(folder / "job.toml", "".join(f"{key} = {toml(value)}\n" for key, value in tables.items()))
 
 
-def measure(config, device="cpu"):
+def measure(config, device="cpu", *options):
     """What `perdure energy` prints, and the forces in id order."""
     path = config.parent / "forces.csv"
-    result = json.loads(perdure("energy", config, "--forces", path, "--device", device).stdout)
-    return result, np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:]
+    result = json.loads(perdure("energy", config, "--forces", path, "--device", device, *options).stdout)
+    return result, np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)[:, 1:]
 
 
 def relative_error(forces, expected):

@@ -1,9 +1,7 @@
 """Lennard-Jones systems as files, and their forces by a plain loop over all pairs in double precision."""
 
-import json
-
 import numpy as np
-from support.engine import perdure, write
+from support.engine import write
 
 LJ = '[[force]]\nkind = "lj"\nepsilon = 1\nsigma = 1\n'
 
@@ -28,12 +26,6 @@ def numbers(row):
 
 def config_for(data, text, folder=None):
     return write((folder or data.parent) / "config.toml", f'[system]\nfile = "{data}"\n{text}')
-
-
-def energy_and_forces(config, device, *options):
-    table = config.parent / "forces.csv"
-    report = json.loads(perdure("energy", config, "--device", device, "--forces", table, *options).stdout)
-    return report, np.loadtxt(table, delimiter=",", skiprows=1, ndmin=2)[:, 1:]
 
 
 def cell_of(edges):
@@ -61,7 +53,3 @@ def scattered(edges, count, random, nearest=0.85):
         if (np.linalg.norm((apart - np.rint(apart)) @ cell, axis=1) >= nearest).all():
             shares = np.vstack([shares, trial])
     return shares @ cell
-
-
-def relative_error(ours, theirs):
-    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)

@@ -109,6 +109,7 @@ std::vector<Arguments<T>> special_arguments() {
 // All NaNs count as one.
 template <class T>
 HD std::uint64_t canonical_bits(T value) {
+  // NOLINTNEXTLINE(misc-redundant-expression)
   return value != value ? ~std::uint64_t{0} : math::bit_cast<math::detail::Bits<T>>(value);
 }
 
