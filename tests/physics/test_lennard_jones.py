@@ -102,7 +102,9 @@ def test_energy_drifts_no_more_than_twice_as_far_as_in_lammps(tmp_path):
     coefficients = next(i for i, section in enumerate(sections) if section.startswith("Pair Coeffs"))
     bare.write_text("\n\n".join(sections[:coefficients] + sections[coefficients + 2 :]))
     (tmp_path / "in").write_text(LAMMPS_DRIFT.format(data=bare, steps=steps))
-    log = call("lmp", "-in", "in", "-log", "none", cwd=tmp_path).stdout
+    # So that Open MPI starts no daemon and looks for no network.
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1"}
+    log = call("lmp", "-in", "in", "-log", "none", cwd=tmp_path, env=alone).stdout
     theirs = np.loadtxt(log[log.index("Step") : log.index("Loop time")].splitlines()[1:])[:, 1]
     assert ours[0] == pytest.approx(theirs[0], rel=1e-6)
 
