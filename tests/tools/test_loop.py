@@ -12,7 +12,7 @@ import pytest
 from support.engine import LOOP, call
 from support.waiting import wait_for
 
-# Each word of $ENDINGS is one attempt: an exit code, "kill" or "wait", after "+" for a new checkpoint.
+# Each word of $ENDINGS is one attempt: an exit code, kill, wait or save, after "+" for a new checkpoint.
 FAKE = r"""#!/usr/bin/env bash
 printf '%s\n' "$@" > arguments
 echo "${PERDURE_DEADLINE:-none} $PERDURE_LOOP_PID $PPID" >> attempts
@@ -26,6 +26,10 @@ case ${ending#+} in
   kill) kill -9 $$ ;;
   wait)
     for name in TERM INT USR1 USR2; do trap "echo $name > got; exit $AFTER_SIGNAL" $name; done
+    touch ready
+    while :; do sleep 0.02; done ;;
+  save)
+    trap 'trap "" TERM; sleep 0.05; touch saved; exit 75' TERM
     touch ready
     while :; do sleep 0.02; done ;;
   *) exit "${ending#+}" ;;
@@ -190,3 +194,17 @@ def test_finds_the_engine_beside_itself_then_on_path(tmp_path):
 def test_bad_options_are_named(options):
     assert options[0].split("=")[0] in loop("0", *options, expect=2).stderr
     assert not os.path.exists("attempts")
+
+
+def test_a_burst_of_signals_does_not_end_the_loop_before_its_engine(tmp_path):
+    """Slurm signals every process of a job, and the batch script passes the same signal on."""
+    for spacing in range(20):
+        for name in ("attempts", "ready", "saved"):
+            (tmp_path / name).unlink(missing_ok=True)
+        with start("save") as process:
+            wait_for((tmp_path / "ready").exists, interval=0.005)
+            for count in range(20):
+                process.terminate()
+                time.sleep(1e-5 * (spacing + count))
+            assert process.wait() == 75
+            assert (tmp_path / "saved").exists()

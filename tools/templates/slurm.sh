@@ -44,7 +44,7 @@ fi
 "${PERDURE_LOOP:-perdure-loop}" "$@" "${walltime[@]}" &
 loop=$!
 [[ -z $signal ]] || forward "$signal"
-while woken=''; wait "$loop"; code=$?; [[ $woken ]]; do :; done
+while woken=''; wait "$loop"; code=$?; [[ $woken ]] || kill -0 "$loop" 2>/dev/null; do :; done
 loop=''
 if [[ $signal ]] && ((code > 128)); then code=75; fi # the signal came before the loop was ready for it
 
