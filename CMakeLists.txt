@@ -19,11 +19,15 @@ endfunction()
 perdure_floor(runtime perdure_options perdure_system_libraries)
 perdure_floor(physics perdure_runtime)
 perdure_floor(io perdure_physics perdure_file_libraries)
+perdure_precompile(perdure_runtime)
+target_precompile_headers(perdure_physics REUSE_FROM perdure_runtime)
+perdure_precompile(perdure_io)
 set_source_files_properties(io/trajectory/h5md_layout.cpp
   PROPERTIES COMPILE_DEFINITIONS PERDURE_VERSION="${PROJECT_VERSION}")
 
 # Other files see only fmt's declarations, which halves their compile time.
-set_source_files_properties(runtime/fmt_definitions.cpp PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions)
+set_source_files_properties(runtime/fmt_definitions.cpp
+  PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(tools)
 

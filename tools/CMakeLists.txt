@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(perdure_tools STATIC ${sources})
 target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
 perdure_unite(perdure_tools)
+target_precompile_headers(perdure_tools REUSE_FROM perdure_io)
 target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
 
 # Kernels and commands register themselves, so nothing refers to their object files.

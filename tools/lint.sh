@@ -38,7 +38,8 @@ check() {
 # in a cuda/ folder are not.
 # shellcheck disable=SC2317 # called through check
 clang_tidy() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF -DPERDURE_UNITY=$unity >/dev/null || return
+  CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF -DPERDURE_UNITY=$unity \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
   local file cuda=/usr/local/cuda/include
   {
     [[ $unity == OFF ]] || sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u

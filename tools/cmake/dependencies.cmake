@@ -23,7 +23,8 @@ target_link_options(perdure_system_libraries INTERFACE ${PERDURE_STATIC_FLAGS})
 if(PERDURE_CUDA)
   target_link_libraries(perdure_system_libraries INTERFACE CUDA::cudart_static)
 endif()
-set_source_files_properties(runtime/device/threads.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+set_source_files_properties(runtime/device/threads.cpp
+  PROPERTIES COMPILE_OPTIONS -fopenmp SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(perdure_file_libraries INTERFACE)
 target_include_directories(perdure_file_libraries SYSTEM INTERFACE ${PERDURE_HDF5_INCLUDE})

@@ -72,6 +72,14 @@ function(perdure_kernel_sources)
   endif()
 endfunction()
 
+# Parsing the standard library is most of the time that a small source takes to compile.
+function(perdure_precompile target)
+  set(headers algorithm array atomic charconv chrono cmath cstring filesystem functional map memory numeric
+    optional set span string thread vector fmt/core.h ${ARGN})
+  list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
 # With PERDURE_UNITY, joins the target's sources folder by folder. Those with flags of their own stay apart.
 function(perdure_unite target)
   if(NOT PERDURE_UNITY)
