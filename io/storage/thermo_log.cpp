@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
+
+#include "io/text/csv.hpp"
 
 namespace perdure {
 namespace {
@@ -30,16 +31,9 @@ std::size_t cells_in(std::string_view line) {
   return cells;
 }
 
-// Users name the columns, and a spreadsheet must not take a name for a formula.
-std::string header_cell(const std::string& name) {
-  std::string cell = name.find_first_of("=+-@\t") == 0 ? "'" : "";
-  for (const char c : name) cell.append(c == '"' ? 2 : 1, c == '\n' || c == '\r' ? ' ' : c);
-  return name.find_first_of(",\"") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 std::string header_of(const std::vector<std::string>& columns) {
   std::string header;
-  for (const std::string& name : columns) header += (header.empty() ? "" : ",") + header_cell(name);
+  for (const std::string& name : columns) header += (header.empty() ? "" : ",") + csv_text(name);
   return header;
 }
 
@@ -184,9 +178,7 @@ void ThermoLog::add_row(std::int64_t step, std::span<const std::optional<double>
   char* end = std::to_chars(row_.data(), limit, step).ptr;
   for (const std::optional<double>& value : values) {
     *end++ = ',';
-    if (!value) continue;
-    // The sign of a NaN depends on the hardware.
-    end = std::to_chars(end, limit, std::isnan(*value) ? std::fabs(*value) : *value).ptr;
+    if (value) end = put_csv_number(end, limit, *value);
   }
   *end = '\n';
   const std::string_view row(row_.data(), end);
