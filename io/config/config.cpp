@@ -6,7 +6,6 @@
 #include "io/config/system_spec.hpp"
 #include "io/config/toml.hpp"
 #include "io/formats/conform.hpp"
-#include "io/text/line_reader.hpp"
 #include "runtime/duration.hpp"
 #include "runtime/failure.hpp"
 
@@ -15,23 +14,9 @@ namespace {
 
 using Kind = Setting::Kind;
 
-constexpr std::size_t config_bytes_max = std::size_t{16} << 20;
 // The final step plus any interval stays below 2^63.
 constexpr std::int64_t start_step_max = std::int64_t{1} << 62;
 constexpr std::int64_t steps_max = std::int64_t{1} << 60;
-
-Setting read_root(const std::string& path, const std::vector<std::string>& overrides) {
-  const InputFile file(path);
-  if (file.size() > config_bytes_max) file.refuse("is larger than the 16 MiB that a config may have");
-  const std::string text = file.head(config_bytes_max);
-  if (const auto problem = encoding_problem(text); !problem.empty()) file.refuse(problem);
-  const std::size_t slash = path.rfind('/');
-  const std::string folder =
-      slash == std::string::npos ? "" : path.substr(0, std::max<std::size_t>(slash, 1));
-  Draft root = parse_toml(text, std::make_shared<SettingSource>(SettingSource{file.name(), folder}));
-  for (const std::string& assignment : overrides) apply_override(root, assignment, folder);
-  return root.finish();
-}
 
 // The table, checked for unknown keys; empty if absent.
 Setting section(const Setting& root, const char* name, const std::vector<std::string>& keys) {
@@ -152,10 +137,19 @@ TrajectorySettings read_trajectory(const Setting& root) {
 }  // namespace
 
 Config load_config(const std::string& path, const std::vector<std::string>& overrides) {
+  return config_from(read_config_draft(path, folder_of(path), overrides).finish());
+}
+
+Config config_from(const Setting& root) {
   Config config;
-  const Setting& root = config.root = read_root(path, overrides);
+  config.root = root;
+  if (const auto sweep = root.find("sweep")) {
+    sweep->refuse(
+        "this config is a sweep of many runs: give it to \"perdure sweep\", whose --list checks and names "
+        "its points, or choose one of them with --point");
+  }
   root.allow_only({"seed", "start_step", "units", "system", "force", "stage", "checkpoint", "thermo",
-                   "trajectory", "tuning", "watchdog"});
+                   "trajectory", "tuning", "watchdog", "sweep"});
   if (!root.find("system")) root.refuse("there is no [system] table");
   config.system = root.at("system");
   read_system_spec(config.system);

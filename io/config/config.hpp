@@ -45,6 +45,7 @@ struct Config {
 // Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.
 // Simulation checks the insides of forces and integrators. A config may have no stage.
 Config load_config(const std::string& path, const std::vector<std::string>& overrides = {});
+Config config_from(const Setting& root);
 
 // Builds or reads the particles of [system], and draws their velocities.
 Configuration build_system(const Config& config);

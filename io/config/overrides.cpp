@@ -9,8 +9,14 @@ namespace {
 
 using Kind = Setting::Kind;
 
-[[noreturn]] void refuse(std::string_view key, std::string_view why) {
-  fail(Exit::bad_input, "--set: {}: {}", printable(key), why);
+[[noreturn]] void refuse(std::string_view key, std::string_view why, std::string_view origin = "--set") {
+  fail(Exit::bad_input, "{}: {}: {}", origin, printable(key), why);
+}
+
+std::string dotted(const std::vector<std::string>& parts) {
+  std::string key;
+  for (const std::string& part : parts) key = child_key(key, part);
+  return key;
 }
 
 // Removes the key and its '=' from the front of the assignment.
@@ -69,11 +75,11 @@ std::string name_of(Draft& item) {
 }
 
 // The index just past the end appends an item.
-Draft& item_of(Draft& list, const std::string& part, const std::string& key) {
+Draft& item_of(Draft& list, const std::string& part, const std::string& key, std::string_view origin) {
   const auto size = std::ssize(list.children);
   if (const auto index = parse_integer(part)) {
     if (*index < 0 || *index > size) {
-      refuse(key, fmt::format("there is no item {}: the array has {}, counted from 0", *index, size));
+      refuse(key, fmt::format("there is no item {}: the array has {}, counted from 0", *index, size), origin);
     }
     return *index == size ? list.children.emplace_back() : list.children[static_cast<std::size_t>(*index)];
   }
@@ -81,29 +87,40 @@ Draft& item_of(Draft& list, const std::string& part, const std::string& key) {
   for (Draft& item : list.children) names.push_back(name_of(item));
   const auto matches = std::ranges::count(names, part);
   if (matches == 1) return list.children[std::ranges::find(names, part) - names.begin()];
-  if (matches > 1) refuse(key, "several items go by " + in_quotes(part) + "; use an index, counted from 0");
+  if (matches > 1)
+    refuse(key, "several items go by " + in_quotes(part) + "; use an index, counted from 0", origin);
   std::erase(names, "");
-  refuse(key, "expected an index (from 0) or an item's name, found " + in_quotes(part) +
-                  (names.empty() ? "" : suggestion(part, names)));
+  refuse(key,
+         "expected an index (from 0) or an item's name, found " + in_quotes(part) +
+             (names.empty() ? "" : suggestion(part, names)),
+         origin);
 }
 
 }  // namespace
 
-void apply_override(Draft& root, std::string_view assignment, const std::string& folder) {
-  const std::vector<std::string> parts = take_key(assignment);
-  std::string key;
-  for (const std::string& part : parts) key = child_key(key, part);
-  if (!is_utf8(key)) refuse(key, "the key is not UTF-8 text");
-  const auto source = std::make_shared<SettingSource>(SettingSource{"--set", folder});
+std::vector<std::string> key_parts(const std::string& key) {
+  const std::string assignment = key + "=";
+  std::string_view rest = assignment;
+  try {
+    std::vector<std::string> parts = take_key(rest);
+    return rest.empty() ? parts : std::vector<std::string>();
+  } catch (const Failure&) {
+    return {};
+  }
+}
 
+Draft& place_of(Draft& root, const std::vector<std::string>& parts,
+                const std::shared_ptr<const SettingSource>& source) {
+  const std::string key = dotted(parts);
   Draft* place = &root;
   for (const std::string& part : parts) {
     const std::size_t size = place->children.size();
     Draft* child = nullptr;
     if (place->kind == Kind::list) {
-      child = &item_of(*place, part, key);
+      child = &item_of(*place, part, key, source->name);
     } else if (place->kind != Kind::table) {
-      refuse(key, "what comes before " + in_quotes(part) + " is a single value; set the whole of it");
+      refuse(key, "what comes before " + in_quotes(part) + " is a single value; set the whole of it",
+             source->name);
     } else if (child = place->find(part); child == nullptr) {
       const bool is_list = place == &root && (part == "force" || part == "stage");
       child = &place->set(part, is_list ? Draft::list({}) : Draft());
@@ -111,10 +128,19 @@ void apply_override(Draft& root, std::string_view assignment, const std::string&
     if (place->children.size() > size) child->source = source;
     place = child;
   }
+  return *place;
+}
+
+void apply_override(Draft& root, std::string_view assignment, const std::string& folder) {
+  const std::vector<std::string> parts = take_key(assignment);
+  const std::string key = dotted(parts);
+  if (!is_utf8(key)) refuse(key, "the key is not UTF-8 text");
+  const auto source = std::make_shared<SettingSource>(SettingSource{"--set", folder});
+  Draft& place = place_of(root, parts, source);
   Draft value = value_of(trimmed(assignment), key);
-  value.name = place->name;
+  value.name = place.name;
   value.source = source;
-  *place = std::move(value);
+  place = std::move(value);
 }
 
 }  // namespace perdure

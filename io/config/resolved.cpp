@@ -18,14 +18,15 @@ bool is_list_of_tables(const Setting& setting) {
          std::ranges::all_of(setting.list(), is_table);
 }
 
-std::string inline_text(const Setting& setting) {
-  if (is_file_key(setting)) return toml_string(std::filesystem::absolute(setting.path()).string());
+std::string inline_text(const Setting& setting, bool absolute_files = true) {
+  if (absolute_files && is_file_key(setting))
+    return toml_string(std::filesystem::absolute(setting.path()).string());
   if (setting.kind() != Kind::list && !is_table(setting)) return scalar_text(setting);
   std::string inside;
   for (const Setting& child : is_table(setting) ? setting.entries() : setting.list()) {
     if (!inside.empty()) inside += ", ";
     if (is_table(setting)) inside += child_key("", child.name()) + " = ";
-    inside += inline_text(child);
+    inside += inline_text(child, absolute_files);
   }
   if (!is_table(setting)) return "[" + inside + "]";
   return inside.empty() ? "{}" : "{ " + inside + " }";
@@ -53,6 +54,8 @@ std::string scalar_text(const Setting& setting) {
   const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p63;
   return is_whole ? std::to_string(setting.integer()) : fmt::format("{}", value);
 }
+
+std::string toml_text(const Setting& setting) { return inline_text(setting, false); }
 
 std::string resolved_toml(const Config& config) {
   std::string values;

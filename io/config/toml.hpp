@@ -14,8 +14,24 @@ inline constexpr int nesting_max = 24;
 // A TOML document as a table. Bad syntax is exit 2, with the line and the column.
 Draft parse_toml(std::string_view text, const std::shared_ptr<const SettingSource>& source);
 
+// A config file with the overrides of --set. Its paths are relative to `folder`.
+Draft read_config_draft(const std::string& path, const std::string& folder,
+                        const std::vector<std::string>& overrides);
+std::string read_config_text(const std::string& path);
+std::string folder_of(const std::string& path);
+
 // Applies one KEY=VALUE of --set. Paths in the value are relative to `folder`.
 void apply_override(Draft& root, std::string_view assignment, const std::string& folder);
+
+// The parts of a dotted key as --set takes it; none if it is no such key.
+std::vector<std::string> key_parts(const std::string& key);
+
+// The value at a key, made if it is missing. A mistake is exit 2, in the name of `source`.
+Draft& place_of(Draft& root, const std::vector<std::string>& parts,
+                const std::shared_ptr<const SettingSource>& source);
+
+// Any value as TOML on one line, with files as they were written.
+std::string toml_text(const Setting& setting);
 
 // A boolean, number or text as TOML. Equal numbers give the same text: 1 and 1.0 are both "1".
 std::string scalar_text(const Setting& setting);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/failure.hpp"
+#include "runtime/files.hpp"
 
 namespace perdure {
 namespace {
@@ -55,6 +56,7 @@ void end_attempt(History& history, const Json& entry) {
   attempt.message = text(entry, "message");
   if (entry.contains("skin")) attempt.skin = std::max(entry.value("skin", 0.0), 0.0);
   attempt.simulated = entry.value("simulated", false);
+  attempt.shared = entry.value("shared", false);
   attempt.site = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
                   entry.value("hardware", false), entry.value("maybe_from_mps", false)};
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
@@ -108,6 +110,45 @@ void take_entry(History& history, const Json& entry) {
   if (event == "note" || event == "outvoted") history.notes.push_back(text(entry, "message"));
 }
 
+// False if the line is torn or damaged.
+bool take_line(History& history, std::string_view line) {
+  const Json entry = Json::parse(line, nullptr, false);
+  if (!entry.is_object()) return false;
+  try {
+    take_entry(history, entry);
+    return true;
+  } catch (const Json::exception&) {
+    return false;  // a value of the wrong type
+  }
+}
+
+// Nearly all lines of a long journal are fingerprints and checkpoints. Of those in a row, only the last
+// sound one of each kind says anything more.
+History skim(std::string_view journal) {
+  History history;
+  std::vector<std::string_view> fingerprints, checkpoints;
+  const auto take_last = [&](std::vector<std::string_view>& lines) {
+    while (!lines.empty() && !take_line(history, lines.back())) lines.pop_back();
+    lines.clear();
+  };
+  for (bool more = true; more;) {
+    more = !journal.empty();
+    const std::string_view line = journal.substr(0, journal.find('\n'));
+    journal.remove_prefix(std::min(line.size() + 1, journal.size()));
+    if (line.starts_with(R"({"event":"fingerprint")")) {
+      fingerprints.push_back(line);
+    } else if (line.starts_with(R"({"event":"checkpoint")")) {
+      checkpoints.push_back(line);
+    } else {
+      take_last(fingerprints);
+      take_last(checkpoints);
+      if (more) take_line(history, line);
+    }
+  }
+  history.fingerprints.clear();
+  return history;
+}
+
 }  // namespace
 
 std::string_view name_of(Ending ending) { return ending_names[static_cast<std::size_t>(ending)]; }
@@ -125,17 +166,11 @@ void History::carry_over(const std::string& new_physics, bool fresh) {
 
 History parse_history(std::istream& journal) {
   History history;
-  for (std::string line; std::getline(journal, line);) {
-    const Json entry = Json::parse(line, nullptr, false);
-    if (!entry.is_object()) continue;
-    try {
-      take_entry(history, entry);
-    } catch (const Json::exception&) {
-      continue;  // a value of the wrong type
-    }
-  }
+  for (std::string line; std::getline(journal, line);) take_line(history, line);
   return history;
 }
+
+History skim_history(const std::string& path) { return skim(files::read(path).value_or("")); }
 
 History read_history(const std::string& path) {
   std::ifstream file(path);

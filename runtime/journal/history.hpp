@@ -65,6 +65,7 @@ struct PastAttempt {
   std::string message;
   FaultSite site;
   bool simulated = false;
+  bool shared = false;          // other runs were in the process, so the fault may be another's
   bool not_reproduced = false;  // a later attempt got through the steps of its fault
   bool outvoted = false;        // two other attempts agree against its results
 
@@ -101,5 +102,7 @@ struct History {
 History parse_history(std::istream& journal);
 // Empty if there is no such file; exit 74 if it cannot be read.
 History read_history(const std::string& path);
+// The same but for `fingerprints`, and many times quicker on a long journal.
+History skim_history(const std::string& path);
 
 }  // namespace perdure

@@ -43,7 +43,7 @@ class Energy final : public Command {
 
   Exit run() override {
     const DeviceRequest request = device_.request();
-    const Config config = load_config(config_.path, config_.overrides);
+    const Config config = config_.load();
     const Snapshot state = snapshot_of(build_system(config));
     compute(config, state, request, [&](Simulation& simulation) {
       const std::string json = energies_json(config.model, simulation.energies());

@@ -31,7 +31,7 @@ class Plan final : public Command {
 
   Exit run() override {
     const bool on_gpu = wants_gpu(device_.request());
-    const Config config = load_config(config_.path, config_.overrides);
+    const Config config = config_.load();
     const Planned planned(config, config.model, snapshot_of(build_system(config)));
     std::puts(describe_plan(config, planned).c_str());
     require_host_memory(planned, on_gpu);

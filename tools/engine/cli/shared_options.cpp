@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "io/sweep/sweep.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/failure.hpp"
 
@@ -31,6 +32,17 @@ DeviceRequest DeviceOptions::request() const {
 }
 
 void ConfigOptions::declare(Options& options) {
+  declare_without_point(options);
+  options.option("--point", "NAME", point, "Take one point of the config's [sweep], by its name or number");
+}
+
+Config ConfigOptions::load() const {
+  if (point.empty()) return load_config(path, overrides);
+  const Sweep sweep(path, overrides);
+  return sweep.config_of(sweep.point_named(point));
+}
+
+void ConfigOptions::declare_without_point(Options& options) {
   options.argument("CONFIG", path, "The TOML config");
   options.repeated("--set", "KEY=VALUE", overrides, "Override a config key, such as stage.0.steps=500");
 }

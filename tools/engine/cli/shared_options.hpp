@@ -16,12 +16,16 @@ struct DeviceOptions {
   DeviceRequest request() const;
 };
 
-// CONFIG and --set.
+struct Config;
+
+// CONFIG, --set and --point.
 struct ConfigOptions {
-  std::string path;
+  std::string path, point;
   std::vector<std::string> overrides;
 
   void declare(Options& options);
+  void declare_without_point(Options& options);
+  Config load() const;
 };
 
 }  // namespace perdure

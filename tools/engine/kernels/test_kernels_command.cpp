@@ -53,7 +53,7 @@ class TestKernels final : public Command {
   Exit run() override {
     drop_repeated_warnings();
     const DeviceRequest request = device_.request();
-    const Config config = load_config(config_.path, config_.overrides);
+    const Config config = config_.load();
     const Snapshot system = snapshot_of(build_system(config));
     require_host_memory(Planned(config, config.model, system), false);
 

@@ -82,7 +82,7 @@ class Run final : public Command {
     request_.device = device_.request();
     for (const std::string& text : injections_) request_.injections.push_back(parse_injection(text));
 
-    request_.config = load_config(config_.path, config_.overrides);
+    request_.config = config_.load();
     if (request_.config.model.stages.empty()) {
       fail(Exit::bad_input, "{} has no [[stage]], so there is nothing to run", config_.path);
     }

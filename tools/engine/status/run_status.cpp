@@ -43,27 +43,41 @@ std::string state_of(const RunStatus& status) {
   return ending == Ending::stopped ? "stopped" : "failed";
 }
 
-}  // namespace
-
-RunStatus read_status(const files::Path& directory) {
-  if (!std::filesystem::is_directory(directory)) {
-    fail(Exit::bad_input, "there is no run directory {}", directory.string());
-  }
+RunStatus gather_status(const files::Path& directory, History (*read)(const std::string&)) {
   RunStatus status;
   status.owner = DirectoryLock::owner(directory);
-  status.history = read_history(journal_path(directory));
+  status.history = read(journal_path(directory));
   // An attempt may have begun since, and must not be taken for a killed one.
   if (!status.owner) status.owner = DirectoryLock::owner(directory);
   const std::vector<PastAttempt>& attempts = status.history.attempts;
   status.start_step = status.history.start_step;
   if (!attempts.empty()) status.total_steps = attempts.back().final_step;
   find_newest_checkpoint(status, directory);
-  if (attempts.empty() && !status.checkpoint_step && !files::exists(directory / "lock")) {
-    fail(Exit::bad_input, "{} is no run directory: it has no journal and no checkpoint", directory.string());
-  }
   status.step = status.checkpoint_step.value_or(status.start_step);
   if (status.owner && !attempts.empty()) status.step = attempts.back().reached;
   status.state = state_of(status);
+  return status;
+}
+
+bool has_begun(const RunStatus& status) { return !status.history.attempts.empty() || status.checkpoint_step; }
+
+}  // namespace
+
+RunStatus read_status(const files::Path& directory) {
+  if (!std::filesystem::is_directory(directory)) {
+    fail(Exit::bad_input, "there is no run directory {}", directory.string());
+  }
+  RunStatus status = gather_status(directory, read_history);
+  if (!has_begun(status) && !files::exists(directory / "lock")) {
+    fail(Exit::bad_input, "{} is no run directory: it has no journal and no checkpoint", directory.string());
+  }
+  return status;
+}
+
+std::optional<RunStatus> read_brief_status(const files::Path& directory) {
+  if (!files::exists(directory)) return std::nullopt;
+  RunStatus status = gather_status(directory, skim_history);
+  if (!has_begun(status) && !status.owner) return std::nullopt;
   return status;
 }
 

@@ -35,6 +35,8 @@ struct RunStatus {
 
 // Exit 2 if it is no run directory.
 RunStatus read_status(const files::Path& directory);
+// Quicker, and without the history's fingerprints. Nothing if no run has begun there.
+std::optional<RunStatus> read_brief_status(const files::Path& directory);
 
 std::string status_json(const RunStatus& status);
 

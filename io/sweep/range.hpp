@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/setting.hpp"
+
+namespace perdure {
+
+// A table with a number for `from` or `to`.
+bool is_sweep_range(const Setting& setting);
+
+// Its values, rounded as one would type them, so that a longer or finer range has the same ones again.
+std::vector<Setting> values_of_range(const Setting& range);
+
+}  // namespace perdure

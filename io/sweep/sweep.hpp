@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/config/config.hpp"
+#include "runtime/setting_draft.hpp"
+
+namespace perdure {
+
+inline constexpr std::size_t sweep_points_max = 100'000;
+
+struct SweptKey {
+  std::vector<std::string> parts;
+  std::string key;    // "system.number_density"
+  std::string label;  // "number_density": as few of the last parts as tell it from the other keys
+};
+
+// One run of a sweep.
+struct SweepPoint {
+  std::string name;             // of its directory
+  std::vector<Setting> values;  // one for each key
+  std::int64_t replica = 0;
+  std::int64_t seed = 0;
+};
+
+// A config with a [sweep] table. A mistake in that table is exit 2.
+class Sweep {
+ public:
+  // Paths are relative to `folder`, or else to the config's own.
+  Sweep(const std::string& path, const std::vector<std::string>& overrides,
+        const std::optional<std::string>& folder = {});
+
+  const std::vector<SweptKey>& keys() const { return keys_; }  // sorted by label
+  // The replicas of one set of values follow each other.
+  const std::vector<SweepPoint>& points() const { return points_; }
+  const SweepPoint& point_named(const std::string& name_or_number) const;
+
+  // A mistake is exit 2, as from load_config.
+  Config config_of(const SweepPoint& point) const;
+
+  std::string resolved() const;  // the whole config with its overrides, as TOML
+
+ private:
+  Setting whole_;
+  Draft base_;  // without [sweep]
+  std::shared_ptr<const SettingSource> source_;
+  std::vector<SweptKey> keys_;
+  std::vector<SweepPoint> points_;
+};
+
+}  // namespace perdure
