@@ -81,7 +81,8 @@ std::vector<Setting> read_integrators(const Setting& setting) {
 }
 
 StageSpec read_stage(const Setting& table) {
-  table.allow_only({"name", "steps", "dt", "integrator", "forces", "box", "force_limit"});
+  table.allow_only(
+      {"name", "steps", "dt", "integrator", "forces", "box", "force_limit", "equilibration_steps"});
   StageSpec stage;
   if (const auto name = table.find("name")) stage.name = checked_name(*name);
   stage.steps = table.at("steps").integer_in(0, steps_max);
@@ -127,11 +128,15 @@ CheckpointSettings read_checkpoint(const Setting& root) {
   return settings;
 }
 
-TrajectorySettings read_trajectory(const Setting& root) {
-  if (!root.find("trajectory")) return {};
-  const Setting table = section(root, "trajectory", {"every", "format"});
-  return {table.at("every").integer_in(0, steps_max),
-          static_cast<TrajectorySettings::Format>(table.choice_or("format", {"h5md", "gsd"}, 0))};
+ThermoSettings read_thermo(const Setting& root) {
+  ThermoSettings settings;
+  if (const auto every = section(root, "thermo", {"every"}).find("every"))
+    settings.every = every->integer_in(0, steps_max);
+  for (const Setting& stage : repeated(root, "stage")) {
+    const auto steps = stage.find("equilibration_steps");
+    settings.equilibration_steps.push_back(steps ? steps->integer_in(0, steps_max) : 0);
+  }
+  return settings;
 }
 
 }  // namespace
@@ -155,10 +160,9 @@ Config config_from(const Setting& root) {
   read_system_spec(config.system);
   config.model = read_model(root);
   config.checkpoint = read_checkpoint(root);
-  if (const auto every = section(root, "thermo", {"every"}).find("every")) {
-    config.thermo.every = every->integer_in(0, steps_max);
-  }
-  config.trajectory = read_trajectory(root);
+  config.thermo = read_thermo(root);
+  if (const auto table = root.find("trajectory"))
+    config.trajectory = read_trajectory(*table, config.model.start_step, steps_max);
   if (const auto timeout = section(root, "watchdog", {"timeout"}).find("timeout")) {
     config.watchdog.timeout_seconds = seconds_of(*timeout);
   }

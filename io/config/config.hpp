@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/config/trajectory_settings.hpp"
 #include "physics/simulation/model.hpp"
 #include "physics/system/configuration.hpp"
 #include "runtime/setting.hpp"
@@ -19,13 +20,8 @@ struct CheckpointSettings {
 };
 
 struct ThermoSettings {
-  std::int64_t every = 1000;  // 0 is off
-};
-
-struct TrajectorySettings {
-  enum class Format { h5md, gsd };
-  std::int64_t every = 0;  // 0 is off
-  Format format = Format::h5md;
+  std::int64_t every = 1000;                      // 0 is off
+  std::vector<std::int64_t> equilibration_steps;  // for each stage: what its averages leave out
 };
 
 struct WatchdogSettings {

@@ -73,7 +73,7 @@ class Recorder {
 
 void record_stage(PhysicsRecord& record, const Setting& stage) {
   for (const Setting& entry : stage.entries()) {
-    if (entry.name() == "name" || entry.is_default()) continue;
+    if (entry.name() == "name" || entry.name() == "equilibration_steps" || entry.is_default()) continue;
     if (entry.name() == "forces") {
       // A parameter's default is no default here: it overrides the force's own value.
       for (const Setting& force : entry.entries())
@@ -116,6 +116,11 @@ std::int64_t end_of_stage(const PhysicsRecord& record, int stage) {
   return end;
 }
 
+bool has_frames(const PhysicsRecord& record, std::int64_t step) {
+  return record.contains("trajectory.format") &&
+         parse_integer(value_in(record, "trajectory.first_step")).value_or(step) <= step;
+}
+
 std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRecord& current,
                                      std::int64_t step, int stage) {
   std::set<std::string> keys;
@@ -123,10 +128,14 @@ std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRe
   for (const auto& entry : current) keys.insert(entry.first);
   std::vector<std::string> lines;
   std::vector<std::string> bare;
+  const bool is_before_frames = !has_frames(saved, step) && !has_frames(current, step);
   for (const std::string& key : keys) {
     const std::string before = value_in(saved, key);
     const std::string now = value_in(current, key);
     if (before == now || stage_of(key) > stage) continue;
+    // Frames that came after the checkpoint are cut away only from a file that is written on.
+    const bool strands_frames = key == "trajectory.format" && saved.contains(key);
+    if (key.starts_with("trajectory.") && is_before_frames && !strands_frames) continue;
     std::string reason;
     if (key == fmt::format("stage.{}.steps", stage) && current.contains(key)) {
       if (has_ramp(saved, stage)) {
@@ -155,6 +164,8 @@ PhysicsRecord physics_record(const Config& config) {
   if (config.trajectory.every > 0) {
     const bool is_gsd = config.trajectory.format == TrajectorySettings::Format::gsd;
     record["trajectory.format"] = toml_string(is_gsd ? "gsd" : "h5md");
+    for (const auto& [name, value] : config.trajectory.choices) record["trajectory." + name] = value;
+    if (const auto& group = config.trajectory.group) Recorder(record).add(*group, group->key());
   }
   Recorder(record).add(config.system, "system");
   for (const ForceSpec& force : config.model.forces)

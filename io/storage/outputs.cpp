@@ -1,5 +1,6 @@
 #include "io/storage/outputs.hpp"
 
+#include "io/results/averages.hpp"
 #include "io/storage/thermo_log.hpp"
 #include "io/trajectory/gsd_writer.hpp"
 #include "io/trajectory/h5md_writer.hpp"
@@ -21,7 +22,7 @@ std::uint64_t check_gsd(const files::Path& directory, const Marks& marks, Depth 
 
 const std::array<GrowingOutput, 3>& growing_outputs() {
   static const std::array<GrowingOutput, 3> outputs{{
-      {TrajectoryFormat::none, {thermo_file_name}, "thermo_", "row", check_thermo},
+      {TrajectoryFormat::none, {thermo_file_name, averages_file_name}, "thermo_", "row", check_thermo},
       {TrajectoryFormat::h5md, {h5md_file_name, h5md_folder_name}, "h5md_", "frame", check_h5md_trajectory},
       {TrajectoryFormat::gsd, {gsd_file_name}, "gsd_", "frame", check_gsd},
   }};

@@ -89,7 +89,9 @@ Marks Recovery::clear_the_way() {
   }
   remove_drafts(folder);
   remove_drafts(directory_ / h5md_folder_name);
-  for (const GrowingOutput& output : growing_outputs()) remove_drafts(directory_, output.names[0]);
+  for (const GrowingOutput& output : growing_outputs()) {
+    for (const std::string& name : output.names) remove_drafts(directory_, name);
+  }
   // The last attempt may have died between renaming the checkpoint and this.
   files::sync_directory(folder);
   return marks_;

@@ -46,7 +46,7 @@ class RunStore::Impl {
 
   void open_trajectory() {
     if (options.trajectory.format == TrajectoryFormat::gsd) {
-      trajectory = open_gsd_trajectory(directory / gsd_file_name, marks);
+      trajectory = open_gsd_trajectory(directory / gsd_file_name, marks, options.trajectory);
     } else if (options.trajectory.format == TrajectoryFormat::h5md) {
       trajectory =
           open_h5md_trajectory(directory, marks, std::move(layout), options.trajectory, options.final_step);
@@ -80,6 +80,7 @@ class RunStore::Impl {
     for (std::size_t i = 0; i + options.keep < all.size() && all[i].step < step; ++i)
       files::remove(all[i].path);
     files::remove(directory / restart_outputs_name);
+    averager->update(job.thermo.rows);
   }
 
   struct Job {
@@ -93,11 +94,13 @@ class RunStore::Impl {
   StoreOptions options;
   Recovery recovery;
   bool searched = false;
+  ThermoMark found_thermo;
   std::optional<H5mdLayout> layout;
   Texts texts;
   Marks marks;  // those of a trajectory format that is no longer written are carried along
   OnCheckpoint on_checkpoint;
   std::optional<ThermoLog> thermo;
+  std::optional<Averager> averager;
   std::unique_ptr<Trajectory> trajectory;
   Clock::time_point published_at = Clock::now();
   Job job;
@@ -105,7 +108,7 @@ class RunStore::Impl {
   std::optional<BackgroundWriter> writer;  // last, so that it ends first
 };
 
-RunStore::RunStore(files::Path directory, StoreOptions options)
+RunStore::RunStore(files::Path directory, const StoreOptions& options)
     : impl_(std::make_unique<Impl>(std::move(directory), options)) {
   PERDURE_CHECK(options.keep >= 1);
 }
@@ -117,8 +120,9 @@ std::optional<Checkpoint> RunStore::find() {
   const Working working(impl_->caller_activity);
   std::optional<Checkpoint> checkpoint = impl_->recovery.find(impl_->options.final_step);
   if (checkpoint && impl_->options.trajectory.format == TrajectoryFormat::h5md) {
-    impl_->layout.emplace(SystemView(checkpoint->snapshot), impl_->options.trajectory.units);
+    impl_->layout.emplace(SystemView(checkpoint->snapshot), impl_->options.trajectory);
   }
+  if (checkpoint) impl_->found_thermo = ThermoMark::from(checkpoint->marks);
   impl_->searched = true;
   return checkpoint;
 }
@@ -134,9 +138,24 @@ void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts
   self.on_checkpoint = std::move(on_checkpoint);
   self.marks = self.recovery.clear_the_way();
   self.thermo.emplace(self.directory / thermo_file_name, thermo_columns, ThermoMark::from(self.marks));
+  self.averager.emplace(self.directory, thermo_columns, self.options.averaged_stages);
+  self.averager->update(self.thermo->mark().rows);
   self.open_trajectory();
   files::sync_directory(self.directory);
   self.writer.emplace([&self] { self.write(); });
+}
+
+bool RunStore::refresh_averages(const std::vector<std::string>& thermo_columns) {
+  Impl& self = *impl_;
+  PERDURE_CHECK(self.searched && !self.writer);
+  const Working working(self.caller_activity);
+  try {
+    check_thermo_log(self.directory / thermo_file_name, self.found_thermo);
+  } catch (const Damaged&) {
+    return false;  // find has said so
+  }
+  return Averager(self.directory, thermo_columns, self.options.averaged_stages)
+      .update(self.found_thermo.rows);
 }
 
 void RunStore::add_row(std::int64_t step, std::span<const std::optional<double>> values) {
@@ -166,6 +185,7 @@ void RunStore::close() {
   wait();
   const Working working(impl_->caller_activity);
   impl_->publish_frames();
+  impl_->averager->update(impl_->thermo->mark().rows);
 }
 
 std::optional<std::uint64_t> RunStore::write_progress() const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "io/results/averager.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "io/trajectory/options.hpp"
 
@@ -17,9 +18,10 @@ struct StoreOptions {
   int keep = 3;  // generations of checkpoints
   std::int64_t final_step = 0;
   TrajectoryOptions trajectory;
+  std::vector<AveragedStage> averaged_stages;
 };
 
-// The checkpoints, thermo log and trajectory of one run directory, whose lock the caller holds.
+// The checkpoints, thermo log, averages and trajectory of one run directory, whose lock the caller holds.
 //
 //   RunStore store(directory, options);
 //   auto checkpoint = store.find();       // changes nothing: compare the physics, or find the run finished
@@ -41,7 +43,7 @@ class RunStore {
   // Called on the writer's thread, once the checkpoint is durable. It may throw.
   using OnCheckpoint = std::function<void(std::int64_t step, const std::string& digest)>;
 
-  RunStore(files::Path directory, StoreOptions options);
+  RunStore(files::Path directory, const StoreOptions& options);
   ~RunStore();  // waits for the write in progress
 
   // The newest checkpoint that is intact and that the thermo log and the trajectory reach, or nothing if
@@ -56,6 +58,10 @@ class RunStore {
   // `thermo_columns` begins with "step". `texts` go into every checkpoint.
   void begin(const std::vector<std::string>& thermo_columns, Texts texts, OnCheckpoint on_checkpoint);
 
+  // In place of begin, for a finished run: makes averages.csv again, and returns true, if the log is whole
+  // and the file is missing or was made for other stage names or equilibration steps.
+  bool refresh_averages(const std::vector<std::string>& thermo_columns);
+
   // These four allocate nothing.
   void add_row(std::int64_t step, std::span<const std::optional<double>> values);
   void check() const;  // only throws the writer's failure, if any; cheap enough for every batch
@@ -63,7 +69,8 @@ class RunStore {
   // Returns at once. The snapshot must stay as it is until wait, close or the destructor has returned.
   void submit(const Snapshot& snapshot, double time, Outputs outputs);
 
-  // Waits, and shows readers the frames since the last checkpoint. Worth calling after a blow-up too.
+  // Waits, and shows readers the frames and averages since the last checkpoint. Worth calling after a blow-up
+  // too.
   void close();
 
   // For the watchdog, on any thread: nothing while no file work is under way, else a number that changes

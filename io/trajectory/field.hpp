@@ -52,17 +52,4 @@ FrameField owned_field(std::string name, Shape shape, std::vector<T> values) {
           [values = std::move(values)](const FrameField::Sink& sink) { sink(as_bytes(std::span(values))); }};
 }
 
-// `vector(i)` is the Vec3 of particle i.
-template <class Function>
-FrameField computed_field(std::string name, std::size_t count, Function vector) {
-  return {std::move(name), Scalar::f32, {count, 3}, [=](const FrameField::Sink& sink) {
-            std::vector<decltype(vector(0))> piece;
-            for (std::size_t first = 0; first < count; first += piece.size()) {
-              piece.resize(std::min<std::size_t>(count - first, 1 << 16));
-              for (std::size_t i = 0; i < piece.size(); ++i) piece[i] = vector(first + i);
-              sink(as_bytes(std::span(piece)));
-            }
-          }};
-}
-
 }  // namespace perdure

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "io/trajectory/selection.hpp"
+#include "runtime/failure.hpp"
+
 namespace perdure {
 namespace {
 
@@ -29,12 +32,13 @@ FrameField box_chunk(const Box& box) {
 }
 
 // GSD's box is centred on the origin, and rounding must not put a particle on its upper faces.
-FrameField position_chunk(const SystemView& system) {
+FrameField position_chunk(const Selection& shown) {
+  const SystemView& system = shown.system;
   const Box& box = system.box;
   const Vec3d centre = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
   Vec3 highest = (box.lengths / 2.0).as<float>();
   for (int axis = 0; axis < 3; ++axis) highest[axis] = std::nextafter(highest[axis], 0.0F);
-  return computed_field("particles/position", system.size(), [=, &system](std::size_t i) {
+  return shown.computed("particles/position", Scalar::f32, {3}, [=, &system](std::size_t i) {
     Vec3 position = (system.position(i) - centre).as<float>();
     if (box.xy == 0 && box.xz == 0) position.x = std::min(position.x, highest.x);
     if (box.yz == 0) position.y = std::min(position.y, highest.y);
@@ -58,34 +62,46 @@ void add_topology(Fields& chunks, Topology topology) {
 
 }  // namespace
 
-Fields gsd_chunks(const SystemView& system, double time, bool first_frame) {
+std::uint16_t gsd_id_of(const FrameField& chunk) {
+  const auto* const found = std::find(gsd_chunk_names.begin(), gsd_chunk_names.end(), chunk.name);
+  PERDURE_CHECK(found != gsd_chunk_names.end());
+  return static_cast<std::uint16_t>(found - gsd_chunk_names.begin());
+}
+
+Fields gsd_chunks(const SystemView& system, double time, bool first_frame, const TrajectoryOptions& options) {
+  const Selection shown(system, options.group);
+  const FrameFields& chosen = options.fields;
   Fields chunks;
   const auto add = [&](const char* name, Scalar scalar, std::size_t columns, auto values) {
-    if (!values.empty()) chunks.push_back(borrowed_field(name, scalar, {values.size(), columns}, values));
+    if (!values.empty()) chunks.push_back(shown.rows(name, scalar, {columns}, values));
   };
   chunks.push_back(single("configuration/step", static_cast<std::uint64_t>(system.snapshot.step)));
-  if (first_frame || system.orientations.empty()) {  // repeated to make up gsd_chunks_per_frame
-    chunks.push_back(single("configuration/dimensions", static_cast<std::uint8_t>(system.box.dimensions)));
-  }
   chunks.push_back(box_chunk(system.box));
   chunks.push_back(single("log/time", time));
-  chunks.push_back(single("particles/N", static_cast<std::uint32_t>(system.size())));
+  if (chosen.position) chunks.push_back(position_chunk(shown));
+  if (chosen.orientation) add("particles/orientation", Scalar::f32, 4, system.orientations);
+  if (chosen.velocity) add("particles/velocity", Scalar::f32, 3, system.velocities);
+  if (chosen.image) add("particles/image", Scalar::i32, 3, system.images);
+  if (chosen.force) chunks.push_back(shown.forces("log/particles/force"));
+
+  // These never change, and are repeated as far as it takes to make up gsd_chunks_per_frame.
+  const auto has_room = [&] { return first_frame || chunks.size() < gsd_chunks_per_frame; };
+  if (has_room()) chunks.push_back(single("particles/N", static_cast<std::uint32_t>(shown.size())));
+  if (has_room())
+    chunks.push_back(single("configuration/dimensions", static_cast<std::uint8_t>(system.box.dimensions)));
+  if (has_room()) chunks.push_back(name_table("particles/types", system.type_names()));
   if (first_frame) {
-    chunks.push_back(name_table("particles/types", system.type_names()));
     add("particles/typeid", Scalar::u32, 1, system.types);
     add("particles/mass", Scalar::f32, 1, system.masses);
     add("particles/charge", Scalar::f32, 1, system.charges);
     add("particles/diameter", Scalar::f32, 1, system.diameters);
-  }
-  chunks.push_back(position_chunk(system));
-  add("particles/orientation", Scalar::f32, 4, system.orientations);
-  add("particles/velocity", Scalar::f32, 3, system.velocities);
-  add("particles/image", Scalar::i32, 3, system.images);
-  if (first_frame) {
     add("log/particles/id", Scalar::i64, 1, system.ids);
     add("perdure/molecule", Scalar::i64, 1, system.molecules);
-    add_topology(chunks, system.topology());
+    add_topology(chunks, shown.topology());
+  } else if (has_room()) {
+    chunks.push_back(single("perdure/padding", std::uint8_t{0}));
   }
+  std::ranges::sort(chunks, {}, gsd_id_of);
   return chunks;
 }
 

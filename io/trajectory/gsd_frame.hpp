@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "io/trajectory/field.hpp"
+#include "io/trajectory/options.hpp"
 #include "physics/system/system_view.hpp"
 
 namespace perdure {
@@ -39,14 +40,24 @@ inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "dihedrals/types",
     "dihedrals/typeid",
     "dihedrals/group",
+    "perdure/padding",
+    "log/particles/force",
 });
+
+std::uint16_t gsd_id_of(const FrameField& chunk);
+
+// How many of those a file with these fields lists.
+constexpr std::size_t gsd_name_count(const FrameFields& fields) {
+  if (fields.force) return gsd_chunk_names.size();
+  return gsd_chunk_names.size() - (fields == FrameFields{} ? 2 : 1);
+}
 
 // In each frame but the first. Their index entries then fill an aligned 256 bytes, so a write that stops at
 // the end of a page or a disk block cannot show readers a part of a frame.
-inline constexpr std::size_t gsd_chunks_per_frame = 8;
+inline constexpr std::size_t gsd_chunks_per_frame = 8, gsd_entry_bytes = 32;
 
 // The chunks of one frame in HOOMD's schema, in the order of their names. What never changes is in the first
 // frame only. The fields refer to `system`.
-Fields gsd_chunks(const SystemView& system, double time, bool first_frame);
+Fields gsd_chunks(const SystemView& system, double time, bool first_frame, const TrajectoryOptions& options);
 
 }  // namespace perdure

@@ -35,7 +35,7 @@ struct Entry {
 
   bool operator==(const Entry&) const = default;
 };
-static_assert(sizeof(Entry) == 32);
+static_assert(sizeof(Entry) == gsd_entry_bytes);
 
 constexpr std::array<std::size_t, 11> type_sizes{0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
 
@@ -51,15 +51,9 @@ std::uint8_t type_of(const FrameField& chunk) {
   }
 }
 
-std::uint16_t id_of(const FrameField& chunk) {
-  const auto* const found = std::find(gsd_chunk_names.begin(), gsd_chunk_names.end(), chunk.name);
-  PERDURE_CHECK(found != gsd_chunk_names.end());
-  return static_cast<std::uint16_t>(found - gsd_chunk_names.begin());
-}
-
-std::string name_list() {
+std::string name_list(std::size_t count) {
   std::string names;
-  for (const std::string_view name : gsd_chunk_names) names.append(name) += '\0';
+  for (const std::string_view name : std::span(gsd_chunk_names).first(count)) names.append(name) += '\0';
   names.resize(names_bytes);
   return names;
 }
@@ -74,6 +68,7 @@ struct Progress {
   FrameMark frames;
   Header header;
   std::uint64_t entries = 0, bytes = names_offset + names_bytes;
+  std::uint64_t names = gsd_name_count({});  // marked only if there are more
 
   explicit Progress(const Marks& marks) : frames(FrameMark::from(marks, "gsd")) {
     if (frames.frames == 0) return;
@@ -81,6 +76,7 @@ struct Progress {
     header.index_capacity = mark_or_zero(marks, "gsd_index_capacity");
     entries = mark_or_zero(marks, "gsd_entries");
     bytes = mark_or_zero(marks, "gsd_bytes");
+    names = std::clamp<std::uint64_t>(mark_or_zero(marks, "gsd_names"), names, gsd_chunk_names.size());
   }
 
   void store(Marks& marks) const {
@@ -89,6 +85,7 @@ struct Progress {
     marks["gsd_index_capacity"] = header.index_capacity;
     marks["gsd_entries"] = entries;
     marks["gsd_bytes"] = bytes;
+    if (names > gsd_name_count({})) marks["gsd_names"] = names;
   }
 
   std::uint64_t entry_offset(std::uint64_t entry) const {
@@ -116,7 +113,8 @@ struct Progress {
 
 class GsdTrajectory final : public Trajectory {
  public:
-  GsdTrajectory(files::Path path, const Marks& marks) : path_(std::move(path)), progress_(marks) {
+  GsdTrajectory(files::Path path, const Marks& marks, TrajectoryOptions options)
+      : path_(std::move(path)), options_(std::move(options)), progress_(marks) {
     if (progress_.frames.frames == 0) return;
     check_gsd_trajectory(path_, marks, Depth::last_frame);
     file_.emplace(path_, files::File::Mode::update);
@@ -124,7 +122,7 @@ class GsdTrajectory final : public Trajectory {
   }
 
   void append(const SystemView& system, double time) override {
-    const Fields chunks = gsd_chunks(system, time, !file_);
+    const Fields chunks = gsd_chunks(system, time, !file_, options_);
     if (!file_) return create(chunks);
     PERDURE_CHECK(chunks.size() == gsd_chunks_per_frame);
     if (progress_.entries + chunks.size() > progress_.header.index_capacity) move_index();
@@ -145,11 +143,12 @@ class GsdTrajectory final : public Trajectory {
  private:
   // The file appears with its first frame whole.
   void create(const Fields& chunks) {
+    progress_.names = gsd_name_count(options_.fields);
     progress_.place_index(first_index_capacity, chunks.size());
     files::Draft draft(path_);
     file_.emplace(draft.path(), files::File::Mode::replace);
     file_->write_at(0, bytes_in(progress_.header));
-    file_->write_at(names_offset, name_list());
+    file_->write_at(names_offset, name_list(progress_.names));
     write_frame(chunks);
     publish();
     draft.publish();
@@ -160,9 +159,12 @@ class GsdTrajectory final : public Trajectory {
     const std::uint64_t frame = progress_.frames.frames;
     Hasher hasher(frame);
     for (const FrameField& chunk : chunks) {
-      const Entry entry{frame,           chunk.shape[0],
-                        progress_.bytes, static_cast<std::uint32_t>(chunk.shape[1]),
-                        id_of(chunk),    type_of(chunk)};
+      const Entry entry{frame,
+                        chunk.shape[0],
+                        progress_.bytes,
+                        static_cast<std::uint32_t>(chunk.shape[1]),
+                        gsd_id_of(chunk),
+                        type_of(chunk)};
       hasher.add(bytes_in(entry));
       chunk.write(*file_, entry.offset, hasher);
       unlisted_.push_back(entry);
@@ -206,6 +208,7 @@ class GsdTrajectory final : public Trajectory {
   }
 
   files::Path path_;
+  TrajectoryOptions options_;
   std::optional<files::File> file_;
   Progress progress_;
   std::vector<Entry> unlisted_;  // the last of progress_.entries, not yet in the index
@@ -223,14 +226,16 @@ void check_start(const files::File& file, const Progress& progress) {
     header.index_offset = progress.header.index_offset;
     header.index_capacity = progress.header.index_capacity;
   }
-  if (header != progress.header || names != name_list()) throw Damaged(file.path(), "its header has changed");
+  if (header != progress.header || names != name_list(progress.names))
+    throw Damaged(file.path(), "its header has changed");
 }
 
 }  // namespace
 
-std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks) {
+std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks,
+                                                const TrajectoryOptions& options) {
   if (FrameMark::from(marks, "gsd").frames == 0) files::remove(path);
-  return std::make_unique<GsdTrajectory>(path, marks);
+  return std::make_unique<GsdTrajectory>(path, marks, options);
 }
 
 std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth) {
@@ -264,7 +269,7 @@ std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, 
 }
 
 void write_gsd(const files::Path& path, const Snapshot& snapshot, double time) {
-  GsdTrajectory(path, {}).append(SystemView(snapshot), time);
+  GsdTrajectory(path, {}, {}).append(SystemView(snapshot), time);
 }
 
 }  // namespace perdure

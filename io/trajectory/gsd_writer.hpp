@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "io/trajectory/options.hpp"
 #include "io/trajectory/trajectory.hpp"
 
 namespace perdure {
@@ -9,7 +10,8 @@ namespace perdure {
 inline constexpr const char* gsd_file_name = "trajectory.gsd";
 
 // The file's bytes depend on its frames alone. Without marks, any file at `path` is replaced.
-std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks);
+std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks,
+                                                const TrajectoryOptions& options);
 
 // Damaged unless the file begins with the frames that were marked. Returns their number.
 std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth);

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "io/trajectory/selection.hpp"
+
 namespace perdure {
 namespace {
 
@@ -24,6 +26,7 @@ std::string unit_of(const std::string& element, const std::string& units) {
   if (element == "time") return time;
   if (element == "velocity") return "Angstrom " + time + "-1";
   if (element == "position" || element == "diameter" || element.starts_with("box/")) return "Angstrom";
+  if (element == "force") return units == real_units.name ? "kcal mol-1 Angstrom-1" : "eV Angstrom-1";
   if (element == "mass") return "g mol-1";
   return element == "charge" ? "e" : "";
 }
@@ -57,29 +60,34 @@ void write_metadata(Hdf5File& file, const std::string& units) {
 
 }  // namespace
 
-Fields h5md_frame(const SystemView& system, double time) {
+Fields h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options) {
   const Box& box = system.box;
-  const std::size_t count = system.size();
+  const Selection shown(system, options.group);
+  const FrameFields& chosen = options.fields;
   Fields fields;
   fields.push_back(owned_field<std::int64_t>("step", {}, {system.snapshot.step}));
   fields.push_back(owned_field<double>("time", {}, {time}));
   fields.push_back(owned_field<double>(
       "box/edges", {3, 3}, {box.lengths.x, 0, 0, box.xy, box.lengths.y, 0, box.xz, box.yz, box.lengths.z}));
   fields.push_back(owned_field<double>("box/origin", {3}, {box.origin.x, box.origin.y, box.origin.z}));
-  fields.push_back(
-      computed_field("position", count, [&system](std::size_t i) { return system.position(i).as<float>(); }));
-  fields.push_back(borrowed_field("image", Scalar::i32, {count, 3}, system.images));
-  fields.push_back(borrowed_field("velocity", Scalar::f32, {count, 3}, system.velocities));
-  if (!system.orientations.empty()) {
-    fields.push_back(borrowed_field("orientation", Scalar::f32, {count, 4}, system.orientations));
+  if (chosen.position) {
+    fields.push_back(shown.computed("position", Scalar::f32, {3},
+                                    [&system](std::size_t i) { return system.position(i).as<float>(); }));
+  }
+  if (chosen.image) fields.push_back(shown.rows("image", Scalar::i32, {3}, system.images));
+  if (chosen.velocity) fields.push_back(shown.rows("velocity", Scalar::f32, {3}, system.velocities));
+  if (chosen.force) fields.push_back(shown.forces("force"));
+  if (chosen.orientation && !system.orientations.empty()) {  // last, since a later stage may bring them
+    fields.push_back(shown.rows("orientation", Scalar::f32, {4}, system.orientations));
   }
   return fields;
 }
 
-Fields h5md_constants(const SystemView& system) {
+Fields h5md_constants(const SystemView& system, const TrajectoryOptions& options) {
+  const Selection shown(system, options.group);
   Fields fields;
   const auto add = [&]<class T>(const char* name, std::span<const T> values) {
-    if (!values.empty()) fields.push_back(borrowed_field(name, scalar_of<T>(), {values.size()}, values));
+    if (!values.empty()) fields.push_back(shown.rows(name, scalar_of<T>(), {}, values));
   };
   add("id", system.ids);
   add("species", system.types);
@@ -90,11 +98,11 @@ Fields h5md_constants(const SystemView& system) {
   return fields;
 }
 
-H5mdLayout::H5mdLayout(const SystemView& system, const Units& units)
-    : frame(elements_of(h5md_frame(system, 0))),
-      constants(elements_of(h5md_constants(system))),
+H5mdLayout::H5mdLayout(const SystemView& system, const TrajectoryOptions& options)
+    : frame(elements_of(h5md_frame(system, 0, options))),
+      constants(elements_of(h5md_constants(system, options))),
       type_names(system.type_names()),
-      units_name(units.name) {
+      units_name(options.units.name) {
   // MDAnalysis reads three dimensions only, so a plane is written as a slab.
   for (int axis = 0; axis < 3; ++axis) {
     boundary.emplace_back(axis < system.box.dimensions && system.box.periodic[axis] != 0 ? "periodic"
@@ -119,18 +127,21 @@ void H5mdLayout::write(Hdf5File& file, const std::vector<Segment>& segments,
     if (!unit.empty()) file.set_text(path, "unit", unit, Hdf5File::Length::variable);
   };
   const std::span<const Element> clocks = std::span(frame).first(2);
+  // The element whose step and time the others link to.
+  const bool has_positions = std::ranges::find(frame, "position", &Element::name) != frame.end();
+  const std::string timekeeper = has_positions ? "position" : "box/edges";
   for (const Element& clock : clocks)
-    add(clock, in_particles("position/" + clock.name), {}, holding(0, segments));
+    add(clock, in_particles(timekeeper + "/" + clock.name), {}, holding(0, segments));
   for (std::size_t index = clocks.size(); index < frame.size(); ++index) {
     const Element& element = frame[index];
     const std::vector<Hdf5File::Source> sources = holding(index, segments);
     if (sources.empty()) continue;
     add(element, in_particles(element.name + "/value"), element.shape, sources);
-    if (element.name == "position") continue;
+    if (element.name == timekeeper) continue;
     for (const Element& clock : clocks) {
       const std::string path = in_particles(element.name + "/" + clock.name);
       if (sources.size() == segments.size()) {
-        file.link(in_particles("position/" + clock.name), path);
+        file.link(in_particles(timekeeper + "/" + clock.name), path);
       } else {
         add(clock, path, {}, sources);
       }

@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "io/trajectory/field.hpp"
+#include "io/trajectory/options.hpp"
 #include "physics/system/system_view.hpp"
-#include "physics/system/units.hpp"
 
 namespace perdure {
 
 // Both refer to `system`. A frame begins with its step and its time.
-Fields h5md_frame(const SystemView& system, double time);
-Fields h5md_constants(const SystemView& system);
+Fields h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options);
+Fields h5md_constants(const SystemView& system, const TrajectoryOptions& options);
 
 // What trajectory.h5 says of a system, without the numbers.
 struct H5mdLayout {
@@ -26,7 +26,7 @@ struct H5mdLayout {
     std::size_t elements;  // it holds the first so many of `frame`
   };
 
-  H5mdLayout(const SystemView& system, const Units& units);
+  H5mdLayout(const SystemView& system, const TrajectoryOptions& options);
 
   // Describes, in H5MD's terms, the arrays of other files: `segments`, whose `dataset` is not looked at, hold
   // the frames, and `constants_file` what never changes.

@@ -98,9 +98,9 @@ void seal_and_publish(files::Draft& draft, SealKind kind, const std::vector<Exte
 class H5mdTrajectory final : public Trajectory {
  public:
   H5mdTrajectory(files::Path directory, const Marks& marks, std::optional<H5mdLayout> layout,
-                 const TrajectoryOptions& options, std::int64_t final_step)
+                 TrajectoryOptions options, std::int64_t final_step)
       : directory_(std::move(directory)),
-        options_(options),
+        options_(std::move(options)),
         final_step_(final_step),
         layout_(std::move(layout)),
         mark_(FrameMark::from(marks, "h5md")),
@@ -117,12 +117,12 @@ class H5mdTrajectory final : public Trajectory {
   }
 
   void append(const SystemView& system, double time) override {
-    const Fields fields = h5md_frame(system, time);
+    const Fields fields = h5md_frame(system, time, options_);
     if (segments_.empty()) {
-      layout_.emplace(system, options_.units);
-      write_constants(h5md_constants(system));
+      layout_.emplace(system, options_);
+      write_constants(h5md_constants(system, options_));
     } else if (segments_.back().arrays.size() < fields.size()) {
-      layout_.emplace(system, options_.units);
+      layout_.emplace(system, options_);
       segments_.back().early_end = mark_.frames;
     }
     if (segments_.empty() || mark_.frames == segments_.back().end()) {
@@ -150,7 +150,9 @@ class H5mdTrajectory final : public Trajectory {
  private:
   // No longer than the run needs; but a run that is lengthened again and again must not make many short ones.
   std::uint64_t capacity_for(std::uint64_t frame_bytes, std::int64_t step) const {
-    const std::uint64_t to_come = std::max<std::int64_t>(final_step_ - step, 0) / options_.every + 1;
+    const FrameSchedule& schedule = options_.schedule;
+    const std::uint64_t to_come =
+        schedule.count_through(std::max(final_step_, step)) - schedule.count_through(step) + 1;
     const std::uint64_t doubling = std::max(mark_.frames, first_segment_bytes / frame_bytes);
     const std::uint64_t wanted = std::clamp(to_come, mark_.frames / 16, doubling);
     return std::max<std::uint64_t>(std::min(wanted, segment_bytes_max / frame_bytes), 1);
@@ -214,7 +216,6 @@ class H5mdTrajectory final : public Trajectory {
 std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, const Marks& marks,
                                                  std::optional<H5mdLayout> layout,
                                                  const TrajectoryOptions& options, std::int64_t final_step) {
-  PERDURE_CHECK(options.every > 0);
   return std::make_unique<H5mdTrajectory>(directory, marks, std::move(layout), options, final_step);
 }
 

@@ -8,8 +8,8 @@ namespace perdure {
 std::size_t frame_bytes(const Snapshot& snapshot, const TrajectoryOptions& options) {
   if (options.format == TrajectoryFormat::none) return 0;
   const SystemView system(snapshot);
-  return bytes_of(options.format == TrajectoryFormat::gsd ? gsd_chunks(system, 0, false)
-                                                          : h5md_frame(system, 0));
+  if (options.format == TrajectoryFormat::h5md) return bytes_of(h5md_frame(system, 0, options));
+  return bytes_of(gsd_chunks(system, 0, false, options)) + gsd_chunks_per_frame * gsd_entry_bytes;
 }
 
 }  // namespace perdure

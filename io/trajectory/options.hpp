@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <optional>
 
+#include "io/trajectory/frame_fields.hpp"
+#include "io/trajectory/frame_schedule.hpp"
 #include "physics/system/units.hpp"
+#include "runtime/setting.hpp"
 #include "runtime/snapshot.hpp"
 
 namespace perdure {
@@ -12,11 +15,14 @@ enum class TrajectoryFormat { none, h5md, gsd };
 
 struct TrajectoryOptions {
   TrajectoryFormat format = TrajectoryFormat::none;
-  std::int64_t every = 1;  // only sizes the files: the caller decides which steps are frames
+  FrameSchedule schedule =
+      FrameSchedule::linear(0, 1);  // only sizes the files: the caller decides which steps are frames
   Units units = reduced_units;
+  FrameFields fields;
+  std::optional<Setting> group;
 };
 
-// About what each frame of this system adds to the trajectory.
+// About what each frame of this system adds to the trajectory. Exit 2 if the group does not suit it.
 std::size_t frame_bytes(const Snapshot& snapshot, const TrajectoryOptions& options);
 
 }  // namespace perdure

@@ -51,7 +51,7 @@ def tree(directory):
 
 def final_bytes(directory):
     """Stricter than outputs.results, and quicker: the last checkpoint and all the output, byte for byte."""
-    paths = [checkpoints(directory)[-1], directory / "thermo.csv", *directory.glob("trajectory.*")]
+    paths = [checkpoints(directory)[-1], *directory.glob("*.csv"), *directory.glob("trajectory.*")]
     return {path.name: path.read_bytes() for path in (*paths, *directory.glob("trajectory/*"))}
 
 

@@ -20,6 +20,7 @@ Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
 std::optional<Exit> Attempt::run() {
   prepare();
   if (was_finished()) {
+    refresh_averages();
     say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
     return Exit::finished;
   }

@@ -39,6 +39,8 @@ class Attempt {
   void resume_from(const Checkpoint& checkpoint);
   bool was_finished() const;
 
+  void publish_config(const Texts& texts) const;
+  void refresh_averages();
   void open_journal();
   void open_device();
   void open_files();

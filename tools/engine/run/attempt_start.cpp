@@ -79,8 +79,8 @@ void Attempt::prepare() {
   if (!files::exists(request_.directory)) plan_new_system();  // a mistake then leaves no directory behind
 
   if (!lock_) lock_.emplace(request_.directory);
-  store_.emplace(request_.directory,
-                 StoreOptions{config_.checkpoint.keep, final_step_, trajectory_options(config_)});
+  store_.emplace(request_.directory, StoreOptions{config_.checkpoint.keep, final_step_,
+                                                  trajectory_options(config_), averaged_stages(config_)});
   watchdog.watch_files([this] { return store_->write_progress(); });
   watchdog.expect(Activity::file_work);
   history_ = read_history(journal_path(request_.directory));
@@ -149,12 +149,24 @@ void Attempt::open_device() {
                   resumed_digest_.empty() ? "starting at" : "resuming from", first_step_, final_step_));
 }
 
+void Attempt::publish_config(const Texts& texts) const {
+  const files::Path resolved = resolved_config_path(request_.directory);
+  if (files::read(resolved) != texts.at("config")) files::publish(resolved, texts.at("config"));
+}
+
+// How much of a stage was equilibration is often known only once its log has been looked at.
+void Attempt::refresh_averages() {
+  coroner_.watchdog().expect(Activity::file_work);
+  if (!store_->refresh_averages(simulation().thermo_columns())) return;
+  publish_config(provenance_->texts());
+  say(fmt::format("made {} again from the thermo log", averages_file_name));
+}
+
 void Attempt::open_files() {
   coroner_.watchdog().expect(Activity::file_work);
   for (const std::string& message : early_notes_) note(message);
   const Texts texts = provenance_->texts();
-  const files::Path resolved = resolved_config_path(request_.directory);
-  if (files::read(resolved) != texts.at("config")) files::publish(resolved, texts.at("config"));
+  publish_config(texts);
   files_.emplace(config_, *planned_, *store_, texts, *journal_);
   for (const std::string& message : store_->notes()) note(message);
 }

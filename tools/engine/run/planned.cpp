@@ -78,7 +78,8 @@ std::string describe_outputs(const Config& config, const Planned& planned) {
   return "outputs, about" + line("checkpoints", config.checkpoint.keep, "kept", planned.checkpoint_bytes) +
          line("thermo.csv", times(config.thermo.every), "rows",
               bytes_of_a_cell * planned.simulation->thermo_columns().size()) +
-         line("trajectory", times(config.trajectory.every), "frames", planned.frame_bytes);
+         line("trajectory", config.trajectory.schedule.count_through(planned.simulation->final_step()),
+              "frames", planned.frame_bytes);
 }
 
 }  // namespace
@@ -98,7 +99,19 @@ std::int64_t final_step_of(const Model& model) {
 TrajectoryOptions trajectory_options(const Config& config) {
   if (config.trajectory.every == 0) return {};
   const bool gsd = config.trajectory.format == TrajectorySettings::Format::gsd;
-  return {gsd ? TrajectoryFormat::gsd : TrajectoryFormat::h5md, config.trajectory.every, config.model.units};
+  return {gsd ? TrajectoryFormat::gsd : TrajectoryFormat::h5md, config.trajectory.schedule,
+          config.model.units, config.trajectory.fields, config.trajectory.group};
+}
+
+std::vector<AveragedStage> averaged_stages(const Config& config) {
+  std::vector<AveragedStage> stages;
+  std::int64_t step = config.model.start_step;
+  for (const StageSpec& stage : config.model.stages) {
+    stages.push_back(
+        {stage.name, step + config.thermo.equilibration_steps[stages.size()], step + stage.steps});
+    step += stage.steps;
+  }
+  return stages;
 }
 
 std::string describe_plan(const Config& config, const Planned& planned) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/config/config.hpp"
+#include "io/results/averager.hpp"
 #include "io/trajectory/options.hpp"
 #include "physics/simulation/simulation.hpp"
 #include "runtime/device/gpu.hpp"
@@ -21,6 +22,7 @@ struct Planned {
 
 std::int64_t final_step_of(const Model& model);
 TrajectoryOptions trajectory_options(const Config& config);
+std::vector<AveragedStage> averaged_stages(const Config& config);
 
 // The system, the stages, the memory and the sizes of the outputs, in lines.
 std::string describe_plan(const Config& config, const Planned& planned);

@@ -15,7 +15,7 @@ RunFiles::RunFiles(const Config& config, const Planned& planned, RunStore& store
       store_(store),
       start_step_(config.model.start_step),
       thermo_every_(config.thermo.every),
-      frame_every_(config.trajectory.every),
+      frames_(config.trajectory.schedule),
       checkpoint_seconds_(static_cast<double>(planned.checkpoint_bytes) / assumed_bytes_per_second) {
   store_.begin(simulation_.thermo_columns(), std::move(texts),
                [this, &journal](std::int64_t step, const std::string& digest) {
@@ -30,13 +30,13 @@ bool RunFiles::is_due(std::int64_t step, std::int64_t every) const {
 }
 
 std::int64_t RunFiles::next_due(std::int64_t step) const {
-  return std::min(next_multiple(step, thermo_every_), next_multiple(step, frame_every_));
+  return std::min(next_multiple(step, thermo_every_), frames_.next_after(step));
 }
 
 void RunFiles::write(std::int64_t step, bool checkpoint) {
   store_.check();
   if (is_due(step, thermo_every_)) store_.add_row(step, simulation_.thermo());
-  const bool frame = is_due(step, frame_every_);
+  const bool frame = frames_.has(step);
   if (!frame && !checkpoint) return;
   store_.wait();
   since_capture_.restart();

@@ -29,7 +29,8 @@ class RunFiles final : public RunOutputs {
 
   Simulation& simulation_;
   RunStore& store_;
-  std::int64_t start_step_, thermo_every_, frame_every_;
+  std::int64_t start_step_, thermo_every_;
+  const FrameSchedule& frames_;
   Stopwatch since_capture_;
   std::atomic<double> checkpoint_seconds_;
   std::string last_digest_;

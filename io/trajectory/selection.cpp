@@ -1,0 +1,43 @@
+#include "io/trajectory/selection.hpp"
+
+#include "physics/system/array_names.hpp"
+
+namespace perdure {
+
+FrameField Selection::forces(std::string name) const {
+  // A system that is only being planned has none yet, and is asked for sizes alone.
+  const Snapshot& state = system.snapshot;
+  const bool has_run = state.stage >= 0;
+  const auto quanta =
+      has_run ? state.at(array_names::force).as<const std::int64_t>() : std::span<const std::int64_t>();
+  const double quantum = has_run ? state.at("stage/quanta").as<const double>()[0] : 0;
+  return computed(std::move(name), Scalar::f32, {3}, [=](std::size_t i) {
+    const Vector3<std::int64_t> force{quanta[3 * i], quanta[3 * i + 1], quanta[3 * i + 2]};
+    return (quantum * force.as<double>()).as<float>();
+  });
+}
+
+Topology Selection::topology() const {
+  Topology topology = system.topology();
+  if (group_.everyone) return topology;
+  constexpr std::uint32_t outside = UINT32_MAX;
+  std::vector<std::uint32_t> places(system.size());
+  for (std::uint32_t i = 0, next = 0; i < places.size(); ++i)
+    places[i] = group_.contains(system.types[i], i) ? next++ : outside;
+
+  for (std::size_t family = 0; family < topology.size(); ++family) {
+    Terms& terms = topology[family];
+    Terms kept{.type_names = terms.type_names};
+    for (std::size_t term = 0; term < terms.types.size(); ++term) {
+      const auto members = std::span(terms.members).subspan(term * (family + 2), family + 2);
+      for (std::uint32_t& member : members) member = places[member];
+      if (std::ranges::find(members, outside) != members.end()) continue;
+      kept.types.push_back(terms.types[term]);
+      kept.members.insert(kept.members.end(), members.begin(), members.end());
+    }
+    terms = std::move(kept);
+  }
+  return topology;
+}
+
+}  // namespace perdure
