@@ -9,6 +9,8 @@ namespace perdure {
 
 // The base of every pair kernel that is tabulated at start-up.
 struct TabulatedPair {
+  static constexpr bool is_tabulated = true;
+
   RadialTable table;
 
   HD PairTerm operator()(Real r2) const { return {table.energy(r2), table.force_over_r(r2)}; }

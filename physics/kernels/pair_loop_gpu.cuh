@@ -9,11 +9,12 @@ inline constexpr int pair_block = 128;
 inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
+template <class K>
 constexpr int resident_blocks(PairPath path) {
 #if __CUDA_ARCH__ == 750
   if (is_narrow(path)) return 8;  // all that Turing holds
 #endif
-  return path == PairPath::plain ? 10 : path == PairPath::narrow ? 8 : 4;
+  return path == PairPath::plain && !TableKernel<K> ? 10 : is_narrow(path) ? 8 : 4;
 }
 
 // A thread's share of one particle's list, to be read once from front to back.
@@ -135,7 +136,7 @@ __device__ __forceinline__ std::uint32_t warp_sum(std::uint32_t value) {
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks(path))
+__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   constexpr bool measure = path == PairPath::measured;
   const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;

@@ -19,6 +19,11 @@ template <class K>
 concept VectorKernel = requires(const K kernel, const Pair& pair) {
   { kernel(pair) } -> std::same_as<PairForce>;
 };
+// Loads its coefficients pair by pair, which takes registers on a GPU and does not vectorise on a CPU.
+template <class K>
+concept TableKernel = requires {
+  requires K::is_tabulated;
+};
 
 // The compiled forms of a pair loop. All give the same forces.
 enum class PairPath {

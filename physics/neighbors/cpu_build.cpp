@@ -1,20 +1,23 @@
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "physics/neighbors/build_job.hpp"
 #include "runtime/device/threads.hpp"
+#include "runtime/device/vector_operations.hpp"
 
 namespace perdure {
 namespace {
 
 // Lists the neighbours of a few particles of one column, which share their candidates.
+template <std::size_t width>
 class ClusterBuilder {
  public:
   static constexpr std::uint32_t size_max = 8;
 
   explicit ClusterBuilder(const BuildJob& job)
-      : job_(job), metric_(job.particles.geometry->to_length), sites_(job.particles.sites) {}
+      : job_(job),
+        metric_(job.particles.geometry->to_length),
+        is_tilted_(job.particles.geometry->box.is_tilted()),
+        sites_(job.particles.sites) {}
 
   // Returns the most neighbours that one of them has.
   std::uint32_t build(SlotRange cluster) {
@@ -59,65 +62,73 @@ class ClusterBuilder {
 
   void test_candidates() {
     for (std::uint32_t slot = cluster_.begin; slot < cluster_.end; ++slot) {
-      std::uint32_t found = found_[slot - cluster_.begin];
+      const std::uint32_t count = is_tilted_ ? select_near<true>(slot) : select_near<false>(slot);
+      std::uint32_t& found = found_[slot - cluster_.begin];
       const std::uint32_t capacity = job_.list.capacity;
-      std::uint32_t* row = &job_.list.at(slot, 0);
-      for (std::uint32_t first = 0; first < held_; first += 64) {
-        std::uint64_t near = near_bits(slot, first);
-        if (held_ - first < 64) near &= (std::uint64_t{1} << (held_ - first)) - 1;
-        for (; near != 0; near &= near - 1, ++found) {
-          if (found < capacity) row[found] = slots_[first + std::countr_zero(near)];
-        }
-      }
-      found_[slot - cluster_.begin] = found;
+      if (found < capacity) std::copy_n(near_, std::min(count, capacity - found), &job_.list.at(slot, found));
+      found += count;
     }
     held_ = 0;
   }
 
-  // A bit for each of 64 candidates.
-  std::uint64_t near_bits(std::uint32_t slot, std::size_t first) const {
+  // Puts the slot's neighbours among the candidates into near_, and counts them.
+  template <bool tilted>
+  std::uint32_t select_near(std::uint32_t slot) {
     const Site site = sites_[slot];
     const Metric metric = metric_;
     const float radius2 = job_.radius * job_.radius;
-    alignas(32) std::uint8_t near[64];
-    for (std::size_t k = 0; k < 64; ++k) {
-      const Vec3 d = metric.separation(site, {x_[first + k], y_[first + k], z_[first + k]});
-      near[k] = static_cast<std::uint8_t>(static_cast<int>(dot(d, d) < radius2) &
-                                          static_cast<int>(slots_[first + k] != slot));
+    const std::size_t held = held_;
+    std::fill_n(slots_ + held, width, slot);  // so that the lanes past the end are not near
+    std::uint32_t count = 0;
+    for (std::size_t first = 0; first < held; first += width) {
+      alignas(4 * width) std::int32_t is_near[width];
+#pragma omp simd
+      for (std::size_t k = 0; k < width; ++k) {
+        const bool is_within = distance2<tilted>(metric, site, first + k) < radius2;
+        is_near[k] = -(static_cast<int>(is_within) & static_cast<int>(slots_[first + k] != slot));
+      }
+      count += vectors::keep_marked(slots_ + first, is_near, near_ + count);
     }
-    std::uint64_t bits = 0;
-    for (int byte = 0; byte < 64; byte += 8) {
-      std::uint64_t eight = 0;
-      std::memcpy(&eight, near + byte, 8);
-      bits |= (eight * 0x0102040810204080 >> 56) << byte;  // the product gathers the eight low bits
-    }
-    return bits;
+    return count;
+  }
+
+  template <bool tilted>
+  float distance2(const Metric& metric, const Site& site, std::size_t k) const {
+    const Vec3 d = metric.separation<tilted>(site, {x_[k], y_[k], z_[k]});
+    return dot(d, d);
   }
 
   const BuildJob& job_;
   Metric metric_;
+  bool is_tilted_;
   const Site* sites_;
   SlotRange cluster_;
   std::uint32_t found_[size_max]{};
   std::uint32_t held_ = 0;
-  alignas(32) std::uint32_t x_[held_max]{}, y_[held_max]{}, z_[held_max]{}, slots_[held_max]{};
+  alignas(4 * width) std::uint32_t x_[held_max]{}, y_[held_max]{}, z_[held_max]{};
+  alignas(4 * width) std::uint32_t slots_[held_max + width]{}, near_[held_max + width]{};
 };
+
+template <std::size_t width>
+void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
+  ClusterBuilder<width> builder(job);
+  std::uint32_t most = 0;
+  while (begin < end) {
+    const std::uint32_t column = job.grid.column(job.particles.sites[begin]);
+    const std::uint32_t column_end = job.cell_starts[std::size_t{column + 1} * job.grid.bins];
+    const SlotRange cluster{begin, std::min({begin + builder.size_max, end, column_end})};
+    most = std::max(most, builder.build(cluster));
+    begin = cluster.end;
+  }
+  job.report_peak(most);
+}
 
 }  // namespace
 
 void build_on_cpu(Device& device, const BuildJob& job) {
   device.launching("build neighbours");
   for_ranges(device.threads(), job.particles.count, [&job](std::uint32_t begin, std::uint32_t end) {
-    ClusterBuilder builder(job);
-    std::uint32_t most = 0;
-    while (begin < end) {
-      const std::uint32_t column = job.grid.column(job.particles.sites[begin]);
-      const std::uint32_t column_end = job.cell_starts[std::size_t{column + 1} * job.grid.bins];
-      const SlotRange cluster{begin, std::min({begin + ClusterBuilder::size_max, end, column_end})};
-      most = std::max(most, builder.build(cluster));
-      begin = cluster.end;
-    }
-    job.report_peak(most);
+    with_vectors(vector_width(), [&]<std::size_t width>() { build_range<width>(job, begin, end); });
   });
   device.launched();
 }

@@ -156,3 +156,33 @@ def test_no_shape_misses_a_pair_between_builds(tmp_path, shape):
     assert digest_of_run(config, tmp_path / "a", settings=plain) == digest_of_run(
         config, tmp_path / "b", settings=SHAPES[shape]
     )
+
+
+def kinds_of_particle(count):
+    """Each with its own cutoff and strength, so that a mix-up of types shows."""
+    types = {f"system.types.T{k}.fraction": 1 / count for k in range(count)}
+    return types | {
+        f"force.0.params.T0.T{k}": f"{{epsilon={1 + k / 10}, sigma=1, cutoff={2.5 - k / 10}}}"
+        for k in range(count)
+    }
+
+
+VECTOR_CASES = {
+    "one type": {},
+    "two types and a force shift": {**kinds_of_particle(2), "force.0.shift": '"force"'},
+    "five types": kinds_of_particle(5),
+    "eight types": kinds_of_particle(8),
+    "hundreds of neighbours": {"system.cells": [6, 6, 6], "force.0.cutoff": 4.5, "stage.0.steps": 5},
+}
+
+
+@pytest.mark.parametrize("case", VECTOR_CASES)
+def test_each_vector_width_gives_the_bits_of_the_scalar_loop(tmp_path, case):
+    """A measured step takes the scalar loop."""
+    config = config_of(tmp_path, "nve", steps=20)
+    settings = VECTOR_CASES[case]
+    scalar = digest_of_run(config, tmp_path / "scalar", settings={**settings, "thermo.every": 1})
+    for wide in "01":
+        assert (
+            digest_of_run(config, tmp_path / wide, settings=settings, env={"PERDURE_AVX512": wide}) == scalar
+        )

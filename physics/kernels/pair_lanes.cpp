@@ -1,0 +1,74 @@
+#include "physics/kernels/pair_lanes.hpp"
+
+#include "runtime/device/vector_operations.hpp"
+
+namespace perdure::cpu {
+namespace {
+
+template <std::size_t width>
+struct SiteLanes {
+  alignas(4 * width) std::uint32_t words[4][width], slots[width];
+};
+
+// A function of its own, since g++ vectorises no loop whose body declares a struct.
+template <bool plain, std::size_t width>
+void separate(const Metric& metric, const Site& site, std::uint32_t slot, const SiteLanes<width>& others,
+              std::size_t k, PairLanes& lanes, std::size_t at) {
+  const Vec3 separation =
+      metric.separation<!plain>(site, {others.words[0][k], others.words[1][k], others.words[2][k]});
+  lanes.x[at] = separation.x, lanes.y[at] = separation.y, lanes.z[at] = separation.z;
+  // Quicker than a choice between the two, and the same, since the particle is at zero from itself.
+  const std::uint32_t if_self = others.slots[k] == slot ? math::bit_cast<std::uint32_t>(HUGE_VALF) : 0;
+  lanes.r2[at] = math::bit_cast<Real>(math::bit_cast<std::uint32_t>(dot(separation, separation)) | if_self);
+  if constexpr (!plain) lanes.types[at] = others.words[3][k];
+}
+
+}  // namespace
+
+template <bool plain>
+void PairLanes::gather(std::uint32_t slot, const std::uint32_t* listed, std::uint32_t count) {
+  with_vectors(width, [this, slot, listed, count]<std::size_t lanes>() {
+    // Copies, which no store can alias.
+    PairLanes& to = *this;
+    const Site* const from = sites;
+    const Site site = from[slot];
+    const Metric to_length = metric;
+    const std::uint32_t own_slot = slot, *const entries = listed, end = count;
+
+    const std::size_t whole = end / lanes * lanes, padded = whole == end ? whole : whole + lanes;
+    alignas(4 * lanes) std::uint32_t rest[lanes];
+    vectors::copy_padded(entries + whole, end - whole, own_slot, rest);
+    to.size = padded;
+    for (std::size_t first = 0; first < padded; first += lanes) {
+      const std::uint32_t* slots = first < whole ? entries + first : rest;
+      SiteLanes<lanes> others;
+      vectors::gather_transposed(from, slots, others.words);
+      std::memcpy(others.slots, slots, sizeof(others.slots));
+#pragma omp simd
+      for (std::size_t k = 0; k < lanes; ++k)
+        separate<plain>(to_length, site, own_slot, others, k, to, first + k);
+    }
+  });
+}
+
+template void PairLanes::gather<false>(std::uint32_t, const std::uint32_t*, std::uint32_t);
+template void PairLanes::gather<true>(std::uint32_t, const std::uint32_t*, std::uint32_t);
+
+void PairLanes::add_to(NarrowTotals& totals) const {
+  with_vectors(width, [&]<std::size_t lanes>() {
+    vectors::Of<std::uint32_t, lanes> sum_x{}, sum_y{}, sum_z{};
+    vectors::Of<Real, lanes> bound{};
+    for (std::size_t k = 0; k < size; k += lanes) {
+      const auto& factor = vectors::at<lanes>(force_over_r + k);
+      // Out of range, the totals are not exact and go unused.
+      vectors::add_rounded(factor * vectors::at<lanes>(x + k), sum_x);
+      vectors::add_rounded(factor * vectors::at<lanes>(y + k), sum_y);
+      vectors::add_rounded(factor * vectors::at<lanes>(z + k), sum_z);
+      vectors::add_magnitudes(factor, bound);
+    }
+    totals = {totals.x + vectors::sum(sum_x), totals.y + vectors::sum(sum_y), totals.z + vectors::sum(sum_z),
+              totals.bound + vectors::sum(bound)};
+  });
+}
+
+}  // namespace perdure::cpu
