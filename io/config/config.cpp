@@ -54,20 +54,32 @@ Setting kind_of(const Setting& table) {
   return table.at("kind");
 }
 
-std::vector<ForceSpec> read_forces(const Setting& root) {
-  std::vector<ForceSpec> forces;
-  for (const Setting& table : repeated(root, "force")) {
+// Tables with a `kind`, and a `name` that defaults to it.
+template <class Spec>
+std::vector<Spec> read_named(const Setting& root, const char* what) {
+  std::vector<Spec> specs;
+  for (const Setting& table : repeated(root, what)) {
     const Setting kind = kind_of(table);
     const Setting name = table.find("name").value_or(kind);
     if (table.find("name") && name.text() == kind.text()) name.mark_default();
-    const auto twin = std::ranges::find(forces, checked_name(name), &ForceSpec::name);
-    if (twin != forces.end()) {
-      name.refuse(fmt::format("{} goes by {} too; give each force its own name = \"...\"",
-                              twin->settings.key(), in_quotes(name.text())));
+    const auto twin = std::ranges::find(specs, checked_name(name), &Spec::name);
+    if (twin != specs.end()) {
+      name.refuse(fmt::format("{} goes by {} too; give each {} its own name = \"...\"", twin->settings.key(),
+                              in_quotes(name.text()), what));
     }
-    forces.push_back({name.text(), table});
+    specs.push_back({name.text(), table});
   }
-  return forces;
+  return specs;
+}
+
+std::vector<AnalysisSpec> read_analyses(const Setting& root) {
+  std::vector<AnalysisSpec> analyses = read_named<AnalysisSpec>(root, "analysis");
+  for (const auto& [name, table] : analyses) {
+    if (table.find("name") && (name.starts_with('.') || name.find('/') != name.npos || name.size() > 200))
+      table.at("name").refuse(
+          "names a file, so it cannot hold a slash, begin with a dot or be over 200 bytes long");
+  }
+  return analyses;
 }
 
 std::vector<Setting> read_integrators(const Setting& setting) {
@@ -102,7 +114,7 @@ Model read_model(const Setting& root) {
   if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
   const std::array units{reduced_units, real_units, metal_units};
   model.units = units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name}, 0));
-  model.forces = read_forces(root);
+  model.forces = read_named<ForceSpec>(root, "force");
   std::int64_t total = 0;
   for (const Setting& table : repeated(root, "stage")) {
     total += model.stages.emplace_back(read_stage(table)).steps;
@@ -153,12 +165,13 @@ Config config_from(const Setting& root) {
         "this config is a sweep of many runs: give it to \"perdure sweep\", whose --list checks and names "
         "its points, or choose one of them with --point");
   }
-  root.allow_only({"seed", "start_step", "units", "system", "force", "stage", "checkpoint", "thermo",
-                   "trajectory", "tuning", "watchdog", "sweep"});
+  root.allow_only({"seed", "start_step", "units", "system", "force", "stage", "analysis", "checkpoint",
+                   "thermo", "trajectory", "tuning", "watchdog", "sweep"});
   if (!root.find("system")) root.refuse("there is no [system] table");
   config.system = root.at("system");
   read_system_spec(config.system);
   config.model = read_model(root);
+  config.analyses = read_analyses(root);
   config.checkpoint = read_checkpoint(root);
   config.thermo = read_thermo(root);
   if (const auto table = root.find("trajectory"))

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/config/trajectory_settings.hpp"
+#include "physics/analysis/spec.hpp"
 #include "physics/simulation/model.hpp"
 #include "physics/system/configuration.hpp"
 #include "runtime/setting.hpp"
@@ -32,6 +33,7 @@ struct Config {
   Setting root;  // the whole file, with the overrides
   Model model;
   Setting system;
+  std::vector<AnalysisSpec> analyses;
   CheckpointSettings checkpoint;
   ThermoSettings thermo;
   TrajectorySettings trajectory;
@@ -39,7 +41,7 @@ struct Config {
 };
 
 // Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.
-// Simulation checks the insides of forces and integrators. A config may have no stage.
+// Simulation checks the insides of forces, integrators and analyses. A config may have no stage.
 Config load_config(const std::string& path, const std::vector<std::string>& overrides = {});
 Config config_from(const Setting& root);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/results/analysis_files.hpp"
 #include "io/trajectory/h5md_writer.hpp"
 
 namespace perdure {
@@ -88,6 +89,7 @@ Marks Recovery::clear_the_way() {
     note(fmt::format("set {} aside as {}", path.string(), files::set_aside(path, label).filename().string()));
   }
   remove_drafts(folder);
+  remove_drafts(directory_ / analysis_folder_name);
   remove_drafts(directory_ / h5md_folder_name);
   for (const GrowingOutput& output : growing_outputs()) {
     for (const std::string& name : output.names) remove_drafts(directory_, name);

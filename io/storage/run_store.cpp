@@ -69,6 +69,7 @@ class RunStore::Impl {
   }
 
   void save() {
+    if (before_checkpoint) before_checkpoint(*job.snapshot);
     thermo->sync();
     job.thermo.store(marks);
     if (trajectory) trajectory->store(marks);
@@ -99,6 +100,7 @@ class RunStore::Impl {
   Texts texts;
   Marks marks;  // those of a trajectory format that is no longer written are carried along
   OnCheckpoint on_checkpoint;
+  std::function<void(const Snapshot&)> before_checkpoint;
   std::optional<ThermoLog> thermo;
   std::optional<Averager> averager;
   std::unique_ptr<Trajectory> trajectory;
@@ -156,6 +158,10 @@ bool RunStore::refresh_averages(const std::vector<std::string>& thermo_columns) 
   }
   return Averager(self.directory, thermo_columns, self.options.averaged_stages)
       .update(self.found_thermo.rows);
+}
+
+void RunStore::before_each_checkpoint(std::function<void(const Snapshot&)> work) {
+  impl_->before_checkpoint = std::move(work);
 }
 
 void RunStore::add_row(std::int64_t step, std::span<const std::optional<double>> values) {

@@ -62,6 +62,10 @@ class RunStore {
   // and the file is missing or was made for other stage names or equilibration steps.
   bool refresh_averages(const std::vector<std::string>& thermo_columns);
 
+  // For files that are made from the state. The work is done on the writer's thread, before the checkpoint is
+  // written, so that they are never older than the newest one. Set it before the first submit.
+  void before_each_checkpoint(std::function<void(const Snapshot&)> work);
+
   // These four allocate nothing.
   void add_row(std::int64_t step, std::span<const std::optional<double>> values);
   void check() const;  // only throws the writer's failure, if any; cheap enough for every batch

@@ -37,6 +37,7 @@ struct ScanJob {
   static std::size_t scratch_bytes(std::size_t size) { return size / 16 + 16384; }
 };
 
+void scan(Device& device, const ScanJob& job);
 void scan_on_gpu(Device& device, const ScanJob& job);
 
 }  // namespace perdure

@@ -28,14 +28,6 @@ double planned_capacity(const SystemView& system, const NeighborList::Needs& nee
       {1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small ? 128. : 32.});
 }
 
-void scan(Device& device, const ScanJob& job) {
-#if PERDURE_CUDA
-  if (device.is_gpu()) return scan_on_gpu(device, job);
-#endif
-  std::exclusive_scan(job.counts, job.counts + job.size, job.starts, 0U);
-  device.fill(job.counts, 0, job.size * sizeof(std::uint32_t));
-}
-
 void build_lists(Device& device, const BuildJob& job) {
 #if PERDURE_CUDA
   if (device.is_gpu()) return build_on_gpu(device, job);
@@ -44,6 +36,14 @@ void build_lists(Device& device, const BuildJob& job) {
 }
 
 }  // namespace
+
+void scan(Device& device, const ScanJob& job) {
+#if PERDURE_CUDA
+  if (device.is_gpu()) return scan_on_gpu(device, job);
+#endif
+  std::exclusive_scan(job.counts, job.counts + job.size, job.starts, 0U);
+  device.fill(job.counts, 0, job.size * sizeof(std::uint32_t));
+}
 
 NeighborList::NeighborList(Arena& arena, const SystemView& system, const Needs& needs)
     : particles_(static_cast<std::uint32_t>(system.size())),

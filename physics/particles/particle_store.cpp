@@ -191,7 +191,7 @@ void ParticleStore::save(Device& device, const Entry& entry) {
   device.download(entry.mirror, staging_, bytes);
 }
 
-const Snapshot& ParticleStore::capture(Device& device, std::int64_t step, int stage) {
+const Snapshot& ParticleStore::capture(Device& device, std::int64_t step, int stage, bool with_analyses) {
   mirror_.step = step;
   mirror_.stage = stage;
   std::size_t next = constant_arrays_;
@@ -199,7 +199,8 @@ const Snapshot& ParticleStore::capture(Device& device, std::int64_t step, int st
     if (!entry.saved) continue;
     Array& array = mirror_.arrays[next++];
     array.data = entry.mirror;
-    array.live = stage >= entry.first_stage;
+    array.live =
+        stage >= entry.first_stage && (with_analyses || !entry.name.starts_with(names::analysis_folder));
     if (array.live) save(device, entry);
   }
   return mirror_;

@@ -38,7 +38,7 @@ class ParticleStore {
 
   // Whatever the snapshot lacks stays as it is.
   void restore(Device& device, const Snapshot& snapshot);
-  const Snapshot& capture(Device& device, std::int64_t step, int stage);
+  const Snapshot& capture(Device& device, std::int64_t step, int stage, bool with_analyses);
   // What never changes: ids, types, masses, topology.
   const Snapshot& constants() const { return mirror_; }
 

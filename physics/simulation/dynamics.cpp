@@ -45,10 +45,12 @@ double check_boxes(const std::deque<Stage>& stages, int current, const ForceFiel
 
 }  // namespace
 
-Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed)
+Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed,
+                   const std::vector<AnalysisSpec>& analyses)
     : model_(model),
       field_(arena, model, system),
       store_(arena, system, needs_of(model, field_)),
+      analyses_(analyses, model, system, arena, store_),
       box_(system.box),
       stage_(std::max(system.snapshot.stage, 0)),
       step_(system.snapshot.stage < 0 ? model.start_step : system.snapshot.step),
@@ -80,8 +82,9 @@ void Dynamics::start(Device& device, const Snapshot& state) {
   device.upload(store_.arrays(0).geometry, &geometry, sizeof(geometry));
 
   if (state.stage >= 0) enter_stage(false);
-  store_.restore(device, state);
+  store_.restore(device, analyses_.to_restore(state));
   if (state.stage < 0) begin_stage();
+  sample_if_due();
   device.synchronize();
 }
 
@@ -168,6 +171,10 @@ void Dynamics::check_batch() {
   batch_start_ = step_;
 }
 
+void Dynamics::sample_if_due() {
+  if (step_ == analyses_.next_due()) analyses_.sample(*device_, store_, current_box(), step_);
+}
+
 void Dynamics::advance(std::int64_t to, bool measure) {
   PERDURE_CHECK(to >= step_ && to <= stages_.back().last_step);
   while (step_ < to) {
@@ -176,11 +183,13 @@ void Dynamics::advance(std::int64_t to, bool measure) {
       begin_stage();
       continue;
     }
-    const std::int64_t end = std::min({to, stage().last_step, step_ + Fault::batch_steps_max});
+    const std::int64_t end =
+        std::min({to, stage().last_step, analyses_.next_due(), step_ + Fault::batch_steps_max});
     bool is_sound = true;
     while (is_sound && step_ < end) is_sound = take_step(step_ + 1 == end, measure && step_ + 1 == to);
     check_batch();
     PERDURE_CHECK(is_sound);
+    sample_if_due();
   }
 }
 

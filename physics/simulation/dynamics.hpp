@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/analysis/analyses.hpp"
 #include "physics/simulation/stage.hpp"
 
 namespace perdure {
@@ -7,7 +8,8 @@ namespace perdure {
 // The state on the device, and the steps that move it.
 class Dynamics {
  public:
-  Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed);
+  Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed,
+           const std::vector<AnalysisSpec>& analyses);
 
   // A checkpoint's state is taken up where it was. A new system begins its first stage.
   void start(Device& device, const Snapshot& state);
@@ -19,6 +21,7 @@ class Dynamics {
   std::deque<Stage>& stages() { return stages_; }
   ForceField& field() { return field_; }
   ParticleStore& store() { return store_; }
+  const Analyses& analyses() const { return analyses_; }
   const Quanta& quanta() const { return saved_.quanta; }
 
   Integrator::Tools tools() { return {*device_, store_, field_, status_, saved_.quanta}; }
@@ -39,10 +42,12 @@ class Dynamics {
   // False if there is trouble to report.
   bool take_step(bool is_last, bool measure);
   void check_batch();
+  void sample_if_due();
 
   const Model& model_;
   ForceField field_;
   ParticleStore store_;
+  Analyses analyses_;
   std::deque<IntegratorMemory> memories_;
   std::deque<Stage> stages_;
   Status* status_ = nullptr;

@@ -21,10 +21,10 @@ Model with_a_stage(Model model) {
 
 class Simulation::Impl {
  public:
-  Impl(Model given, Snapshot given_state, int neighbors_needed)
+  Impl(Model given, Snapshot given_state, int neighbors_needed, const std::vector<AnalysisSpec>& analyses)
       : model(with_a_stage(std::move(given))),
         state(std::move(given_state)),
-        dynamics(arena, model, SystemView(state), neighbors_needed),
+        dynamics(arena, model, SystemView(state), neighbors_needed, analyses),
         thermometer(arena, model, dynamics.stages()) {}
 
   Model model;
@@ -34,12 +34,14 @@ class Simulation::Impl {
   Thermometer thermometer;
 };
 
-Simulation::Simulation(Model model, Snapshot state, int neighbors_needed)
-    : impl_(std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed)) {}
+Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
+                       const std::vector<AnalysisSpec>& analyses)
+    : impl_(std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed, analyses)) {}
 
 Simulation::~Simulation() = default;
 
 const MemoryPlan& Simulation::plan() const { return impl_->arena.plan(); }
+const Analyses& Simulation::analyses() const { return impl_->dynamics.analyses(); }
 int Simulation::neighbor_capacity() const { return impl_->dynamics.field().neighbor_capacity(); }
 const std::vector<std::string>& Simulation::thermo_columns() const { return impl_->thermometer.columns(); }
 
@@ -96,9 +98,9 @@ std::vector<double> Simulation::forces() {
   return forces;
 }
 
-const Snapshot& Simulation::capture() {
+const Snapshot& Simulation::capture(bool with_analyses) {
   Dynamics& dynamics = impl_->dynamics;
-  return dynamics.store().capture(dynamics.tools().device, step(), dynamics.stage_index());
+  return dynamics.store().capture(dynamics.tools().device, step(), dynamics.stage_index(), with_analyses);
 }
 
 void Simulation::flip(Bit bit) {

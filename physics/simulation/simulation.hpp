@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "physics/analysis/analyses.hpp"
 #include "physics/simulation/model.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/memory/plan.hpp"
@@ -33,12 +34,14 @@ class Simulation final : public Stepper {
  public:
   // Checks the model against the system (exit 2) and plans. The state is a new system or a checkpoint's.
   // `neighbors_needed` is what an earlier attempt found, and outranks Tuning::max_neighbors.
-  Simulation(Model model, Snapshot state, int neighbors_needed = 0);
+  Simulation(Model model, Snapshot state, int neighbors_needed = 0,
+             const std::vector<AnalysisSpec>& analyses = {});
   ~Simulation() override;
 
   const MemoryPlan& plan() const;
   int neighbor_capacity() const;
   std::vector<KernelUse> kernels() const;
+  const Analyses& analyses() const;  // they sample as the steps are taken
   // The first seven are step, time, temperature, pressure, kinetic_energy, potential_energy, total_energy.
   // A stage added at the end can only append columns.
   const std::vector<std::string>& thermo_columns() const;
@@ -60,7 +63,8 @@ class Simulation final : public Stepper {
   std::vector<double> forces();  // x, y, z for each particle in id order
 
   // Fills and returns the one planned host copy of the state, which lasts until the next call.
-  const Snapshot& capture();
+  // A trajectory's frame can do without the analyses' arrays, which may be large.
+  const Snapshot& capture(bool with_analyses = true);
 
   // For rehearsals: corrupts the first particle's x velocity, in its highest clear exponent bit or a low bit.
   enum class Bit { exponent, low };

@@ -34,6 +34,7 @@ class Plan final : public Command {
     const Config config = config_.load();
     const Planned planned(config, config.model, snapshot_of(build_system(config)));
     std::puts(describe_plan(config, planned).c_str());
+    for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
     require_host_memory(planned, on_gpu);
     if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
     return Exit::finished;

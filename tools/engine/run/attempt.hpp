@@ -44,6 +44,7 @@ class Attempt {
   void open_journal();
   void open_device();
   void open_files();
+  void open_analysis_files();
   BatchLoop::State step();
   Exit conclude(BatchLoop::State state);
 
@@ -65,6 +66,7 @@ class Attempt {
   std::vector<std::string> early_notes_;  // from before the journal was open
   std::int64_t first_step_ = 0, final_step_ = 0;
   std::string resumed_digest_;  // empty for a new run
+  std::vector<AnalysisTable> resumed_tables_;
   PastAttempt self_;
   bool rehearsing_flip_ = false;
 

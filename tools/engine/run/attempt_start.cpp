@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <utility>
+
+#include "io/results/analysis_files.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
@@ -65,6 +68,7 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
   }
   first_step_ = checkpoint.snapshot.step;
   resumed_digest_ = checkpoint.digest;
+  resumed_tables_ = simulation().analyses().tables(checkpoint.snapshot);
 }
 
 void Attempt::prepare() {
@@ -169,6 +173,22 @@ void Attempt::open_files() {
   publish_config(texts);
   files_.emplace(config_, *planned_, *store_, texts, *journal_);
   for (const std::string& message : store_->notes()) note(message);
+  open_analysis_files();
+}
+
+void Attempt::open_analysis_files() {
+  const Analyses& analyses = simulation().analyses();
+  for (const std::string& message : analyses.notes()) note(message);
+  for (const Analyses::Summary& analysis : analyses.summaries()) {
+    if (!analysis.is_new) continue;
+    if (const auto path = set_aside_analysis(request_.directory, analysis.name))
+      note(fmt::format("set the results of an earlier analysis aside as {}", path->string()));
+  }
+  // An attempt that died may have left them ahead of its last checkpoint.
+  publish_analyses(request_.directory, std::exchange(resumed_tables_, {}));
+  store_->before_each_checkpoint([this, &analyses](const Snapshot& state) {
+    publish_analyses(request_.directory, analyses.tables(state));
+  });
 }
 
 void Attempt::note(const std::string& message) {

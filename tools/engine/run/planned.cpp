@@ -27,6 +27,13 @@ std::string describe_stages(const Model& model) {
   return text;
 }
 
+std::string describe_analyses(const Analyses& analyses) {
+  std::string text;
+  for (const Analyses::Summary& analysis : analyses.summaries())
+    text += fmt::format("  {:<38} {} samples\n", printable(analysis.name), analysis.samples);
+  return text.empty() ? text : "analyses\n" + text;
+}
+
 // Buffers of one name count as one.
 std::vector<PlannedBuffer> largest_first(const MemoryPlan& plan, Place place) {
   std::vector<PlannedBuffer> merged;
@@ -85,9 +92,9 @@ std::string describe_outputs(const Config& config, const Planned& planned) {
 }  // namespace
 
 Planned::Planned(const Config& config, const Model& model, const Snapshot& state, int neighbors_needed)
-    : simulation(std::make_unique<Simulation>(model, state, neighbors_needed)),
+    : simulation(std::make_unique<Simulation>(model, state, neighbors_needed, config.analyses)),
       particles(SystemView(state).size()),
-      checkpoint_bytes(perdure::checkpoint_bytes(state)),
+      checkpoint_bytes(perdure::checkpoint_bytes(state) + simulation->analyses().added_bytes()),
       frame_bytes(perdure::frame_bytes(state, trajectory_options(config))) {}
 
 std::int64_t final_step_of(const Model& model) {
@@ -118,8 +125,8 @@ std::string describe_plan(const Config& config, const Planned& planned) {
   std::string text = fmt::format("{} particles; forces:", planned.particles);
   for (const ForceSpec& force : config.model.forces) text += " " + printable(force.name);
   if (config.model.forces.empty()) text += " none";
-  return text + "\n" + describe_stages(config.model) + describe_memory(planned) +
-         describe_outputs(config, planned);
+  return text + "\n" + describe_stages(config.model) + describe_analyses(planned.simulation->analyses()) +
+         describe_memory(planned) + describe_outputs(config, planned);
 }
 
 void require_host_memory(const Planned& planned, bool on_gpu) {
@@ -135,8 +142,9 @@ void require_host_memory(const Planned& planned, bool on_gpu) {
        bytes_text(limit.bytes));
 }
 
-void compute(const Config& config, const Snapshot& state, const DeviceRequest& request,
+void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work) {
+  config.analyses.clear();
   for (int neighbors_needed = 0;;) {
     std::unique_ptr<Device> device;  // outlives the simulation
     const Planned planned(config, config.model, state, neighbors_needed);

@@ -31,8 +31,8 @@ std::string describe_plan(const Config& config, const Planned& planned);
 void require_host_memory(const Planned& planned, bool on_gpu);
 
 // For commands that keep no journal: plans, checks the memory, starts and does the work, all over again with
-// more room whenever the neighbour capacity is outgrown.
-void compute(const Config& config, const Snapshot& state, const DeviceRequest& request,
+// more room whenever the neighbour capacity is outgrown. They keep no analyses either.
+void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work);
 
 }  // namespace perdure

@@ -40,7 +40,8 @@ void RunFiles::write(std::int64_t step, bool checkpoint) {
   if (!frame && !checkpoint) return;
   store_.wait();
   since_capture_.restart();
-  store_.submit(simulation_.capture(), simulation_.time(), {.frame = frame, .checkpoint = checkpoint});
+  store_.submit(simulation_.capture(checkpoint), simulation_.time(),
+                {.frame = frame, .checkpoint = checkpoint});
 }
 
 }  // namespace perdure

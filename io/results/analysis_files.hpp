@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "physics/analysis/spec.hpp"
+#include "runtime/files.hpp"
+
+// The files analysis/<name>.csv of a run directory.
+namespace perdure {
+
+inline constexpr const char* analysis_folder_name = "analysis";
+
+// Each file appears whole, and durably. One that is up to date is left alone.
+void publish_analyses(const files::Path& run_directory, const std::vector<AnalysisTable>& tables);
+
+// Saves the results of an earlier analysis of this name from being overwritten. Returns where they went.
+std::optional<files::Path> set_aside_analysis(const files::Path& run_directory, const std::string& name);
+
+}  // namespace perdure

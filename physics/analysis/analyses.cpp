@@ -1,0 +1,194 @@
+#include "physics/analysis/analyses.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "physics/analysis/analysis.hpp"
+#include "physics/system/array_names.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/quote.hpp"
+
+namespace perdure {
+namespace {
+
+struct AnalysisKind {
+  const char* name;
+  std::unique_ptr<Analysis> (*plan)(Analysis::Plan&);
+  bool has_lags;  // so it needs the state that its first stage starts from
+};
+
+constexpr std::array analysis_kinds{AnalysisKind{"rdf", plan_rdf, false},
+                                    AnalysisKind{"structure_factor", plan_structure_factor, false},
+                                    AnalysisKind{"msd", plan_msd, true},
+                                    AnalysisKind{"self_scattering", plan_self_scattering, true},
+                                    AnalysisKind{"density_profile", plan_density_profile, false},
+                                    AnalysisKind{"chain_size", plan_chain_size, false}};
+
+const AnalysisKind& kind_of(const AnalysisSpec& spec) {
+  std::vector<std::string> names;
+  for (const AnalysisKind& kind : analysis_kinds) names.emplace_back(kind.name);
+  return analysis_kinds[spec.settings.at("kind").choice(names)];
+}
+
+struct Tally {
+  static constexpr const char* part = "samples";
+  static constexpr std::size_t numbers = 3;
+
+  std::int64_t samples = 0, first_step = 0, last_step = 0;
+};
+
+std::optional<Tally> tally_in(const Snapshot& state, const std::string& name) {
+  const Array* array = state.find(Analysis::array_name(name, Tally::part));
+  if (array == nullptr) return std::nullopt;
+  const auto numbers = array->as<const std::int64_t>();
+  PERDURE_CHECK(numbers.size() == Tally::numbers);
+  return Tally{numbers[0], numbers[1], numbers[2]};
+}
+
+[[noreturn]] void refuse_change(const AnalysisSpec& spec, const Tally& tally, const std::string& change) {
+  spec.settings.refuse(fmt::format(
+      "the checkpoint holds {} sample{} of {}, from steps {} to {}, {}. Undo the change, or give this "
+      "analysis another `name` to begin it anew",
+      tally.samples, tally.samples == 1 ? "" : "s", in_quotes(spec.name), tally.first_step, tally.last_step,
+      change));
+}
+
+// The line of a definition that holds this place.
+std::string_view line_at(std::string_view text, std::size_t place) {
+  text.remove_prefix(text.substr(0, place).rfind('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+void require_same_definition(const AnalysisSpec& spec, const Tally& tally, const Snapshot& state,
+                             std::string_view now) {
+  const auto letters = state.at(Analysis::array_name(spec.name, "definition")).as<const char>();
+  const std::string_view before(letters.data(), letters.size());
+  if (before == now) return;
+  const std::size_t place = std::ranges::mismatch(before, now).in1 - before.begin();
+  refuse_change(spec, tally,
+                fmt::format("taken with {}, and the config now has {}", printable(line_at(before, place)),
+                            line_at(now, place)));
+}
+
+}  // namespace
+
+struct Analyses::Entry {
+  Entry(const AnalysisSpec& spec, const Model& model, const Snapshot& state)
+      : name(spec.name),
+        sampling(spec.settings, model, kind_of(spec).has_lags),
+        is_new(!tally_in(state, name)),
+        tally(tally_in(state, name).value_or(Tally{})) {
+    if (tally.samples == 0) {
+      const std::int64_t wanted = sampling.count();
+      if (state.stage >= 0) sampling.drop_before(state.step);
+      missed = wanted - sampling.count();
+      due = sampling.first();
+      return;
+    }
+    sampling.drop_before(tally.first_step);
+    // One that the config now wants at the checkpoint's own step can still be taken.
+    due = sampling.next(tally.last_step);
+    if (sampling.first() != tally.first_step || sampling.next(tally.last_step - 1) != tally.last_step ||
+        sampling.count(tally.last_step) != tally.samples || due < state.step) {
+      refuse_change(spec, tally, "and `every`, `stages` and `from_step` would now have chosen others");
+    }
+  }
+
+  std::string name, definition;
+  Sampling sampling;
+  bool is_new;
+  Tally tally;
+  std::int64_t due = Sampling::none, missed = 0;
+  std::unique_ptr<Analysis> analysis;
+};
+
+Analyses::Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, const SystemView& system,
+                   Arena& arena, ParticleStore& store) {
+  const Snapshot& state = system.snapshot;
+  for (const AnalysisSpec& spec : specs) {
+    Entry& entry = *entries_.emplace_back(std::make_unique<Entry>(spec, model, state));
+    Analysis::Plan plan{entry.name, spec.settings, entry.sampling, model, system, arena, store};
+    plan.define("kind", kind_of(spec).name);
+    entry.analysis = kind_of(spec).plan(plan);
+    entry.definition = plan.definition;
+    if (entry.tally.samples > 0) require_same_definition(spec, entry.tally, state, entry.definition);
+    store.add_on_host(Analysis::array_name(spec.name, Tally::part), &entry.tally, Scalar::i64,
+                      Tally::numbers);
+    store.add_on_host(Analysis::array_name(spec.name, "definition"), entry.definition.data(), Scalar::u8,
+                      entry.definition.size());
+    if (entry.is_new) added_bytes_ += plan.saved_bytes;
+
+    if (entry.missed > 0) {
+      plan.remarks.push_back(fmt::format("comes too late for its {} sample{} before step {}", entry.missed,
+                                         entry.missed == 1 ? "" : "s", state.step));
+    }
+    if (entry.sampling.count() == 0) plan.remarks.emplace_back("has no step of this run to sample at");
+    for (const std::string& remark : plan.remarks)
+      notes_.push_back(fmt::format("the analysis {} {}", in_quotes(spec.name), remark));
+  }
+  note_removed(state);
+}
+
+Analyses::~Analyses() = default;
+
+void Analyses::note_removed(const Snapshot& state) {
+  const std::size_t start = std::string_view(array_names::analysis_folder).size();
+  for (const Array& array : state.arrays) {
+    if (!array.name.starts_with(array_names::analysis_folder)) continue;
+    const std::string name = array.name.substr(start, array.name.rfind('/') - start);
+    if (array.name != Analysis::array_name(name, Tally::part) ||
+        std::ranges::any_of(entries_, [&](const auto& entry) { return entry->name == name; }))
+      continue;
+    notes_.push_back(fmt::format(
+        "the analysis {} is no longer in the config: its file stays, but later checkpoints will not hold it",
+        in_quotes(name)));
+  }
+}
+
+Snapshot Analyses::to_restore(Snapshot state) const {
+  for (const auto& entry : entries_) {
+    if (entry->tally.samples > 0) continue;
+    const std::string folder = Analysis::array_name(entry->name, "");
+    std::erase_if(state.arrays, [&](const Array& array) { return array.name.starts_with(folder); });
+  }
+  return state;
+}
+
+std::int64_t Analyses::next_due() const {
+  std::int64_t step = Sampling::none;
+  for (const auto& entry : entries_) step = std::min(step, entry->due);
+  return step;
+}
+
+void Analyses::sample(Device& device, const ParticleStore& store, const Box& box, std::int64_t step) {
+  for (const auto& entry : entries_) {
+    if (entry->due != step) continue;
+    Tally& tally = entry->tally;
+    entry->analysis->sample({device, store.arrays(0), box, tally.samples});
+    tally = {tally.samples + 1, tally.samples == 0 ? step : tally.first_step, step};
+    entry->due = entry->sampling.next(step);
+  }
+  device.synchronize();
+}
+
+std::vector<AnalysisTable> Analyses::tables(const Snapshot& state) const {
+  std::vector<AnalysisTable> tables;
+  for (const auto& entry : entries_) {
+    AnalysisTable& table = tables.emplace_back(AnalysisTable{entry->name});
+    entry->analysis->name_columns(table);
+    const std::int64_t samples = tally_in(state, entry->name).value_or(Tally{}).samples;
+    if (samples == 0) continue;
+    entry->analysis->add_rows(table, state.at(Analysis::array_name(entry->name, "totals")).as<const double>(),
+                              samples);
+  }
+  return tables;
+}
+
+std::vector<Analyses::Summary> Analyses::summaries() const {
+  std::vector<Summary> summaries;
+  for (const auto& entry : entries_)
+    summaries.push_back({entry->name, entry->sampling.count(), entry->is_new});
+  return summaries;
+}
+
+}  // namespace perdure

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "physics/analysis/spec.hpp"
+#include "runtime/snapshot.hpp"
+
+namespace perdure {
+
+class Arena;
+class Device;
+class ParticleStore;
+struct Box;
+struct Model;
+struct SystemView;
+
+// All the analyses of a run: when each samples, and what it takes over from a checkpoint.
+class Analyses {
+ public:
+  struct Summary {
+    std::string name;
+    std::int64_t samples;  // by the end of the run
+    bool is_new;           // the state that the run starts from knows nothing of it
+  };
+
+  // Exit 2 for a mistake, or for a change that would spoil the samples in the system's snapshot.
+  Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, const SystemView& system, Arena& arena,
+           ParticleStore& store);
+  ~Analyses();
+
+  // The state, less what belongs to analyses that begin anew.
+  Snapshot to_restore(Snapshot state) const;
+
+  std::int64_t next_due() const;  // a step, maybe the present one; the greatest integer if there is none
+  // Those that are due at this step. Allocates nothing, and returns once the device is idle.
+  void sample(Device& device, const ParticleStore& store, const Box& box, std::int64_t step);
+
+  // From a captured state or a checkpoint's. Any thread may ask, even while another samples.
+  std::vector<AnalysisTable> tables(const Snapshot& state) const;
+
+  std::vector<Summary> summaries() const;
+  const std::vector<std::string>& notes() const { return notes_; }  // for the user, a sentence each
+  std::size_t added_bytes() const { return added_bytes_; }          // to a checkpoint, beyond the given state
+
+ private:
+  struct Entry;
+
+  void note_removed(const Snapshot& state);
+
+  std::vector<std::unique_ptr<Entry>> entries_;
+  std::vector<std::string> notes_;
+  std::size_t added_bytes_ = 0;
+};
+
+}  // namespace perdure

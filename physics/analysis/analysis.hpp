@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "physics/analysis/sampling.hpp"
+#include "physics/analysis/spec.hpp"
+#include "physics/particles/particle_store.hpp"
+
+namespace perdure {
+
+// One kind of measurement. It only reads the particles, and adds what it sees to doubles on the device: each
+// by one thread, from an integer sum, so that no order of threads shows.
+class Analysis {
+ public:
+  // What an analysis is made from, and asks for its memory.
+  struct Plan {
+    const std::string& name;
+    const Setting& settings;
+    const Sampling& sampling;
+    const Model& model;
+    const SystemView& system;
+    Arena& arena;
+    ParticleStore& store;
+    std::string definition;  // a "key = value" line for each thing that gives the totals their meaning
+    std::vector<std::string> remarks;
+    std::size_t saved_bytes = 0;
+
+    void allow_only(std::vector<std::string> keys) const;  // beside those of every kind
+    // These read a key and define it.
+    std::uint32_t count(const char* key, std::int64_t fallback, std::int64_t most);
+    double positive(const char* key);
+    void define(const char* key, const std::string& value);
+    void define_group(const Group& group);
+
+    template <class T>
+    void array(T*& pointer, std::size_t count, Lifetime lifetime) {
+      arena.array("analysis " + name, pointer, count, lifetime);
+    }
+    template <class T>
+    void constant(const T*& pointer, const std::vector<T>& values) {
+      arena.constant<T>("analysis " + name, pointer, values);
+    }
+    // In checkpoints. A T is a few Numbers.
+    template <class Number, class T>
+    void keep(const std::string& part, T*& pointer, std::size_t count) {
+      array(pointer, count, Lifetime::saved);
+      constexpr std::size_t width = sizeof(Number);
+      store.add_on_device(array_name(name, part), &pointer, 0, scalar_of<Number>(), count * sizeof(T) / width,
+                          0);
+      saved_bytes += count * sizeof(T);
+    }
+    void keep_totals(double*& totals, std::size_t count) { keep<double>("totals", totals, count); }
+  };
+
+  struct Sample {
+    Device& device;
+    ParticleArrays particles;
+    const Box& box;
+    std::int64_t index;  // how many came before
+  };
+
+  static std::string array_name(const std::string& name, const std::string& part);
+
+  Analysis() = default;
+  Analysis(const Analysis&) = delete;
+  virtual ~Analysis() = default;
+
+  virtual void sample(const Sample& sample) = 0;  // allocates nothing
+
+  // These two may run on another thread than `sample`, at the same time.
+  virtual void name_columns(AnalysisTable& table) const = 0;
+  virtual void add_rows(AnalysisTable& table, std::span<const double> totals, std::int64_t samples) const = 0;
+};
+
+std::unique_ptr<Analysis> plan_rdf(Analysis::Plan& plan);
+std::unique_ptr<Analysis> plan_structure_factor(Analysis::Plan& plan);
+std::unique_ptr<Analysis> plan_msd(Analysis::Plan& plan);
+std::unique_ptr<Analysis> plan_self_scattering(Analysis::Plan& plan);
+std::unique_ptr<Analysis> plan_density_profile(Analysis::Plan& plan);
+std::unique_ptr<Analysis> plan_chain_size(Analysis::Plan& plan);
+
+}  // namespace perdure

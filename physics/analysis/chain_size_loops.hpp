@@ -1,0 +1,63 @@
+#pragma once
+
+#include "physics/particles/particle_arrays.hpp"
+
+namespace perdure {
+
+// The beads of a chain lie together, each after the one that it hangs from. The first hangs from itself.
+struct Bead {
+  std::uint32_t rank, parent;  // `parent` is a place among the beads
+};
+
+struct Chain {
+  std::uint32_t begin, end;  // of a linear chain, the first and the last bead are its ends
+};
+
+struct WeighedPoint {
+  Vec3d position;
+  double mass;
+};
+
+// Finds each bead from its parent, by the nearest image: a file's image flags may be missing or wrong.
+struct StepAlongBond {
+  static constexpr auto name = "chain size: bonds";
+  ParticleArrays particles;
+  const Bead* beads;
+  WeighedPoint* points;
+
+  HD void operator()(std::uint32_t i) const {
+    const std::uint32_t slot = particles.slots[beads[i].rank];
+    const Site parent = particles.sites[particles.slots[beads[beads[i].parent].rank]];
+    points[i] = {particles.geometry->to_length.separation(particles.sites[slot], parent).as<double>(),
+                 particles.motions[slot].inertia};
+  }
+};
+
+// A chain's totals are its squared radius of gyration and the squared distance from first bead to last.
+struct AddChainSize {
+  static constexpr auto name = "chain size: add";
+  const Chain* chains;
+  const Bead* beads;
+  WeighedPoint* points;
+  double* totals;
+
+  HD void operator()(std::uint32_t index) const {
+    const Chain chain = chains[index];
+    Vec3d position, moment;  // from the first bead
+    double mass = 0, second_moment = 0;
+    for (std::uint32_t i = chain.begin; i < chain.end; ++i) {
+      const WeighedPoint bond = points[i];
+      const std::uint32_t parent = beads[i].parent;
+      position = bond.position + (parent + 1 == i ? position : points[parent].position);
+      points[i].position = position;
+      mass += bond.mass;
+      moment += bond.mass * position;
+      second_moment += bond.mass * dot(position, position);
+    }
+    const Vec3d centre = moment / mass;
+    totals[2 * std::size_t{index}] += second_moment / mass - dot(centre, centre);
+    totals[2 * std::size_t{index} + 1] += dot(position, position);
+  }
+};
+
+}  // namespace perdure

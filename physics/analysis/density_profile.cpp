@@ -1,0 +1,72 @@
+#include "physics/analysis/density_profile_loops.hpp"
+#include "physics/analysis/loops.hpp"
+#include "physics/analysis/selection.hpp"
+
+namespace perdure {
+namespace {
+
+class DensityProfile final : public Analysis {
+ public:
+  explicit DensityProfile(Plan& plan)
+      : selection_(plan),
+        slabs_(plan.count("bins", 100, 1 << 16)),
+        histogram_(slabs_ * selection_.members().species) {
+    std::vector<std::string> axes{"x", "y", "z"};
+    axes.resize(plan.system.box.dimensions);
+    axis_ = plan.settings.at("axis").choice(axes);
+    axis_name_ = axes[axis_];
+    plan.define("axis", axis_name_);
+    plan.array(histogram_.counts, histogram_.words(), Lifetime::zeroed);
+    plan.keep_totals(totals_, histogram_.size + slabs_);
+  }
+
+  void sample(const Sample& sample) override {
+    const Members& members = selection_.members();
+    const Box& box = sample.box;
+    const auto slabs_in_period =
+        static_cast<std::uint32_t>(slabs_ * FixedPoint::periods_in_edges(box)[axis_]);
+    run_loop(sample.device, sample.particles.count,
+             CountInSlabs{sample.particles, members, histogram_, axis_, slabs_, slabs_in_period});
+    run_loop(sample.device, histogram_.size,
+             AddSlabCounts{histogram_, members.species, box.origin[axis_], box.lengths[axis_] / slabs_,
+                           box.volume() / slabs_, totals_});
+  }
+
+  void name_columns(AnalysisTable& table) const override {
+    table.columns = {axis_name_};
+    selection_.add_curves(table, "density");
+    table.columns.emplace_back("samples");
+  }
+
+  void add_rows(AnalysisTable& table, std::span<const double> totals, std::int64_t samples) const override {
+    const std::uint32_t species = selection_.members().species;
+    const auto count = static_cast<double>(samples);
+    for (std::size_t slab = 0; slab < slabs_; ++slab) {
+      const auto sums = totals.subspan(slab * (species + 1));
+      std::vector<double> row{sums[species] / count, 0};
+      for (const double sum : sums.first(species)) {
+        row[1] += sum / count;
+        if (selection_.is_split()) row.push_back(sum / count);
+      }
+      row.push_back(count);
+      table.rows.push_back(std::move(row));
+    }
+  }
+
+ private:
+  Selection selection_;
+  std::uint32_t slabs_;
+  Histogram histogram_;
+  int axis_;
+  std::string axis_name_;
+  double* totals_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> plan_density_profile(Analysis::Plan& plan) {
+  plan.allow_only({"by_type", "axis", "bins"});
+  return std::make_unique<DensityProfile>(plan);
+}
+
+}  // namespace perdure

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "physics/analysis/members.hpp"
+#include "runtime/exact/exact_sum.hpp"
+#include "runtime/exact/trigonometry.hpp"
+
+namespace perdure {
+
+// The members as they are now, and where they were at a time origin.
+struct Journey {
+  ParticleArrays particles;
+  Members members;
+  Box box;
+  Vec3d* origins;  // by place, in edges of the box, so that stretching it moves nobody
+
+  HD Vec3d unwrapped(std::uint32_t slot) const {
+    const Box unit{.periodic = box.periodic, .dimensions = box.dimensions};
+    return FixedPoint::position(unit, particles.fine[slot].with(particles.sites[slot]),
+                                particles.tags[slot].image);
+  }
+  HD Vec3d displacement(std::uint32_t slot, std::uint32_t place) const {
+    return box.to_cartesian(unwrapped(slot) - origins[place]);
+  }
+};
+
+struct SetOrigin {
+  static constexpr auto name = "displacements: set origin";
+  Journey journey;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t place = journey.members.place_of(journey.particles, slot);
+    if (place != Members::outside) journey.origins[place] = journey.unwrapped(slot);
+  }
+};
+
+// Mass times displacement along each axis, and mass.
+struct SumDrift {
+  static constexpr auto name = "displacements: sum drift";
+  static constexpr std::uint32_t parts = 4;
+  Journey journey;
+  ExactSum* sums;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t place = journey.members.place_of(journey.particles, slot);
+    if (place == Members::outside) return;
+    const Real mass = journey.particles.motions[slot].inertia;
+    const Vec3 moved = journey.displacement(slot, place).as<Real>();
+    for (int axis = 0; axis < 3; ++axis) sums[axis].add(mass * moved[axis]);
+    sums[3].add(mass);
+  }
+};
+
+struct FindDrift {
+  static constexpr auto name = "displacements: find drift";
+  const ExactSum* sums;
+  Vec3d* drift;
+
+  HD void operator()(std::uint32_t /*thread*/) const {
+    *drift = Vec3d{sums[0].total(), sums[1].total(), sums[2].total()} / sums[3].total();
+  }
+};
+
+// What is averaged over displacements: r^2 and r^4, or else cos(k x) over the axes for each k.
+struct Moments {
+  static constexpr std::uint32_t wave_numbers_max = 8;
+
+  std::uint32_t wave_numbers = 0;
+  double turns_per_length[wave_numbers_max]{};
+
+  HD std::uint32_t count() const { return wave_numbers == 0 ? 2 : wave_numbers; }
+  HD float of(Vec3d moved, std::uint32_t moment, int dimensions) const {
+    if (wave_numbers == 0) {
+      const double r2 = dot(moved, moved);
+      return static_cast<float>(moment == 0 ? r2 : r2 * r2);
+    }
+    float sum = 0;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      const double turns = turns_per_length[moment] * moved[axis];
+      sum += math::cos(static_cast<float>(2 * math::pi * (turns - math::rint(turns))));
+    }
+    return sum / static_cast<float>(dimensions);
+  }
+};
+
+struct SumDisplacements {
+  static constexpr auto name = "displacements: sum";
+  Journey journey;
+  Moments moments;
+  const Vec3d* drift;  // null if it stays in
+  ExactSum* sums;      // [moment][species]
+
+  HD void operator()(std::uint32_t slot) const {
+    const Members& members = journey.members;
+    const std::uint32_t place = members.place_of(journey.particles, slot);
+    if (place == Members::outside) return;
+    const Vec3d moved = journey.displacement(slot, place) - (drift != nullptr ? *drift : Vec3d{});
+    ExactSum* own = sums + members.species_at(place);
+    for (std::uint32_t moment = 0; moment < moments.count(); ++moment)
+      own[std::size_t{moment} * members.species].add(moments.of(moved, moment, journey.box.dimensions));
+  }
+};
+
+struct AddSums {
+  static constexpr auto name = "displacements: add";
+  const ExactSum* sums;
+  double* totals;
+
+  HD void operator()(std::uint32_t i) const { totals[i] += sums[i].total(); }
+};
+
+}  // namespace perdure

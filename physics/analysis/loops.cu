@@ -1,0 +1,34 @@
+#include "physics/analysis/loops.hpp"
+
+#include "physics/analysis/chain_size_loops.hpp"
+#include "physics/analysis/density_profile_loops.hpp"
+#include "physics/analysis/displacement_loops.hpp"
+#include "physics/analysis/rdf_loops.hpp"
+#include "physics/analysis/structure_factor_loops.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure {
+
+template <class Loop>
+void run_loop(Device& device, std::uint32_t count, const Loop& loop) {
+  for_each(device, Loop::name, count, loop);
+}
+
+template void run_loop(Device&, std::uint32_t, const CountInCells&);
+template void run_loop(Device&, std::uint32_t, const FillCells&);
+template void run_loop(Device&, std::uint32_t, const CountPairs&);
+template void run_loop(Device&, std::uint32_t, const AddPairCounts&);
+template void run_loop(Device&, std::uint32_t, const GatherSites&);
+template void run_loop(Device&, std::uint32_t, const SumWaves&);
+template void run_loop(Device&, std::uint32_t, const AddShell&);
+template void run_loop(Device&, std::uint32_t, const SetOrigin&);
+template void run_loop(Device&, std::uint32_t, const SumDrift&);
+template void run_loop(Device&, std::uint32_t, const FindDrift&);
+template void run_loop(Device&, std::uint32_t, const SumDisplacements&);
+template void run_loop(Device&, std::uint32_t, const AddSums&);
+template void run_loop(Device&, std::uint32_t, const CountInSlabs&);
+template void run_loop(Device&, std::uint32_t, const AddSlabCounts&);
+template void run_loop(Device&, std::uint32_t, const StepAlongBond&);
+template void run_loop(Device&, std::uint32_t, const AddChainSize&);
+
+}  // namespace perdure

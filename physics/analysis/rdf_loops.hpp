@@ -1,0 +1,87 @@
+#pragma once
+
+#include "physics/analysis/histogram.hpp"
+#include "physics/analysis/members.hpp"
+#include "physics/particles/grid.hpp"
+
+namespace perdure {
+
+// A copy of the members' sites in the order of a grid's cells, with the species in place of the type.
+struct CellOrder {
+  Grid grid;
+  std::uint32_t *counts, *starts;  // by cell
+  std::uint32_t* turns;            // by place: how many came into its cell before it
+  Site* sites;
+};
+
+struct CountInCells {
+  static constexpr auto name = "rdf: count cells";
+  ParticleArrays particles;
+  Members members;
+  CellOrder cells;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t place = members.place_of(particles, slot);
+    if (place == Members::outside) return;
+    cells.turns[place] = atomic_add(&cells.counts[cells.grid.cell(particles.sites[slot])], 1);
+  }
+};
+
+struct FillCells {
+  static constexpr auto name = "rdf: fill cells";
+  ParticleArrays particles;
+  Members members;
+  CellOrder cells;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t place = members.place_of(particles, slot);
+    if (place == Members::outside) return;
+    Site site = particles.sites[slot];
+    site.type = members.species_at(place);
+    cells.sites[cells.starts[cells.grid.cell(site)] + cells.turns[place]] = site;
+  }
+};
+
+// Each pair once, into [bin][pair of species].
+struct CountPairs {
+  static constexpr auto name = "rdf: count pairs";
+  const Geometry* geometry;
+  CellOrder cells;
+  Histogram histogram;
+  std::uint32_t pairs, bins;
+  float r2_max, bins_per_length;
+
+  HD void operator()(std::uint32_t i) const {
+    const Site own = cells.sites[i];
+    const Metric metric = geometry->to_length;
+    std::int64_t* counts = histogram.copy_for(i);
+    for (int range = 0; range < Grid::ranges; ++range) {
+      const SlotRange near = cells.grid.candidates(range, own, own.x, own.x, cells.starts);
+      for (std::uint32_t j = math::max(near.begin, i + 1); j < near.end; ++j) {
+        const Site other = cells.sites[j];
+        const Vec3 apart = metric.separation(own, other);
+        const float r2 = dot(apart, apart);
+        if (!(r2 < r2_max)) continue;
+        const auto bin = math::min(static_cast<std::uint32_t>(math::sqrt(r2) * bins_per_length), bins - 1);
+        atomic_add(&counts[bin * pairs + Members::pair_of(own.type, other.type)], 1);
+      }
+    }
+  }
+};
+
+// A bin's totals are count times volume for each pair of species, then the samples that had room for it.
+struct AddPairCounts {
+  static constexpr auto name = "rdf: add";
+  Histogram histogram;
+  std::uint32_t pairs;
+  double volume;
+  double* totals;
+
+  HD void operator()(std::uint32_t i) const {
+    double* row = totals + i / pairs * (pairs + 1);
+    row[i % pairs] += histogram.take(i) * volume;
+    if (i % pairs == 0) row[pairs] += 1;
+  }
+};
+
+}  // namespace perdure

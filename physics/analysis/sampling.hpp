@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "physics/simulation/model.hpp"
+
+namespace perdure {
+
+// The steps at which an analysis samples: the multiples of `every` in its stages, from `from_step` on.
+class Sampling {
+ public:
+  static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
+
+  // With `with_openings`, a stage also has the step that it starts from.
+  Sampling(const Setting& settings, const Model& model, bool with_openings);
+
+  void drop_before(std::int64_t step);
+
+  std::int64_t every() const { return every_; }
+  std::int64_t first() const { return next(-1); }
+  std::int64_t next(std::int64_t after) const;
+  std::int64_t count(std::int64_t up_to = none) const;
+
+  // The dt of all steps between the first sample and the last. Exit 2 if there is a gap, or no one dt.
+  double common_dt(const Setting& settings) const;
+
+ private:
+  struct Span {
+    std::int64_t from, to;  // of the stage, which takes the steps after `from`
+    double dt;
+    bool is_chosen;
+  };
+
+  std::int64_t every_, earliest_ = 0;
+  bool with_openings_;
+  std::vector<Span> spans_;
+};
+
+}  // namespace perdure

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/setting.hpp"
+
+namespace perdure {
+
+struct AnalysisSpec {
+  std::string name;  // unique, and fit for a file; defaults to the kind
+  Setting settings;  // the whole [[analysis]] table, which its kind checks
+};
+
+// What an analysis has found so far.
+struct AnalysisTable {
+  std::string name;
+  std::vector<std::string> columns;
+  std::vector<std::vector<double>> rows;  // NaN where there is no value
+};
+
+}  // namespace perdure
