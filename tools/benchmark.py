@@ -22,6 +22,13 @@ VARIANTS = {
     "langevin": ['stage.0.integrator={kind="langevin", temperature=0.7, damping_time=1.0}'],
     "thermo100": ["thermo.every=100"],
     "checkpoint1s": ['checkpoint.every="1s"'],
+    "analysis": [
+        'analysis.0={kind="rdf", every=1000, r_max=4.0}',
+        'analysis.1={kind="structure_factor", every=1000, k_max=20.0}',
+        'analysis.2={kind="msd", every=100}',
+        'analysis.3={kind="self_scattering", every=100, k=7.0}',
+        'analysis.4={kind="density_profile", every=100, axis="z"}',
+    ],
     "formula": ['force.0={kind="formula", cutoff=2.5, energy="4*(r^-12-r^-6)"}'],
     "my_lj": ['force.0.kind="my_lj"'],
 }

@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 
 from support import engine
+from support.analysis import analysis_bytes
 from support.outputs import checkpoints, datasets, gsd_frames
 from support.power_cut import read_trace
 
@@ -21,6 +22,7 @@ TINY = {
     "checkpoint.keep": 2,
     "thermo.every": 2,
     "trajectory.every": 1,
+    "analysis": '[{ kind = "msd", every = 2 }]',
 }
 
 
@@ -52,7 +54,8 @@ def tree(directory):
 def final_bytes(directory):
     """Stricter than outputs.results, and quicker: the last checkpoint and all the output, byte for byte."""
     paths = [checkpoints(directory)[-1], *directory.glob("*.csv"), *directory.glob("trajectory.*")]
-    return {path.name: path.read_bytes() for path in (*paths, *directory.glob("trajectory/*"))}
+    found = {path.name: path.read_bytes() for path in (*paths, *directory.glob("trajectory/*"))}
+    return found | analysis_bytes(directory)
 
 
 def frames(directory):

@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+from support.analysis import analysis_bytes
 
 
 def checkpoints(directory):
@@ -42,7 +43,7 @@ def gsd_frames(path):
 
 def results(directory):
     """All that must not depend on how a run was cut into attempts, as a dictionary that == compares."""
-    found = {"step and digest": last_state(directory)}
+    found = {"step and digest": last_state(directory), **analysis_bytes(directory)}
     for name in ("thermo.csv", "trajectory.gsd"):
         if (directory / name).exists():
             found[name] = (directory / name).read_bytes()
@@ -53,7 +54,7 @@ def results(directory):
 
 
 def assert_same_run(directory, reference):
-    """The digest, the bytes of thermo.csv and the trajectory's data are those of the reference directory."""
+    """The digest, the CSV files' bytes and the trajectory's data are those of the reference directory."""
     ours, theirs = results(directory), results(reference)
     differing = sorted(name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name))
     assert not differing, f"{directory} differs from {reference} in {differing}"
