@@ -92,6 +92,15 @@ def test_live_files_are_those_of_the_newest_checkpoint(tmp_path, unbroken):
     assert analysis_bytes(tmp_path / "live") == analysis_bytes(tmp_path / "short")
 
 
+def test_a_finished_run_makes_lost_files_again_and_touches_nothing_else(tmp_path, unbroken):
+    before = contents(shutil.copytree(unbroken, tmp_path / "run"))
+    go(tmp_path, "run", ALL)
+    assert contents(tmp_path / "run") == before
+    shutil.rmtree(tmp_path / "run/analysis")
+    go(tmp_path, "run", ALL)
+    assert_same_run(tmp_path / "run", unbroken)
+
+
 def test_stages_and_from_step_choose_the_samples(tmp_path):
     stages = [SQUEEZE, stage(0, HEAT, 0.1), stage(12, HEAT, 0.002), HOLD]
     analyses = [

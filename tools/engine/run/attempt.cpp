@@ -21,7 +21,7 @@ std::optional<Exit> Attempt::run() {
   prepare();
   if (was_finished()) {
     refresh_averages();
-    for (const std::string& message : simulation().analyses().notes()) warn(message);
+    refresh_analysis_files();
     say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
     return Exit::finished;
   }

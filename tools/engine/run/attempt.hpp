@@ -45,6 +45,7 @@ class Attempt {
   void open_device();
   void open_files();
   void open_analysis_files();
+  void refresh_analysis_files();  // of a finished run
   BatchLoop::State step();
   Exit conclude(BatchLoop::State state);
 

@@ -176,6 +176,13 @@ void Attempt::open_files() {
   open_analysis_files();
 }
 
+void Attempt::refresh_analysis_files() {
+  for (const std::string& message : simulation().analyses().notes()) warn(message);
+  // The file of one that the checkpoint does not know is not ours to replace.
+  std::erase_if(resumed_tables_, [](const AnalysisTable& table) { return table.rows.empty(); });
+  publish_analyses(request_.directory, resumed_tables_);
+}
+
 void Attempt::open_analysis_files() {
   const Analyses& analyses = simulation().analyses();
   for (const std::string& message : analyses.notes()) note(message);
