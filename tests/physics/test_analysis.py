@@ -211,18 +211,19 @@ def test_displacements_agree_with_numpy(tmp_path, device, name):
 
 
 def test_msd_agrees_with_freud(tmp_path, device):
-    scene = Scene(tmp_path, "tilted", device, {"kind": "msd", "from_step": 100})  # once it has cooled
-    ours, box = scene.table("msd"), scene.for_freud(0)[0]
-    positions = np.array([scene.for_freud(frame)[1] for frame in range(10, 21)])
-    images = scene.run.frames("image")[10:].astype(int)
+    """Of a gas, which is in equilibrium from the start, so that all time origins are alike."""
+    analysis = {"kind": "msd", "every": 10}
+    stages = [stage(400, HEAT, 0.05)]
+    run = simulate(tmp_path / "run", tilted(tmp_path), [], stages, device, frames=10, analysis=[analysis])
+    ours, box = table(run.directory, "msd"), freud.Box.from_matrix(run.frames("box/edges")[0].T)
+    positions, images = run.frames("position"), run.frames("image").astype(int)
     assert images.any()
-    for lag, value in zip(ours["lag"].astype(int) // 10, ours["msd"], strict=True):
-        curves = [
-            freud.msd.MSD(box, "direct").compute(positions[i:], images[i:]).msd for i in origins_of(lag, 10)
-        ]
-        assert value == pytest.approx(np.mean([curve[lag] for curve in curves]), rel=1e-5)
-    every_origin = freud.msd.MSD(box, "window").compute(positions, images).msd
-    assert ours["msd"] == pytest.approx(every_origin[ours["lag"].astype(int) // 10], rel=0.15)
+    lags = ours["lag"].astype(int) // 10
+    curves = {i: freud.msd.MSD(box, "direct").compute(positions[i:], images[i:]).msd for i in range(0, 40, 8)}
+    same_origins = [np.mean([curves[i][lag] for i in origins_of(lag, 40)]) for lag in lags]
+    assert ours["msd"] == pytest.approx(same_origins, rel=1e-5)
+    every_origin = freud.msd.MSD(box, "window").compute(positions, images).msd[lags]
+    assert (abs(ours["msd"] / every_origin - 1) < 3 * np.sqrt(2 / (3 * 300 * ours["origins"]))).all()
 
 
 @pytest.mark.parametrize(("particles", "dimensions", "steps"), [(1, 3, 40_000), (200, 2, 400)])
