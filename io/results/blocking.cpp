@@ -51,7 +51,7 @@ double Blocking::cautious_error(std::size_t first_level, std::size_t end_level) 
 
 bool Blocking::is_plateau(std::size_t level) const {
   const double variance = std::max(variance_of_mean(level - 1), variance_of_mean(level));
-  // Lee et al., Phys. Rev. E 83, 066706: blocks so long that their correlation biases less than noise does.
+  // Correlation between blocks biases it by about inefficiency / length, which must be less than its noise.
   const double inefficiency = std::max(variance / variance_of_mean(0), 1.0);
   const auto length = static_cast<double>(std::int64_t{1} << level);
   if (length * length * length <= 2 * static_cast<double>(samples()) * inefficiency * inefficiency)

@@ -5,8 +5,7 @@
 
 namespace perdure {
 
-// The mean of a correlated series and its error, by Flyvbjerg and Petersen's blocking (J. Chem. Phys. 91,
-// 461). Level k sees the means of blocks of 2^k samples, so the memory grows with the logarithm of their
+// The mean of a correlated series and its error, by Flyvbjerg and Petersen's blocking. Level k sees the means of blocks of 2^k samples, so the memory grows with the logarithm of their
 // number.
 class Blocking {
  public:
