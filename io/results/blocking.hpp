@@ -5,8 +5,8 @@
 
 namespace perdure {
 
-// The mean of a correlated series and its error, by Flyvbjerg and Petersen's blocking. Level k sees the means of blocks of 2^k samples, so the memory grows with the logarithm of their
-// number.
+// The mean of a correlated series and its error, by Flyvbjerg and Petersen's blocking.
+// Level k sees the means of blocks of 2^k samples, so the memory grows with the logarithm of their number.
 class Blocking {
  public:
   struct Estimate {

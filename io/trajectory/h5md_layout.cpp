@@ -26,7 +26,8 @@ std::string unit_of(const std::string& element, const std::string& units) {
   if (element == "time") return time;
   if (element == "velocity") return "Angstrom " + time + "-1";
   if (element == "position" || element == "diameter" || element.starts_with("box/")) return "Angstrom";
-  if (element == "force") return units == real_units.name ? "kcal mol-1 Angstrom-1" : "eV Angstrom-1";
+  if (element == "force")
+    return units == real_units.name ? "kcal mol-1 Angstrom-1" : "";  // nor does it know eV
   if (element == "mass") return "g mol-1";
   return element == "charge" ? "e" : "";
 }

@@ -185,6 +185,19 @@ def test_mdanalysis_reads_any_one_field_of_a_group_in_h5md(tmp_path, field):
     np.testing.assert_allclose(getattr(frame, name), factor * frames(tmp_path / "run")[field][64], rtol=1e-6)
 
 
+def test_mdanalysis_reads_forces_in_metal_units(tmp_path):
+    import MDAnalysis
+
+    run(
+        tmp_path / "run",
+        {"every": 1, "fields": FIELDS},
+        more={"units": "metal", "stage.0.steps": 0, "stage.1.steps": 0},
+    )
+    path = str(tmp_path / "run/trajectory.h5")
+    universe = MDAnalysis.Universe.empty(30).load_new(path, format="H5MD", convert_units=False)
+    np.testing.assert_array_equal(universe.trajectory[0].forces, frames(tmp_path / "run")["force"][0])
+
+
 @formats
 def test_the_plan_gives_the_size_of_the_file(tmp_path, form):
     keys = LOGARITHMIC | {
