@@ -25,10 +25,23 @@ std::int64_t step(const Json& entry, const char* key = "step") {
   return std::max<std::int64_t>(entry.value(key, std::int64_t{0}), 0);
 }
 
+// The next attempt may resume from a checkpoint that the journal missed, or from an older one than the last.
+void keep_until(PastAttempt& attempt, std::int64_t resumed) {
+  const std::int64_t kept = std::max<std::int64_t>(resumed - attempt.first_step, 0);
+  const std::int64_t journalled = attempt.saved - attempt.first_step;
+  if (kept > journalled) attempt.saved_at = attempt.last_seen;
+  if (kept < journalled) {
+    const double share = static_cast<double>(kept) / static_cast<double>(journalled);
+    attempt.saved_at = attempt.started + share * (attempt.saved_at - attempt.started);
+  }
+  attempt.saved = attempt.first_step + kept;
+  attempt.reached = std::max(attempt.reached, attempt.saved);
+}
+
 void begin_attempt(History& history, const Json& entry) {
   PastAttempt attempt;
   attempt.number = static_cast<int>(history.attempts.size()) + 1;
-  attempt.started = entry.value("time", 0.0);
+  attempt.started = attempt.saved_at = entry.value("time", 0.0);
   attempt.host = text(entry, "host");
   attempt.job = text(entry, "job");
   attempt.first_step = attempt.reached = attempt.saved = step(entry);
@@ -40,11 +53,7 @@ void begin_attempt(History& history, const Json& entry) {
   history.start_step = step(entry, "start_step");
   history.digest = resumed_digest;
   history.checkpoint_step = resumed_digest.empty() ? std::nullopt : std::optional(attempt.first_step);
-  if (!history.attempts.empty()) {
-    PastAttempt& before = history.attempts.back();
-    before.saved = std::max(attempt.first_step, before.first_step);
-    before.reached = std::max(before.reached, before.saved);
-  }
+  if (!history.attempts.empty()) keep_until(history.attempts.back(), attempt.first_step);
   history.attempts.push_back(std::move(attempt));
 }
 
@@ -97,6 +106,7 @@ void take_entry(History& history, const Json& entry) {
     history.fingerprints.push_back({step(entry), value, attempt.number});
   } else if (event == "checkpoint") {
     history.checkpoint_step = attempt.saved = step(entry);
+    attempt.saved_at = entry.value("time", attempt.last_seen);
     history.digest = text(entry, "digest");
   } else if (event == "inject") {
     history.injected.insert(text(entry, "fault"));

@@ -55,6 +55,7 @@ struct PastAttempt {
   std::int64_t first_step = 0, final_step = 0;
   std::int64_t reached = 0;  // after a kill, the last step that the journal heard of
   std::int64_t saved = 0;    // where the next attempt could or did resume
+  double saved_at = 0;       // when it got there
   bool stepped = false;      // got through start-up
   bool separate_buffers = false;
   int neighbor_capacity = 0;

@@ -99,12 +99,21 @@ std::int64_t RunStatus::steps_lost() const {
   return lost;
 }
 
+double RunStatus::seconds_lost_by(const PastAttempt& attempt) const {
+  const bool lost_any = is_failure(attempt) || steps_lost_by(attempt) > 0;
+  return lost_any ? std::max(attempt.last_seen - attempt.saved_at, 0.0) : 0;
+}
+
+bool RunStatus::is_failure(const PastAttempt& attempt) const {
+  const bool orderly = attempt.ending == Ending::finished || attempt.ending == Ending::stopped ||
+                       attempt.ending == Ending::capacity || is_live(attempt);
+  return !orderly || attempt.outvoted;
+}
+
 std::vector<FailureCount> RunStatus::failures() const {
   std::vector<FailureCount> counts;
   for (const PastAttempt& attempt : history.attempts) {
-    const bool orderly = attempt.ending == Ending::finished || attempt.ending == Ending::stopped ||
-                         attempt.ending == Ending::capacity || is_live(attempt);
-    if (orderly && !attempt.outvoted) continue;
+    if (!is_failure(attempt)) continue;
     auto count = std::ranges::find_if(counts, [&](const FailureCount& known) {
       return known.host == attempt.host && known.gpu == attempt.device.name &&
              known.uuid == attempt.device.uuid;

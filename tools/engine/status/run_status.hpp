@@ -27,10 +27,10 @@ struct RunStatus {
   std::string_view ending_of(const PastAttempt& attempt) const;
   std::int64_t steps_lost_by(const PastAttempt& attempt) const;
   std::int64_t steps_lost() const;
-  std::vector<FailureCount> failures() const;  // by host and GPU, the worst first
-
- private:
+  double seconds_lost_by(const PastAttempt& attempt) const;  // from its last checkpoint of use to its end
+  std::vector<FailureCount> failures() const;                // by host and GPU, the worst first
   bool is_live(const PastAttempt& attempt) const;
+  bool is_failure(const PastAttempt& attempt) const;
 };
 
 // Exit 2 if it is no run directory.
