@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/files.hpp"
+#include "tools/engine/report/page.hpp"
+
+namespace perdure {
+
+// Each adds its sections to the page, and returns the summary. Exit 2 if the directory holds no run.
+Html report_run(Page& page, const files::Path& directory);
+
+}  // namespace perdure

@@ -1,0 +1,53 @@
+#include <filesystem>
+
+#include "io/text/input_file.hpp"
+#include "runtime/quote.hpp"
+#include "tools/engine/cli/command.hpp"
+#include "tools/engine/report/pages.hpp"
+
+namespace perdure {
+namespace {
+
+// A slip of the hand must not replace a log or a config.
+void check_report_path(const files::Path& path) {
+  const auto refuse = [&](const char* why) {
+    fail(Exit::bad_input, "cannot write the report to {}: {}", printable(path.string()), why);
+  };
+  if (!std::filesystem::is_directory((files::Path(".") / path).parent_path()))
+    refuse("its folder does not exist");
+  if (!files::exists(path)) return;
+  if (!std::filesystem::is_regular_file(path)) refuse("it is not a regular file");
+  if (path.extension() == ".html" || path.extension() == ".htm") return;
+  const std::string head = InputFile(path).head(Page::signature.size());
+  if (!head.empty() && head != Page::signature) refuse("that would replace a file that is no report");
+}
+
+class Report final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.argument("DIR", directory_, "The directory of a run or a sweep, which may be live");
+    options.option("-o,--output", "FILE", output_, "The page to write; the default is DIR/report.html");
+  }
+
+  Exit run() override {
+    const files::Path directory = directory_;
+    if (!std::filesystem::is_directory(directory))
+      fail(Exit::bad_input, "there is no run directory {}", printable(directory_));
+    const files::Path output = output_.empty() ? directory / "report.html" : files::Path(output_);
+    check_report_path(output);
+    Page page(std::filesystem::canonical(directory).filename());
+    const Html summary = report_run(page, directory);
+    files::publish(output, page.finish(summary));
+    for (const std::string& note : page.notes()) warn(printable(note, 1000));
+    fmt::print("wrote {}\n", printable(output.string(), 1000));
+    return Exit::finished;
+  }
+
+ private:
+  std::string directory_, output_;
+};
+
+const Registered<Report> report_command(Topic::results, "report", "Write a run or a sweep as one HTML page");
+
+}  // namespace
+}  // namespace perdure
