@@ -10,6 +10,7 @@ namespace perdure {
 // The sum of exp(i k.r) over a species, in whole quanta.
 struct Amplitude {
   static constexpr float quanta_in_one = 0x1p23f;
+  static constexpr std::uint32_t terms_in_32_bits = 128;
   std::int64_t real, imaginary;
 };
 
@@ -54,15 +55,21 @@ struct SumWaves {
     const Vector3<std::uint32_t> n = waves[vector].as<std::uint32_t>();
     const Chunk chunk = chunks[i / vectors];
     std::int64_t real = 0, imaginary = 0;
+    for (std::size_t begin = chunk.begin; begin < chunk.end; begin += Amplitude::terms_in_32_bits) {
+      const std::size_t end = math::min<std::size_t>(begin + Amplitude::terms_in_32_bits, chunk.end);
+      std::int32_t cosines = 0, sines = 0;
 #ifndef __CUDA_ARCH__
-#pragma omp simd reduction(+ : real, imaginary)
+#pragma omp simd reduction(+ : cosines, sines)
 #endif
-    for (std::size_t place = chunk.begin; place < chunk.end; ++place) {
-      // Whole turns drop out as the integers wrap round, so the phase is exact at any k.
-      const auto phase = static_cast<std::int32_t>(n.x * at.x[place] + n.y * at.y[place] + n.z * at.z[place]);
-      const float angle = static_cast<float>(phase) * static_cast<float>(0x1p-31 * math::pi);
-      real += round32(math::cos(angle) * Amplitude::quanta_in_one);
-      imaginary += round32(math::sin(angle) * Amplitude::quanta_in_one);
+      for (std::size_t place = begin; place < end; ++place) {
+        // Whole turns drop out as the integers wrap round, so the phase is exact at any k.
+        const auto phase = static_cast<std::int32_t>(n.x * at.x[place] + n.y * at.y[place] + n.z * at.z[place]);
+        const float angle = static_cast<float>(phase) * static_cast<float>(0x1p-31 * math::pi);
+        cosines += round32(math::cos(angle) * Amplitude::quanta_in_one);
+        sines += round32(math::sin(angle) * Amplitude::quanta_in_one);
+      }
+      real += cosines;
+      imaginary += sines;
     }
     Amplitude& sum = amplitudes[std::size_t{chunk.species} * vectors + vector];
     atomic_add(&sum.real, real);
