@@ -122,7 +122,7 @@ Draft& place_of(Draft& root, const std::vector<std::string>& parts,
       refuse(key, "what comes before " + in_quotes(part) + " is a single value; set the whole of it",
              source->name);
     } else if (child = place->find(part); child == nullptr) {
-      const bool is_list = place == &root && (part == "force" || part == "stage");
+      const bool is_list = place == &root && (part == "force" || part == "stage" || part == "analysis");
       child = &place->set(part, is_list ? Draft::list({}) : Draft());
     }
     if (place->children.size() > size) child->source = source;

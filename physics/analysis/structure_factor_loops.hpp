@@ -63,7 +63,8 @@ struct SumWaves {
 #endif
       for (std::size_t place = begin; place < end; ++place) {
         // Whole turns drop out as the integers wrap round, so the phase is exact at any k.
-        const auto phase = static_cast<std::int32_t>(n.x * at.x[place] + n.y * at.y[place] + n.z * at.z[place]);
+        const auto phase =
+            static_cast<std::int32_t>(n.x * at.x[place] + n.y * at.y[place] + n.z * at.z[place]);
         const float angle = static_cast<float>(phase) * static_cast<float>(0x1p-31 * math::pi);
         cosines += round32(math::cos(angle) * Amplitude::quanta_in_one);
         sines += round32(math::sin(angle) * Amplitude::quanta_in_one);

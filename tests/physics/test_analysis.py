@@ -114,6 +114,7 @@ def test_rdf_skips_the_bins_that_a_shrinking_box_has_no_room_for(tmp_path, devic
     assert ours["g"][6:] == pytest.approx(1, abs=0.03)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name", SCENES)
 def test_structure_factor_takes_every_allowed_vector_of_a_small_shell(tmp_path, device, name):
     analysis = {"kind": "structure_factor", "k_max": 4.5, "bins": 9, "vectors": 200}
@@ -136,6 +137,7 @@ def test_structure_factor_takes_every_allowed_vector_of_a_small_shell(tmp_path, 
         assert ours["S" + suffix] == pytest.approx(by_shell(products / np.sqrt(a.sum() * b.sum())), abs=1e-5)
 
 
+@pytest.mark.unsanitized
 def test_structure_factor_agrees_with_freud(tmp_path, device):
     """freud takes one octant of the vectors, so it gets four mirror images, and shells so thin that most hold
     only the mirror images of one vector."""
@@ -210,6 +212,7 @@ def test_displacements_agree_with_numpy(tmp_path, device, name):
                 assert scattering[f"Fs_k{k}{suffix}"][row] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.unsanitized
 def test_msd_agrees_with_freud(tmp_path, device):
     """Of a gas, which is in equilibrium from the start, so that all time origins are alike."""
     analysis = {"kind": "msd", "every": 10}
@@ -226,6 +229,7 @@ def test_msd_agrees_with_freud(tmp_path, device):
     assert (abs(ours["msd"] / every_origin - 1) < 3 * np.sqrt(2 / (3 * 300 * ours["origins"]))).all()
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(("particles", "dimensions", "steps"), [(1, 3, 40_000), (200, 2, 400)])
 def test_a_free_brownian_particle_gives_its_diffusion_constant(
     tmp_path, device, particles, dimensions, steps

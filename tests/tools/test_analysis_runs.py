@@ -126,7 +126,9 @@ def test_an_analysis_added_with_a_stage_is_as_if_it_had_always_been_there(tmp_pa
 
 def test_an_analysis_added_late_says_what_it_missed(tmp_path):
     go(tmp_path, "run", [], [SQUEEZE])
-    assert '"rdf" comes too late for its 5 samples before step 30' in go(tmp_path, "run", [RDF]).stderr
+    config = write_config(tmp_path / "none.toml", MELT, FORCES, [SQUEEZE, HOLD])
+    result = run(config, tmp_path / "run", "--threads", 1, settings={"analysis.0": toml(RDF)})
+    assert '"rdf" comes too late for its 5 samples before step 30' in result.stderr
     assert table(tmp_path / "run", "rdf")["samples"][0] == 19
     assert '"msd" comes too late' in go(tmp_path, "run", [RDF, MSD]).stderr
 
@@ -174,6 +176,7 @@ def test_a_removed_analysis_keeps_its_file_even_if_its_name_comes_back(tmp_path)
     perdure("verify", tmp_path / "run", "--device", "cpu", "--threads", 1)
 
 
+@pytest.mark.unsanitized
 def test_a_branch_begins_its_own_analyses_and_other_commands_take_the_config(tmp_path, unbroken):
     config = config_with(tmp_path, ALL)
     branch = {"system": toml({"file": str(checkpoints(unbroken)[-1])}), "stage.hold.steps": 0}
