@@ -1,5 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
-add_library(perdure_tools STATIC ${sources})
+
+# `perdure sweep` makes its job scripts from the template, also in a user's engine that lies anywhere.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh)
+file(READ templates/slurm.sh slurm_template)
+file(CONFIGURE OUTPUT slurm_template.cpp @ONLY CONTENT [[
+namespace perdure {
+extern const char* const slurm_template = R"script(@slurm_template@)script";
+}
+]])
+
+add_library(perdure_tools STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/slurm_template.cpp)
 target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
 perdure_unite(perdure_tools)
 target_precompile_headers(perdure_tools REUSE_FROM perdure_io)

@@ -65,7 +65,7 @@ BatchLoop::State BatchLoop::run_batch() {
   outputs_.write(to, checkpoint);
   if (checkpoint) since_checkpoint_.restart();
   for (Duty* duty : duties_) duty->after_outputs(to);
-  return state;
+  return state == State::running && checkpoint && to >= schedule_.pause_step ? State::paused : state;
 }
 
 BatchLoop::State BatchLoop::run() {

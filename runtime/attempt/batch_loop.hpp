@@ -46,13 +46,14 @@ class Duty {
 struct LoopSchedule {
   std::int64_t checkpoint_steps = 0;
   std::optional<double> checkpoint_seconds;
-  std::optional<double> deadline;  // in seconds since the epoch
+  std::optional<double> deadline;   // in seconds since the epoch
+  std::int64_t pause_step = never;  // the first checkpoint from this step on ends the loop
 };
 
 // Steps in batches of about a tenth of a second, cut wherever something is due.
 class BatchLoop {
  public:
-  enum class State { running, finished, signalled, out_of_time };
+  enum class State { running, finished, signalled, out_of_time, paused };
 
   // The state at the stepper's present step must have a checkpoint already.
   BatchLoop(Stepper& stepper, RunOutputs& outputs, Watchdog& watchdog, LoopSchedule schedule,

@@ -9,11 +9,13 @@
 #include <cmath>
 #include <cstdarg>
 #include <cstdio>
+#include <utility>
 
 namespace perdure {
 namespace {
 
 std::atomic<bool> bar_is_shown = false;
+thread_local const char* speaker_name = nullptr;
 
 void offer(int file, std::string_view text) {
   while (!text.empty()) {
@@ -28,6 +30,7 @@ void offer(int file, std::string_view text) {
 // In one write where it fits, so that the lines of several ranks do not mingle.
 void offer_line(int file, FixedText prefix, std::string_view line) {
   redraw("");
+  if (speaker_name != nullptr) prefix.add("%s: ", speaker_name);
   if (line.size() < PIPE_BUF / 2)
     return offer(file, prefix.add("%.*s\n", int(line.size()), line.data()).view());
   for (const std::string_view part : {prefix.view(), line, std::string_view("\n")}) offer(file, part);
@@ -66,6 +69,10 @@ void say(std::string_view line) { offer_line(STDOUT_FILENO, {}, line); }
 void complain(std::string_view kind, std::string_view line) {
   offer_line(STDERR_FILENO, FixedText().add("perdure: %.*s: ", int(kind.size()), kind.data()), line);
 }
+
+Speaker::Speaker(const char* name) : outer_(std::exchange(speaker_name, name)) {}
+Speaker::~Speaker() { speaker_name = outer_; }
+const char* Speaker::current() { return speaker_name; }
 
 void redraw(std::string_view bar) {
   if (!bar_is_shown.exchange(!bar.empty()) && bar.empty()) return;

@@ -28,4 +28,17 @@ void say(std::string_view line);                              // on standard out
 void complain(std::string_view kind, std::string_view line);  // "perdure: <kind>: <line>" on standard error
 void redraw(std::string_view bar);                            // on a terminal; the next line replaces it
 
+// While one lives, its thread's lines carry this name: that of a point of a sweep.
+class Speaker {
+ public:
+  explicit Speaker(const char* name);  // may be null
+  Speaker(const Speaker&) = delete;
+  ~Speaker();
+
+  static const char* current();
+
+ private:
+  const char* outer_;
+};
+
 }  // namespace perdure

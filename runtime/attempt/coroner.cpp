@@ -12,14 +12,24 @@
 
 namespace perdure {
 
-Coroner::Coroner(std::optional<double> watchdog_seconds)
-    : host_(host_name()),
+Coroner::Coroner(std::optional<double> watchdog_seconds, Inquest* inquest)
+    : inquest_(inquest),
+      speaker_(Speaker::current()),
+      host_(host_name()),
       watchdog_(watchdog_seconds, [this](Activity activity, double seconds) { hang(activity, seconds); }) {
+  if (inquest_ != nullptr) {
+    inquest_->enrol(*this);
+    return;
+  }
   on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
   on_crash([this](int signal) { crash(signal); });
 }
 
 Coroner::~Coroner() {
+  if (inquest_ != nullptr) {
+    inquest_->leave(*this);
+    return;
+  }
   on_crash({});
   on_fatal_gpu_error({});
 }
@@ -54,12 +64,23 @@ JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::st
     entry.number("first_suspect_step", fault_step.value_or(batch_first_));
     entry.number("last_suspect_step", fault_step.value_or(batch_last_));
   }
-  if (ending == Ending::gpu_error && stepper_ != nullptr) entry.real("skin", stepper_->tuning());
+  if (shared_) entry.flag("shared", true);
+  if (ending == Ending::gpu_error && stepper_ != nullptr && !shared_) entry.real("skin", stepper_->tuning());
   return entry.text("message", message);
+}
+
+// If another attempt is under way, an ending may be its doing, and is no evidence against this one.
+bool Coroner::has_bystanders(int exit) {
+  if (inquest_ == nullptr) return false;
+  inquest_->open(exit);
+  inquest_->for_each(
+      [this](const Coroner& other) { shared_ = shared_ || (&other != this && other.is_open()); });
+  return shared_;
 }
 
 // Returns to the first caller alone; a later one waits for the exit that the first has set going.
 void Coroner::claim_ending(int exit) {
+  if (inquest_ != nullptr) return watchdog_.exit_soon(exit);
   if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
   if (!claimed_.exchange(true)) return watchdog_.exit_soon(exit);
   sleep(2);
@@ -67,15 +88,35 @@ void Coroner::claim_ending(int exit) {
 }
 
 void Coroner::record(const JournalEntry& entry) {
-  if (Journal* journal = journal_) journal->try_add(entry);
+  if (is_open()) journal_.load()->try_add(entry);
 }
 
-void Coroner::gpu_error(const FatalGpuError& error, bool simulated) {
+template <class AddFacts>
+void Coroner::record_for_bystanders(Ending ending, int exit, std::string_view message,
+                                    const AddFacts& add_facts) {
+  if (!shared_) return;
+  FixedText news;
+  news.add("ended with the process that it shared; %s reports: %.*s",
+           speaker_ != nullptr ? speaker_ : "another run", static_cast<int>(message.size()), message.data());
+  inquest_->for_each([&](Coroner& other) {
+    if (&other == this) return;
+    other.shared_ = true;
+    other.record(add_facts(other.last_entry(ending, exit, news.view())));
+  });
+}
+
+void Coroner::gpu_error(FatalGpuError error, bool simulated) {
+  constexpr int restart = static_cast<int>(Exit::sticky);
+  if (has_bystanders(restart)) {
+    error.kernel.clear();
+    error.step.reset();
+  }
   const FaultSite site{error.step.value_or(batch_first_), error.step.value_or(batch_last_), error.kernel,
                        error.hardware, error.maybe_from_mps};
   const bool bug = replaying_ && blames_kernel(*history_, site, error.gpu.uuid, has_other_gpu_);
-  const int exit = static_cast<int>(bug ? Exit::bug : Exit::sticky);
-  claim_ending(exit);
+  const int exit = bug ? static_cast<int>(Exit::bug) : restart;
+  const int process_exit = inquest_ != nullptr ? restart : exit;
+  claim_ending(process_exit);
 
   FixedText message;
   message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
@@ -86,42 +127,50 @@ void Coroner::gpu_error(const FatalGpuError& error, bool simulated) {
                 error.kernel.c_str(), site.last_step, sanitizer_command_.c_str());
   }
   complain("error", message.view());
-  record(last_entry(Ending::gpu_error, exit, message.view(), error.step)
-             .text("error", error.name)
-             .number("code", error.code)
-             .text("kernel", error.kernel)
-             .flag("sticky", error.sticky)
-             .flag("hardware", error.hardware)
-             .flag("maybe_from_mps", error.maybe_from_mps)
-             .flag("simulated", simulated));
-  _exit(exit);
+  const auto with_facts = [&](JournalEntry entry) {
+    return entry.text("error", error.name)
+        .number("code", error.code)
+        .text("kernel", error.kernel)
+        .flag("sticky", error.sticky)
+        .flag("hardware", error.hardware)
+        .flag("maybe_from_mps", error.maybe_from_mps)
+        .flag("simulated", simulated);
+  };
+  record(with_facts(last_entry(Ending::gpu_error, exit, message.view(), error.step)));
+  record_for_bystanders(Ending::gpu_error, exit, message.view(), with_facts);
+  _exit(process_exit);
 }
 
 void Coroner::hang(Activity activity, double seconds) {
   constexpr int exit = static_cast<int>(Exit::hang);
+  has_bystanders(exit);
   claim_ending(exit);
+  const Speaker speaker(speaker_);
   FixedText message;
   message.add("hang: no progress for ").add_duration(seconds);
   message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
               name_of(activity), reached_.load(), host_.c_str());
   record(last_entry(Ending::hang, exit, message.view()));
+  record_for_bystanders(Ending::hang, exit, message.view(), std::identity());
   complain("error", message.view());
   _exit(exit);
 }
 
 void Coroner::crash(int signal) {
-  const bool bug = has_seen_before(Ending::crash, batch_last_);
+  const bool bug = !has_bystanders(128 + signal) && has_seen_before(Ending::crash, batch_last_);
   const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
-  claim_ending(exit);
+  claim_ending(inquest_ != nullptr ? 128 + signal : exit);
   FixedText message;
   message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
               host_.c_str());
-  if (const RunningKernel kernel = running_kernel(); kernel.name != nullptr)
+  if (const RunningKernel kernel = running_kernel(); kernel.name != nullptr && !shared_)
     message.add(", in kernel %s at step %" PRId64, kernel.name, kernel.step.value_or(reached_));
   if (bug) message.add(", again and without progress: this is a bug, in a kernel or in Perdure");
   complain("error", message.view());
-  record(last_entry(Ending::crash, exit, message.view()).text("signal", signal_name(signal)));
-  if (bug) _exit(exit);
+  const auto with_facts = [&](JournalEntry entry) { return entry.text("signal", signal_name(signal)); };
+  record(with_facts(last_entry(Ending::crash, exit, message.view())));
+  record_for_bystanders(Ending::crash, exit, message.view(), with_facts);
+  if (bug && inquest_ == nullptr) _exit(exit);
 }
 
 }  // namespace perdure

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "runtime/attempt/batch_loop.hpp"
+#include "runtime/attempt/inquest.hpp"
 #include "runtime/device/gpu.hpp"
 #include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
@@ -13,7 +14,8 @@ namespace perdure {
 // not unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
 class Coroner final : public Duty {
  public:
-  explicit Coroner(std::optional<double> watchdog_seconds);
+  // With an inquest, the process has other attempts: they get the ending too, and a restart takes them on.
+  explicit Coroner(std::optional<double> watchdog_seconds, Inquest* inquest = nullptr);
   ~Coroner() override;
 
   Watchdog& watchdog() { return watchdog_; }
@@ -36,21 +38,28 @@ class Coroner final : public Duty {
   // The ending has been told. If clearing up hangs or crashes, the process leaves with this code.
   void close(Exit exit) { closed_with_ = static_cast<int>(exit); }
 
-  [[noreturn]] void gpu_error(const FatalGpuError& error, bool simulated);
+  [[noreturn]] void gpu_error(FatalGpuError error, bool simulated);
+  void crash(int signal);
+
+  bool is_open() const { return journal_ != nullptr && closed_with_ < 0; }
 
  private:
   void hang(Activity activity, double seconds);
-  void crash(int signal);
+  bool has_bystanders(int exit);
   void claim_ending(int exit);
   void record(const JournalEntry& entry);
+  template <class AddFacts>
+  void record_for_bystanders(Ending ending, int exit, std::string_view message, const AddFacts& add_facts);
 
+  Inquest* const inquest_;
+  const char* const speaker_;
   const std::string host_;
   std::atomic<Journal*> journal_ = nullptr;
   const History* history_ = nullptr;
   const Stepper* stepper_ = nullptr;
   std::string sanitizer_command_;
   bool has_other_gpu_ = false;
-  std::atomic<bool> replaying_ = false, claimed_ = false;
+  std::atomic<bool> replaying_ = false, claimed_ = false, shared_ = false;
   std::atomic<int> closed_with_ = -1;
   std::atomic<std::int64_t> reached_ = 0, batch_first_ = 0, batch_last_ = 0;
   Watchdog watchdog_;

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 #include <thread>
+#include <vector>
 
 #include "runtime/attempt/stopwatch.hpp"
 #include "runtime/failure.hpp"
@@ -39,6 +40,19 @@ void crashed(int signal) {
   handle(signal, SIG_DFL, 0);
   std::raise(signal);
 }
+
+class SpareStack {
+ public:
+  SpareStack() : room_(256 * 1024) {
+    const stack_t stack{.ss_sp = room_.data(), .ss_flags = 0, .ss_size = room_.size()};
+    sigaltstack(&stack, &before_);
+  }
+  ~SpareStack() { sigaltstack(&before_, nullptr); }
+
+ private:
+  std::vector<char> room_;
+  stack_t before_{};
+};
 
 template <class Number>
 std::optional<Number> number_in_environment(const char* name, const char* meaning) {
@@ -114,10 +128,10 @@ void on_crash(std::function<void(int)> handler) {
   for (const int signal : signals) handle(signal, SIG_DFL, 0);
   crash_handler = std::move(handler);
   if (!crash_handler) return;
-  static std::array<char, 256 * 1024> room;  // the crash may be an overflow of the stack
-  const stack_t stack{.ss_sp = room.data(), .ss_flags = 0, .ss_size = room.size()};
-  sigaltstack(&stack, nullptr);
+  watch_stack_of_thread();
   for (const int signal : signals) handle(signal, crashed, SA_ONSTACK);
 }
+
+void watch_stack_of_thread() { thread_local const SpareStack stack; }
 
 }  // namespace perdure

@@ -22,4 +22,7 @@ std::optional<double> deadline_from(std::optional<double> walltime_seconds);
 // An empty handler restores the default.
 void on_crash(std::function<void(int signal)> handler);
 
+// Lets that handler run on this thread even if its stack has overflowed. on_crash does so for its caller.
+void watch_stack_of_thread();
+
 }  // namespace perdure

@@ -34,6 +34,8 @@ constexpr std::size_t aligned(std::size_t bytes) {
   return (std::max<std::size_t>(bytes, 1) + alignment - 1) / alignment * alignment;
 }
 
+std::atomic<int> gpus_open = 0;  // more than one in a sweep, each with a thread
+
 class CudaGpu final : public Gpu {
  public:
   explicit CudaGpu(CudaSeam seam) : seam_(std::move(seam)) {
@@ -45,9 +47,11 @@ class CudaGpu final : public Gpu {
     open_mailbox();
     seam_.gpu.free_bytes = free_bytes();
     seam_.started = true;
+    ++gpus_open;
   }
 
   ~CudaGpu() override {
+    --gpus_open;
     // Leaving with work in flight can harm other MPS clients.
     PERDURE_CUDA_ATTEMPT(seam_, cudaStreamSynchronize, queue_);
     timer_.reset();
@@ -108,6 +112,7 @@ class CudaGpu final : public Gpu {
   }
 
   void launching(const char* kernel) override {
+    CudaSeam::halt_if_lost();
     if (timing_ || profiled_) nvtxRangePushA(kernel);
     if (timing_) timer_->begin(kernel);
     seam_.kernel = kernel;
@@ -206,6 +211,7 @@ class CudaGpu final : public Gpu {
     const Clock::time_point start = Clock::now();
     for (Clock::duration next_query = 50us;;) {
       if (const std::uint64_t word = mail.load(); word >> 32 == ticket) return word;
+      if (gpus_open.load(std::memory_order_relaxed) > 1) std::this_thread::yield();
       const Clock::duration waited = Clock::now() - start;
       if (waited < next_query) continue;
       if (is_idle()) return mail.load();

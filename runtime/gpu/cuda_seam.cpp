@@ -82,6 +82,10 @@ int CudaSeam::injected(std::string_view name) {
   return code;
 }
 
+void CudaSeam::halt() {
+  while (true) pause();
+}
+
 void CudaSeam::stop_if_sticky(const char* name, int code) const {
   if (classify_cuda_error(code).kind == CudaErrorKind::sticky) stop(name, code);
 }
@@ -98,6 +102,7 @@ void CudaSeam::stop(const char* name, int code) const {
   }
   if (error.kind == CudaErrorKind::misuse) fail(Exit::bug, "on {}, {}", describe(gpu), what);
 
+  context_is_lost = true;
   const bool hardware = error.suspect == Suspect::hardware;
   die({.code = code,
        .name = name_of(error),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@ class CudaSeam {
   // For a call whose failure the caller may survive. No caller survives a sticky error.
   template <class Call>
   int attempt(const char* name, Call call) {
+    halt_if_lost();
     int code = injections_.empty() ? 0 : injected(name);
     if (code == 0) code = call();
     if (is_error(code)) stop_if_sticky(name, code);
@@ -38,6 +40,11 @@ class CudaSeam {
   // the process with exit 80; the others throw.
   [[noreturn]] void stop(const char* name, int code) const;
 
+  // Before any CUDA call. Once a thread has met a fatal error, the others wait here for the process to end.
+  static void halt_if_lost() {
+    if (context_is_lost.load(std::memory_order_relaxed)) halt();
+  }
+
   GpuIdentity gpu;
   bool started = false;
   const char* kernel = nullptr;              // while one is being launched
@@ -53,6 +60,9 @@ class CudaSeam {
 
   static constexpr int not_ready = 600;
   static bool is_error(int code) { return code != 0 && code != not_ready; }
+
+  static inline std::atomic<bool> context_is_lost = false;
+  [[noreturn]] static void halt();
 
   int injected(std::string_view name);
   void stop_if_sticky(const char* name, int code) const;

@@ -44,12 +44,14 @@ bool is_evidence(const FaultSite& site) {
 
 std::optional<Replay> replay_needed(const History& history) {
   std::optional<Replay> replay;
+  int gpu_errors = 0;
   for (const PastAttempt& attempt : unsettled(history)) {
     if (!is_replayed(attempt.ending)) continue;
     if (!replay) replay.emplace();
     replay->until = std::max(replay->until, attempt.site.last_step);
     if (attempt.ending != Ending::gpu_error) continue;
-    replay->check_kernels = true;
+    // Checking needs the GPU alone, which is too dear for every run that merely shared one error.
+    replay->check_kernels = ++gpu_errors > 1 || !attempt.shared;
     replay->separate_buffers = attempt.separate_buffers;
     replay->neighbor_capacity = attempt.neighbor_capacity;
     replay->skin = attempt.skin;
@@ -86,12 +88,23 @@ bool blames_kernel(const History& history, const FaultSite& site, std::string_vi
 bool repeats(const History& history, Ending ending, std::int64_t step) {
   int times_before = 0;
   for (const PastAttempt& attempt : unsettled(history)) {
-    if (attempt.ending != ending) continue;
+    if (attempt.ending != ending || attempt.shared) continue;
     // Only a blow-up is known to the step. One that moves about is given a third try.
     if (ending != Ending::unstable || attempt.site.last_step == step) return true;
     ++times_before;
   }
   return times_before >= 2;
+}
+
+int deaths_without_progress(const History& history) {
+  int deaths = 0;
+  for (const PastAttempt& attempt : history.attempts) {
+    const bool died = attempt.ending == Ending::none || attempt.ending == Ending::gpu_error ||
+                      attempt.ending == Ending::hang || attempt.ending == Ending::crash;
+    if (attempt.saved > attempt.first_step) deaths = 0;
+    if (died) ++deaths;
+  }
+  return deaths;
 }
 
 double watchdog_patience(const History& history) {

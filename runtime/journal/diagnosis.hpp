@@ -32,6 +32,9 @@ bool blames_kernel(const History& history, const FaultSite& site, std::string_vi
 // Whether this crash, blow-up or corruption, met before the replay was through, has been seen before.
 bool repeats(const History& history, Ending ending, std::int64_t step);
 
+// How often the process has died, by a GPU error, a crash, a hang or a kill, since the newest checkpoint.
+int deaths_without_progress(const History& history);
+
 // Multiplies the adaptive watchdog's time: work that timed out again and again may just be slow.
 double watchdog_patience(const History& history);
 

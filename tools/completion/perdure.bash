@@ -6,13 +6,14 @@ _perdure_options() {
 }
 
 _perdure() {
-  local program=${1/#\~/$HOME} word=$2 previous=$3 choices=''
+  local program=${1/#\~/$HOME} word=$2 previous=$3 choices='' command=run
   case $previous in
     --device) choices='auto cpu gpu' ;;
     --arch) choices='native all sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     *)
       if [[ $program == *perdure-loop ]]; then
-        [[ $word != -* ]] || choices=$(_perdure_options "$program"; _perdure_options "${program%-loop}" run)
+        [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' --sweep '* ]] || command=sweep
+        [[ $word != -* ]] || choices=$(_perdure_options "$program"; _perdure_options "${program%-loop}" "$command")
       elif ((COMP_CWORD > 1)); then
         [[ $word != -* ]] || choices=$(_perdure_options "$program" "${COMP_WORDS[1]}")
       elif [[ $word == -* ]]; then

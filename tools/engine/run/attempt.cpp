@@ -12,8 +12,24 @@ namespace perdure {
 
 using State = BatchLoop::State;
 
+namespace {
+
+std::string ending_message(State state, std::int64_t step) {
+  if (state == State::finished) return fmt::format("finished at step {}", step);
+  if (state == State::paused)
+    return fmt::format("ran alone without a fault to step {}, and will share again", step);
+  return fmt::format("stopped by {} with a checkpoint at step {}",
+                     state == State::signalled ? signal_name(stop_signal()) : "the wall time", step);
+}
+
+}  // namespace
+
 Attempt::Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock)
-    : request_(request), config_(request.config), lock_(lock), coroner_(request.watchdog_seconds) {}
+    : request_(request),
+      config_(request.config),
+      lock_(lock),
+      coroner_(request.watchdog_seconds, request.company != nullptr ? &request.company->inquest() : nullptr) {
+}
 
 Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
 
@@ -25,6 +41,7 @@ std::optional<Exit> Attempt::run() {
     say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
     return Exit::finished;
   }
+  if (request_.company != nullptr && !request_.company->admit(*planned_)) return Exit::stopped;
   open_journal();
   try {
     const bool resumed = !resumed_digest_.empty();
@@ -33,8 +50,9 @@ std::optional<Exit> Attempt::run() {
       return conclude(State::finished);
     }
     if (resumed && stop_signal() != 0) return conclude(State::signalled);
-    say(describe_plan(config_, *planned_));
+    if (request_.company == nullptr) say(describe_plan(config_, *planned_));
     open_device();
+    if (request_.company != nullptr) request_.company->opened(*device_);
     open_files();
     return conclude(step());
   } catch (...) {
@@ -61,9 +79,13 @@ State Attempt::step() {
                     {*device_, *files_, *journal_, coroner_, fingerprints, replayer, flip});
   Progress progress(config_.model.start_step, first_step_, final_step_, planned_->particles);
   const LoopSchedule schedule{config_.checkpoint.every_steps.value_or(0), config_.checkpoint.every_seconds,
-                              request_.deadline};
-  BatchLoop loop(simulation(), *files_, watchdog, schedule,
-                 {&coroner_, &injector, &fingerprints, &replayer, &progress});
+                              request_.deadline,
+                              !request_.on_probation ? never
+                              : replay_              ? replay_->until
+                                                     : 0};
+  std::vector<Duty*> duties{&coroner_, &injector, &fingerprints, &replayer};
+  if (request_.company == nullptr) duties.push_back(&progress);
+  BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(duties));
   journal_->add(JournalEntry("stepping").number("step", first_step_));
   return loop.run();
 }
@@ -78,16 +100,14 @@ Exit Attempt::conclude(State state) {
   const std::int64_t step = device_ ? simulation().step() : first_step_;
   const std::string& digest =
       files_ && !files_->last_digest().empty() ? files_->last_digest() : resumed_digest_;
-  const std::string message =
-      finished ? fmt::format("finished at step {}", step)
-               : fmt::format("stopped by {} with a checkpoint at step {}",
-                             state == State::signalled ? signal_name(stop_signal()) : "the wall time", step);
+  const std::string message = ending_message(state, step);
   const Exit exit = finished ? Exit::finished : Exit::stopped;
   journal_->add(
       coroner_.last_entry(finished ? Ending::finished : Ending::stopped, static_cast<int>(exit), message)
           .text("digest", digest));
   coroner_.close(exit);
-  say(fmt::format("{}; digest {}{}", message, digest, finished ? "" : "; the same command resumes"));
+  say(fmt::format("{}; digest {}{}", message, digest,
+                  finished || request_.company != nullptr ? "" : "; the same command resumes"));
   return exit;
 }
 

@@ -3,23 +3,14 @@
 #include <optional>
 
 #include "runtime/attempt/coroner.hpp"
-#include "runtime/attempt/injection.hpp"
 #include "runtime/directory_lock.hpp"
 #include "runtime/journal/diagnosis.hpp"
+#include "tools/engine/run/company.hpp"
 #include "tools/engine/run/provenance.hpp"
 #include "tools/engine/run/run_files.hpp"
+#include "tools/engine/run/run_request.hpp"
 
 namespace perdure {
-
-struct RunRequest {
-  Config config;
-  files::Path directory;
-  DeviceRequest device;
-  std::optional<double> deadline, watchdog_seconds;
-  std::vector<Injection> injections;
-  bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
-  std::string sanitizer_command;
-};
 
 // One go at a run, from its newest checkpoint to whatever ends it.
 class Attempt {

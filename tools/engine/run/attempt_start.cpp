@@ -112,6 +112,7 @@ void Attempt::open_journal() {
   self_.number = static_cast<int>(history_.attempts.size()) + 1;
   self_.host = host_name();
   self_.separate_buffers = request_.separate_buffers || (replay_ && replay_->separate_buffers);
+  if (request_.company != nullptr) request_.company->inquest().halt_if_open();
   journal_.emplace(journal_path(request_.directory));
   journal_->add(JournalEntry("start")
                     .number("attempt", self_.number)
@@ -132,7 +133,7 @@ void Attempt::open_journal() {
 
 void Attempt::open_device() {
   DeviceRequest request = request_.device;
-  request.avoid = gpus_to_avoid(history_);
+  if (request_.company == nullptr) request.avoid = gpus_to_avoid(history_);
   coroner_.watchdog().expect(Activity::starting);
   device_ = perdure::open_device(request, [&](const GpuIdentity& gpu) { journal_->add(device_entry(gpu)); });
   if (Gpu* gpu = as_gpu(*device_)) {

@@ -129,9 +129,13 @@ std::string describe_plan(const Config& config, const Planned& planned) {
          describe_memory(planned) + describe_outputs(config, planned);
 }
 
-void require_host_memory(const Planned& planned, bool on_gpu) {
+std::size_t host_bytes_of(const Planned& planned, bool on_gpu) {
   const MemoryPlan& plan = planned.simulation->plan();
-  const std::size_t planned_bytes = plan.bytes(Place::host) + (on_gpu ? 0 : plan.bytes(Place::device));
+  return plan.bytes(Place::host) + (on_gpu ? 0 : plan.bytes(Place::device));
+}
+
+void require_host_memory(const Planned& planned, bool on_gpu) {
+  const std::size_t planned_bytes = host_bytes_of(planned, on_gpu);
   const MemoryLimit limit = host_memory_limit();
   if (planned_bytes + planned.checkpoint_bytes <= limit.bytes) return;
   fail(Exit::does_not_fit,

@@ -27,6 +27,8 @@ std::vector<AveragedStage> averaged_stages(const Config& config);
 // The system, the stages, the memory and the sizes of the outputs, in lines.
 std::string describe_plan(const Config& config, const Planned& planned);
 
+std::size_t host_bytes_of(const Planned& planned, bool on_gpu);
+
 // Exit 71, with the sizes, if this host could never hold the plan.
 void require_host_memory(const Planned& planned, bool on_gpu);
 

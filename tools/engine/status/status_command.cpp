@@ -5,8 +5,10 @@
 #include "runtime/attempt/console.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/quote.hpp"
+#include "tools/engine/build/shell.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/status/run_status.hpp"
+#include "tools/engine/sweep/summary.hpp"
 
 namespace perdure {
 namespace {
@@ -23,6 +25,7 @@ std::string attempt_line(const RunStatus& status, const PastAttempt& attempt) {
   if (attempt.exit) line += fmt::format(", exit {}", *attempt.exit);
   if (const std::int64_t lost = status.steps_lost_by(attempt)) line += fmt::format(", {} steps lost", lost);
   if (attempt.simulated) line += ", simulated";
+  if (attempt.shared) line += ", among other points";
   if (attempt.not_reproduced) line += ", not reproduced";
   if (attempt.outvoted) line += ", its results were corrupt";
   return line + "\n";
@@ -75,23 +78,35 @@ std::string status_text(const RunStatus& status) {
 class Status final : public Command {
  public:
   void declare(Options& options) override {
-    options.argument("DIR", directory_, "The run directory");
-    options.flag("--json", json_, "Print JSON, with every attempt");
+    options.argument("DIR", directory_, "The directory of a run or a sweep");
+    options.flag("--json", json_, "Print JSON, with every attempt of a run or every point of a sweep");
+    options.option("--csv", "FILE", csv_, "Write a sweep's parameters, means and standard errors");
+    options.flag("--each-replica", each_replica_, "With --csv: keep the replicas apart");
   }
 
   Exit run() override {
+    if (each_replica_ && csv_.empty()) fail(Exit::bad_input, "--each-replica needs --csv");
+    if (is_sweep_directory(directory_)) return tell_of_sweep();
     const RunStatus status = read_status(directory_);
+    if (!csv_.empty()) fail(Exit::bad_input, "--csv is for a sweep; a run's means are in its averages.csv");
     std::fputs((json_ ? status_json(status) : status_text(status)).c_str(), stdout);
     return Exit::finished;
   }
 
  private:
-  std::string directory_;
-  bool json_ = false;
+  Exit tell_of_sweep() const {
+    const SweepStatus status = read_sweep_status(directory_);
+    if (!csv_.empty()) write_text(csv_, sweep_csv(status, each_replica_));
+    std::fputs((json_ ? sweep_json(status) : sweep_table(status)).c_str(), stdout);
+    return Exit::finished;
+  }
+
+  std::string directory_, csv_;
+  bool json_ = false, each_replica_ = false;
 };
 
 const Registered<Status> status_command(Topic::running, "status",
-                                        "Tell where a run stands and what befell it");
+                                        "Tell where a run or a sweep stands and what befell it");
 
 }  // namespace
 }  // namespace perdure

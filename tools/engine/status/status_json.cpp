@@ -35,6 +35,7 @@ Json attempt_json(const RunStatus& status, const PastAttempt& attempt) {
   json["message"] = or_null(attempt.message);
   json["kernel"] = or_null(attempt.site.kernel);
   json["simulated"] = attempt.simulated;
+  json["shared"] = attempt.shared;
   json["not_reproduced"] = attempt.not_reproduced;
   json["outvoted"] = attempt.outvoted;
   return json;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "io/config/config.hpp"
+#include "runtime/attempt/injection.hpp"
+#include "runtime/device/gpu.hpp"
+#include "runtime/files.hpp"
+
+namespace perdure {
+
+class Company;
+
+struct RunRequest {
+  Config config;
+  files::Path directory;
+  DeviceRequest device;
+  std::optional<double> deadline, watchdog_seconds;
+  std::vector<Injection> injections;
+  bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
+  std::string sanitizer_command;
+
+  // For a point of a sweep, which says little and takes the GPU that `device` leads to.
+  Company* company = nullptr;
+  bool on_probation = false;  // stops at the first checkpoint beyond the steps of its faults
+};
+
+}  // namespace perdure

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "tools/engine/run/company.hpp"
+
+namespace perdure {
+
+// The memory that the runs of one process share. They come in one at a time, so that only one plan waits.
+class Room {
+ public:
+  struct Load {
+    std::size_t host_bytes = 0, gpu_bytes = 0, particles = 0;
+  };
+
+  // Runs share only while they have this many particles in all.
+  Room(bool on_gpu, std::size_t particles_max);
+
+  // From now on nothing is admitted.
+  void close() { closed_ = true; }
+  bool is_closed() const;
+
+  // One attempt's place, which must outlive it. Making one waits for the attempt before to have its device.
+  class Seat final : public Company {
+   public:
+    explicit Seat(Room& room) : room_(room), door_(room.door_) {}
+    ~Seat() override;
+
+    Inquest& inquest() override { return room_.inquest_; }
+    bool admit(const Planned& planned) override;
+    void opened(Device& device) override;
+
+   private:
+    Room& room_;
+    std::unique_lock<std::mutex> door_;
+    std::optional<Load> load_;
+  };
+
+ private:
+  Inquest inquest_;
+  const bool on_gpu_;
+  std::atomic<bool> closed_ = false;
+  std::mutex door_, mutex_;
+  std::condition_variable emptier_;
+  int seated_ = 0;
+  Load taken_, most_;
+};
+
+}  // namespace perdure

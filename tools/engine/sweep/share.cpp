@@ -1,0 +1,87 @@
+#include "tools/engine/sweep/share.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+
+#include "io/config/toml.hpp"
+#include "io/text/words.hpp"
+#include "runtime/gpu/choice.hpp"
+#include "tools/engine/build/shell.hpp"
+
+namespace perdure {
+
+Share parse_share(const std::string& text) {
+  const std::size_t slash = std::min(text.find('/'), text.size());
+  const auto index = whole_number(text.substr(0, slash));
+  const auto count = whole_number(text.substr(std::min(slash + 1, text.size())));
+  if (!index || !count || *index >= *count)
+    fail(Exit::bad_input, "--share takes I/N with I from 0 to N - 1, such as 0/4, not {}", in_quotes(text));
+  return {*index, *count};
+}
+
+std::optional<Share> share_of_rank() {
+  // Slurm's come last, since mpirun's ranks inherit them. A batch shell has SLURM_NTASKS, but is no step.
+  for (const auto& [rank, size] : {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                   {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+                                   {"PMI_RANK", "PMI_SIZE"},
+                                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
+    const auto index = whole_number(environment(rank)), count = whole_number(environment(size));
+    if (!index || !count) continue;
+    if (*index >= *count) fail(Exit::bad_input, "{} is {}, but {} is only {}", rank, *index, size, *count);
+    return *count > 1 ? std::optional(Share{*index, *count}) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+Points dealt(const Points& points, Share share) {
+  Points hand;
+  for (std::size_t i = share.index; i < points.size(); i += share.count) hand.push_back(points[i]);
+  return hand;
+}
+
+Points matching(const Points& points, const std::vector<std::string>& patterns, const char* option) {
+  const auto matches = [](const SweepPoint* point, const std::string& pattern) {
+    return fnmatch(pattern.c_str(), point->name.c_str(), 0) == 0;
+  };
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::any_of(points, [&](const SweepPoint* point) { return matches(point, pattern); }))
+      continue;
+    fail(Exit::bad_input, "{} {} matches no point's whole name; --list shows them, and * stands for any text",
+         option, in_quotes(pattern));
+  }
+  Points chosen = points;
+  std::erase_if(chosen, [&](const SweepPoint* point) {
+    return !patterns.empty() && std::ranges::none_of(patterns, [&](const std::string& pattern) {
+      return matches(point, pattern);
+    });
+  });
+  return chosen;
+}
+
+Points all_points(const Sweep& sweep) {
+  Points points;
+  for (const SweepPoint& point : sweep.points()) points.push_back(&point);
+  return points;
+}
+
+Points points_in_file(const Sweep& sweep, const std::string& path) {
+  std::map<std::string_view, const SweepPoint*> unnamed;
+  for (const SweepPoint& point : sweep.points()) unnamed[point.name] = &point;
+  const std::string text = read_config_text(path);
+  Points points;
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    const std::string_view name = trimmed(std::string_view(text).substr(begin, end - begin));
+    if (name.empty()) continue;
+    const auto found = unnamed.extract(name);
+    if (!found)
+      fail(Exit::bad_input, "{}: {} is no point of the sweep, or comes twice", printable(path),
+           in_quotes(name));
+    points.push_back(found.mapped());
+  }
+  return points;
+}
+
+}  // namespace perdure

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "tools/engine/sweep/sweep_status.hpp"
+
+// What `perdure status` says of a sweep.
+namespace perdure {
+
+std::string sweep_table(const SweepStatus& status);
+std::string sweep_json(const SweepStatus& status);
+
+// A row for each set of values and each stage, over its finished replicas; or a row for each of those.
+std::string sweep_csv(const SweepStatus& status, bool each_replica);
+
+}  // namespace perdure
