@@ -2,6 +2,7 @@
 """Times workloads through `perdure run`, and other programs beside them. See docs/performance.md.
 
 A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Rates are in million particle-steps a second.
+The workload `sweep` is --replicas of `lj` in one process, and its rate is their total.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks import peers
 
@@ -32,7 +34,7 @@ VARIANTS = {
     "formula": ['force.0={kind="formula", cutoff=2.5, energy="4*(r^-12-r^-6)"}'],
     "my_lj": ['force.0.kind="my_lj"'],
 }
-WORKLOADS = [*VARIANTS, "droplet", "glass", "melt"]
+WORKLOADS = [*VARIANTS, "droplet", "glass", "melt", "sweep"]
 
 
 @dataclass
@@ -70,9 +72,13 @@ def settings_of(workload: str, cells: int, folder: Path) -> tuple[int, list[str]
     return particles, [f"system.cells=[{cells},{cells},{cells}]", *VARIANTS.get(workload, [])]
 
 
+def read_journal(directory: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (directory / "journal.jsonl").read_text().splitlines()]
+
+
 def read_timing(directory: Path, printed: str, particles: int, timed_steps: int) -> Timing:
     """Between the first and the last step that the journal notes after the warm-up."""
-    events = [json.loads(line) for line in (directory / "journal.jsonl").read_text().splitlines()]
+    events = read_journal(directory)
     last = {event["event"]: event for event in events}
     warm = last["end"]["step"] - timed_steps
     marks = [event for event in events if event["event"] == "fingerprint" and event["step"] >= warm]
@@ -90,14 +96,39 @@ def read_timing(directory: Path, printed: str, particles: int, timed_steps: int)
     )
 
 
+def steps_to_time(options: argparse.Namespace, particles: int) -> int:
+    return int(min(max(round(options.work * 1e9 / particles), options.least_steps), options.most_steps))
+
+
+def run_engine(
+    options: argparse.Namespace, command: str, config: str, settings: list[str], folder: Path
+) -> str:
+    words = [word for setting in settings for word in ("--set", setting)] + shlex.split(options.pass_on)
+    path = TOOLS / "benchmarks" / f"{config}.toml"
+    return peers.output_of(
+        options.engine, command, path, "--dir", folder / "run", "--device", options.device, *words
+    )
+
+
+def time_sweep(options: argparse.Namespace, cells: int, folder: Path) -> str:
+    """From the first point's start to the last one's end, so with every start-up and checkpoint."""
+    particles, settings = settings_of("lj", cells, folder)
+    steps = steps_to_time(options, particles * options.replicas)
+    settings += [f"stage.timed.steps={steps}", f"sweep.replicas={options.replicas}"]
+    run_engine(options, "sweep", "lj", settings, folder)
+    events = [event for point in (folder / "run").glob("replica=*") for event in read_journal(point)]
+    seconds = max(event["time"] for event in events) - min(event["time"] for event in events)
+    device = next(event["name"] for event in events if event["event"] == "device")
+    rate = options.replicas * particles * steps / seconds
+    return f"{'sweep':12} N={particles:<9} {rate / 1e6:7.1f} M/s  in all of {options.replicas} replicas  {device}"
+
+
 def time_perdure(options: argparse.Namespace, workload: str, cells: int, folder: Path) -> tuple[int, Timing]:
     particles, settings = settings_of(workload, cells, folder)
-    timed_steps = min(max(round(options.work * 1e9 / particles), options.least_steps), options.most_steps)
+    timed_steps = steps_to_time(options, particles)
     settings.append(f"stage.timed.steps={WARM_UP_STEPS + timed_steps}")
-    config = TOOLS / "benchmarks" / f"{workload if workload in ('glass', 'melt') else 'lj'}.toml"
-    words = [word for setting in settings for word in ("--set", setting)] + shlex.split(options.pass_on)
-    printed = peers.output_of(
-        options.engine, "run", config, "--dir", folder / "run", "--device", options.device, *words
+    printed = run_engine(
+        options, "run", workload if workload in ("glass", "melt") else "lj", settings, folder
     )
     return particles, read_timing(folder / "run", printed, particles, timed_steps)
 
@@ -132,7 +163,8 @@ def parse_options() -> argparse.Namespace:
     add("--work", type=float, default=6, help="billion particle-steps to time")
     add("--least-steps", type=int, default=2000)
     add("--most-steps", type=int, default=100_000)
-    add("--pass-on", default="", help="more options for perdure run")
+    add("--replicas", type=int, default=64, help="of the sweep")
+    add("--pass-on", default="", help="more options for perdure run or sweep")
     add("--verbose", action="store_true", help="show what perdure prints")
     options = parser.parse_args()
     for case in options.cases:
@@ -147,6 +179,9 @@ def main() -> None:
     for case in options.cases:
         workload, cells = case.split(":")
         with tempfile.TemporaryDirectory() as folder:
+            if workload == "sweep":
+                print(time_sweep(options, int(cells), Path(folder)), flush=True)
+                continue
             particles, ours = time_perdure(options, workload, int(cells), Path(folder))
             if options.verbose:
                 print(ours.printed)

@@ -64,6 +64,10 @@ std::string size_text(double bytes) {
   return std::string(FixedText().add("%.*f %s", unit == 0 ? 0 : 1, bytes, units[unit]).view());
 }
 
+std::string counted(std::size_t count, const char* noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 void say(std::string_view line) { offer_line(STDOUT_FILENO, {}, line); }
 
 void complain(std::string_view kind, std::string_view line) {

@@ -2,10 +2,9 @@
 
 import os
 import signal
-from pathlib import Path
 
 from support.engine import ENGINE, digest_of_run, sets, status, write
-from support.slurm import facts, slurm, submit, wait_for_end
+from support.slurm import facts, is_pending, slurm, submit, wait_for_end
 from support.waiting import wait_for
 
 
@@ -13,11 +12,6 @@ def engine_script(folder, body):
     script = write(folder / "my engine", f"#!/bin/bash\n{body}\n")
     script.chmod(0o755)
     return ["--engine", script]
-
-
-def is_pending(pid, number):
-    fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(fields["ShdPnd"], 16) >> (number - 1) & 1
 
 
 def test_a_run_spans_a_warning_a_requeue_and_a_kill(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from support.engine import LOOP, ROOT, call
 from support.waiting import wait_for
@@ -27,3 +28,8 @@ def facts(job):
 def wait_for_end(job):
     wait_for(lambda: not slurm("squeue", "--noheader", "--jobs", job), seconds=180, interval=0.3)
     return facts(job)
+
+
+def is_pending(pid, number):
+    fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(fields["ShdPnd"], 16) >> (number - 1) & 1

@@ -25,7 +25,11 @@ def test_every_command_and_option_of_the_help_is_offered():
     assert offers(ENGINE, "") == commands >= {"run", "plan", "status", "build"}
     for command in commands:
         assert offers(ENGINE, command, "--") == options_of(ENGINE, command)
-    assert offers(LOOP, "job.toml", "--") == options_of(ENGINE, "run") | {"--engine", "--max-retries", "--sweep"}
+    assert offers(LOOP, "job.toml", "--") == options_of(ENGINE, "run") | {
+        "--engine",
+        "--max-retries",
+        "--sweep",
+    }
 
 
 def test_values_are_offered_and_files_left_to_bash():

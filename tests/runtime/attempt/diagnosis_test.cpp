@@ -36,6 +36,21 @@ TEST(Replay, IsOnlyForFaultsThatAreOpen) {
   EXPECT_FALSE(replay_needed(of({ended(Ending::unstable, "A", in_lj)})).value().check_kernels);
 }
 
+TEST(SharedFault, IsNoEvidenceUntilItComesAgain) {
+  PastAttempt error = faulted("A", somewhere), crash = ended(Ending::crash);
+  error.shared = crash.shared = true;
+  EXPECT_FALSE(replay_needed(of({error})).value().check_kernels);
+  EXPECT_TRUE(replay_needed(of({error, error})).value().check_kernels);
+  EXPECT_FALSE(repeats(of({crash, crash}), Ending::crash, 100));
+}
+
+TEST(Deaths, AreCountedSinceTheNewestCheckpoint) {
+  PastAttempt killed = ended(Ending::none), saved_first = ended(Ending::hang);
+  saved_first.saved = 50;
+  EXPECT_EQ(deaths_without_progress(of({killed, ended(Ending::capacity), killed})), 2);
+  EXPECT_EQ(deaths_without_progress(of({killed, killed, saved_first})), 1);
+}
+
 TEST(Blame, TakesTheSameKernelAtTheSameStepTwice) {
   EXPECT_FALSE(blames_kernel(of({faulted("A", somewhere)}), in_lj, "A", false));
   const History history = of({faulted("A", somewhere), faulted("A", in_lj)});

@@ -93,6 +93,25 @@ TEST_F(JournalTest, StepsAfterTheCheckpointThatIsResumedAreLost) {
   EXPECT_TRUE(read_history(path).fingerprints.empty());
 }
 
+TEST_F(JournalTest, SkimmingFindsWhatReadingDoes) {
+  const std::array events{"start",       "end",        "fingerprint", "fingerprint",
+                          "fingerprint", "checkpoint", "checkpoint"};
+  std::mt19937 random(1);
+  std::string text;
+  for (int step = 0; step < 200; ++step) {
+    const std::string line = fmt::format(R"({{"event":"{0}","time":{1},"step":{1},"digest":"d{1}"}})",
+                                         events[random() % events.size()], step);
+    text += line.substr(0, random() % 4 == 0 ? random() % line.size() : line.size()) + "\n";
+    std::ofstream(path) << text;
+    const History read = read_history(path), skimmed = skim_history(path);
+    ASSERT_EQ(std::tie(read.checkpoint_step, read.digest), std::tie(skimmed.checkpoint_step, skimmed.digest));
+    const auto facts = [](const PastAttempt& past) {
+      return std::tuple(past.reached, past.saved, past.last_seen, past.ending);
+    };
+    ASSERT_TRUE(std::ranges::equal(read.attempts, skimmed.attempts, {}, facts, facts));
+  }
+}
+
 TEST(History, SkipsWhatItDoesNotUnderstand) {
   std::istringstream journal(R"({"event":"end","ending":"hang"}
 [1]

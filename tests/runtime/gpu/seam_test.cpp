@@ -80,6 +80,17 @@ TEST_F(SeamDeathTest, TheHandlerRunsAndNothingUnwinds) {
   EXPECT_EXIT(die(), ExitedWithCode(80), "handled 719$");
 }
 
+TEST_F(SeamDeathTest, AfterAFatalErrorNoOtherThreadCallsCuda) {
+  const auto die = [] {
+    on_fatal_gpu_error([](const FatalGpuError&) {
+      std::thread([] { seam_of(true).attempt("cudaFree", []() -> int { std::abort(); }); }).detach();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    });
+    returns(seam_of(true), 700);
+  };
+  EXPECT_EXIT(die(), ExitedWithCode(80), "");
+}
+
 TEST(Injection, ReplacesTheNamedCallsOnly) {
   CudaSeam seam = seam_of(true, "cudaMalloc:2@2,cudaHostAlloc:999");
   int made = 0;

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "io/text/words.hpp"
+#include "runtime/attempt/console.hpp"
 #include "runtime/directory_lock.hpp"
 #include "runtime/gpu/choice.hpp"
 #include "tools/engine/run/run_options.hpp"
@@ -124,7 +125,7 @@ void submit_array(Points points, const ArrayRequest& request) {
   const std::set<std::string> queued = points_in_queue(jobs);
   if (const auto count =
           std::erase_if(points, [&](const SweepPoint* point) { return queued.contains(point->name); }))
-    std::printf("%zu points are in the queue already\n", count);
+    std::printf("the queue has %s already\n", counted(count, "point").c_str());
   if (points.empty()) {
     std::puts("there is nothing to submit");
     return;
@@ -145,7 +146,7 @@ void submit_array(Points points, const ArrayRequest& request) {
                 "--job-name=" + printable(request.directory.filename().string())};
   append(command, request.sbatch_options);
   command.push_back(folder / "job.sh");
-  const std::string what = fmt::format("{} points as {} task{}", points.size(), tasks, tasks == 1 ? "" : "s");
+  const std::string what = counted(points.size(), "point") + " as " + counted(tasks, "task");
   if (request.dry_run) {
     std::string line;
     for (const std::string& word : command) line += " " + for_shell(word);

@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "runtime/attempt/console.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/quote.hpp"
 
@@ -37,7 +38,7 @@ std::string first_errors(const SweepStatus& status) {
 
 std::string totals(const SweepStatus& status) {
   const std::size_t count = status.points.size();
-  std::string text = fmt::format("{} point{}:", count, count == 1 ? "" : "s");
+  std::string text = counted(count, "point") + ":";
   for (const char* state : point_states) {
     if (const std::int64_t some = count_in_state(status, state)) text += fmt::format(" {} {},", some, state);
   }
@@ -48,9 +49,8 @@ std::string totals(const SweepStatus& status) {
     done += point.share_done();
     faults += point.faults;
   }
-  return fmt::format("{}; {}% done; {} fault{}\n", text,
-                     static_cast<int>(100 * done / static_cast<double>(count)), faults,
-                     faults == 1 ? "" : "s");
+  return fmt::format("{}; {}% done; {}\n", text, static_cast<int>(100 * done / static_cast<double>(count)),
+                     counted(faults, "fault"));
 }
 
 // As for a run: only if every point has finished is it finished.

@@ -8,6 +8,7 @@
 
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/signals.hpp"
+#include "runtime/quote.hpp"
 #include "tools/engine/cli/current_failure.hpp"
 #include "tools/engine/run/attempt.hpp"
 #include "tools/engine/run/run_options.hpp"
