@@ -120,7 +120,7 @@ def time_sweep(options: argparse.Namespace, cells: int, folder: Path) -> str:
     seconds = max(event["time"] for event in events) - min(event["time"] for event in events)
     device = next(event["name"] for event in events if event["event"] == "device")
     rate = options.replicas * particles * steps / seconds
-    return f"{'sweep':12} N={particles:<9} {rate / 1e6:7.1f} M/s  in all of {options.replicas} replicas  {device}"
+    return f"{'sweep':12} N={particles:<9} {rate / 1e6:7.1f} M/s  {options.replicas} replicas  {device}"
 
 
 def time_perdure(options: argparse.Namespace, workload: str, cells: int, folder: Path) -> tuple[int, Timing]:

@@ -10,7 +10,7 @@ wanted=(g++:g++ cmake:cmake ninja-build:ninja libhdf5-dev libaec-dev zlib1g-dev 
 python=''
 for purpose; do
   case $purpose in
-    test) wanted+=(libgtest-dev libgmock-dev python3-venv lammps:lmp openmpi-bin:mpirun) python=yes
+    test) wanted+=(libgtest-dev libgmock-dev python3-venv lammps:lmp openmpi-bin:mpirun iproute2) python=yes
       # Ubuntu has no such browser, so there the report's tests that need one are skipped.
       if grep -qsx ID=debian /etc/os-release; then
         wanted+=(chromium-headless-shell:chromium-headless-shell fonts-dejavu-core)

@@ -50,7 +50,8 @@ def test_names_and_seeds_are_fixed_and_stay_as_the_sweep_grows(tmp_path):
     large = listing(
         write_sweep(
             tmp_path,
-            'replicas = 3\nstage.0.integrator.temperature = { from = 4, to = 0.25, count = 9, scale = "log" }\n'
+            "replicas = 3\n"
+            'stage.0.integrator.temperature = { from = 4, to = 0.25, count = 9, scale = "log" }\n'
             '"system.number_density" = { from = 0.5, to = 0.8, step = 0.1 }',
         )
     )

@@ -7,11 +7,22 @@ import subprocess
 import pytest
 from support.attempts import await_stepping, events, exits
 from support.engine import ENGINE, sets, status
-from support.sweeps import QUICK, digests, directory_of, journal, points, solo_digests, sweep, write_sweep
+from support.sweeps import (
+    QUICK,
+    digests,
+    directory_of,
+    journal,
+    listing,
+    points,
+    solo_digests,
+    sweep,
+    write_sweep,
+)
 from support.waiting import wait_for
 
 THREE = ["replica=0", "replica=1", "replica=2"]
-ENDLESS = sets({"stage.0.steps": 10**9, "checkpoint.every": '"1h"', "thermo.every": 0, "trajectory.every": 0})
+QUIET = {"checkpoint.every": '"1h"', "thermo.every": 0, "trajectory.every": 0}
+ENDLESS = sets({"stage.0.steps": 10**9, **QUIET})
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +57,17 @@ def test_an_outgrown_capacity_is_mended_within_the_process(tmp_path, config, sol
 @pytest.mark.parametrize(
     ("fault", "ending", "code"), [("sticky", "gpu_error", 80), ("crash", "crash", 139), ("stall", "hang", 81)]
 )
-def test_what_ends_the_process_is_told_in_every_open_journal(config, device, fault, ending, code):
-    with_fault = ("--inject", f"{fault}@3000", "--inject-into", THREE[2], "--watchdog", "2s")
-    result = sweep(config, "--once", "--at-once", 3, *ENDLESS, *with_fault, device=device, expect=None)
+def test_what_ends_the_process_is_told_in_every_open_journal(tmp_path, device, fault, ending, code):
+    # The guilty point takes the place of a short one, by when the others have come in.
+    config = write_sweep(tmp_path, "stage.0.steps = [1e9, 2e9, 100, 3e9]")
+    *endless, short, guilty = (directory_of(config) / name for name in listing(config))
+    watchdog = ("--watchdog", "2s") if fault == "stall" else ()
+    words = ("--once", "--at-once", 3, "--inject", f"{fault}@100", "--inject-into", guilty.name, *watchdog)
+    result = sweep(config, *words, *sets(QUIET), device=device, expect=None)
     assert result.returncode in (code, 128 - code), result.stderr
-    begun = [name for name in THREE if events(directory_of(config) / name, "start")]
-    assert len(begun) > 1
-    for name in begun:
-        [end] = events(directory_of(config) / name, "end")
+    assert exits(short) == [0]
+    for directory in (*endless, guilty):
+        [end] = events(directory, "end")
         assert (end["ending"], end["exit"], end["shared"]) == (ending, code, True)
 
 
@@ -69,10 +83,10 @@ def test_after_one_fault_all_go_on_from_their_checkpoints(config, solo, device, 
 @pytest.mark.parametrize(("fault", "code"), [("sticky", 70), ("crash", 70), ("kill", 137)])
 def test_a_fault_that_repeats_is_pinned_on_its_point(tmp_path, device, fault, code):
     # The fault comes long before the first checkpoint, so that the innocent points die with the guilty one.
-    config = write_sweep(tmp_path, "stage.0.steps = [6000, 6001, 6002]")
-    guilty = "steps=6001,replica=0"
-    quiet = sets({"checkpoint.every": 3000, "thermo.every": 0, "trajectory.every": 0})
-    words = ("--at-once", 3, "--inject", f"{fault}@300:always", "--inject-into", guilty, *quiet)
+    config = write_sweep(tmp_path, "stage.0.steps = [2000, 2001, 2002]")
+    guilty = "steps=2001,replica=0"
+    quiet = sets({**QUIET, "checkpoint.every": 1000})
+    words = ("--at-once", 3, "--inject", f"{fault}@100:always", "--inject-into", guilty, *quiet)
     sweep(config, *words, device=device, expect=code)
     after = points(config)
     assert [point["state"] for point in after.values()] == ["finished", "failed", "finished"]

@@ -6,17 +6,27 @@ import pytest
 from support.engine import ENGINE, call
 from support.sweeps import QUICK, TWELVE, digests, journal, solo_digests, write_sweep
 
-pytestmark = [
-    pytest.mark.unsanitized,
-    pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
-]
+pytestmark = pytest.mark.unsanitized
+
+# mpirun listens on every address, whatever it is told, so it gets a network that has loopback alone.
+ON_LOOPBACK = (
+    "unshare",
+    "--net",
+    "--map-root-user",
+    "sh",
+    "-c",
+    'PATH=$PATH:/sbin ip link set lo up && exec "$@"',
+    "sh",
+)
 
 
 def mpirun(config, *arguments, device="cpu", **options):
+    if not shutil.which("mpirun") or call(*ON_LOOPBACK, "true", expect=None).returncode != 0:
+        pytest.skip("needs Open MPI and a private network namespace")
     launcher = ("mpirun", "-n", 2, "--oversubscribe", "--allow-run-as-root", "--bind-to", "none")
-    no_network = ("--mca", "oob", "^tcp", "--mca", "plm", "isolated", "--mca", "ras", "^slurm")
+    here = ("--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", "--mca", "ras", "^slurm")
     words = (ENGINE, "sweep", config, "--device", device, "--threads", 1, *arguments)
-    return call(*launcher, *no_network, *words, cwd=config.parent, env=QUICK, **options)
+    return call(*ON_LOOPBACK, *launcher, *here, *words, cwd=config.parent, env=QUICK, **options)
 
 
 def test_two_ranks_share_twelve_points_through_faults(tmp_path, device):

@@ -2,9 +2,8 @@
 
 import csv
 import json
-import math
-import statistics
 
+import numpy as np
 import pytest
 from support.engine import perdure, status, write
 from support.sweeps import SMALL, directory_of, points, sweep, write_sweep
@@ -65,11 +64,11 @@ def test_the_csv_averages_over_finished_replicas(config, tmp_path):
             )
             for name in list(points(config))[:3]
         ]
-        means, errors = ([float(row[key]) for row in own] for key in ("mean", "standard_error"))
+        means, errors = ([float(row[key] or "nan") for row in own] for key in ("mean", "standard_error"))
         assert [float(row[f"{quantity}_mean"]) for row in each[:3]] == means
-        assert [float(row[f"{quantity}_error"]) for row in each[:3]] == errors
-        assert float(done[f"{quantity}_mean"]) == pytest.approx(statistics.mean(means))
-        expected = max(statistics.stdev(means) / math.sqrt(3), math.hypot(*errors) / 3)
+        assert [row[f"{quantity}_error"] for row in each[:3]] == [row["standard_error"] for row in own]
+        assert float(done[f"{quantity}_mean"]) == pytest.approx(np.mean(means))
+        expected = np.fmax(np.std(means, ddof=1) / np.sqrt(3), np.linalg.norm(errors) / 3)
         assert float(done[f"{quantity}_error"]) == pytest.approx(expected)
 
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "runtime/gpu/cuda_seam.hpp"
 #include "tests/runtime/gpu/expect_failure.hpp"

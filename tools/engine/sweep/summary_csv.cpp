@@ -70,7 +70,8 @@ std::string rows_of(const std::string& lead, std::span<const Averages> replicas,
         continue;
       }
       const Average average = over_replicas(found->second);
-      cells += csv_number(average.mean) + "," + csv_number(average.standard_error) + ",";
+      cells += csv_number(average.mean) + "," +
+               (std::isnan(average.standard_error) ? "" : csv_number(average.standard_error)) + ",";
       if (!average.converged) unconverged += (unconverged.empty() ? "" : " ") + quantity;
       count = std::max(count, found->second.size());
     }
