@@ -64,7 +64,7 @@ std::string size_text(double bytes) {
   return std::string(FixedText().add("%.*f %s", unit == 0 ? 0 : 1, bytes, units[unit]).view());
 }
 
-std::string counted(std::size_t count, const char* noun) {
+std::string count_of(std::size_t count, const char* noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 

@@ -20,8 +20,8 @@ class FixedText {
 };
 
 std::string duration_text(double seconds);
-std::string size_text(double bytes);                       // "1.5 GiB"
-std::string counted(std::size_t count, const char* noun);  // "1 point", "2 points"
+std::string size_text(double bytes);                        // "1.5 GiB"
+std::string count_of(std::size_t count, const char* noun);  // "1 point", "2 points"
 
 // A log must never hold up or end a run: these drop what a closed or full one does not take.
 // They allocate nothing and take no lock.

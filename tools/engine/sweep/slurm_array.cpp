@@ -125,7 +125,7 @@ void submit_array(Points points, const ArrayRequest& request) {
   const std::set<std::string> queued = points_in_queue(jobs);
   if (const auto count =
           std::erase_if(points, [&](const SweepPoint* point) { return queued.contains(point->name); }))
-    std::printf("the queue has %s already\n", counted(count, "point").c_str());
+    std::printf("the queue has %s already\n", count_of(count, "point").c_str());
   if (points.empty()) {
     std::puts("there is nothing to submit");
     return;
@@ -146,7 +146,7 @@ void submit_array(Points points, const ArrayRequest& request) {
                 "--job-name=" + printable(request.directory.filename().string())};
   append(command, request.sbatch_options);
   command.push_back(folder / "job.sh");
-  const std::string what = counted(points.size(), "point") + " as " + counted(tasks, "task");
+  const std::string what = count_of(points.size(), "point") + " as " + count_of(tasks, "task");
   if (request.dry_run) {
     std::string line;
     for (const std::string& word : command) line += " " + for_shell(word);

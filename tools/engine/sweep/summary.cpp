@@ -38,7 +38,7 @@ std::string first_errors(const SweepStatus& status) {
 
 std::string totals(const SweepStatus& status) {
   const std::size_t count = status.points.size();
-  std::string text = counted(count, "point") + ":";
+  std::string text = count_of(count, "point") + ":";
   for (const char* state : point_states) {
     if (const std::int64_t some = count_in_state(status, state)) text += fmt::format(" {} {},", some, state);
   }
@@ -50,7 +50,7 @@ std::string totals(const SweepStatus& status) {
     faults += point.faults;
   }
   return fmt::format("{}; {}% done; {}\n", text, static_cast<int>(100 * done / static_cast<double>(count)),
-                     counted(faults, "fault"));
+                     count_of(faults, "fault"));
 }
 
 // As for a run: only if every point has finished is it finished.

@@ -186,7 +186,7 @@ class SweepCommand final : public Command {
       if (prospect.standing != Prospect::Standing::failed) continue;
       retry_failed_ ? allow_retry(prospect, order.directory) : void(++failed);
     }
-    if (failed > 0) say(fmt::format("leaving out {}; see --retry-failed", counted(failed, "failed point")));
+    if (failed > 0) say(fmt::format("leaving out {}; see --retry-failed", count_of(failed, "failed point")));
     return prospects;
   }
 
