@@ -45,9 +45,9 @@ void gather(const Setting& setting, const std::string& dotted, std::size_t axis,
     for (const Setting& entry : setting.entries())
       gather(entry, dotted.empty() ? entry.name() : dotted + "." + entry.name(), axis, all);
   } else {
-    const std::string hint = suggestion(dotted, {"replicas"});
+    const std::string hint = suggestion(dotted, {"replicas", "together"});
     setting.refuse("expected a list of values, or a range such as { from = 1, to = 2, count = 5 }" +
-                   (hint.ends_with('?') ? hint : ""));
+                   (hint.ends_with('?') ? hint : R"(; this table's own keys are "replicas" and "together")"));
   }
 }
 

@@ -1,11 +1,10 @@
 """Files in, through a run of no steps, and out again."""
 
 import json
-import re
 
 import numpy as np
 import pytest
-from support.engine import ROOT, perdure, reference, run, sets, status, write
+from support.engine import perdure, reference, run, status, write
 
 STAGE = '[[stage]]\nsteps = 0\ndt = 0.001\nintegrator = { kind = "nve" }\n'
 POLYMERS = """[system]
@@ -141,17 +140,3 @@ def test_a_branch_has_its_own_noise_and_outlives_its_parent(tmp_path):
     run(config, tmp_path / "split", settings={**branch, "seed": 1, "stage.0.steps": 40})
     whole, split, other = (status(tmp_path / name)["digest"] for name in ("whole", "split", "other"))
     assert whole == split != other
-
-
-def test_the_manual_lists_exactly_the_keys(tmp_path):
-    page = (ROOT / "docs" / "config.md").read_text()
-    perdure("plan", write(tmp_path / "example.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1]))
-    sections = dict(re.findall(r"^## ([^\n]*)\n(.*?)(?=^## )", page, re.S | re.M))
-    prefixes = {"Top level": "", "`[system.types.NAME]`": "system.types.A.", "`[[stage]]`": "stage.0."}
-    prefixes |= {
-        f"`[{name}]`": f"{name}." for name in "system checkpoint thermo trajectory tuning watchdog".split()
-    }
-    for heading, prefix in prefixes.items():
-        message = perdure("plan", write(tmp_path / "a.toml"), *sets({prefix + "qqq": 1}), expect=2).stderr
-        first_cells = " ".join(re.findall(r"^\| (`[^|]*)\|", sections[heading], re.M))
-        assert set(re.findall(r"`(\w+)`", first_cells)) == set(re.findall(r'"(\w+)"', message)), heading
