@@ -118,7 +118,7 @@ std::int64_t end_of_stage(const PhysicsRecord& record, int stage) {
 
 bool has_frames(const PhysicsRecord& record, std::int64_t step) {
   return record.contains("trajectory.format") &&
-         parse_integer(value_in(record, "trajectory.first_step")).value_or(step) <= step;
+         parse_integer(value_in(record, "trajectory.from_step")).value_or(step) <= step;
 }
 
 std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRecord& current,

@@ -15,7 +15,7 @@ void read_schedule(const Setting& table, std::int64_t start_step, std::int64_t s
     if (value != fallback) settings.choices[name] = std::to_string(value);
     return value;
   };
-  const std::int64_t first_step = choose("first_step", start_step, start_step, start_step + steps_max);
+  const std::int64_t first_step = choose("from_step", start_step, start_step, start_step + steps_max);
   if (table.choice_or("schedule", {"linear", "logarithmic"}, 0) == 0) {
     for (const char* name : {"base", "frames_per_power"}) {
       if (const auto entry = table.find(name)) entry->refuse("this needs schedule = \"logarithmic\"");
@@ -56,7 +56,7 @@ void read_fields(const Setting& list, TrajectorySettings& settings) {
 
 TrajectorySettings read_trajectory(const Setting& table, std::int64_t start_step, std::int64_t steps_max) {
   table.allow_only(
-      {"every", "format", "schedule", "base", "frames_per_power", "first_step", "fields", "group"});
+      {"every", "format", "schedule", "base", "frames_per_power", "from_step", "fields", "group"});
   TrajectorySettings settings;
   read_schedule(table, start_step, steps_max, settings);
   settings.format = static_cast<TrajectorySettings::Format>(table.choice_or("format", {"h5md", "gsd"}, 0));

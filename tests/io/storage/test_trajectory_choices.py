@@ -106,8 +106,8 @@ def assert_part_of(directory, whole, fields, steps, members=slice(None)):
     [
         (LOGARITHMIC, [0, 1, 2, 4, 8, 16, 32, 64]),
         (LOGARITHMIC | {"base": 10, "frames_per_power": 5}, [0, 1, 2, 3, 4, 6, 10, 16, 25, 40, 63]),
-        (LOGARITHMIC | {"base": 3, "every": 27, "first_step": 30}, [30, 31, 33, 39, 57, 58, 60, 66]),
-        ({"every": 20, "first_step": 33}, [33, 40, 60]),
+        (LOGARITHMIC | {"base": 3, "every": 27, "from_step": 30}, [30, 31, 33, 39, 57, 58, 60, 66]),
+        ({"every": 20, "from_step": 33}, [33, 40, 60]),
     ],
 )
 def test_frames_follow_the_schedule(tmp_path, whole, keys, steps):
@@ -224,20 +224,20 @@ def test_a_change_is_refused_once_there_are_frames(tmp_path):
         {"every": 16},
         {"base": 3},
         {"frames_per_power": 2},
-        {"first_step": 60},
+        {"from_step": 60},
         {"fields": ["position"]},
         {"group.ids": [3, 27]},
     ):
         assert f"trajectory.{next(iter(change))}" in run(tmp_path / "run", keys | change, expect=2).stderr
-    run(tmp_path / "run", keys | {"base": 2, "first_step": 0, "fields": FIELDS[3::-1]})
+    run(tmp_path / "run", keys | {"base": 2, "from_step": 0, "fields": FIELDS[3::-1]})
 
 
 @formats
 def test_a_trajectory_may_be_added_or_changed_before_its_first_frame(tmp_path, whole, form):
-    keys = LOGARITHMIC | {"format": form, "first_step": 46}
+    keys = LOGARITHMIC | {"format": form, "from_step": 46}
     run(tmp_path / "run", {"every": 0}, more={"stage.1.steps": 5})
-    assert "trajectory.first_step" in run(tmp_path / "run", keys | {"first_step": 35}, expect=2).stderr
-    early = {"every": 1, "format": form, "first_step": 43, "fields": ["force"]}
+    assert "trajectory.from_step" in run(tmp_path / "run", keys | {"from_step": 35}, expect=2).stderr
+    early = {"every": 1, "format": form, "from_step": 43, "fields": ["force"]}
     run(tmp_path / "run", early, "--inject", "kill@49", expect=-signal.SIGKILL)
     assert "trajectory.format" in run(tmp_path / "run", {"every": 0}, expect=2).stderr
     run(tmp_path / "run", keys)
@@ -251,7 +251,7 @@ def test_a_trajectory_may_be_added_or_changed_before_its_first_frame(tmp_path, w
         ({"schedule": "log"}, 'the choices are "linear", "logarithmic"'),
         (LOGARITHMIC | {"base": 1}, "base: must be at least 2"),
         (LOGARITHMIC | {"frames_per_power": 10**9}, "must be at most 1000"),
-        (LOGARITHMIC | {"first_step": -1}, "first_step: must be at least 0"),
+        (LOGARITHMIC | {"from_step": -1}, "from_step: must be at least 0"),
         (LOGARITHMIC | {"fields": ["positions"]}, 'did you mean "position"'),
         (LOGARITHMIC | {"fields": []}, "at least one of"),
         (LOGARITHMIC | {"fields": ["image", "force"]}, 'without "position"'),
