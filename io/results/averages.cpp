@@ -1,5 +1,6 @@
 #include "io/results/averages.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "io/text/csv.hpp"
@@ -52,15 +53,17 @@ std::vector<Average> read_averages(const files::Path& run_directory) {
   const files::Path path = run_directory / averages_file_name;
   std::vector<Average> averages;
   std::size_t line = 0;
-  read_csv(path, [&](CsvRow cells) {
+  const auto refuse = [&] {
+    fail(Exit::bad_input, "{}:{}: this is not as Perdure wrote it; `perdure run` makes the file again",
+         path.string(), std::max<std::size_t>(line, 1));
+  };
+  const bool exists = read_csv(path, [&](CsvRow cells) {
     if (++line == 1 && is_averages_header(cells)) return;
     std::optional<Average> average = line == 1 ? std::nullopt : average_in(cells);
-    if (!average) {
-      fail(Exit::bad_input, "{}:{}: this is not as Perdure wrote it; `perdure run` makes the file again",
-           path.string(), line);
-    }
+    if (!average) return refuse();
     averages.push_back(std::move(*average));
   });
+  if (exists && line == 0) refuse();
   return averages;
 }
 

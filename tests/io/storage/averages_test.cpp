@@ -129,6 +129,8 @@ TEST(Averages, FollowTheRowsOfEachStageAndReadBack) {
 
   files::publish(run / "averages.csv", text + "2,,a,five,0,2,true\n");
   EXPECT_THAT(failure_of(Exit::bad_input, [&] { read_averages(run); }), HasSubstr("averages.csv:6"));
+  files::publish(run / "averages.csv", "stage,name\r");
+  EXPECT_THAT(failure_of(Exit::bad_input, [&] { read_averages(run); }), HasSubstr("averages.csv:1"));
 }
 
 TEST(Averages, RowsAreReadOnceHoweverLongTheyAre) {
