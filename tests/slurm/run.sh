@@ -52,6 +52,7 @@ SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 KillWait=20
+MaxArraySize=200
 MailProg=/bin/true
 GresTypes=gpu
 NodeName=a NodeHostname=$host NodeAddr=127.0.0.1 Port=$a_port CPUs=16 Gres=gpu:4

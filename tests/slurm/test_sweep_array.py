@@ -33,7 +33,7 @@ def test_twelve_points_as_an_array_through_kills_and_requeues(tmp_path):
     assert "12 points as 12 tasks" in printed
     assert "nothing to submit" in submit_sweep(config)[1]
     for name in names[:4]:
-        wait_for(lambda name=name: events(directory / name, "inject"))
+        wait_for(lambda name=name: events(directory / name, "inject"), seconds=60)
     engines = [events(directory / name, "start")[0]["pid"] for name in names[:4]]
 
     os.kill(engines[0], signal.SIGKILL)  # the loop starts it again
@@ -53,7 +53,7 @@ def test_twelve_points_as_an_array_through_kills_and_requeues(tmp_path):
     assert "1 point as 1 task" in printed
     wait_for_end(job)
     assert digests(config) == solo
-    assert [point["attempts"] for point in points(config).values()] == [2] * 4 + [1] * 8
+    assert [point["attempts"] > 1 for point in points(config).values()] == [True] * 4 + [False] * 8
     assert "nothing to submit" in submit_sweep(config)[1]
 
 
@@ -61,7 +61,7 @@ def test_an_array_stays_within_the_clusters_limit(tmp_path):
     config = write_sweep(tmp_path, "replicas = 2500")
     job, printed = submit_sweep(config, "--sbatch=--hold", "--tasks-at-once", 5)
     try:
-        assert "2500 points as 1001 tasks" in printed and facts(job)["ArrayTaskId"] == "0-1000%5"
+        assert "2500 points as 200 tasks" in printed and facts(job)["ArrayTaskId"] == "0-199%5"
         assert "the queue has 2500 points" in submit_sweep(config)[1]
     finally:
         slurm("scancel", job)

@@ -41,7 +41,7 @@ std::size_t array_size_max() {
     if (digits >= settings.size()) return std::optional<int>();
     return whole_number(settings.substr(digits, settings.find_first_not_of("0123456789", digits) - digits));
   };
-  const int size = std::min(value_of("\nMaxArraySize").value_or(default_array_size),
+  const int size = std::min(value_of("MaxArraySize").value_or(default_array_size),
                             value_of("max_array_tasks").value_or(INT32_MAX));
   if (size == 0) fail(Exit::bad_input, "this cluster allows no job arrays; run the sweep under srun instead");
   return size;
@@ -81,7 +81,7 @@ files::Path new_job_folder(const files::Path& jobs) {
 std::string directives(const ArrayRequest& request, std::size_t tasks, std::size_t points_each) {
   std::string text = fmt::format("# Added by perdure sweep.\n#SBATCH --array=0-{}", tasks - 1);
   if (request.tasks_at_once) text += fmt::format("%{}", *request.tasks_at_once);
-  text += "\n#SBATCH --output=task-%a.log\n";
+  text += "\n";
   if (request.on_cpu) return text + "#SBATCH --gres=none\n";
   if (points_each > 2)
     text += fmt::format("#SBATCH --cpus-per-task={}\n", std::min(points_each, cores_for_a_gpu_max));
@@ -105,6 +105,17 @@ std::string job_script(const ArrayRequest& request, const files::Path& folder, s
     if (!line.empty() && line.front() != '#') return text.substr(0, begin) + added + text.substr(begin);
   }
   fail(Exit::bad_input, "the --template has no command; start from a copy of slurm.sh");
+}
+
+// Slurm reads the whole path as a pattern, even one that is relative to the working directory.
+std::string output_option(const files::Path& folder) {
+  std::string option = "--output=";
+  for (const char c : folder.string()) {
+    if (c == '\\')
+      fail(Exit::bad_input, "Slurm cannot write logs to a path with a backslash; choose another --dir");
+    option += c == '%' ? "%%" : std::string(1, c);
+  }
+  return option + "/task-%a.log";
 }
 
 // sbatch may print warnings too.
@@ -135,6 +146,7 @@ void submit_array(Points points, const ArrayRequest& request) {
   const std::size_t tasks = std::min(groups_of(request.points_per_task), array_size_max());
   const files::Path folder = new_job_folder(jobs);
   const std::string script = job_script(request, folder, tasks, groups_of(tasks));
+  const std::string output = output_option(folder);
   std::string names;
   for (const SweepPoint* point : points) names += point->name + "\n";
   files::make_directories(folder);
@@ -142,7 +154,7 @@ void submit_array(Points points, const ArrayRequest& request) {
   files::publish(folder / "points.txt", names);
   files::publish(folder / "job.sh", script);
 
-  Words command{"sbatch", "--parsable", "--chdir=" + folder.string(),
+  Words command{"sbatch", "--parsable", output,
                 "--job-name=" + printable(request.directory.filename().string())};
   append(command, request.sbatch_options);
   command.push_back(folder / "job.sh");
