@@ -61,10 +61,11 @@ class Worker {
     if (left > 0)
       say(fmt::format("{} of {} points to run, in {}", left, prospects_.size(),
                       printable(order_.directory.string())));
-    const bool shares = at_once_ > 1 && left > 1;
-    for (const SweepPoint* point : those(Prospect::Standing::suspect)) run_point(*point, 1, shares);
-    run_together(those_left());
-    for (const SweepPoint* point : those(Prospect::Standing::hopeless)) run_point(*point, 1, false);
+    try_alone(those(Prospect::Standing::suspect), left);
+    run_together(those_left(false));
+    const Points hopeless = those(Prospect::Standing::hopeless);
+    try_alone(hopeless, hopeless.size());
+    run_together(those_left(true));
     return sum_up();
   }
 
@@ -81,13 +82,19 @@ class Worker {
     return points;
   }
 
-  Points those_left() const {
+  Points those_left(bool hopeless) const {
     Points points;
     for (const Prospect& prospect : prospects_) {
-      if (prospect.standing != Prospect::Standing::hopeless && !outcomes_.contains(prospect.point))
+      if ((prospect.standing == Prospect::Standing::hopeless) == hopeless &&
+          !outcomes_.contains(prospect.point))
         points.push_back(prospect.point);
     }
     return points;
+  }
+
+  // Each until it is cleared, if there is sharing to go back to.
+  void try_alone(const Points& points, std::size_t among) {
+    for (const SweepPoint* point : points) run_point(*point, 1, at_once_ > 1 && among > 1);
   }
 
   void run_together(const Points& points) {
