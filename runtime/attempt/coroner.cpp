@@ -70,12 +70,11 @@ JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::st
 }
 
 // If another attempt is under way, an ending may be its doing, and is no evidence against this one.
-bool Coroner::has_bystanders(int exit) {
-  if (inquest_ == nullptr) return false;
+void Coroner::look_for_bystanders(int exit) {
+  if (inquest_ == nullptr) return;
   inquest_->open(exit);
   inquest_->for_each(
       [this](const Coroner& other) { shared_ = shared_ || (&other != this && other.is_open()); });
-  return shared_;
 }
 
 // Returns to the first caller alone; a later one waits for the exit that the first has set going.
@@ -107,7 +106,8 @@ void Coroner::record_for_bystanders(Ending ending, int exit, std::string_view me
 
 void Coroner::gpu_error(FatalGpuError error, bool simulated) {
   constexpr int restart = static_cast<int>(Exit::sticky);
-  if (has_bystanders(restart)) {
+  look_for_bystanders(restart);
+  if (shared_) {
     error.kernel.clear();
     error.step.reset();
   }
@@ -143,7 +143,7 @@ void Coroner::gpu_error(FatalGpuError error, bool simulated) {
 
 void Coroner::hang(Activity activity, double seconds) {
   constexpr int exit = static_cast<int>(Exit::hang);
-  has_bystanders(exit);
+  look_for_bystanders(exit);
   claim_ending(exit);
   const Speaker speaker(speaker_);
   FixedText message;
@@ -157,7 +157,8 @@ void Coroner::hang(Activity activity, double seconds) {
 }
 
 void Coroner::crash(int signal) {
-  const bool bug = !has_bystanders(128 + signal) && has_seen_before(Ending::crash, batch_last_);
+  look_for_bystanders(128 + signal);
+  const bool bug = !shared_ && has_seen_before(Ending::crash, batch_last_);
   const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
   claim_ending(inquest_ != nullptr ? 128 + signal : exit);
   FixedText message;

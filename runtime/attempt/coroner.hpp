@@ -45,7 +45,7 @@ class Coroner final : public Duty {
 
  private:
   void hang(Activity activity, double seconds);
-  bool has_bystanders(int exit);
+  void look_for_bystanders(int exit);
   void claim_ending(int exit);
   void record(const JournalEntry& entry);
   template <class AddFacts>

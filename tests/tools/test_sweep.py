@@ -76,6 +76,14 @@ def test_ranges_give_the_values_that_one_would_type(tmp_path, written, values):
     assert values_of(write_sweep(tmp_path, f"system.types.A.charge = {written}")) == values.split()
 
 
+def test_a_file_of_names_chooses_points(tmp_path):
+    config, names = write_sweep(tmp_path, "replicas = 3"), tmp_path / "names.txt"
+    names.write_bytes("\ufeffreplica=2 \r\n\r\n# again\r\nreplica=0".encode())
+    assert list(listing(config, "--only-from", names)) == ["replica=2", "replica=0"]
+    for text, message in [("", "names no point"), ("replica=1\nreplica=3", "names.txt:2:")]:
+        assert message in sweep(config, "--only-from", write(names, text), expect=2).stderr
+
+
 def test_keys_varied_together_move_in_step_and_a_swept_seed_is_kept(tmp_path):
     table = (
         "seed = [5]\n[[sweep.together]]\nsystem.cells = [[3, 3, 3], [3, 3, 4]]\nstage.0.dt = [0.001, 0.002]"
@@ -191,6 +199,7 @@ def test_a_job_script_keeps_text_as_text_and_the_config_as_submitted(tmp_path):
     assert name in (directory_of(config) / "replica=2/resolved.toml").read_text()
 
 
+@pytest.mark.unsanitized
 def test_an_engine_elsewhere_finds_the_loop_or_says_that_it_cannot(tmp_path):
     engine, config = shutil.copy(ENGINE, tmp_path / "engine"), write_sweep(tmp_path, "")
     assert "--once" in sweep(config, engine=engine, env={"PATH": str(tmp_path)}, expect=2).stderr

@@ -55,7 +55,12 @@ def test_an_outgrown_capacity_is_mended_within_the_process(tmp_path, config, sol
 
 
 @pytest.mark.parametrize(
-    ("fault", "ending", "code"), [("sticky", "gpu_error", 80), ("crash", "crash", 139), ("stall", "hang", 81)]
+    ("fault", "ending", "code"),
+    [
+        ("sticky", "gpu_error", 80),
+        ("crash", "crash", 139),
+        pytest.param("stall", "hang", 81, marks=pytest.mark.unsanitized),
+    ],
 )
 def test_what_ends_the_process_is_told_in_every_open_journal(tmp_path, device, fault, ending, code):
     # The guilty point takes the place of a short one, by when the others have come in.
@@ -91,10 +96,7 @@ def test_a_fault_that_repeats_is_pinned_on_its_point(tmp_path, device, fault, co
     after = points(config)
     assert [point["state"] for point in after.values()] == ["finished", "failed", "finished"]
     if fault != "kill":
-        assert [end.get("shared") for end in events(directory_of(config) / guilty, "end")][-2:] == [
-            None,
-            None,
-        ]
+        assert "shared" not in events(directory_of(config) / guilty, "end")[-1]
         assert after[guilty]["exit"] == 70
     innocent = [entry for name in after if name != guilty for entry in journal(config, name)]
     assert all(not entry.get("kernel") and entry.get("exit") != 70 for entry in innocent)

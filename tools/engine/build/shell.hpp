@@ -1,6 +1,6 @@
 #pragma once
 
-// What `perdure build` would ask of a shell: files, the environment and other programs.
+// What `perdure build` and `perdure sweep` would ask of a shell: files, the environment and other programs.
 
 #include <filesystem>
 #include <optional>

@@ -14,8 +14,9 @@ constexpr std::size_t gpu_bytes_of_a_stream = std::size_t{4} << 20;
 
 }  // namespace
 
-Room::Room(bool on_gpu, std::size_t particles_max)
-    : on_gpu_(on_gpu), most_{usable_part(host_memory_limit().bytes), 0, particles_max} {}
+Room::Load Room::capacity_here(std::size_t particles) {
+  return {usable_part(host_memory_limit().bytes), 0, particles};
+}
 
 bool Room::is_closed() const { return closed_ || stop_signal() != 0; }
 
@@ -30,9 +31,12 @@ Room::Seat::~Seat() {
 }
 
 bool Room::Seat::admit(const Planned& planned) {
-  const Load load{host_bytes_of(planned, room_.on_gpu_) + planned.checkpoint_bytes,
-                  room_.on_gpu_ ? planned.simulation->plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
-                  planned.particles};
+  return admit({host_bytes_of(planned, room_.on_gpu_) + planned.checkpoint_bytes,
+                room_.on_gpu_ ? planned.simulation->plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
+                planned.particles});
+}
+
+bool Room::Seat::admit(const Load& load) {
   const auto with_it = [&] {
     return Load{room_.taken_.host_bytes + load.host_bytes, room_.taken_.gpu_bytes + load.gpu_bytes,
                 room_.taken_.particles + load.particles};

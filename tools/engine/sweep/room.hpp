@@ -15,8 +15,9 @@ class Room {
     std::size_t host_bytes = 0, gpu_bytes = 0, particles = 0;
   };
 
-  // Runs share only while they have this many particles in all.
-  Room(bool on_gpu, std::size_t particles_max);
+  // The GPU's part of `most` is learnt from the first run.
+  Room(bool on_gpu, Load most) : on_gpu_(on_gpu), most_(most) {}
+  static Load capacity_here(std::size_t particles);
 
   // From now on nothing is admitted.
   void close() { closed_ = true; }
@@ -30,6 +31,7 @@ class Room {
 
     Inquest& inquest() override { return room_.inquest_; }
     bool admit(const Planned& planned) override;
+    bool admit(const Load& load);
     void opened(Device& device) override;
 
    private:

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "io/config/toml.hpp"
+#include "io/text/line_reader.hpp"
 #include "io/text/words.hpp"
 #include "runtime/gpu/choice.hpp"
 #include "tools/engine/build/shell.hpp"
@@ -69,18 +69,16 @@ Points all_points(const Sweep& sweep) {
 Points points_in_file(const Sweep& sweep, const std::string& path) {
   std::map<std::string_view, const SweepPoint*> unnamed;
   for (const SweepPoint& point : sweep.points()) unnamed[point.name] = &point;
-  const std::string text = read_config_text(path);
   Points points;
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find('\n', begin), text.size());
-    const std::string_view name = trimmed(std::string_view(text).substr(begin, end - begin));
-    if (name.empty()) continue;
-    const auto found = unnamed.extract(name);
-    if (!found)
-      fail(Exit::bad_input, "{}: {} is no point of the sweep, or comes twice", printable(path),
-           in_quotes(name));
-    points.push_back(found.mapped());
+  LineReader reader(path);
+  while (reader.next_with_words()) {
+    for (const std::string_view name : reader.words()) {
+      const auto found = unnamed.extract(name);
+      if (!found) reader.refuse(in_quotes(name) + " is no point of the sweep, or comes twice");
+      points.push_back(found.mapped());
+    }
   }
+  if (points.empty()) fail(Exit::bad_input, "{} names no point", reader.name());
   return points;
 }
 

@@ -44,7 +44,8 @@ class Worker {
         // A point's thread polls its GPU, and so wants a core as one on the CPU does.
         at_once_(order.at_once.value_or(
             std::min(device_.threads, on_gpu_ ? at_once_on_a_gpu : Inquest::coroners_max))),
-        room_(on_gpu_, on_gpu_ && !order.at_once ? particles_that_fill_a_gpu : SIZE_MAX) {
+        room_(on_gpu_,
+              Room::capacity_here(on_gpu_ && !order.at_once ? particles_that_fill_a_gpu : SIZE_MAX)) {
     for (const Prospect& prospect : prospects) {
       if (prospect.is_settled()) {
         outcomes_[prospect.point] =
