@@ -192,6 +192,9 @@ def test_a_log_alone_with_bad_rows_and_a_torn_end(tmp_path):
         np.array([[0, 1], [2, 3], [4, 2]]), abs=0.01
     )
     assert "Left out 2 rows of thermo.csv" in text_of(part(page, "notes"))
+    assert "At step 4 temperature 2" in text_of(part(page, "summary"))
+    write(tmp_path / "thermo.csv", "step,temp")
+    assert "thermo.csv has no whole line" in part(report(tmp_path), "notes")
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -6,6 +6,7 @@ import pytest
 from support.browser import PROGRAM, launched
 from support.engine import LIQUID, run, write
 from support.report import BLUE, part, pixels, report, shades_of, write_table
+from support.sweeps import SMALL, directory_of, sweep, write_sweep
 
 pytestmark = [
     pytest.mark.unsanitized,
@@ -86,6 +87,19 @@ def test_names_stay_text_and_nothing_is_fetched(browser, tmp_path):
     for bypass, kind in ((False, "undefined"), (True, "number")):
         browser.open(planted, bypass_policy=bypass)
         assert browser.evaluate("typeof hit") == kind
+
+
+def test_a_sweep_s_values_stay_text(browser, tmp_path):
+    table = f"stage.0.name = [{json.dumps(SHORT)}, {json.dumps(HOSTILE)}]\nsystem.temperature = [1, 2]"
+    config = write_sweep(tmp_path, table, base=SMALL.replace("steps = 200", "steps = 20"))
+    sweep(config)
+    report(directory_of(config))
+    page = directory_of(config) / "report.html"
+    assert_inert(browser, page)
+    for selector in ("#points td", "#means .legend", "#thermo .legend", "#states figcaption"):
+        assert any(SHORT in text for text in browser.each(selector)), selector
+    assert shades_of(pixels(browser.screenshot("#means .border")), BLUE).any()
+    assert_fits_a_phone(browser, page)
 
 
 def test_the_picture_and_a_single_row_spike_are_painted(browser, unbroken, tmp_path):

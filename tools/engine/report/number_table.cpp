@@ -33,7 +33,7 @@ void read_number_table(Page& page, const files::Path& path, const std::string& s
       if (is_sound) return on_row(row);
       if (skipped++ == 0) first_skipped = rows;
     });
-    if (!is_there) page.note(fmt::format("There is no {}.", shown_as));
+    if (rows == 0) page.note(is_there ? shown_as + " has no whole line." : "There is no " + shown_as + ".");
   });
   if (skipped == 0) return;
   page.note(fmt::format("Left out {} of {} that did not hold a number for each column; the first is row {}.",

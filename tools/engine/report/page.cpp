@@ -11,7 +11,6 @@ namespace perdure {
 namespace {
 
 constexpr std::size_t notes_max = 20;
-constexpr std::size_t listing_bytes_max = 100'000;
 
 constexpr const char* style_sheet = R"(
 *{box-sizing:border-box}
@@ -39,13 +38,14 @@ footer{margin-top:36px}
 .badge.failed{background:#b34700;color:#fff}
 .bar{display:block;height:8px;min-width:60px;border-radius:4px;background:#e2e5ea;overflow:hidden}
 .bar i{display:block;height:100%;background:#0072b2}
-dl{display:grid;grid-template-columns:repeat(auto-fill,minmax(150px,1fr));gap:12px 18px;margin:14px 0}
+dl{display:grid;grid-template-columns:repeat(auto-fill,minmax(142px,1fr));gap:12px 18px;margin:14px 0}
 h3+dl{margin-top:0}
 dd{margin:0;font-size:17px;font-weight:600}
 dd small{display:block;font-weight:400}
 .alert{margin:14px 0;padding:8px 14px;border-left:4px solid #d55e00;background:#fdf2ea;white-space:pre-wrap}
 #notes{margin:16px 0;padding:8px 14px 8px 30px;border-left:4px solid #e69f00;background:#fdf7e8}
 .plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,350px),1fr));gap:18px 24px}
+.plots+.plots,.legend+.plots{margin-top:14px}
 .gallery{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(45%,180px),1fr));gap:18px}
 figure{margin:0;min-width:0;break-inside:avoid}
 .plot figcaption{font-weight:600;font-size:14px}
@@ -149,14 +149,16 @@ Html remark(std::string_view text) {
 }
 
 Html toml_listing(std::string_view text) {
+  const bool is_cut = text.size() > listing_bytes_max;
+  text = text.substr(0, listing_bytes_max);
   Html lines;
-  while (!text.empty() && lines.markup().size() < listing_bytes_max) {
+  while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     lines += line.starts_with('[') ? Html("<b>{}</b>\n", line) : Html("{}\n", line);
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   if (lines.empty()) return lines;
-  return Html("<pre>{}</pre>{}", lines, remark(text.empty() ? "" : "The rest is too long to show."));
+  return Html("<pre>{}</pre>{}", lines, remark(is_cut ? "The rest is too long to show." : ""));
 }
 
 }  // namespace perdure

@@ -40,6 +40,7 @@ Html table(const Html& header_cells, const Html& rows);
 Html plot_grid(const Html& plots);
 Html folded(std::string_view label, const Html& contents);
 Html remark(std::string_view text);
+inline constexpr std::size_t listing_bytes_max = 100'000;
 Html toml_listing(std::string_view text);
 
 }  // namespace perdure

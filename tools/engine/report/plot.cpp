@@ -35,6 +35,8 @@ Axis abscissa_of(const Plot& plot) {
       if (can_draw(plot, {point.x, 1})) range.take(point.x);
     }
   }
+  if (plot.x_kind == Axis::Kind::linear && range.least < range.most / 30)
+    range.take(std::min(range.least, 0.0));
   return {plot.x_kind, range, std::ranges::any_of(plot.curves, has_dots) ? 0.05 : 0, true};
 }
 
@@ -62,7 +64,7 @@ class PlotPainter {
   explicit PlotPainter(const Plot& plot) : plot_(plot), x_(abscissa_of(plot)), y_(ordinate_of(plot)) {}
 
   Html frame() const {
-    Html all = stretches();
+    Html all;
     std::size_t letters = 4;
     for (const Tick& tick : y_.ticks()) {
       if (tick.label.empty()) continue;
@@ -72,6 +74,7 @@ class PlotPainter {
               100 - 100 * y_.share(tick.value), tick.label);
     }
     all += draw_abscissa(x_, plot_.x_label);
+    all += stretches();
     all.add(R"(<svg class="curves" viewBox="0 0 {0} {0}" preserveAspectRatio="none">)", canvas_size);
     for (const bool is_faint : {true, false}) {
       for (const Curve& curve : plot_.curves) {
@@ -117,7 +120,7 @@ class PlotPainter {
                                       solid.colour, errors);
     }
     if (curve.style == Style::extremes) {
-      paths.add(R"(<path class="extremes" {} opacity=".4" d="{}"/>)", stroke_of(solid, 1.5), line);
+      paths.add(R"(<path class="extremes" {} opacity=".5" d="{}"/>)", stroke_of(solid, 1.5), line);
     } else if (curve.style != Style::dots) {
       paths.add(R"(<path class="line" {} d="{}"/>)", stroke_of(curve.pen, 1.4), line);
     }

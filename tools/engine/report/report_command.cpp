@@ -4,6 +4,7 @@
 #include "runtime/quote.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/report/pages.hpp"
+#include "tools/engine/sweep/manifest.hpp"
 
 namespace perdure {
 namespace {
@@ -36,7 +37,8 @@ class Report final : public Command {
     const files::Path output = output_.empty() ? directory / "report.html" : files::Path(output_);
     check_report_path(output);
     Page page(std::filesystem::canonical(directory).filename());
-    const Html summary = report_run(page, directory);
+    const Html summary =
+        is_sweep_directory(directory) ? report_sweep(page, directory) : report_run(page, directory);
     files::publish(output, page.finish(summary));
     for (const std::string& note : page.notes()) warn(printable(note, 1000));
     fmt::print("wrote {}\n", printable(output.string(), 1000));

@@ -9,7 +9,7 @@ RunOutline::RunOutline(Page& page, files::Path run_directory, std::string note_p
     : directory(std::move(run_directory)), prefix(std::move(note_prefix)) {
   const files::Path path = resolved_config_path(directory);
   page.try_reading(prefix + path.filename().string(), [&] {
-    config_text = InputFile(path).head(std::size_t{1} << 20);
+    config_text = InputFile(path).head(listing_bytes_max + 1);
     config = load_config(path);
   });
   if (!config) return;

@@ -50,14 +50,14 @@ Html headline_results(const RunOutline& run, const ThermoPlots& thermo,
     });
     if (average != averages.end()) {
       facts += fact(run.units.label(quantity), mean_text(average->mean, average->standard_error),
-                    average->converged ? "" : "error not converged");
-    } else if (averages.empty() && column != nullptr && !column->range().empty()) {
+                    average->converged ? "" : "not converged");
+    } else if (averages.empty() && column != nullptr) {
       facts += fact(run.units.label(quantity), number_text(column->last()));
     }
   }
   if (facts.empty()) return facts;
   return Html("<h3>{}</h3><dl>{}</dl>",
-              averages.empty() ? "Last values"
+              averages.empty() ? "At step " + number_text(thermo.last_step(), 16)
                                : "Means over " + stage_label(averages.back().stage, averages.back().name),
               facts);
 }

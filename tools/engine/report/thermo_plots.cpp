@@ -11,23 +11,24 @@ namespace {
 
 constexpr std::size_t thermo_columns_max = 60, stages_alone_max = 8;
 
-std::size_t rank_of(std::string_view name) {
-  return std::ranges::find(leading_quantities, name) - leading_quantities.begin();
-}
-bool is_leading(std::string_view name) { return rank_of(name) < leading_quantities.size(); }
-
 bool is_tensor_part(const std::string& name) {
   return name.size() == 11 && name.starts_with("pressure_") &&
          name.find_first_not_of("xyz", 9) == std::string::npos;
 }
-
-bool is_detail(const std::string& name) { return name == "kinetic_energy" || name.starts_with("energy_"); }
 
 std::string flaws_text(std::int64_t flaws) {
   return flaws == 0 ? "" : fmt::format("× marks nan or inf: {}", counted(flaws, "value"));
 }
 
 }  // namespace
+
+std::size_t thermo_rank(std::string_view column) {
+  return std::ranges::find(leading_quantities, column) - leading_quantities.begin();
+}
+
+bool is_thermo_detail(const std::string& column) {
+  return column == "kinetic_energy" || column.starts_with("energy_") || is_tensor_part(column);
+}
 
 ThermoPlots::ThermoPlots(Page& page, const RunOutline& run, std::size_t buckets_max)
     : run_(run),
@@ -40,7 +41,7 @@ ThermoPlots::ThermoPlots(Page& page, const RunOutline& run, std::size_t buckets_
       [&](const std::vector<std::string>& names) { take_header(page, names); },
       [&](NumberRow row) {
         if (!row[0] || !std::isfinite(*row[0])) return;
-        const double step = *row[0];
+        const double step = last_step_ = *row[0];
         ++rows_;
         while (stage + 1 < run.stages.size() && step > run.stages[stage].to) ++stage;
         for (Column& column : columns_) {
@@ -60,12 +61,13 @@ void ThermoPlots::take_header(Page& page, const std::vector<std::string>& names)
                             counted(std::ssize(names) - static_cast<std::int64_t>(cell), "column")));
       break;
     }
-    const bool is_split = is_leading(names[cell]) && run_.stages.size() > 1;
+    const bool is_split = run_.stages.size() > 1 && (thermo_rank(names[cell]) < leading_quantities.size() ||
+                                                     names[cell] == "conserved_energy");
     columns_.push_back(
         {names[cell], cell, Thinned(buckets_max_),
          std::vector(is_split ? run_.stages.size() - first_stage_alone_ : 0, Thinned(buckets_max_ / 2))});
   }
-  std::ranges::stable_sort(columns_, {}, [](const Column& column) { return rank_of(column.name); });
+  std::ranges::stable_sort(columns_, {}, [](const Column& column) { return thermo_rank(column.name); });
 }
 
 const Thinned* ThermoPlots::find(std::string_view column) const {
@@ -117,7 +119,7 @@ Html ThermoPlots::stages_alone() const {
 }
 
 Html ThermoPlots::section() const {
-  if (rows_ == 0) return {};
+  if (rows_ == 0) return remark(columns_.empty() ? "" : "The log has no rows yet.");
   Html plots, details;
   std::string text = counted(rows_, "row") + ".", constants;
   for (const Column& column : columns_) {
@@ -125,7 +127,7 @@ Html ThermoPlots::section() const {
       constants += fmt::format("{}{} = {}", constants.empty() ? " Constant: " : ", ", name_text(column.name),
                                run_.units.after(number_text(column.whole.last()), column.name));
     } else if (!is_tensor_part(column.name)) {
-      (is_detail(column.name) ? details : plots) += single_plot(column.name, column.whole);
+      (is_thermo_detail(column.name) ? details : plots) += single_plot(column.name, column.whole);
     }
   }
   details += joint_plot("normal pressures", {"pressure_xx", "pressure_yy", "pressure_zz"});

@@ -9,6 +9,9 @@ namespace perdure {
 inline constexpr std::array<std::string_view, 5> leading_quantities{"temperature", "potential_energy",
                                                                     "pressure", "total_energy", "volume"};
 
+std::size_t thermo_rank(std::string_view column);  // its place among those, or their count
+bool is_thermo_detail(const std::string& column);  // a part of the energy or of the pressure
+
 // A run's thermo log, thinned.
 class ThermoPlots {
  public:
@@ -16,6 +19,7 @@ class ThermoPlots {
 
   const Thinned* find(std::string_view column) const;  // null if it has no values
   Plot empty_plot(const std::string& title, std::string_view quantity) const;
+  double last_step() const { return last_step_; }
   Html section() const;
 
  private:
@@ -35,6 +39,7 @@ class ThermoPlots {
   std::size_t buckets_max_, first_stage_alone_;
   std::vector<Column> columns_;
   std::int64_t rows_ = 0;
+  double last_step_ = 0;
 };
 
 }  // namespace perdure

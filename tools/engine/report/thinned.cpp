@@ -23,8 +23,7 @@ void Thinned::add(double x, std::optional<double> y, double error) {
     row.least = row.most = {x, *y};
     row.mean = {x, *y, error};
     row.values = 1;
-    if (range_.empty()) first_ = *y;
-    last_ = *y;
+
     range_.take(*y);
   } else {
     row.gap = x;
@@ -32,6 +31,7 @@ void Thinned::add(double x, std::optional<double> y, double error) {
     flaws_ += y ? 1 : 0;
   }
   span_.take(x);
+  last_ = y.value_or(last_);
   if (rows_++ % rows_per_bucket_ != 0) return buckets_.back().merge(row);
   if (buckets_.size() == buckets_max_) {
     for (std::size_t i = 0; i < buckets_max_ / 2; ++i) {

@@ -21,7 +21,7 @@ class Thinned {
   void add_to(Plot& plot, const std::string& name, Pen pen) const;
 
   const Range& range() const { return range_; }
-  double first() const { return first_; }  // of the finite values
+
   double last() const { return last_; }
   std::int64_t flaws() const { return flaws_; }  // how many were nan or inf
   bool has_values() const { return !range_.empty() || flaws_ > 0; }
@@ -41,7 +41,7 @@ class Thinned {
   std::vector<Bucket> buckets_;
   std::int64_t rows_ = 0, rows_per_bucket_ = 1, flaws_ = 0;
   Range range_, span_;
-  double first_ = 0, last_ = 0;
+  double last_ = 0;
 };
 
 }  // namespace perdure

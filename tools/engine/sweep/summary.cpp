@@ -53,13 +53,6 @@ std::string totals(const SweepStatus& status) {
                      count_of(faults, "fault"));
 }
 
-// As for a run: only if every point has finished is it finished.
-const char* state_of_sweep(const SweepStatus& status) {
-  if (count_in_state(status, "running") > 0) return "running";
-  if (count_in_state(status, "failed") > 0) return "failed";
-  return count_in_state(status, "finished") == std::ssize(status.points) ? "finished" : "stopped";
-}
-
 std::string json_text(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
@@ -84,6 +77,12 @@ std::string point_json(const SweepStatus& status, const PointStatus& point) {
 }
 
 }  // namespace
+
+const char* state_of_sweep(const SweepStatus& status) {
+  if (count_in_state(status, "running") > 0) return "running";
+  if (count_in_state(status, "failed") > 0) return "failed";
+  return count_in_state(status, "finished") == std::ssize(status.points) ? "finished" : "stopped";
+}
 
 std::string sweep_table(const SweepStatus& status) {
   std::size_t name_width = 4, step_width = 4;

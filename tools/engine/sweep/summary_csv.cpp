@@ -13,24 +13,6 @@ namespace {
 
 using Averages = std::vector<Average>;
 
-// The replicas are independent, so their scatter gives the error. A few may agree by chance, so it is never
-// taken to be less than their own errors imply.
-Average over_replicas(const std::vector<const Average*>& replicas) {
-  if (replicas.size() == 1) return *replicas.front();
-  const auto count = static_cast<double>(replicas.size());
-  Average all{.converged = true};
-  double own_errors = 0, scatter = 0;
-  for (const Average* replica : replicas) all.mean += replica->mean;
-  all.mean /= count;
-  for (const Average* replica : replicas) {
-    scatter += (replica->mean - all.mean) * (replica->mean - all.mean);
-    own_errors += replica->standard_error * replica->standard_error;
-    all.converged = all.converged && replica->converged;
-  }
-  all.standard_error = std::sqrt(std::fmax(scatter / (count * (count - 1)), own_errors / (count * count)));
-  return all;
-}
-
 // In the order in which they first come.
 std::vector<std::string> quantities_in(const std::vector<Averages>& all) {
   std::vector<std::string> quantities;
@@ -82,6 +64,24 @@ std::string rows_of(const std::string& lead, std::span<const Averages> replicas,
 }
 
 }  // namespace
+
+// The replicas are independent, so their scatter gives the error. A few may agree by chance, so it is never
+// taken to be less than their own errors imply.
+Average over_replicas(const std::vector<const Average*>& replicas) {
+  if (replicas.size() == 1) return *replicas.front();
+  const auto count = static_cast<double>(replicas.size());
+  Average all{.converged = true};
+  double own_errors = 0, scatter = 0;
+  for (const Average* replica : replicas) all.mean += replica->mean;
+  all.mean /= count;
+  for (const Average* replica : replicas) {
+    scatter += (replica->mean - all.mean) * (replica->mean - all.mean);
+    own_errors += replica->standard_error * replica->standard_error;
+    all.converged = all.converged && replica->converged;
+  }
+  all.standard_error = std::sqrt(std::fmax(scatter / (count * (count - 1)), own_errors / (count * count)));
+  return all;
+}
 
 std::string sweep_csv(const SweepStatus& status, bool each_replica) {
   const std::vector<PointStatus>& points = status.points;
