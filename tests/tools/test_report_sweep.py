@@ -15,8 +15,10 @@ RDF = '[[analysis]]\nkind = "rdf"\nevery = 20\nr_max = 2.0\nbins = 10\n'
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     """Three densities with two replicas each; the third blows up."""
-    table = "replicas = 2\nsystem.number_density = [0.7, 0.8, 0.9]"
-    table = table.replace("\n", "\n[[sweep.together]]\n") + "\nstage.0.dt = [0.004, 0.005, 9.0]"
+    table = """replicas = 2
+        [[sweep.together]]
+        system.number_density = [0.7, 0.8, 0.9]
+        stage.0.dt = [0.004, 0.005, 9.0]"""
     config = write_sweep(tmp_path_factory.mktemp("sweep"), table, base=SMALL + RDF)
     sweep(config, expect=65)
     return directory_of(config)
@@ -81,11 +83,11 @@ def test_curves_are_laid_over_each_other(swept):
     points = sorted(path.parent for path in swept.glob("*/thermo.csv"))[:4]
     curves = strokes(plot(part(page, "analysis"), "rdf: g"), "line")
     logs = strokes(plot(part(page, "thermo"), "temperature"), "line")
-    for point, curve, log in zip(points, curves, logs[:4], strict=True):
+    for point, curve, log in zip(points, curves, logs, strict=True):
         table = np.loadtxt(point / "analysis/rdf.csv", delimiter=",", skiprows=1)
         assert curve == pytest.approx(table[:, :2], abs=0.005)
         assert log[:, 1] == pytest.approx([row["temperature"] for row in thermo(point)], abs=0.005)
-    assert part(page, "states").count("<img") == 3
+    assert part(page, "states").count("<img") == 2
 
 
 def test_damage_in_a_sweep_gives_notes(swept, tmp_path):

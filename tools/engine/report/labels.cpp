@@ -57,7 +57,7 @@ std::string UnitNames::of(std::string_view quantity) const {
   if (is_one_of({"r", "x", "y", "z"})) return length;
   if (quantity == "k") return length + superscript(-1);
   if (is("msd") || is("Rg2") || is("Ree2")) return length + superscript(2);
-  if (is("density")) return length + superscript(-dimensions);
+  if (is("density") || quantity == "number_density") return length + superscript(-dimensions);
   return "";
 }
 

@@ -38,7 +38,7 @@ footer{margin-top:36px}
 .badge.failed{background:#b34700;color:#fff}
 .bar{display:block;height:8px;min-width:60px;border-radius:4px;background:#e2e5ea;overflow:hidden}
 .bar i{display:block;height:100%;background:#0072b2}
-dl{display:grid;grid-template-columns:repeat(auto-fill,minmax(142px,1fr));gap:12px 18px;margin:14px 0}
+dl{display:flex;flex-wrap:wrap;gap:12px 36px;margin:14px 0}
 h3+dl{margin-top:0}
 dd{margin:0;font-size:17px;font-weight:600}
 dd small{display:block;font-weight:400}
@@ -46,7 +46,7 @@ dd small{display:block;font-weight:400}
 #notes{margin:16px 0;padding:8px 14px 8px 30px;border-left:4px solid #e69f00;background:#fdf7e8}
 .plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,350px),1fr));gap:18px 24px}
 .plots+.plots,.legend+.plots{margin-top:14px}
-.gallery{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(45%,180px),1fr));gap:18px}
+.gallery{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(45%,170px),1fr));gap:18px}
 figure{margin:0;min-width:0;break-inside:avoid}
 .plot figcaption{font-weight:600;font-size:14px}
 .plot figcaption span{font-weight:400;color:#59626f}
@@ -62,15 +62,17 @@ figure{margin:0;min-width:0;break-inside:avoid}
 .frame .y{text-anchor:end}
 .legend{display:flex;flex-wrap:wrap;gap:0 14px;font-size:13px}
 .legend svg{width:22px;height:12px;margin-right:5px;vertical-align:-1px}
-.picture{text-align:center}
+.picture{text-align:center;line-height:1.25}
 .picture img{max-width:100%;max-height:400px}
 .picture .legend{justify-content:center}
-.scroll{overflow:auto;max-height:640px;margin:8px 0}
+.scroll{overflow:auto;width:fit-content;max-width:100%;max-height:1000px;margin:8px 0;background:
+linear-gradient(0deg,#fff 50%,#fff0) bottom/100% 32px no-repeat local,linear-gradient(270deg,#fff 50%,#fff0) right/32px 100% no-repeat local,
+linear-gradient(0deg,#0004,#0000) bottom/100% 14px no-repeat,linear-gradient(270deg,#0004,#0000) right/14px 100% no-repeat}
 table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:4px 18px 4px 0;text-align:left;vertical-align:baseline;border-bottom:1px solid #e4e7eb;white-space:nowrap}
 th{position:sticky;top:0;background:#fff;color:#59626f;font-weight:600;border-color:#8b94a1}
 .number{text-align:right}
-td.text{white-space:pre-wrap;overflow-wrap:anywhere;min-width:240px;font-size:13px}
+td.text{white-space:pre-wrap;overflow-wrap:anywhere;min-width:200px;font-size:13px}
 pre{margin:0;padding:12px 14px;background:#f5f6f8;border-radius:4px;font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere}
 @media print{nav{display:none}.scroll{max-height:none}*{print-color-adjust:exact}}
 )";

@@ -54,7 +54,7 @@ Axis ordinate_of(const Plot& plot) {
 }
 
 Html stroke_of(const Pen& pen, double width) {
-  static constexpr std::array patterns{"none", "6 4", "1 4", "8 4 1 4"};
+  static constexpr std::array<const char*, Pen::dash_patterns> patterns{"none", "6 4", "1 4", "8 4 1 4"};
   return Html(R"(stroke="#{:06x}" stroke-width="{}" stroke-dasharray="{}")", pen.colour, width,
               patterns.at(pen.dashes % patterns.size()));
 }
@@ -126,7 +126,7 @@ class PlotPainter {
     }
     if (!dots.empty())
       paths.add(R"(<path class="dots" {} d="{}"/>)",
-                stroke_of(solid, has_dots(curve) && curve.points.size() < 60 ? 6.5 : 3.5), dots);
+                stroke_of(solid, has_dots(curve) && curve.points.size() < 60 ? 5.5 : 3.5), dots);
     return paths;
   }
 
@@ -185,8 +185,7 @@ Html legend_of(const Plot& plot) {
 }  // namespace
 
 Pen Pen::distinct(std::size_t index) {
-  return {distinct_colours[index % distinct_colours.size()],
-          static_cast<int>(index / distinct_colours.size())};
+  return {distinct_colours[index % distinct_colours.size()], index / distinct_colours.size()};
 }
 
 Pen Pen::in_order(std::size_t index, std::size_t count) {
@@ -229,7 +228,7 @@ Html draw_abscissa(const Axis& axis, std::string_view label) {
 }
 
 Html legend_entry(const Pen& pen, std::string_view name) {
-  return legend_entry(Html(R"(<path d="M0 6h22" {}/>)", stroke_of(pen, 3)), name);
+  return legend_entry(Html(R"(<path d="M0 6h22" {}/>)", stroke_of(pen, 2.5)), name);
 }
 
 Html legend_entry(const Html& swatch, std::string_view name) {

@@ -17,8 +17,10 @@ inline constexpr std::array<Colour, 7> distinct_colours{0x0072b2, 0xe69f00, 0x00
                                                         0xd55e00, 0x56b4e9, 0x444444};
 
 struct Pen {
+  static constexpr std::size_t dash_patterns = 4;
+
   Colour colour = distinct_colours[0];
-  int dashes = 0;
+  std::size_t dashes = 0;
 
   static Pen distinct(std::size_t index);                     // when the colours run out, dashes begin
   static Pen in_order(std::size_t index, std::size_t count);  // from dark to light

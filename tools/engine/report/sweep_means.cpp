@@ -37,7 +37,8 @@ std::vector<std::vector<Average>> averages_of_finished(Page& page, const std::ve
       page.try_reading(points[i].name + "/" + averages_file_name, [] { throw; });
     }
     std::erase_if(all[i], [](const Average& average) {
-      return is_thermo_detail(average.quantity) || average.quantity == "conserved_energy";
+      return is_thermo_detail(average.quantity) || average.quantity == "conserved_energy" ||
+             average.quantity == "total_energy";
     });
   });
   return all;
@@ -182,7 +183,9 @@ std::vector<Abscissa> abscissas_of(const SweepSets& sweep) {
 
 // As the volume is where only the density is swept: it is given, not measured.
 bool is_fixed(const std::vector<Mean>& means) {
-  return std::ranges::all_of(means, [](const Mean& mean) { return mean.average.standard_error == 0; });
+  return std::ranges::all_of(means, [](const Mean& mean) {
+    return mean.average.standard_error <= 1e-12 * std::abs(mean.average.mean);
+  });
 }
 
 }  // namespace

@@ -18,29 +18,60 @@ bool has_same_stages(const RunOutline& a, const RunOutline& b) {
   });
 }
 
+using Points = std::vector<const PointStatus*>;
+
+// By set, the furthest first. One that blew up would set the scale for all, so it counts only among its like.
+std::vector<Points> points_worth_showing(const SweepSets& sweep) {
+  std::vector<Points> sets;
+  for (const bool takes_unstable : {false, true}) {
+    for (const Replicas& set : sweep.sets) {
+      Points saved;
+      for (const PointStatus& point : set) {
+        if (!point.digest.empty() && (takes_unstable || point.ending != "unstable")) saved.push_back(&point);
+      }
+      std::ranges::stable_sort(saved, std::greater(), &PointStatus::step);
+      if (!saved.empty()) sets.push_back(std::move(saved));
+    }
+    if (!sets.empty()) break;
+  }
+  return spread_out(std::move(sets), members_max);
+}
+
+// One parameter goes from dark to light. Of two, one has the colours and one the dashes, if they suffice.
+std::vector<Pen> pens_of_sets(const SweepSets& sweep, const std::vector<Points>& sets) {
+  const auto places_along = [&](std::size_t parameter) {
+    std::map<std::string_view, std::size_t> known;
+    std::vector<std::size_t> places;
+    for (const Points& set : sets)
+      places.push_back(known.emplace(set[0]->values[parameter].text, known.size()).first->second);
+    return std::pair(known.size(), places);
+  };
+  std::vector<Pen> pens;
+  if (sweep.varying.size() == 2) {
+    const auto [few, many] = std::minmax({places_along(sweep.varying[0]), places_along(sweep.varying[1])});
+    const bool suffice =
+        few.first <= Pen::dash_patterns && many.first <= distinct_colours.size() && few.second != many.second;
+    for (std::size_t i = 0; suffice && i < sets.size(); ++i)
+      pens.push_back({distinct_colours[many.second[i]], few.second[i]});
+  }
+  const bool is_ordered = sweep.varying.size() == 1 && sweep.status.points[0].values[sweep.varying[0]].number;
+  while (pens.size() < sets.size())
+    pens.push_back(is_ordered ? Pen::in_order(pens.size(), sets.size()) : Pen::distinct(pens.size()));
+  return pens;
+}
+
 }  // namespace
 
-SweepSample::SweepSample(Page& page, const SweepSets& sweep) {
-  using Points = std::vector<const PointStatus*>;
-  std::vector<Points> sets;
-  for (const Replicas& set : sweep.sets) {
-    Points begun;
-    for (const PointStatus& point : set) {
-      if (!point.digest.empty()) begun.push_back(&point);
-    }
-    begun_ += begun.size();
-    std::ranges::stable_sort(begun, std::greater(), &PointStatus::step);
-    if (!begun.empty()) sets.push_back(std::move(begun));
-  }
-  sets = spread_out(std::move(sets), members_max);
-  // Replicas share a pen, unless they are all that differs.
-  const bool is_ordered = sweep.varying.size() == 1 && sweep.status.points[0].values[sweep.varying[0]].number;
+SweepSample::SweepSample(Page& page, const SweepSets& sweep) : points_(std::ssize(sweep.status.points)) {
+  const std::vector<Points> sets = points_worth_showing(sweep);
+  const std::vector<Pen> pens = pens_of_sets(sweep, sets);
   std::vector<std::size_t> labelled;
   for (std::size_t set = 0; set < sets.size(); ++set) {
     for (std::size_t i = 0; i < std::min(sets[set].size(), members_max / sets.size()); ++i) {
       const PointStatus& point = *sets[set][i];
       Member member{RunOutline(page, point.directory, point.name + "/"), i == 0 ? sweep.label(point) : "",
-                    is_ordered ? Pen::in_order(set, sets.size()) : Pen::distinct(set)};
+                    pens[set]};
+      // Replicas share a pen, unless they are all that differs.
       if (sweep.varying.empty()) {
         member.label = fmt::format("replica {}", point.replica);
         member.pen = Pen::distinct(i);
@@ -67,12 +98,11 @@ Html SweepSample::with_legend(const Html& plots) const {
   for (const Member& member : members_) {
     if (!member.label.empty()) entries += legend_entry(member.pen, member.label);
   }
-  const std::string which = members_.size() == begun_
-                                ? ""
-                                : fmt::format(
-                                      "These are {} of the {} points that have begun. perdure report takes "
-                                      "any point's directory too.",
-                                      members_.size(), count_text(static_cast<std::int64_t>(begun_)));
+  const std::string which =
+      std::ssize(members_) == points_
+          ? ""
+          : fmt::format("{} of the {} points. perdure report takes any point's directory too.",
+                        members_.size(), count_text(points_));
   return Html("<div class=\"legend\">{}</div>{}{}", entries, plot_grid(plots), remark(which));
 }
 
@@ -83,7 +113,7 @@ Html SweepSample::thermo_section(Page& page) const {
       members_, [&](const Member& member) { return has_same_stages(member.run, members_[0].run); });
   Html plots;
   for (const std::string_view quantity : leading_quantities) {
-    if (logs.empty()) break;
+    if (logs.empty() || quantity == "total_energy") continue;
     Plot plot = logs[0].empty_plot(std::string(quantity), quantity);
     if (!share_stages) plot.stretches.clear();
     bool varies = false;

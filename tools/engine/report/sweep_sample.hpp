@@ -25,7 +25,7 @@ class SweepSample {
   Html with_legend(const Html& plots) const;
 
   std::vector<Member> members_;
-  std::size_t begun_ = 0;
+  std::int64_t points_;
   Html gallery_;
 };
 

@@ -104,13 +104,14 @@ Timeline::Timeline(std::span<const NamedRun> runs) {
 Html Timeline::facts() const {
   if (entries_.empty()) return {};
   const double share = total_.seconds > 0 ? total_.seconds_lost / total_.seconds : 0;
-  return Html(
-      "{}{}",
-      fact("Wall time", duration_text(total_.seconds), "in " + counted(std::ssize(entries_), "attempt")),
-      fact("Faults", total_.faults == 0 ? "none" : count_text(total_.faults),
-           total_.faults == 0 && share == 0
-               ? ""
-               : fmt::format("{} lost ({:.0f}%)", duration_text(total_.seconds_lost), 100 * share)));
+  return Html("{}{}",
+              fact("Wall time", duration_text(total_.seconds),
+                   (entries_[0].run->name.empty() ? "in " : "summed over ") +
+                       counted(std::ssize(entries_), "attempt")),
+              fact("Faults", total_.faults == 0 ? "none" : count_text(total_.faults),
+                   total_.faults == 0 && share == 0
+                       ? ""
+                       : fmt::format("{} lost ({:.0f}%)", duration_text(total_.seconds_lost), 100 * share)));
 }
 
 Html Timeline::chart() const {
@@ -187,7 +188,7 @@ Html Timeline::attempt_table() const {
     rows.add(
         "<tr>{}<td>{}<td>{}<td>{}<br><small>{}</small><td class=\"number\">{}<td>{} – {}<td>{}<td>{}<td "
         "class=\"text\">{}\n",
-        has_names ? Html("<td>{}", printable(entry->run->name)) : Html(), attempt.number,
+        has_names ? Html("<td class=\"text\">{}", entry->run->name) : Html(), attempt.number,
         date_text(attempt.started), name_text(attempt.host),
         name_text(attempt.device.name + (attempt.job.empty() ? "" : ", job " + attempt.job)),
         duration_text(seconds_of(attempt)), count_text(attempt.first_step), count_text(attempt.reached),
