@@ -112,6 +112,7 @@ def test_stages_are_marked_and_a_failure_is_named(liquid, tmp_path):
     assert text_of(status(tmp_path)["history"][-1]["message"]) in summary
 
 
+@pytest.mark.unsanitized
 def test_a_live_run_that_prunes_its_checkpoints(liquid, tmp_path):
     settings = {"stage.0.steps": 10**9, "checkpoint.every": 1, "checkpoint.keep": 1, "trajectory.every": 0}
     with started(liquid, tmp_path / "run", settings=settings) as process:
@@ -162,6 +163,7 @@ def test_lost_time_runs_from_the_last_checkpoint_of_use(copied):
     assert float(widths["lost"][0]) / float(widths["kept"][0]) == pytest.approx(300 / 400, abs=0.01)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "name", ["thermo.csv", "resolved.toml", "averages.csv", "checkpoints/step-000000000200.h5"]
 )
@@ -183,6 +185,8 @@ def test_the_picture_is_of_the_newest_intact_checkpoint(copied):
     assert "The state at step 200" in report(copied)
     flip_a_byte(copied / "checkpoints/step-000000000200.h5")
     assert "The state at step 150" in report(copied)
+    shutil.rmtree(copied / "checkpoints")
+    assert "no intact checkpoint" in part(report(copied), "notes")
 
 
 def test_a_log_alone_with_bad_rows_and_a_torn_end(tmp_path):

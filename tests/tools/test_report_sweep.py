@@ -116,6 +116,20 @@ def test_each_parameter_gets_an_axis_that_suits_it(tmp_path):
     assert re.findall(r'class="x"[^>]*>([^<]*)', by_kind) == ["soft", "hard", "kind"]
 
 
+def test_replicas_alone_stand_side_by_side(tmp_path):
+    config = write_sweep(tmp_path, "replicas = 3", base=SMALL.replace("steps = 200", "steps = 40"))
+    sweep(config)
+    page = report(directory_of(config))
+    dots = np.concatenate(strokes(plot(part(page, "means"), "temperature"), "dots"))
+    means = [
+        np.mean([row["temperature"] for row in thermo(directory_of(config) / f"replica={i}")[1:]])
+        for i in range(3)
+    ]
+    assert dots == pytest.approx(np.array(list(enumerate(means))), abs=0.002)
+    assert text_of(part(page, "thermo")).startswith("Thermo replica 0 replica 1 replica 2")
+
+
+@pytest.mark.unsanitized
 def test_ten_thousand_points_make_a_small_page_with_the_failures_first(tmp_path):
     made_up(tmp_path, ["a", "b"], [[a, b] for a in range(500) for b in range(20)])
     for i in range(0, 10_000, 20):

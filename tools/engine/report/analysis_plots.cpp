@@ -94,9 +94,9 @@ Html analysis_section(Page& page, const RunOutline& run) {
       });
       Plot plot{.title = name_text(curves.name) +
                          (begin == curves.columns.begin() ? "" : ": " + name_text(quantity))};
-      // A total is grey, which leaves the types the colours that they have in the picture.
+      // A total is black, which leaves the types the colours that they have in the picture.
       const bool has_total = end - begin > 1 && begin[1].name.starts_with(quantity + "_");
-      if (has_total) (begin++)->values.add_to(plot, name_text(quantity), {0x8b94a1});
+      if (has_total) (begin++)->values.add_to(plot, name_text(quantity), {0x000000});
       for (std::size_t count = 0; begin != end; ++begin)
         begin->values.add_to(plot, name_text(begin->name), Pen::distinct(count++));
       choose_axes(plot, curves.abscissa, quantity, run.units);

@@ -90,7 +90,9 @@ std::optional<LastState> read_last_state(Page& page, RunOutline& run, int pixels
   std::optional<LastState> state;
   page.try_reading(run.prefix + "checkpoints", [&] {
     const auto checkpoint = newest_readable(page, run);
-    if (!checkpoint) return;
+    if (!checkpoint)
+      return page.note(
+          fmt::format("There is no intact checkpoint in {}checkpoints/, so no picture.", run.prefix));
     const SystemView system(checkpoint->snapshot);
     run.units.dimensions = system.box.dimensions;
     const IndexedImage image = render(system, diameters_by_type(run, system), pixels);

@@ -73,6 +73,7 @@ th,td{padding:4px 18px 4px 0;text-align:left;vertical-align:baseline;border-bott
 th{position:sticky;top:0;background:#fff;color:#59626f;font-weight:600;border-color:#8b94a1}
 .number{text-align:right}
 td.text{white-space:pre-wrap;overflow-wrap:anywhere;min-width:200px;font-size:13px}
+td.text:last-child{min-width:300px}
 pre{margin:0;padding:12px 14px;background:#f5f6f8;border-radius:4px;font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere}
 @media print{nav{display:none}.scroll{max-height:none}*{print-color-adjust:exact}}
 )";

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/results/averages.hpp"
+#include "io/storage/checkpoint.hpp"
 #include "io/storage/thermo_log.hpp"
 #include "tools/engine/report/analysis_plots.hpp"
 #include "tools/engine/report/last_state.hpp"
@@ -15,7 +16,8 @@ constexpr std::size_t average_rows_max = 400, stage_rows_max = 100;
 
 // A log that was copied without its journal is still worth a page.
 std::optional<RunStatus> status_if_known(Page& page, const files::Path& directory) {
-  if (!files::exists(directory / thermo_file_name)) return read_status(directory);
+  if (!files::exists(directory / thermo_file_name) && !files::exists(checkpoint_folder(directory)))
+    return read_status(directory);
   std::optional<RunStatus> status;
   page.try_reading("the state of the run", [&] { status = read_status(directory); });
   return status;
