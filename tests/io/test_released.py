@@ -6,18 +6,14 @@ finished run. When a format version is added, make its fixture, and keep the old
     PYTHONPATH=tests python tests/io/test_released.py tests/io/fixtures/format-N.tar.xz
 """
 
-import json
 import sys
-import tarfile
-import tempfile
 from pathlib import Path
 
-import h5py
 import pytest
 from support.engine import perdure, run, status
-from support.outputs import assert_same_run, checkpoints, last_state
+from support.fixtures import FIXTURES, packing, unpack, version
+from support.outputs import assert_same_run, last_state
 
-FIXTURES = Path(__file__).parent / "fixtures"
 CONFIG = FIXTURES / "every_state.toml"
 FORMATS = ["h5md", "gsd"]
 
@@ -26,16 +22,9 @@ def run_in(directory, form, *arguments, **options):
     return run(CONFIG, directory, *arguments, settings={"trajectory.format": f'"{form}"'}, **options)
 
 
-def version(directory, kind):
-    with h5py.File(checkpoints(directory)[-1]) as file:
-        return int(file.attrs[f"{kind}_version"])
-
-
 @pytest.fixture(params=sorted(FIXTURES.glob("format-*.tar.xz")), ids=lambda path: path.name)
 def released(request, tmp_path):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {}))
-    return tmp_path
+    return unpack(request.param, tmp_path)
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -65,22 +54,8 @@ def test_the_present_format_has_a_fixture_and_the_bits_of_its_numerics_version(r
         assert last_state(released / "today") == last_state(released / "h5md-finished")
 
 
-def anonymise(directory):
-    (directory / "lock").write_text("")
-    entries = [json.loads(line) for line in (directory / "journal.jsonl").read_text().splitlines()]
-    entries = [{**entry, "host": "node"} if "host" in entry else entry for entry in entries]
-    (directory / "journal.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
-
-
-def make_fixture(path):
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(path, "w:xz") as archive:
-        for form in FORMATS:
-            run_in(Path(folder) / f"{form}-killed", form, "--inject", "kill@75", expect=-9)
-            run_in(Path(folder) / f"{form}-finished", form)
-        for directory in sorted(Path(folder).iterdir()):
-            anonymise(directory)
-            archive.add(directory, directory.name)
-
-
 if __name__ == "__main__":
-    make_fixture(sys.argv[1])
+    with packing(Path(sys.argv[1])) as folder:
+        for form in FORMATS:
+            run_in(folder / f"{form}-killed", form, "--inject", "kill@75", expect=-9)
+            run_in(folder / f"{form}-finished", form)

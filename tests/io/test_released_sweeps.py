@@ -1,0 +1,56 @@
+"""Sweeps that releases wrote still open, with their analyses, and go on.
+
+A fixture holds every_analysis.toml's sweep as a kill at step 75 of its first point left it, and finished.
+When a version of sweep.json is added, make its fixture, and keep the old ones:
+
+    PYTHONPATH=tests python tests/io/test_released_sweeps.py tests/io/fixtures/sweep-N.tar.xz
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from support.engine import perdure, status
+from support.fixtures import FIXTURES, packing, unpack, version
+from support.outputs import assert_same_run
+
+CONFIG = FIXTURES / "every_analysis.toml"
+
+
+def sweep_in(directory, *arguments, **options):
+    perdure("sweep", CONFIG, "--dir", directory, "--device", "cpu", "--threads", 1, *arguments, **options)
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("sweep-*.tar.xz")), ids=lambda path: path.name)
+def released(request, tmp_path):
+    return unpack(request.param, tmp_path)
+
+
+def test_a_killed_sweep_goes_on(released):
+    killed, finished = released / "killed", released / "finished"
+    points = status(killed)["points"]
+    assert [(point["state"], point["step"]) for point in points] == [("failed", 60), ("pending", 0)]
+    sweep_in(killed)
+    assert [point["attempts"] for point in status(killed)["points"]] == [2, 1]
+    assert (FIXTURES / f"sweep-{json.loads((killed / 'sweep.json').read_text())['format']}.tar.xz").exists()
+    for name in (point["name"] for point in points):
+        assert len(list((killed / name / "analysis").glob("*.csv"))) == 6
+        if version(killed / name, "numerics") == version(finished / name, "numerics"):
+            assert_same_run(killed / name, finished / name)
+
+
+def test_a_finished_sweep_stays_finished_and_can_be_summed_up(released):
+    finished = released / "finished"
+    before = status(finished)
+    sweep_in(finished)
+    assert status(finished) == before and before["state"] == "finished"
+    perdure("status", finished, "--csv", released / "means.csv")
+    assert len((released / "means.csv").read_text().splitlines()) == 3
+    assert perdure("report", finished).stderr == ""
+
+
+if __name__ == "__main__":
+    with packing(Path(sys.argv[1])) as folder:
+        sweep_in(folder / "killed", "--once", "--inject", "kill@75", expect=-9)
+        sweep_in(folder / "finished")
