@@ -141,6 +141,8 @@ def time_peer(
         return peers.hoomd(options.peers, workload, folder / "state.gsd", particles)
     if peer == "hoomd" or workload != "lj":
         return None
+    if peer == "gromacs" and options.device == "cpu":
+        return peers.gromacs_on_a_core(cells, folder)
     if peer == "gromacs":
         return peers.gromacs(options.bench, options.peers, cells)
     return peers.probe(options.bench, cells, folder) if peer == "probe" else peers.lammps(cells)
@@ -186,7 +188,7 @@ def main() -> None:
             if options.verbose:
                 print(ours.printed)
             print(
-                f"{workload:12} N={particles:<9} {ours.rate / 1e6:7.1f} M/s  "
+                f"{workload:12} N={particles:<9} {ours.rate / 1e6:8.2f} M/s  "
                 f"{ours.bytes_per_particle:.0f} bytes each  start {ours.start_seconds:.2f} s  "
                 f"digest {ours.digest[:8]}  {ours.device}",
                 flush=True,
@@ -194,7 +196,7 @@ def main() -> None:
             for peer in options.beside:
                 if rate := time_peer(options, peer, workload, int(cells), particles, Path(folder)):
                     print(
-                        f"  {peer:22} {rate / 1e6:7.1f} M/s  ours is {ours.rate / rate:.2f} times that",
+                        f"  {peer:22} {rate / 1e6:8.2f} M/s  ours is {ours.rate / rate:.2f} times that",
                         flush=True,
                     )
 

@@ -3,6 +3,7 @@
 `bench` is a folder with lj_probe.cu and run_peers.py; `peers` is one with what its pack_peers.sh packs.
 """
 
+import itertools
 import os
 import re
 import subprocess
@@ -30,13 +31,24 @@ pair_coeff 1 1 1.0 1.0
 neighbor 0.4 bin
 neigh_modify every 1 delay 0 check yes
 fix 1 all nve
-run 100
-run 200
+run 500
+run 500
 """
 
+# In reduced units, where a temperature of 1 is 120.27 of its kelvin. Its fast lists need a thermostat.
+GROMACS_INPUT = {
+    "topol.top": "[defaults]\n1 2\n[atomtypes]\nA 1 0 A 1 1\n[moleculetype]\nA 0\n[atoms]\n1 A 1 A A 1 0\n"
+    "[system]\nlj\n[molecules]\nA {particles}\n",
+    "grompp.mdp": "dt = 0.005\nnsteps = 1000\nrvdw = 2.5\nrcoulomb = 2.5\ngen-vel = yes\ngen-temp = 173.2\n"
+    "tcoupl = v-rescale\ntc-grps = System\ntau-t = 10\nref-t = 84.2\n"
+    "nstcalcenergy = 1000\ncomm-mode = none\n",
+}
 
-def output_of(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env)
+
+def output_of(
+    *command: str | Path, stdin: str = "", env: dict[str, str] | None = None, cwd: Path | None = None
+) -> str:
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, cwd=cwd)
     if result.returncode != 0:
         sys.exit(
             f"{command[0]} exited with {result.returncode}:\n{result.stdout[-1000:]}{result.stderr[-2000:]}"
@@ -67,6 +79,25 @@ def gromacs(bench: Path, peers: Path, cells: int) -> float:
     return best_rate(
         r"(\d+) M particle", output_of(sys.executable, bench / "run_peers.py", peers, "gromacs", str(cells))
     )
+
+
+def gromacs_on_a_core(cells: int, scratch: Path) -> float:
+    """Of the `gmx` on PATH, over the second half of 1,000 steps."""
+    spacing = (4 / 0.8442) ** (1 / 3) / 2
+    sites = [site for site in itertools.product(range(2 * cells), repeat=3) if sum(site) % 2 == 0]
+    rows = ["    1A        A    1" + "".join(f"{spacing * n:8.3f}" for n in site) for site in sites]
+    edges = f"{2 * cells * spacing} " * 3
+    (scratch / "conf.gro").write_text("\n".join(["lj", str(len(sites)), *rows, edges, ""]))
+    for name, text in GROMACS_INPUT.items():
+        (scratch / name).write_text(text.format(particles=len(sites)))
+    output_of("gmx", "grompp", "-maxwarn", "5", cwd=scratch)
+    nanoseconds_a_day = 0.0
+    for interval in ("10", "20", "40"):
+        options = ["-nt", "1", "-nb", "cpu", "-resethway", "-noconfout", "-nstlist", interval]
+        output_of("gmx", "-nobackup", "mdrun", *options, cwd=scratch)
+        rate = re.findall(r"Performance:\s+(\S+)", (scratch / "md.log").read_text())[-1]
+        nanoseconds_a_day = max(nanoseconds_a_day, float(rate))
+    return len(sites) * nanoseconds_a_day * 1000 / 0.005 / 86400
 
 
 def hoomd(peers: Path, workload: str, state: Path, particles: int) -> float:
