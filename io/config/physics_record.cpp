@@ -211,6 +211,8 @@ PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, st
   std::string list;
   for (std::size_t i = 0; i < std::min(lines.size(), shown_max); ++i) list += "\n  " + lines[i];
   if (lines.size() > shown_max) list += fmt::format("\n  and {} more", lines.size() - shown_max);
+  if (!saved.contains("trajectory.format") && has_frames(current, step))
+    list += fmt::format("\nA trajectory can be added if its from_step is {} or later", step + 1);
   fail(Exit::bad_input,
        "the config differs from that of the checkpoint at step {}:{}\n"
        "Undo the change to resume, or start a new run with another --dir",

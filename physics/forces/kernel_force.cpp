@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include "runtime/failure.hpp"
+#include "runtime/quote.hpp"
 
 namespace perdure {
 
@@ -14,6 +16,15 @@ void KernelForce::allow_only(const Setting& table, const std::vector<std::string
       keys.push_back(entry.name());
   }
   table.allow_only(keys);
+}
+
+void KernelForce::warn_of_outranked_keys(const std::vector<Setting>& own_tables) const {
+  for (const Setting& shared : spec().settings.entries()) {
+    const auto has_it = [&](const Setting& table) { return table.find(shared.name()).has_value(); };
+    if (own_tables.empty() || !std::ranges::all_of(own_tables, has_it)) continue;
+    warn(fmt::format("{} has no effect: `params` gives every type a value of its own",
+                     printable(shared.key())));
+  }
 }
 
 KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,
@@ -80,6 +91,11 @@ void KernelForce::bind_by_type(const ForceSite& site, const std::vector<std::str
       variant.slots.push_back({BoundKernel(type(), setup, ramp_layers), setup.subject});
     }
   });
+  const Setting params = spec().settings.find("params").value_or(Setting());
+  std::vector<Setting> own_tables;
+  own_tables.reserve(type_names.size());
+  for (const std::string& name : type_names) own_tables.push_back(params.find(name).value_or(Setting()));
+  warn_of_outranked_keys(own_tables);
 }
 
 void KernelForce::select(int stage, const Context& context) {

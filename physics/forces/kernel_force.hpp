@@ -59,6 +59,8 @@ class KernelForce : public Force {
       const std::function<std::optional<Setting>(const Setting& params)>& particular,
       std::size_t& ramp_layers);
   void allow_only(const Setting& table, const std::vector<std::string>& own_keys) const;
+  // Of each key beside `kind` that all these tables of `params` have too: changing it would change nothing.
+  void warn_of_outranked_keys(const std::vector<Setting>& own_tables) const;
 
   const Variant& variant() const { return *variant_; }
   const Variant& variant(int stage) const { return *variant_of_stage_[stage]; }

@@ -24,6 +24,7 @@ class PairKernelForce final : public KernelForce {
     weights_ = bonded_weights_of(settings, spec().name, site.system.snapshot.find("bonds/type") != nullptr);
     for (const std::uint32_t type : site.system.types) ++populations_[type];
     bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
+    warn_of_outranked_keys(own_tables());
     has_tail_ = settings.boolean_or("tail_correction", false);
     if (has_tail_) check_tail(site);
   }
@@ -72,6 +73,20 @@ class PairKernelForce final : public KernelForce {
         variant.slots.push_back(bind_pair(site, sources, variant, a, b));
       }
     }
+  }
+
+  // None, unless every pair has one.
+  std::vector<Setting> own_tables() const {
+    const Setting params = spec().settings.find("params").value_or(Setting());
+    std::vector<Setting> tables;
+    for (std::size_t a = 0; a < names_.size(); ++a) {
+      for (std::size_t b = a; b < names_.size(); ++b) {
+        const std::optional<Setting> table = find_pair(params, names_[a], names_[b]);
+        if (!table) return {};
+        tables.push_back(*table);
+      }
+    }
+    return tables;
   }
 
   void check_names(const Setting& params) const {

@@ -3,6 +3,7 @@
 
 #include "physics/system/system_view.hpp"
 #include "runtime/files.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/cli/shared_options.hpp"
 #include "tools/engine/run/planned.hpp"
 
@@ -19,12 +20,14 @@ std::string energies_json(const Model& model, const Energies& energies) {
   return json.dump(2);
 }
 
+constexpr const char* forces_header = "id,fx,fy,fz\n";
+
 // Not by rename: the path may be a pipe or a device.
 void write_forces(const std::string& path, std::span<const std::int64_t> ids,
                   const std::vector<double>& forces) {
   std::FILE* file = std::fopen(path.c_str(), "w");
   if (file == nullptr) files::fail_on("create", path, errno);
-  std::fputs("id,fx,fy,fz\n", file);
+  std::fputs(forces_header, file);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const double* force = &forces[3 * i];
     std::fputs(fmt::format("{},{},{},{}\n", ids[i], force[0], force[1], force[2]).c_str(), file);
@@ -44,6 +47,7 @@ class Energy final : public Command {
   Exit run() override {
     const DeviceRequest request = device_.request();
     const Config config = config_.load();
+    check_csv_path(forces_path_, forces_header);
     const Snapshot state = snapshot_of(build_system(config));
     compute(config, state, request, [&](Simulation& simulation) {
       const std::string json = energies_json(config.model, simulation.energies());

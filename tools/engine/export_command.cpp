@@ -8,6 +8,7 @@
 #include "runtime/quote.hpp"
 #include "runtime/setting_draft.hpp"
 #include "tools/engine/cli/command.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 
 namespace perdure {
 namespace {
@@ -20,6 +21,7 @@ fs::file_type type_of(const fs::path& path) {
 }
 
 Checkpoint newest_intact(const fs::path& directory) {
+  refuse_sweep_directory(directory);
   std::vector<CheckpointFile> files = list_checkpoints(directory);
   if (files.empty())
     fail(Exit::bad_input, "{} is no run directory with a checkpoint", printable(directory.string()));

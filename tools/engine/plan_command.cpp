@@ -5,6 +5,7 @@
 #include "runtime/attempt/console.hpp"
 #include "tools/engine/cli/shared_options.hpp"
 #include "tools/engine/run/planned.hpp"
+#include "tools/engine/run/run_options.hpp"
 
 namespace perdure {
 namespace {
@@ -35,6 +36,7 @@ class Plan final : public Command {
     const Planned planned(config, config.model, snapshot_of(build_system(config)));
     std::puts(describe_plan(config, planned).c_str());
     for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
+    warn_of_idle_outputs(config);
     require_host_memory(planned, on_gpu);
     if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
     return Exit::finished;

@@ -5,6 +5,7 @@
 #include "runtime/attempt/host.hpp"
 #include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/cli/shared_options.hpp"
 #include "tools/engine/run/planned.hpp"
 #include "tools/engine/run/provenance.hpp"
@@ -51,6 +52,7 @@ class Verify final : public Command {
 
   Exit run() override {
     const DeviceRequest request = device_.request();
+    refuse_sweep_directory(directory_);
     if (!std::filesystem::is_directory(directory_) || list_checkpoints(directory_).empty()) {
       fail(Exit::bad_input, "{} holds no checkpoints, so there is nothing to verify", directory_);
     }

@@ -3,6 +3,7 @@
 #include "io/text/input_file.hpp"
 #include "runtime/quote.hpp"
 #include "tools/engine/cli/command.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/report/pages.hpp"
 #include "tools/engine/sweep/manifest.hpp"
 
@@ -32,8 +33,7 @@ class Report final : public Command {
 
   Exit run() override {
     const files::Path directory = directory_;
-    if (!std::filesystem::is_directory(directory))
-      fail(Exit::bad_input, "there is no run directory {}", printable(directory_));
+    require_directory(directory);
     const files::Path output = output_.empty() ? directory / "report.html" : files::Path(output_);
     check_report_path(output);
     Page page(std::filesystem::canonical(directory).filename());

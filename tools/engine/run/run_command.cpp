@@ -41,6 +41,7 @@ class Run final : public Command {
       fail(Exit::bad_input, "{} is a sweep's directory; choose another --dir, such as that of a point in it",
            directory.string());
     }
+    warn_of_idle_outputs(config);
     warn_of_idle_injections(request.injections, config.model);
     return completed(request, config, directory);
   }

@@ -70,6 +70,17 @@ void warn_of_idle_injections(const std::vector<Injection>& injections, const Mod
   }
 }
 
+void warn_of_idle_outputs(const Config& config) {
+  const std::int64_t end = final_step_of(config.model);
+  if (config.trajectory.every > 0 && config.trajectory.schedule.count_through(end) == 0)
+    warn(fmt::format("the trajectory will have no frame: its from_step comes after the last step, {}", end));
+  for (std::size_t i = 0; i < config.model.stages.size(); ++i) {
+    if (config.thermo.equilibration_steps[i] > config.model.stages[i].steps)
+      warn(fmt::format("stage {} will have no averages: its equilibration_steps exceed its {} steps", i,
+                       config.model.stages[i].steps));
+  }
+}
+
 std::string for_shell(const std::string& word) {
   constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;

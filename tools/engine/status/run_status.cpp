@@ -5,6 +5,7 @@
 #include "io/storage/checkpoint.hpp"
 #include "runtime/directory_lock.hpp"
 #include "runtime/journal/journal.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/run/provenance.hpp"
 
 namespace perdure {
@@ -64,9 +65,7 @@ bool has_begun(const RunStatus& status) { return !status.history.attempts.empty(
 }  // namespace
 
 RunStatus read_status(const files::Path& directory) {
-  if (!std::filesystem::is_directory(directory)) {
-    fail(Exit::bad_input, "there is no run directory {}", directory.string());
-  }
+  require_directory(directory);
   RunStatus status = gather_status(directory, read_history);
   if (!has_begun(status) && !files::exists(directory / "lock")) {
     fail(Exit::bad_input, "{} is no run directory: it has no journal and no checkpoint", directory.string());

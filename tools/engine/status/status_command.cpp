@@ -7,6 +7,7 @@
 #include "runtime/quote.hpp"
 #include "tools/engine/build/shell.hpp"
 #include "tools/engine/cli/command.hpp"
+#include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/status/run_status.hpp"
 #include "tools/engine/sweep/summary.hpp"
 
@@ -96,7 +97,11 @@ class Status final : public Command {
  private:
   Exit tell_of_sweep() const {
     const SweepStatus status = read_sweep_status(directory_);
-    if (!csv_.empty()) write_text(csv_, sweep_csv(status, each_replica_));
+    if (!csv_.empty()) {
+      const std::string table = sweep_csv(status, each_replica_);
+      check_csv_path(csv_, table);
+      write_text(csv_, table);
+    }
     std::fputs((json_ ? sweep_json(status) : sweep_table(status)).c_str(), stdout);
     return Exit::finished;
   }

@@ -105,6 +105,7 @@ std::size_t check_points(const Sweep& sweep, std::vector<Prospect>& prospects, c
         const Config config = sweep.config_of(*point);
         if (!state) state = snapshot_of(build_system(config));
         particles = std::max(particles, Planned(config, config.model, *state).particles);
+        warn_of_idle_outputs(config);
         warn_of_idle_injections(injections, config.model);
       });
     }
