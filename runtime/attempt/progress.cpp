@@ -17,6 +17,15 @@ int terminal_width() {
   return size.ws_col > 0 ? size.ws_col : 80;
 }
 
+// The bar gives way to the text, which ends in the time left.
+void draw_bar(double share, std::string_view text, int width) {
+  const int length = static_cast<int>(text.size());
+  const int cells = std::min(20, width - length - 3);
+  FixedText line;
+  if (cells > 0) line.add("[%-*.*s] ", cells, static_cast<int>(cells * share), "####################");
+  redraw(line.add("%.*s", std::min(length, width), text.data()).view());
+}
+
 }  // namespace
 
 Progress::Progress(std::int64_t start_step, std::int64_t step, std::int64_t final_step, std::size_t particles)
@@ -41,13 +50,12 @@ void Progress::after_outputs(std::int64_t step) {
   const double share =
       static_cast<double>(step - start_step_) / static_cast<double>(final_step_ - start_step_);
   FixedText line;
-  if (on_terminal) line.add("[%-20.*s] ", static_cast<int>(20 * share), "####################");
   line.add("step %" PRId64 " of %" PRId64 " (%d%%), ", step, final_step_, static_cast<int>(100 * share));
   line.add("%.*f steps/s, ", rate_ < 100 ? 2 : 0, rate_);
   if (!on_terminal) line.add("%.1f M particle-steps/s, ", rate_ * particles_ / 1e6);
   line.add_duration(static_cast<double>(final_step_ - step) / rate_).add(" left");
   if (on_terminal) {
-    redraw(line.view().substr(0, terminal_width_ - 1));
+    draw_bar(share, line.view(), terminal_width_ - 1);
   } else {
     say(line.view());
   }

@@ -1,9 +1,13 @@
 """Signals, wall time, suspension, and logs that go away."""
 
+import fcntl
 import os
 import pty
+import re
 import signal
+import struct
 import subprocess
+import termios
 import time
 
 import pytest
@@ -113,12 +117,15 @@ def test_closed_streams_do_not_spill_into_the_run(liquid, unbroken, tmp_path):
     assert_same_run(tmp_path, unbroken)
 
 
-def test_a_terminal_gets_a_bar(liquid, tmp_path):
+@pytest.mark.parametrize("width", [72, 80, 200])
+def test_a_terminal_gets_a_bar_that_leaves_room_for_the_time_left(liquid, tmp_path, width):
     screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
     with started(liquid, tmp_path, stdout=terminal):
         os.close(terminal)
         shown = b""
-        while shown.count(b" left") < 2:
+        while shown.count(b"\x1b[K") < 2:
             shown += os.read(screen, 4096)
     os.close(screen)
-    assert b"\n" not in shown[shown.index(b"\r[") :]
+    for line in shown[shown.index(b"\r[") :].split(b"\x1b[K")[:2]:
+        assert re.fullmatch(rb"\r\[[# ]+\] step .* left", line) and len(line) <= width
