@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support.attempts import NO_BACKOFF, exits, inject
+from support.dynamics import Result, stage, write_config
 from support.engine import ROOT, call, digest_of_run, loop, perdure, run, thermo, write
 from support.kernels import EXAMPLES, check_kernels, specimen_engine
 from support.outputs import assert_same_run
@@ -94,6 +95,19 @@ def test_torques_and_per_particle_state_account_for_the_energy_and_survive_kills
     options = ("--engine", engine, *inject("kill@73", "kill@160"))
     loop(config, tmp_path / "cut", *options, device=device, settings=SLIDING, env=NO_BACKOFF)
     assert_same_run(tmp_path / "cut", tmp_path / "whole")
+
+
+@pytest.mark.parametrize(("dimensions", "alignment"), [(2, 0.69777), (3, 0.53731)])
+def test_torques_align_active_particles_as_boltzmann_says(tmp_path, device, dimensions, alignment):
+    """With U = -n_x and Dr γr = 1/2, the mean of n_x is I1(2) / I0(2) in a plane, else coth(2) - 1/2."""
+    system = {"particles": 2000, "number_density": 0.1, "dimensions": dimensions}
+    swimmer = {"kind": "active_brownian", "temperature": 0.1, "friction": 1, "speed": 1}
+    swimmer |= {"rotational_diffusion": 1, "rotational_friction": 0.5}
+    field = {"kind": "ripple", "height": 0}
+    config = write_config(tmp_path / "job.toml", system, [field], [stage(4000, swimmer)], every=100)
+    run(config, tmp_path / "run", engine=specimen_engine(), device=device)
+    energy = Result(tmp_path / "run").after(1000, "potential_energy")
+    assert -energy.mean() / 2000 == pytest.approx(alignment, abs=0.01)
 
 
 def test_a_write_out_of_bounds_ends_in_70_with_its_kernel_and_step(tmp_path, device):
