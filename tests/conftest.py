@@ -1,5 +1,12 @@
+import signal
+
 import pytest
 from support.engine import gpu_problem
+
+
+def pytest_configure():
+    # A script's background jobs inherit an ignored SIGINT, which perdure-loop then cannot trap.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
