@@ -1,5 +1,7 @@
 #include "runtime/journal/journal.hpp"
 
+#include <fmt/format.h>
+
 #include <fstream>
 #include <random>
 #include <sstream>
