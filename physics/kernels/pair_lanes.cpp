@@ -7,18 +7,18 @@ namespace {
 
 template <std::size_t width>
 struct SiteLanes {
-  alignas(4 * width) std::uint32_t words[4][width], slots[width];
+  alignas(4 * width) std::uint32_t words[4][width];
 };
 
 // A function of its own, since g++ vectorises no loop whose body declares a struct.
 template <bool plain, std::size_t width>
 void separate(const Metric& metric, const Site& site, std::uint32_t slot, const SiteLanes<width>& others,
-              std::size_t k, PairLanes& lanes, std::size_t at) {
+              const std::uint32_t* slots, std::size_t k, PairLanes& lanes, std::size_t at) {
   const Vec3 separation =
       metric.separation<!plain>(site, {others.words[0][k], others.words[1][k], others.words[2][k]});
   lanes.x[at] = separation.x, lanes.y[at] = separation.y, lanes.z[at] = separation.z;
   // Quicker than a choice between the two, and the same, since the particle is at zero from itself.
-  const std::uint32_t if_self = others.slots[k] == slot ? math::bit_cast<std::uint32_t>(HUGE_VALF) : 0;
+  const std::uint32_t if_self = slots[k] == slot ? math::bit_cast<std::uint32_t>(HUGE_VALF) : 0;
   lanes.r2[at] = math::bit_cast<Real>(math::bit_cast<std::uint32_t>(dot(separation, separation)) | if_self);
   if constexpr (!plain) lanes.types[at] = others.words[3][k];
 }
@@ -43,10 +43,9 @@ void PairLanes::gather(std::uint32_t slot, const std::uint32_t* listed, std::uin
       const std::uint32_t* slots = first < whole ? entries + first : rest;
       SiteLanes<lanes> others;
       vectors::gather_transposed(from, slots, others.words);
-      std::memcpy(others.slots, slots, sizeof(others.slots));
 #pragma omp simd
       for (std::size_t k = 0; k < lanes; ++k)
-        separate<plain>(to_length, site, own_slot, others, k, to, first + k);
+        separate<plain>(to_length, site, own_slot, others, slots, k, to, first + k);
     }
   });
 }
