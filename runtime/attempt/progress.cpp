@@ -31,6 +31,7 @@ void draw_bar(double share, std::string_view text, int width) {
 Progress::Progress(std::int64_t start_step, std::int64_t step, std::int64_t final_step, std::size_t particles)
     : start_step_(start_step),
       final_step_(final_step),
+      first_step_(step),
       last_step_(step),
       particles_(static_cast<double>(particles)),
       terminal_width_(terminal_width()) {}
@@ -44,6 +45,8 @@ void Progress::after_outputs(std::int64_t step) {
   if (elapsed < interval && step != final_step_) return;
   const double recent = static_cast<double>(step - last_step_) / std::max(elapsed, 1e-9);
   rate_ = on_terminal && rate_ > 0 ? 0.9 * rate_ + 0.1 * recent : recent;
+  // The last interval may hold few steps and a checkpoint.
+  if (step == final_step_) rate_ = static_cast<double>(step - first_step_) / age_.seconds();
   last_step_ = step;
   since_shown_.restart();
 

@@ -13,7 +13,7 @@ class Progress final : public Duty {
   void after_outputs(std::int64_t step) override;
 
  private:
-  std::int64_t start_step_, final_step_, last_step_;
+  std::int64_t start_step_, final_step_, first_step_, last_step_;
   double particles_;
   int terminal_width_;  // 0 for a log
   double rate_ = 0;
