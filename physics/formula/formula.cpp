@@ -215,4 +215,14 @@ Formula parse(std::string_view text, const std::vector<std::string>& variables,
   return Parser(text, variables, parameters).parse();
 }
 
+bool mentions(std::string_view text, std::string_view name) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < text.size() && (is_letter(text[at]) || is_digit(text[at]));
+  };
+  for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
+    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + name.size())) return true;
+  }
+  return false;
+}
+
 }  // namespace perdure::formula

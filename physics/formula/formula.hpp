@@ -23,4 +23,7 @@ struct Formula {
 Formula parse(std::string_view text, const std::vector<std::string>& variables,
               const std::map<std::string, double>& parameters = {});
 
+// Whether the name stands in the text as a whole word.
+bool mentions(std::string_view text, std::string_view name);
+
 }  // namespace perdure::formula

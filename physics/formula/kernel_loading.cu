@@ -11,13 +11,22 @@ using Names = std::vector<std::string>;
 
 bool has(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
 
+bool is_of_one_type(const Setting& setting) { return setting.key().find(".params.") != std::string::npos; }
+
+bool has_formula_with(const Setting& table, const std::string& parameter) {
+  return std::ranges::any_of(table.entries(), [&](const Setting& entry) {
+    if (entry.kind() == Setting::Kind::table) return has_formula_with(entry, parameter);
+    return entry.name() == "energy" && formula::mentions(entry.text(), parameter);
+  });
+}
+
 // The config's place, then a message that has none.
 template <class Action>
 auto blaming(const Setting& setting, const KernelSetup& setup, Action action) {
   try {
     return action();
   } catch (const Failure& failure) {
-    const bool is_shared = !setup.subject.empty() && setting.key().find(".params.") == std::string::npos;
+    const bool is_shared = !setup.subject.empty() && !is_of_one_type(setting);
     setting.refuse(is_shared ? fmt::format("for {}: {}", setup.subject, failure.what()) : failure.what());
   }
 }
@@ -30,6 +39,24 @@ std::vector<Setting> parameters_in(const Setting& layer, const Names& own_keys) 
     if (is_number && !has(own_keys, entry.name())) found.push_back(entry);
   }
   return found;
+}
+
+// A parameter for all types may serve another type's formula, and one in a less particular layer than this
+// formula may serve the formula that it replaces.
+void refuse_unused(const KernelSetup& setup, const Names& used, const Names& own_keys) {
+  Names choices = own_keys;
+  for (const std::string& name : used) {
+    if (!has(choices, name)) choices.push_back(name);
+  }
+  for (const Setting& layer : setup.layers) {
+    for (const Setting& entry : parameters_in(layer, own_keys)) {
+      if (has(used, entry.name())) continue;
+      const auto uses_it = [&](const Setting& table) { return has_formula_with(table, entry.name()); };
+      if (!is_of_one_type(entry) && std::ranges::any_of(setup.layers, uses_it)) continue;
+      entry.refuse("the formula does not use this parameter" + suggestion(entry.name(), choices));
+    }
+    if (layer.find("energy")) break;
+  }
 }
 
 formula::Formula read_formula(const KernelSetup& setup, const Names& variables, const Names& own_keys = {}) {
@@ -47,16 +74,7 @@ formula::Formula read_formula(const KernelSetup& setup, const Names& variables, 
   const std::string& text = energy.text();
   const formula::Formula parsed =
       blaming(energy, setup, [&] { return formula::parse(text, variables, parameters); });
-  // Layers less particular than the formula's may serve other types' formulas.
-  for (const Setting& layer : setup.layers) {
-    for (const Setting& entry : parameters_in(layer, own_keys)) {
-      if (has(parsed.parameters_used, entry.name())) continue;
-      Names names = parsed.parameters_used;
-      names.insert(names.end(), own_keys.begin(), own_keys.end());
-      entry.refuse("the formula does not use this parameter" + suggestion(entry.name(), names));
-    }
-    if (layer.find("energy")) break;
-  }
+  refuse_unused(setup, parsed.parameters_used, own_keys);
   return parsed;
 }
 

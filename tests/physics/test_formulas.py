@@ -147,6 +147,20 @@ params.2.2 = { energy = "a * (1 - r / cutoff)^2", a = 25.0, cutoff = 2.0 }"""
     assert result["potential_energy"] == pytest.approx(np.choose(twos, choices).sum(), rel=1e-5)
 
 
+def test_a_shared_parameter_need_serve_only_one_formula(tmp_path):
+    write_chain(tmp_path)
+    force = FORMULA + 'energy = "exp(-kappa * r)"\nparams.2.2.energy = "soft * (cutoff - r)^2"\n'
+    config = write_config(tmp_path, force + "kappa = 2\nsoft = 1")
+    as_written = digest_of_run(config, tmp_path / "as_written")
+    for name in ("kappa", "soft"):
+        by_stage = digest_of_run(config, tmp_path / name, settings={f"stage.0.forces.formula.{name}": 3})
+        by_force = digest_of_run(config, tmp_path / f"{name}_force", settings={f"force.0.{name}": 3})
+        assert by_stage == by_force != as_written
+    for key in ("stage.0.forces.formula.kapp", "force.0.oft", "force.0.params.2.2.kappa"):
+        refusal = run(config, tmp_path / "refused", settings={key: 3}, expect=2).stderr
+        assert f"{key}: the formula does not use" in refusal
+
+
 def test_a_coarse_table_may_start_deep_in_the_core(tmp_path):
     write_chain(tmp_path)
     r = np.linspace(0.01, 2.5, 200)
