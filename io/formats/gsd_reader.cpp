@@ -150,8 +150,7 @@ Configuration read_gsd(const std::string& path, std::int64_t frame) {
   }
   std::vector<std::string> ignored = chunks.unused();
   if (take_logged_ids(chunks, system)) std::erase(ignored, id_log);
-  std::erase(ignored, "configuration/step");
-  std::erase(ignored, "perdure/padding");
+  for (const char* name : {"configuration/step", "log/time", "perdure/padding"}) std::erase(ignored, name);
   say_ignored(chunks.file().name(), ignored);
   return system;
 }

@@ -149,6 +149,8 @@ XyzHeader parse_xyz_header(const LineReader& reader) {
   auto columns = values.extract("properties");
   header.is_plain = !columns;
   read_columns(reader, columns ? columns.mapped() : "species:S:1:pos:R:3", header);
+  values.erase("step");
+  values.erase("time");
   for (const auto& entry : values) header.ignored.push_back("the key " + entry.first);
   return header;
 }

@@ -111,6 +111,12 @@ def test_other_programs_read_every_export(tmp_path):
     assert ase.io.read(data, format="lammps-data").positions == pytest.approx(unwrapped, abs=1e-12)
 
 
+def test_an_export_reads_back_without_a_warning(tmp_path):
+    for path in exported(tmp_path, POLYMERS, "out.data", "out.xyz", "out.gsd"):
+        config = write(tmp_path / "back.toml", f"[system]\nfile = '{path}'\n" + STAGE)
+        assert perdure("plan", config, "--device", "cpu").stderr == ""
+
+
 def test_export_refuses_what_would_go_wrong(tmp_path):
     directory = tmp_path / "run"
     run(write(tmp_path / "a.toml"), directory, settings={"trajectory.format": "gsd"})
