@@ -3,6 +3,12 @@
 
 A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Rates are in million particle-steps a second.
 The workload `sweep` is --replicas of `lj` in one process, and its rate is their total.
+
+The programs of --beside are not part of this repository:
+  lammps    `lmp` on PATH, on one core
+  gromacs   with --device cpu, `gmx` on PATH; on a GPU, BENCH/run_peers.py with the build in PEERS
+  hoomd     PEERS/hoomd/bin/python3.13, a conda environment with HOOMD-blue
+  probe     BENCH/lj_probe.cu, compiled with the `nvcc` on PATH
 """
 
 import argparse
@@ -149,7 +155,11 @@ def time_peer(
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"workloads: {', '.join(WORKLOADS)}")
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog=f"workloads: {', '.join(WORKLOADS)}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     add = parser.add_argument
     add("cases", nargs="*", default=["lj:64"], metavar="CASE")
     add("--engine", type=Path, default=TOOLS.parent / "build/bin/perdure")

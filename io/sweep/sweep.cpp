@@ -134,7 +134,8 @@ Sweep::Sweep(const std::string& path, const std::vector<std::string>& overrides,
              const std::optional<std::string>& folder)
     : base_(read_config_draft(path, folder.value_or(folder_of(path)), overrides)) {
   whole_ = base_.finish();
-  if (!whole_.find("sweep")) whole_.refuse("there is no [sweep] table; a single run is for \"perdure run\"");
+  if (!whole_.find("sweep"))
+    whole_.refuse("there is no [sweep] table; run it with \"perdure run\", without --point");
   const Setting table = whole_.at("sweep");
   std::erase_if(base_.children, [](const Draft& entry) { return entry.name == "sweep"; });
   source_ =

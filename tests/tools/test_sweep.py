@@ -141,6 +141,7 @@ def test_no_command_ignores_a_sweep_or_mistakes_its_directory(tmp_path):
     assert "108 particles" in perdure("plan", config, "--point", 3, "--device", "cpu").stdout
     assert "0 to 3" in perdure("plan", config, "--point", 4, expect=2).stderr
     assert "no [sweep]" in sweep(single, expect=2).stderr
+    assert "without --point" in perdure("plan", single, "--point", 0, expect=2).stderr
     for words, message in [
         (("--set", "system.number_density=1"), "also set by --set"),
         (("--only", "replica=0"), "matches no point"),

@@ -48,7 +48,10 @@ GROMACS_INPUT = {
 def output_of(
     *command: str | Path, stdin: str = "", env: dict[str, str] | None = None, cwd: Path | None = None
 ) -> str:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, cwd=cwd)
+    try:
+        result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, cwd=cwd)
+    except OSError as error:
+        sys.exit(f"cannot run {command[0]}: {error.strerror}. --help says where programs are looked for")
     if result.returncode != 0:
         sys.exit(
             f"{command[0]} exited with {result.returncode}:\n{result.stdout[-1000:]}{result.stderr[-2000:]}"

@@ -49,7 +49,8 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
     try {
       require_same_physics(config_, checkpoint);
     } catch (const Failure& difference) {
-      fail(difference.code(), "{}\nNote that {}", failure.what(), difference.what());
+      fail(difference.code(), "{}\nWith the checkpoint's state, this config gave: {}", difference.what(),
+           failure.what());
     }
     throw;
   }
