@@ -29,6 +29,12 @@ set_source_files_properties(io/trajectory/h5md_layout.cpp
 set_source_files_properties(runtime/fmt_definitions.cpp
   PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions SKIP_PRECOMPILE_HEADERS ON)
 
+# Most tests spend their time in these loops, which are quick to optimise.
+if(PERDURE_SANITIZE)
+  set_source_files_properties(physics/library/pairs/lj.cu physics/kernels/pair_lanes.cpp physics/neighbors/cpu_build.cpp
+    PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 add_subdirectory(tools)
 
 option(PERDURE_TESTS "Build the unit tests" ON)

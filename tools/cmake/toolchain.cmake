@@ -41,6 +41,8 @@ if(PERDURE_SANITIZE)
   set(PERDURE_SANITIZERS -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow)
   list(APPEND PERDURE_HOST_FLAGS ${PERDURE_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(${PERDURE_SANITIZERS})
+  # Relocating the sanitizers' tables would slow every start.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 endif()
 set(PERDURE_CUDA_FLAGS --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr)
 # A kernel that lacks HD would otherwise compile, and do nothing on the GPU.
