@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/failure.hpp"
+#include "runtime/tuned.hpp"
 
 namespace perdure {
 
@@ -44,8 +45,8 @@ class Stepper {
   virtual std::uint64_t fingerprint() = 0;
 
   // What it tunes while running, so that a replay can hold that where it was. nullopt lets it go again.
-  virtual double tuning() const { return 0; }
-  virtual void hold_tuning(std::optional<double> /*tuning*/) {}
+  virtual Tuned tuning() const { return {}; }
+  virtual void hold_tuning(std::optional<Tuned> /*tuning*/) {}
 };
 
 }  // namespace perdure

@@ -17,6 +17,7 @@ import json
 import re
 import shlex
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,10 +48,11 @@ WORKLOADS = [*VARIANTS, "droplet", "glass", "melt", "sweep"]
 class Timing:
     rate: float
     device: str
-    start_seconds: float
     bytes_per_particle: float
     digest: str
     printed: str
+    start_seconds: float = 0
+    resume_seconds: float = 0
 
 
 def write_droplet(path: Path, cells: int) -> int:
@@ -95,7 +97,6 @@ def read_timing(directory: Path, printed: str, particles: int, timed_steps: int)
     return Timing(
         rate,
         last["device"]["name"],
-        last["stepping"]["time"] - last["start"]["time"],
         float(planned[1]) if planned else float("nan"),
         last["checkpoint"]["digest"],
         printed,
@@ -132,11 +133,21 @@ def time_sweep(options: argparse.Namespace, cells: int, folder: Path) -> str:
 def time_perdure(options: argparse.Namespace, workload: str, cells: int, folder: Path) -> tuple[int, Timing]:
     particles, settings = settings_of(workload, cells, folder)
     timed_steps = steps_to_time(options, particles)
-    settings.append(f"stage.timed.steps={WARM_UP_STEPS + timed_steps}")
-    printed = run_engine(
-        options, "run", workload if workload in ("glass", "melt") else "lj", settings, folder
-    )
-    return particles, read_timing(folder / "run", printed, particles, timed_steps)
+    config = workload if workload in ("glass", "melt") else "lj"
+
+    def run_to(steps: int) -> tuple[str, float]:
+        """What it prints, and the seconds from its launch until it steps."""
+        launched = time.time()
+        printed = run_engine(options, "run", config, [*settings, f"stage.timed.steps={steps}"], folder)
+        stepping = [event for event in read_journal(folder / "run") if event["event"] == "stepping"]
+        return printed, stepping[-1]["time"] - launched
+
+    printed, start_seconds = run_to(WARM_UP_STEPS + timed_steps)
+    timing = read_timing(folder / "run", printed, particles, timed_steps)
+    timing.start_seconds = start_seconds
+    if options.resume:
+        _, timing.resume_seconds = run_to(WARM_UP_STEPS + timed_steps + 1)
+    return particles, timing
 
 
 def time_peer(
@@ -177,6 +188,7 @@ def parse_options() -> argparse.Namespace:
     add("--most-steps", type=int, default=100_000)
     add("--replicas", type=int, default=64, help="of the sweep")
     add("--pass-on", default="", help="more options for perdure run or sweep")
+    add("--resume", action="store_true", help="also time a resume")
     add("--verbose", action="store_true", help="show what perdure prints")
     options = parser.parse_args()
     for case in options.cases:
@@ -203,6 +215,8 @@ def main() -> None:
                 f"digest {ours.digest[:8]}  {ours.device}",
                 flush=True,
             )
+            if options.resume:
+                print(f"  resumed in {ours.resume_seconds:.2f} s", flush=True)
             for peer in options.beside:
                 if rate := time_peer(options, peer, workload, int(cells), particles, Path(folder)):
                     print(

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "io/config/system_spec.hpp"
 #include "io/config/toml.hpp"
 #include "io/formats/conform.hpp"
 #include "runtime/duration.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/tuned.hpp"
 
 namespace perdure {
 namespace {
@@ -120,10 +122,15 @@ Model read_model(const Setting& root) {
     total += model.stages.emplace_back(read_stage(table)).steps;
     if (total > steps_max) table.at("steps").refuse("the stages add up to more than 2^60 steps");
   }
-  const Setting tuning = section(root, "tuning", {"skin", "max_neighbors"});
+  const Setting tuning = section(root, "tuning", {"skin", "max_neighbors", "threads_per_particle"});
   if (const auto skin = tuning.find("skin")) model.tuning.skin = skin->non_negative();
   if (const auto most = tuning.find("max_neighbors")) {
     model.tuning.max_neighbors = static_cast<int>(most->integer_in(1, particles_max));
+  }
+  if (const auto threads = tuning.find("threads_per_particle")) {
+    const auto count = static_cast<unsigned>(threads->integer_in(1, Tuned::lanes_max));
+    if (!std::has_single_bit(count)) threads->refuse("must be a power of two");
+    model.tuning.threads_per_particle = static_cast<int>(count);
   }
   return model;
 }

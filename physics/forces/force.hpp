@@ -39,7 +39,7 @@ class Force {
   bool is_active(int stage) const { return active_[stage]; }
 
   // Above zero for a force that reads the neighbour list. Its first launch must then honour PairLaunch's
-  // `mailbox` (see heed_staleness), and it must honour `overwrite`.
+  // `mailbox` (see heed_staleness).
   virtual double cutoff(int /*stage*/) const { return 0; }
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
@@ -55,6 +55,7 @@ class Force {
   virtual double typical_force(const Box& box, double spacing) = 0;
   virtual Tail tail() { return {}; }
 
+  // It must honour the job's `overwrite`.
   virtual void launch(Device& device, ForceJob job, PairLaunch pairs) = 0;
 
  private:

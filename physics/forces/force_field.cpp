@@ -1,8 +1,11 @@
 #include "physics/forces/force_field.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <utility>
 
+#include "physics/kernels/pair_terms.hpp"
 #include "physics/neighbors/crowding.hpp"
 #include "physics/particles/system_loops.hpp"
 #include "runtime/failure.hpp"
@@ -12,10 +15,11 @@ namespace {
 
 double power_of_two_below(double value) { return std::ldexp(1., std::clamp(std::ilogb(value), -90, 90)); }
 
-// Enough threads to fill a large GPU, however few the particles.
-int lanes_log2_for(std::uint32_t particles) {
-  return particles < 12'000 ? 3 : particles < 50'000 ? 2 : particles < 150'000 ? 1 : 0;
-}
+// Whether the step has still to be taken, on a new list.
+bool must_repeat(const News& news) { return news.is_stale && news.steps_done == 0 && !news.is_troubled; }
+
+// Above this many threads, the host queues the next launch before the GPU has finished one.
+constexpr std::int64_t threads_that_hide_a_launch = 200'000;
 
 }  // namespace
 
@@ -47,8 +51,13 @@ bool ForceField::has_external(int stage) const {
 }
 
 void ForceField::plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed) {
-  NeighborList::Needs needs{
-      0, compression, 0, model_.tuning.max_neighbors.value_or(0), neighbors_needed, model_.tuning.skin};
+  NeighborList::Needs needs{0,
+                            compression,
+                            0,
+                            model_.tuning.max_neighbors.value_or(0),
+                            neighbors_needed,
+                            model_.tuning.skin,
+                            model_.tuning.threads_per_particle};
   for (int stage = 0; stage < static_cast<int>(model_.stages.size()); ++stage)
     needs.longest_cutoff = std::max(needs.longest_cutoff, longest_cutoff(stage));
   for (const auto& force : forces_) {
@@ -56,13 +65,16 @@ void ForceField::plan_list(Arena& arena, const SystemView& system, double compre
       if (force->bonded_weights()[distance - 1] != 1) needs.bond_depth = std::max(needs.bond_depth, distance);
     }
   }
-  if (needs.longest_cutoff > 0) list_.emplace(arena, system, needs);
+  if (needs.longest_cutoff == 0) return;
+  list_.emplace(arena, system, needs);
+  arena.array("status", stride_queues_, 2, Lifetime::zeroed);
 }
 
 void ForceField::enter(Device& device, int stage, const Context& context) {
   stage_ = stage;
   cutoff_ = longest_cutoff(stage);
   must_rebuild_ = true;
+  if (list_) list_->begin_stage();
   active_.clear();
   for (const bool reads_list : {true, false}) {
     for (std::size_t index = 0; index < forces_.size(); ++index) {
@@ -76,7 +88,13 @@ void ForceField::enter(Device& device, int stage, const Context& context) {
     tails_[index] = forces_[index]->tail();
   }
   choose_bonded_rules();
+  // The others go first in a stride, before it is known whether the list is stale.
+  const bool has_one_reader = cutoff_ > 0 && (active_.size() == 1 || forces_[active_[1]]->cutoff(stage) == 0);
+  allows_strides_ = has_one_reader && forces_[active_.front()]->type().pair.distance_only &&
+                    allows_narrow(is_weighted(), model_.stages[stage].force_limit.value_or(0));
 }
+
+bool ForceField::is_weighted() const { return std::ranges::count(rules_, Bonded::marked) > 0; }
 
 void ForceField::choose_bonded_rules() {
   for (std::size_t k = 0; k < rules_.size(); ++k) {
@@ -123,8 +141,16 @@ Tail ForceField::tail() const {
   return total;
 }
 
+PairLaunch ForceField::pair_launch(const Evaluation& evaluation) const {
+  if (cutoff_ == 0) return {};
+  return {.list = list_.value().view(),
+          .tilted = evaluation.box.is_tilted(),
+          .weighted = is_weighted(),
+          .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned().lanes))};
+}
+
 void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_t force,
-                        const PairLaunch& pairs) {
+                        const PairLaunch& pairs, bool overwrite) {
   const auto index = static_cast<std::uint32_t>(force);
   ForceJob job{.particles = evaluation.store.arrays(stage_),
                .step = evaluation.step,
@@ -132,7 +158,9 @@ void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_
                .report = {evaluation.status, evaluation.step_in_batch, Phase::forces, index},
                .force_scale = static_cast<Real>(1 / evaluation.quanta.force),
                .energy_scale = static_cast<Real>(1 / evaluation.quanta.energy),
-               .force_limit = static_cast<Real>(model_.stages[stage_].force_limit.value_or(0))};
+               .force_limit = static_cast<Real>(model_.stages[stage_].force_limit.value_or(0)),
+               .overwrite = overwrite,
+               .precedes_leader = pairs.stride != nullptr && force != active_.front()};
   if (evaluation.measure) {
     job.virial = sums_;
     job.energy = sums_ + virial_parts + force;
@@ -140,7 +168,8 @@ void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_
   forces_[force]->launch(device, job, pairs);
 }
 
-void ForceField::rebuild(Device& device, const Evaluation& evaluation) {
+void ForceField::rebuild_if_due(Device& device, const Evaluation& evaluation) {
+  if (!must_rebuild_) return;
   if (evaluation.box_may_change)
     device.download(&evaluation.box, evaluation.store.arrays(stage_).geometry, sizeof(Box));
   list_.value().rebuild(device, evaluation.store, {evaluation.box, cutoff_, rules_, evaluation.status});
@@ -149,44 +178,68 @@ void ForceField::rebuild(Device& device, const Evaluation& evaluation) {
 
 // The launch itself says whether the list is stale, as it starts. So the host learns that while the GPU is
 // busy, and can queue the next step behind it.
-bool ForceField::launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs) {
-  pairs.overwrite = true;
-  if (!must_rebuild_) {
-    PairLaunch guarded = pairs;
-    guarded.mailbox = device.mailbox();
-    guarded.ticket = ++ticket_;
-    launch(device, evaluation, active_.front(), guarded);
-    const std::uint32_t news = device.await_mail(guarded.ticket);
-    list_.value().stepped(news >> Status::peak_shift);
-    const bool is_sound = (news & Status::trouble) == 0;
-    if ((news & Status::list_is_stale) == 0 || !is_sound) return is_sound;
-    list_.value().expired(device, cutoff_, evaluation.box.dimensions);
-  }
-  rebuild(device, evaluation);
-  launch(device, evaluation, active_.front(), pairs);
-  return true;
+News ForceField::launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs,
+                               bool overwrite) {
+  pairs.mailbox = device.mailbox();
+  pairs.ticket = ++ticket_;
+  launch(device, evaluation, active_.front(), pairs, overwrite);
+  const auto news = std::bit_cast<News>(device.await_mail(pairs.ticket));
+  list_.value().heard(news);
+  must_rebuild_ = news.is_stale;
+  if (must_rebuild_) list_.value().expired(device, cutoff_, evaluation.box.dimensions);
+  return news;
+}
+
+void ForceField::launch_followers(Device& device, const Evaluation& evaluation, const PairLaunch& pairs,
+                                  bool overwrite) {
+  for (std::size_t k = cutoff_ > 0 ? 1 : 0; k < active_.size(); ++k)
+    launch(device, evaluation, active_[k], pairs, std::exchange(overwrite, false));
 }
 
 bool ForceField::evaluate(Device& device, const Evaluation& evaluation) {
   const ParticleArrays particles = evaluation.store.arrays(stage_);
   if (particles.torques != nullptr) device.fill(particles.torques, 0, particles.count * sizeof(Quanta3));
+  if (active_.empty()) device.fill(particles.forces, 0, particles.count * sizeof(Quanta3));
 
-  PairLaunch pairs;
-  bool is_sound = true;
-  if (cutoff_ > 0) {
-    pairs.list = list_.value().view();
-    pairs.tilted = evaluation.box.is_tilted();
-    pairs.weighted = std::find(rules_.begin(), rules_.end(), Bonded::marked) != rules_.end();
-    pairs.lanes_log2 = lanes_log2_for(particles.count);
-    is_sound = launch_leader(device, evaluation, pairs);
-  } else {
-    device.fill(particles.forces, 0, particles.count * sizeof(Quanta3));
+  News news{};
+  for (bool is_due = cutoff_ > 0; is_due; is_due = must_repeat(news)) {
+    rebuild_if_due(device, evaluation);
+    news = launch_leader(device, evaluation, pair_launch(evaluation), true);
   }
   // Even after trouble, so that the blow-up reported is the same whenever the host hears of it.
-  for (std::size_t k = cutoff_ > 0 ? 1 : 0; k < active_.size(); ++k)
-    launch(device, evaluation, active_[k], pairs);
+  launch_followers(device, evaluation, pair_launch(evaluation), cutoff_ == 0);
   if (evaluation.measure) close_sums(device, sums_, sum_count());
-  return is_sound;
+  return !news.is_troubled;
+}
+
+std::uint32_t ForceField::strides_at_once(const Device& device, std::uint32_t particles) const {
+  const bool host_must_act = active_.size() > 1 || forces_[active_.front()]->is_ramped();
+  const bool fills_gpu =
+      device.is_gpu() && std::int64_t{particles} * tuned().lanes > threads_that_hide_a_launch;
+  return host_must_act || fills_gpu || device.checks_kernels() ? 1 : News::steps_max;
+}
+
+ForceField::Strides ForceField::stride(Device& device, const Evaluation& evaluation, Stride stride,
+                                       std::int64_t steps_max) {
+  ParticleStore& store = evaluation.store;
+  News news{};
+  do {
+    // One step on a new list, whose news tells the tuner how long the build took.
+    const std::int64_t steps =
+        must_rebuild_ ? 1 : std::min<std::int64_t>(steps_max, strides_at_once(device, store.count()));
+    rebuild_if_due(device, evaluation);
+    stride.other_sites = store.other_sites();
+    stride.queues = stride_queues_;
+    stride.queue = stride_queue_ ^= 1;
+    PairLaunch pairs = pair_launch(evaluation);
+    pairs.stride = &stride;
+    pairs.strides = static_cast<std::uint32_t>(steps);
+    launch_followers(device, evaluation, pairs, true);
+    news = launch_leader(device, evaluation, pairs, active_.size() == 1);
+  } while (must_repeat(news));
+  const std::uint32_t taken = news.steps_done + (news.is_stale ? 0 : 1);
+  if (taken % 2 == 1) store.take_other_sites();
+  return {taken, !news.is_troubled};
 }
 
 void ForceField::pause() {

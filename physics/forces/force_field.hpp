@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "physics/forces/force.hpp"
+#include "physics/kernels/stride.hpp"
 #include "physics/neighbors/neighbor_list.hpp"
 
 namespace perdure {
@@ -26,9 +27,9 @@ class ForceField {
   bool has_external(int stage) const;
 
   void plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed);
-  double skin() const { return list_ ? list_->skin() : 0; }
-  void hold_skin(std::optional<double> skin) {
-    if (list_) list_->hold_skin(skin);
+  Tuned tuned() const { return list_ ? list_->tuned() : Tuned{}; }
+  void hold(std::optional<Tuned> held) {
+    if (list_) list_->hold(held);
   }
   int neighbor_capacity() const { return list_ ? static_cast<int>(list_->view().capacity) : 0; }
 
@@ -51,6 +52,14 @@ class ForceField {
   };
   // Sets the force array, after a new neighbour list if one is due. False if Status has trouble to report.
   bool evaluate(Device& device, const Evaluation& evaluation);
+  // Whether the stage's forces let a pair launch move the particles too.
+  bool allows_strides() const { return allows_strides_; }
+  struct Strides {
+    std::uint32_t taken;
+    bool is_sound;
+  };
+  // In place of `evaluate`, for at least one step unless there is trouble. The force array is not set.
+  Strides stride(Device& device, const Evaluation& evaluation, Stride stride, std::int64_t steps_max);
   // The stepping thread is about to do something else.
   void pause();
 
@@ -59,10 +68,16 @@ class ForceField {
   std::size_t sum_count() const { return virial_parts + forces_.size(); }
 
  private:
-  void launch(Device& device, const Evaluation& evaluation, std::size_t force, const PairLaunch& pairs);
-  void rebuild(Device& device, const Evaluation& evaluation);
-  // Launches the first force that reads the list, on a list that is fresh enough.
-  bool launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs);
+  PairLaunch pair_launch(const Evaluation& evaluation) const;
+  void launch(Device& device, const Evaluation& evaluation, std::size_t force, const PairLaunch& pairs,
+              bool overwrite);
+  void rebuild_if_due(Device& device, const Evaluation& evaluation);
+  // The leader is the first force that reads the list.
+  News launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs, bool overwrite);
+  void launch_followers(Device& device, const Evaluation& evaluation, const PairLaunch& pairs,
+                        bool overwrite);
+  std::uint32_t strides_at_once(const Device& device, std::uint32_t particles) const;
+  bool is_weighted() const;
   void choose_bonded_rules();
 
   const Model& model_;
@@ -75,7 +90,10 @@ class ForceField {
   double cutoff_ = 0;
   std::vector<std::size_t> active_;  // those that read the list come first
   BondedRules rules_{};
+  bool allows_strides_ = false;
   bool must_rebuild_ = true;
+  std::uint64_t* stride_queues_ = nullptr;
+  std::uint32_t stride_queue_ = 0;
   std::uint32_t ticket_ = 0;
 };
 

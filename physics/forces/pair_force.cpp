@@ -119,6 +119,7 @@ class PairKernelForce final : public KernelForce {
     KernelSetup setup =
         setup_from(site, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
     setup.largest_diameter = probe_.diameters[0];
+    setup.type_pairs = names_.size() * (names_.size() + 1) / 2;
 
     const bool mixes = a != b && mixing_ != Mixing::none;
     const std::optional<Setting> given = setup.find("cutoff");

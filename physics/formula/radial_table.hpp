@@ -20,6 +20,9 @@ struct RadialTable {
   std::uint32_t first = 0;        // the top bits of the first interval
   std::uint32_t shift = 0;        // the count of other bits
   std::uint32_t count = 0;
+  // Of each cubic, side by side. With `copies_max`, GPU threads never meet in a bank of the cache.
+  std::uint32_t copies = 1;
+  static constexpr std::uint32_t copies_max = 8;
 
   HD float force_over_r(float r2) const { return load(interval(r2))(place(r2, shift)); }
   HD float energy(float r2) const { return load(count + 1 + interval(r2))(place(r2, shift)); }
@@ -36,13 +39,14 @@ struct RadialTable {
 
   HD Cubic load(std::uint32_t index) const {
 #ifdef __CUDA_ARCH__
+    const auto* own = reinterpret_cast<const char*>(cubics + (threadIdx.x & (copies - 1)));
     Cubic c;  // not __ldg, which is volatile and would keep the energy's load where it goes unused
     asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
         : "=f"(c.c0), "=f"(c.c1), "=f"(c.c2), "=f"(c.c3)
-        : "l"(cubics + index));
+        : "l"(own + std::uint64_t{index} * (copies * std::uint32_t{sizeof(Cubic)})));
     return c;
 #else
-    return cubics[index];
+    return cubics[std::size_t{index} * copies];
 #endif
   }
 };

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::uint32_t coarsest_shift = 23 - 4, finest_shift = 23 - 14;  // 2^4 to 2^14 intervals an octave
 constexpr std::size_t optional_intervals_max = 1 << 15;
+// Most pairs lie in a table's last octaves, which must stay in a GPU's first cache.
+constexpr std::size_t busy_octaves = 3, cache_share = 48 << 10;
 constexpr double resolution = 0x1p-32;  // of positions, so a shorter distance is zero
 constexpr double wall = 1e24;  // far beyond what a sum of forces holds, and leaves a float room for the cubic
 
@@ -138,11 +140,15 @@ class Tabulator {
 
   Tabulation pack(const std::vector<Interval>& inwards, std::uint32_t shift) const {
     const auto count = static_cast<std::uint32_t>(inwards.size());
-    Tabulation result{.layout = {nullptr, (top_ >> shift) + 1 - count, shift, count}};
+    const std::size_t busy_bytes = request_.tables * (busy_octaves << (23 - shift)) * sizeof(Cubic);
+    const std::uint32_t copies =
+        RadialTable::copies_max * busy_bytes <= cache_share ? RadialTable::copies_max : 1;
+    Tabulation result{.layout = {nullptr, (top_ >> shift) + 1 - count, shift, count, copies}};
     const Interval innermost = below(from_bits((result.layout.first - 1) << shift));
+    const auto append = [&](const Cubic& cubic) { result.cubics.insert(result.cubics.end(), copies, cubic); };
     for (const auto column : {&Interval::force_over_r, &Interval::energy}) {
-      for (std::uint32_t i = count; i-- > 0;) result.cubics.push_back(inwards[i].*column);
-      result.cubics.push_back(innermost.*column);
+      for (std::uint32_t i = count; i-- > 0;) append(inwards[i].*column);
+      append(innermost.*column);
     }
     return result;
   }

@@ -16,13 +16,16 @@ struct TableRequest {
   double r_min = 0;      // the table must reach this, or else cutoff / 1024; it goes further in where it can
   double r_defined = 0;  // the potential has no values below this, so the table ends within an interval of it
   double tolerance = default_table_tolerance;
+  std::size_t tables = 1;  // that are read together, this one included
 };
 
 struct Tabulation {
   std::vector<Cubic> cubics;
   RadialTable layout;  // without its pointer
 
-  RadialTable table_at(const Cubic* copy) const { return {copy, layout.first, layout.shift, layout.count}; }
+  RadialTable table_at(const Cubic* copy) const {
+    return {copy, layout.first, layout.shift, layout.count, layout.copies};
+  }
 };
 
 // The coarsest table whose energy and force, as looked up in float, meet the tolerance relative to their size

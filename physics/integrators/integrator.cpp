@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "physics/particles/group.hpp"
 #include "physics/particles/system_loops.hpp"
@@ -150,6 +151,7 @@ void Integrator::start(const Tools& tools, const Moment& moment) {
 }
 
 void Integrator::begin_step(const Tools& tools, const Moment& moment) {
+  if (is_handed_over_) return;
   if (bound_.is_ramped()) {
     std::swap(kernel_, earlier_kernel_);
     write_kernel(moment.progress);
@@ -159,6 +161,7 @@ void Integrator::begin_step(const Tools& tools, const Moment& moment) {
 }
 
 void Integrator::before_forces(const Tools& tools, const Moment& moment) {
+  if (std::exchange(is_handed_over_, false)) return;
   ParticlePass before = pass(tools, moment, Kind::before, Hook::before_forces);
   if (owed_ && is_resident()) {
     before.owes_end_scale = true;
@@ -179,6 +182,19 @@ void Integrator::after_forces(const Tools& tools, const Moment& moment, bool may
     if (!may_owe) apply_end_scale(tools);
   }
   if (may_owe) owed_ = moment;
+}
+
+Stride Integrator::hand_over(const Tools& tools, const Moment& moment, const Moment& next) {
+  begin_step(tools, next);
+  is_handed_over_ = true;
+  const ParticlePass before = pass(tools, next, Kind::before, Hook::before_forces);
+  Stride stride{.rule = type_.integrator.fused_rule,
+                .quanta = before.quanta,
+                .after = call(tools, moment, Hook::after_forces),
+                .before = before.later};
+  if (stride.rule == FusedRule::langevin)
+    std::memcpy(&stride.langevin, kernel_.data(), sizeof(stride.langevin));
+  return stride;
 }
 
 void Integrator::observe(const Tools& tools, const Moment& moment, Thermo thermo,

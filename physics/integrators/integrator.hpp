@@ -60,6 +60,11 @@ class Integrator {
   // With `may_owe`, what can wait for the next step's pass over the particles does.
   void after_forces(const Tools& tools, const Moment& moment, bool may_owe);
 
+  bool allows_strides() const { return type_.integrator.fused_rule != FusedRule::none && group_.everyone; }
+  bool is_ramped() const { return bound_.is_ramped(); }
+  // Leaves this step's after_forces and the next one's before_forces to the pair launch.
+  Stride hand_over(const Tools& tools, const Moment& moment, const Moment& next);
+
   void observe(const Tools& tools, const Moment& moment, Thermo thermo, std::span<std::optional<double>> row);
 
  private:
@@ -83,6 +88,7 @@ class Integrator {
   KernelBytes kernel_, earlier_kernel_;  // for this step and the one before, with device pointers
   KernelBytes readable_;                 // with host pointers
   std::optional<Moment> owed_;
+  bool is_handed_over_ = false;
 };
 
 }  // namespace perdure

@@ -146,6 +146,7 @@ void add_external(KernelType& type) {
 template <class K>
 void add_integrator(KernelType& type) {
   auto& integrator = type.integrator;
+  integrator.fused_rule = fused_rule_of<K>;
   integrator.has_enter = Hooks<K>::enter;
   integrator.has_measure = Hooks<K>::measure;
   integrator.has_begin_step = Hooks<K>::begin_step;

@@ -12,12 +12,15 @@ struct ExternalLoop {
 
   HD void operator()(std::uint32_t slot) const {
     const ParticleArrays& particles = job.particles;
-    if (!field.group.contains(particles, slot)) return;
+    if (job.is_in_vain()) return;
+    if (!field.group.contains(particles, slot)) {
+      if (job.overwrite) job.add_force(slot, {});
+      return;
+    }
     ExternalTerm term =
         job.entry<K>(field.entry_of_type[particles.sites[slot].type]).kernel(Body(particles, slot), job.step);
     if (job.step.dimensions == 2) term.force.z = 0;
-    particles.forces[slot] =
-        wrapping_add(particles.forces[slot], job.quanta(job.clamped(term.force), job.force_scale, slot));
+    job.add_force(slot, job.quanta(job.clamped(term.force), job.force_scale, slot));
     if (particles.torques != nullptr) {
       particles.torques[slot] =
           wrapping_add(particles.torques[slot], job.quanta(term.torque, job.energy_scale, slot));

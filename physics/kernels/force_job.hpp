@@ -24,6 +24,8 @@ struct Entry {
 
 enum class Shift { none, energy, force };
 
+struct Stride;
+
 struct PairLaunch {
   NeighborView list;
   std::uint32_t types = 1;
@@ -34,10 +36,15 @@ struct PairLaunch {
   Real weights[4]{1, 1, 1, 1};
   int lanes_log2 = 0;  // GPU threads that share a particle
 
-  bool overwrite = false;  // the first force of a step sets the force array; the others add to it
-  // If not null, the launch posts Status::news here, and does nothing more if the list is stale.
+  // If not null, the launch posts News here, and goes no further if the list is stale.
   volatile std::uint64_t* mailbox = nullptr;
   std::uint32_t ticket = 0;
+
+  const Stride* stride = nullptr;  // on the host
+  std::uint32_t strides = 0;       // how many steps it may take; 0 without a stride
+
+  // Neither tilt nor a force shift, which cost a loop more for every pair.
+  HD bool is_upright() const { return !tilted && shift != Shift::force; }
 };
 
 struct TermList {
@@ -65,7 +72,9 @@ struct ForceJob {
 
   // Powers of two: quanta per unit of force, and per unit of energy or torque.
   Real force_scale = 1, energy_scale = 1;
-  Real force_limit = 0;  // if not zero, each contribution is clamped to it
+  Real force_limit = 0;          // if not zero, each contribution is clamped to it
+  bool overwrite = false;        // the first force of a step sets the whole force array; the others add to it
+  bool precedes_leader = false;  // so that the list may turn out stale, and the step be repeated
 
   // Null unless this step is measured.
   ExactSum* energy = nullptr;
@@ -74,6 +83,14 @@ struct ForceJob {
   template <class Kernel>
   HD const Entry<Kernel>& entry(std::uint32_t index) const {
     return static_cast<const Entry<Kernel>*>(entries)[index];
+  }
+
+  HD bool is_in_vain() const { return precedes_leader && report.status->stale != 0; }
+  HD Quanta3 total_force(std::uint32_t slot, Quanta3 own) const {
+    return overwrite ? own : wrapping_add(particles.forces[slot], own);
+  }
+  HD void add_force(std::uint32_t slot, Quanta3 own) const {
+    particles.forces[slot] = total_force(slot, own);
   }
 
   // Odd in its argument, so that it keeps a pair's forces opposite.

@@ -15,6 +15,23 @@ inline constexpr std::size_t integrator_sums_max = 16;
 // The hooks, which also tell their noise apart.
 enum class Hook : std::uint32_t { enter, before_forces, after_forces, start, begin_step, end_step };
 
+template <class K>
+struct Hooks {
+  static constexpr bool enter = requires(const K k, Particle& p, const Step& s) { k.enter(p, s); };
+  static constexpr bool before_forces = requires(const K k, Particle& p, const Step& s) {
+    k.before_forces(p, s);
+  };
+  static constexpr bool after_forces = requires(const K k, Particle& p, const Step& s) {
+    k.after_forces(p, s);
+  };
+  static constexpr bool measure = requires(const K k, const Particle& p, Sums& s) { k.measure(p, s); };
+  static constexpr bool start = requires(K k, System& s) { k.start(s); };
+  static constexpr bool begin_step = requires(K k, System& s) { k.begin_step(s); };
+  static constexpr bool end_step = requires(K k, System& s) { k.end_step(s); };
+  static constexpr bool global = start || begin_step || end_step;
+  static constexpr bool needs_pressure = requires { requires K::needs_pressure; };
+};
+
 // Velocity factors that the global hooks asked for, on their way to the particles.
 struct PendingScales {
   Vec3 after_end, after_begin;
@@ -26,6 +43,19 @@ struct HookCall {
   std::uint64_t noise_key;
   FaultReporter report;
 };
+
+template <Hook hook, class K>
+HD void call_hook(const K& kernel, Particle& particle, const HookCall& when) {
+  particle.begin_hook(when.step, when.noise_key);
+  if constexpr (hook == Hook::enter && Hooks<K>::enter) kernel.enter(particle, when.step);
+  if constexpr (hook == Hook::before_forces) kernel.before_forces(particle, when.step);
+  if constexpr (hook == Hook::after_forces && Hooks<K>::after_forces)
+    kernel.after_forces(particle, when.step);
+  particle.end_hook(when.report);
+}
+
+// The integrators that a pair launch can run itself: see Stride.
+enum class FusedRule : std::uint32_t { none, nve, langevin };
 
 // A pass over an integrator's particles. The hooks that it names run in this order.
 struct ParticlePass {

@@ -5,23 +5,6 @@
 
 namespace perdure {
 
-template <class K>
-struct Hooks {
-  static constexpr bool enter = requires(const K k, Particle& p, const Step& s) { k.enter(p, s); };
-  static constexpr bool before_forces = requires(const K k, Particle& p, const Step& s) {
-    k.before_forces(p, s);
-  };
-  static constexpr bool after_forces = requires(const K k, Particle& p, const Step& s) {
-    k.after_forces(p, s);
-  };
-  static constexpr bool measure = requires(const K k, const Particle& p, Sums& s) { k.measure(p, s); };
-  static constexpr bool start = requires(K k, System& s) { k.start(s); };
-  static constexpr bool begin_step = requires(K k, System& s) { k.begin_step(s); };
-  static constexpr bool end_step = requires(K k, System& s) { k.end_step(s); };
-  static constexpr bool global = start || begin_step || end_step;
-  static constexpr bool needs_pressure = requires { requires K::needs_pressure; };
-};
-
 template <class K, ParticlePass::Kind kind>
 struct ParticleLoop {
   using Kind = ParticlePass::Kind;
@@ -38,25 +21,15 @@ struct ParticleLoop {
       if (Hooks<K>::begin_step) particle.velocity = product(pass.scales->after_begin, particle.velocity);
     }
 
-    if constexpr (kind == Kind::enter) call<Hook::enter>(kernel, particle, pass.later);
+    if constexpr (kind == Kind::enter) call_hook<Hook::enter>(kernel, particle, pass.later);
     if constexpr (kind == Kind::after_then_before)
-      call<Hook::after_forces>(earlier_kernel, particle, pass.earlier);
+      call_hook<Hook::after_forces>(earlier_kernel, particle, pass.earlier);
     if constexpr (kind == Kind::after_then_before || kind == Kind::before)
-      call<Hook::before_forces>(kernel, particle, pass.later);
-    if constexpr (kind == Kind::after) call<Hook::after_forces>(kernel, particle, pass.later);
+      call_hook<Hook::before_forces>(kernel, particle, pass.later);
+    if constexpr (kind == Kind::after) call_hook<Hook::after_forces>(kernel, particle, pass.later);
     if constexpr (kind != Kind::measure) particle.store_velocity();
     if constexpr (kind == Kind::measure || (kind == Kind::after && Hooks<K>::end_step))
       measure(kernel, particle);
-  }
-
-  template <Hook hook>
-  HD static void call(const K& kernel, Particle& particle, const HookCall& when) {
-    particle.begin_hook(when.step, when.noise_key);
-    if constexpr (hook == Hook::enter && Hooks<K>::enter) kernel.enter(particle, when.step);
-    if constexpr (hook == Hook::before_forces) kernel.before_forces(particle, when.step);
-    if constexpr (hook == Hook::after_forces && Hooks<K>::after_forces)
-      kernel.after_forces(particle, when.step);
-    particle.end_hook(when.report);
   }
 
   HD void measure(const K& kernel, const Particle& particle) const {

@@ -38,6 +38,7 @@ class KernelSetup {
   std::string subject;
   Context context;
   double largest_diameter = 1;  // in the system; for a pair kernel
+  std::size_t type_pairs = 1;   // likewise
 
   const void* kernel = nullptr;
   std::vector<KernelConstant> constants;

@@ -2,7 +2,7 @@
 
 #include "physics/kernels/pair_loop_cpu.hpp"
 #ifdef __CUDACC__
-#include "physics/kernels/pair_loop_gpu.cuh"
+#include "physics/kernels/stride_gpu.cuh"
 #endif
 
 namespace perdure {
@@ -10,6 +10,9 @@ namespace perdure {
 template <class K, PairPath path>
 void launch_pair_path(Device& device, const ForceJob& job, const PairLaunch& launch) {
 #ifdef __CUDACC__
+  if constexpr (is_narrow(path)) {
+    if (device.is_gpu() && launch.stride != nullptr) return gpu::stride_loop<K, path>(device, job, launch);
+  }
   if (device.is_gpu()) return gpu::pair_loop<K, path>(device, job, launch);
 #endif
   cpu::pair_loop<K, path>(device, job, launch);
@@ -19,8 +22,8 @@ template <class K>
 void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch) {
   if (job.energy != nullptr) return launch_pair_path<K, PairPath::measured>(device, job, launch);
   if constexpr (DistanceKernel<K>) {
-    if (!launch.weighted && job.force_limit == 0) {
-      const bool plain = launch.types == 1 && !launch.tilted && launch.shift != Shift::force;
+    if (allows_narrow(launch.weighted, job.force_limit)) {
+      const bool plain = launch.types == 1 && launch.is_upright();
       if (plain) return launch_pair_path<K, PairPath::plain>(device, job, launch);
       return launch_pair_path<K, PairPath::narrow>(device, job, launch);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "physics/kernels/pair_lanes.hpp"
+#include "physics/kernels/stride.hpp"
 #include "runtime/device/for_each.hpp"
 
 namespace perdure::cpu {
@@ -79,10 +80,13 @@ struct NoLoop {
   NoLoop(const ForceJob& /*job*/, const PairLaunch& /*launch*/) {}
 };
 
+// False if the list is stale.
 template <class K, PairPath path>
-void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch) {
+bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, std::uint32_t step) {
   constexpr bool measure = path == PairPath::measured;
-  if (heed_staleness(job, launch, true)) return;
+  const ForceJob job = launch.stride != nullptr ? launch.stride->job_at(first, step) : first;
+  if (heed_staleness(job, launch, true, step)) return false;
+  if (step > 0) device.set_step(first.step.number + step);
   launch_ranges(device, K::name, job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
     const Metric metric = job.particles.geometry->to_length;
     [[maybe_unused]] std::conditional_t<is_narrow(path), NarrowLoop<K, path == PairPath::plain>, NoLoop>
@@ -100,10 +104,20 @@ void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch) {
       for (std::uint32_t k = 0; !done && k < launch.list.counts[slot]; ++k) {
         add_pair<K, measure>(job, launch, metric, slot, site, launch.list.at(slot, k), totals);
       }
-      checksum += store_totals<K, measure>(job, launch, slot, totals);
+      store_totals<K, measure>(job, slot, totals);
+      checksum += checksum_of(totals.force);
     }
     atomic_add(job.report.status->force_checksum, checksum);
+    if (launch.stride != nullptr) launch.stride->move_range(first, step, begin, end);
   });
+  return true;
+}
+
+template <class K, PairPath path>
+void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch) {
+  std::uint32_t step = 0;
+  while (pair_step<K, path>(device, job, launch, step) && ++step < launch.strides) {
+  }
 }
 
 }  // namespace perdure::cpu

@@ -9,13 +9,7 @@ inline constexpr int pair_block = 128;
 inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
-template <class K>
-constexpr int resident_blocks(PairPath path) {
-#if __CUDA_ARCH__ == 750
-  if (is_narrow(path)) return 8;  // all that Turing holds
-#endif
-  return path == PairPath::plain && !TableKernel<K> ? 10 : is_narrow(path) ? 8 : 4;
-}
+constexpr int resident_blocks(PairPath path) { return is_narrow(path) ? 8 : 4; }
 
 // A thread's share of one particle's list, to be read once from front to back.
 class Share {
@@ -65,7 +59,7 @@ __device__ __forceinline__ Site load_site(const Site* sites, std::uint32_t slot)
   return site;
 }
 
-template <class K, bool plain>
+template <class K, bool one_type, bool upright>
 __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const PairLaunch& launch,
                                                       const Metric& metric, std::uint32_t slot,
                                                       const Site& site, Share share) {
@@ -80,10 +74,11 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
     for (int k = 0; k < 4; ++k) near[k] = load_site(job.particles.sites, others[k]);
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      const Vec3 separation = metric.separation<!plain>(site, near[k]);
+      const Vec3 separation = metric.separation<!upright>(site, near[k]);
+      const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
       const Real force_over_r =
-          narrow_force_over_r(plain ? only : row[near[k].type], dot(separation, separation),
-                              others[k] != slot, plain ? Shift::none : launch.shift, job.force_scale);
+          narrow_force_over_r(one_type ? only : *mixed, dot(separation, separation), others[k] != slot,
+                              upright ? Shift::none : launch.shift, job.force_scale);
       totals.bound += math::abs(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
@@ -135,44 +130,72 @@ __device__ __forceinline__ std::uint32_t warp_sum(std::uint32_t value) {
 #endif
 }
 
-template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
-    pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
-  constexpr bool measure = path == PairPath::measured;
-  const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
-  const std::uint32_t per_warp = 32 >> launch.lanes_log2;
-  const std::uint32_t lane = threadIdx.x % 32 >> (5 - launch.lanes_log2);
-  const std::uint32_t wanted = thread / 32 * per_warp + (threadIdx.x & (per_warp - 1));
-  const bool exists = wanted < job.particles.count;
-  const std::uint32_t slot = exists ? wanted : 0;
+// A thread's particle in a tile, and which of that particle's threads it is.
+struct Place {
+  std::uint32_t lane, slot;
+  bool exists, is_first;
 
+  __device__ __forceinline__ Place(const ForceJob& job, const PairLaunch& launch, std::uint32_t tile) {
+    const std::uint32_t thread = tile * pair_block + threadIdx.x;
+    const std::uint32_t per_warp = 32 >> launch.lanes_log2;
+    const std::uint32_t wanted = thread / 32 * per_warp + (threadIdx.x & (per_warp - 1));
+    lane = threadIdx.x % 32 >> (5 - launch.lanes_log2);
+    exists = wanted < job.particles.count;
+    slot = exists ? wanted : 0;
+    is_first = thread == 0;
+  }
+  __device__ bool is_owner() const { return exists && lane == 0; }
+};
+
+// False if the list is stale.
+template <class K, PairPath path>
+__device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch, const Place& place,
+                                       std::uint32_t steps_done, PairTotals& totals) {
+  constexpr bool measure = path == PairPath::measured;
+  const auto [lane, slot, exists, is_first] = place;
   const Site site = load_site(job.particles.sites, slot);
   const Share share(launch, slot, lane, exists);
   const Metric metric = job.particles.geometry->to_length;
-  if (heed_staleness(job, launch, thread == 0)) return;
+  if (heed_staleness(job, launch, is_first, steps_done)) return false;
 
-  PairTotals totals;
   if constexpr (is_narrow(path)) {
-    const NarrowTotals narrow =
-        narrow_totals<K, path == PairPath::plain>(job, launch, metric, slot, site, share);
+    constexpr bool plain = path == PairPath::plain;
+    const NarrowTotals narrow = plain || launch.is_upright()
+                                    ? narrow_totals<K, plain, true>(job, launch, metric, slot, site, share)
+                                    : narrow_totals<K, false, false>(job, launch, metric, slot, site, share);
     totals.force = narrow.force();
     if (!narrow.is_exact(launch.longest_cutoff))
       totals = wide_totals<K, false>(job, launch, slot, Share(launch, slot, lane, exists));
   } else {
     totals = wide_totals<K, measure>(job, launch, slot, share);
   }
-
   combine_lanes<K, measure>(totals, launch.lanes_log2);
-  const std::uint32_t checksum =
-      warp_sum(exists && lane == 0 ? store_totals<K, measure>(job, launch, slot, totals) : 0);
+  return true;
+}
+
+__device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t checksum) {
+  const std::uint32_t sum = warp_sum(checksum);
   if (threadIdx.x % 32 == 0)
-    atomic_add(&job.report.status->force_checksum[blockIdx.x % Status::checksum_copies], checksum);
+    atomic_add(&job.report.status->force_checksum[blockIdx.x % Status::checksum_copies], sum);
+}
+
+template <class K, PairPath path>
+__global__ void __launch_bounds__(pair_block, resident_blocks(path))
+    pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
+  const Place place(job, launch, blockIdx.x);
+  PairTotals totals;
+  if (!add_up<K, path>(job, launch, place, 0, totals)) return;
+  if (place.is_owner()) store_totals<K, path == PairPath::measured>(job, place.slot, totals);
+  add_checksums(job, place.is_owner() ? checksum_of(totals.force) : 0);
+}
+
+inline std::uint64_t threads_for(const ForceJob& job, const PairLaunch& pairs) {
+  return std::uint64_t{job.particles.count} << pairs.lanes_log2;
 }
 
 template <class K, PairPath path>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& pairs) {
-  const std::uint64_t threads = std::uint64_t{job.particles.count} << pairs.lanes_log2;
-  launch(device, K::name, pair_kernel<K, path>, threads, pair_block, job, pairs);
+  launch(device, K::name, pair_kernel<K, path>, threads_for(job, pairs), pair_block, job, pairs);
 }
 
 }  // namespace perdure::gpu

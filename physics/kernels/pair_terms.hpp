@@ -19,7 +19,7 @@ template <class K>
 concept VectorKernel = requires(const K kernel, const Pair& pair) {
   { kernel(pair) } -> std::same_as<PairForce>;
 };
-// Loads its coefficients pair by pair, which takes registers on a GPU and does not vectorise on a CPU.
+// Loads its coefficients pair by pair, which does not vectorise on a CPU.
 template <class K>
 concept TableKernel = requires {
   requires K::is_tabulated;
@@ -33,6 +33,8 @@ enum class PairPath {
   measured  // the same, with the energy and the virial
 };
 HD constexpr bool is_narrow(PairPath path) { return path == PairPath::plain || path == PairPath::narrow; }
+// For a DistanceKernel, in a step that measures nothing.
+constexpr bool allows_narrow(bool weighted, double force_limit) { return !weighted && force_limit == 0; }
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cut& at_cutoff, Shift shift) {
@@ -137,12 +139,15 @@ HD Real narrow_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift
   return is_other ? if_near : 0;
 }
 
-// Writes a particle's totals. Returns its share of the checksum, which is zero over all particles.
+// These add up to zero over all particles.
+HD std::uint32_t checksum_of(Quanta3 force) {
+  const Vector3<std::uint32_t> low = force.as<std::uint32_t>();
+  return low.x + 0x9E3779B1U * low.y + 0x85EBCA6BU * low.z;
+}
+
 template <class K, bool measure>
-HD std::uint32_t store_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
-                              const PairTotals& totals) {
-  Quanta3& force = job.particles.forces[slot];
-  force = launch.overwrite ? totals.force : wrapping_add(force, totals.force);
+HD void store_totals(const ForceJob& job, std::uint32_t slot, const PairTotals& totals) {
+  job.add_force(slot, totals.force);
   if constexpr (VectorKernel<K>) {
     if (job.particles.torques != nullptr)
       job.particles.torques[slot] = wrapping_add(job.particles.torques[slot], totals.torque);
@@ -154,15 +159,21 @@ HD std::uint32_t store_totals(const ForceJob& job, const PairLaunch& launch, std
       (part < 6 ? job.virial[part] : *job.energy).add((totals.overflowed >> part & 1) != 0 ? NAN : half);
     }
   }
-  const Vector3<std::uint32_t> low = totals.force.as<std::uint32_t>();
-  return low.x + 0x9E3779B1U * low.y + 0x85EBCA6BU * low.z;
 }
 
 // Whether the launch should stop because the list is stale. One thread also tells the host.
-HD bool heed_staleness(const ForceJob& job, const PairLaunch& launch, bool is_reporter) {
+HD bool heed_staleness(const ForceJob& job, const PairLaunch& launch, bool is_reporter,
+                       std::uint32_t steps_done = 0) {
   if (launch.mailbox == nullptr) return false;
-  if (is_reporter) *launch.mailbox = std::uint64_t{launch.ticket} << 32 | job.report.status->news();
-  return job.report.status->stale != 0;
+  const Status& status = *job.report.status;
+  const std::uint32_t now = job.report.step_in_batch, mark = status.stale;
+  const bool is_stale = mark != 0 && (launch.strides == 0 || mark != Status::stale_mark(now + 1));
+  if (is_reporter && (is_stale || steps_done + 1 >= launch.strides)) {
+    const bool is_troubled = status.outgrown != 0 || status.fault < Fault{now, Phase::forces}.key();
+    const News news{is_stale, is_troubled, steps_done, math::min(status.neighbors_peak, News::neighbors_max)};
+    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(news);
+  }
+  return is_stale;
 }
 
 }  // namespace perdure

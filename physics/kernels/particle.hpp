@@ -14,11 +14,16 @@ class Particle : public Body {
   };
 
   HD Particle(const ParticleArrays& particles, std::uint32_t slot, Quanta quanta)
+      : Particle(particles, slot, quanta, particles.forces[slot], particles.sites) {}
+  // With `moved_sites` apart from the particles' own, exactly one hook must move it.
+  HD Particle(const ParticleArrays& particles, std::uint32_t slot, Quanta quanta, Quanta3 force,
+              Site* moved_sites)
       : Body(particles, slot),
         velocity(particles.motions[slot].velocity),
         quanta_(quanta),
-        force_(quanta.force * particles.forces[slot].as<Real>()),
-        inertia_(particles.motions[slot].inertia) {}
+        force_(quanta.force * force.as<Real>()),
+        inertia_(particles.motions[slot].inertia),
+        moved_sites_(moved_sites) {}
 
   Vec3 velocity;
 
@@ -75,8 +80,12 @@ class Particle : public Body {
     const FixedPoint::Fractions from = particles_.fine[slot_].with(from_site);
     const Site listed_at =
         particles_.sites_at_build != nullptr ? particles_.sites_at_build[slot_] : from_site;
+    const auto stay = [&](Reason reason) {
+      moved_sites_[slot_] = from_site;
+      report(rank(), reason);
+    };
     const Vec3 displacement = in_plane(displacement_);
-    if (!(dot(displacement, displacement) <= geometry.jump2_max)) return report(rank(), Reason::jumped);
+    if (!(dot(displacement, displacement) <= geometry.jump2_max)) return stay(Reason::jumped);
 
     const Quanta3 change = round64(geometry.to_fraction.apply(displacement));
     const FixedPoint::Fractions to{advanced(from.x, change.x), advanced(from.y, change.y),
@@ -88,17 +97,17 @@ class Particle : public Body {
     if (((periodic.x == 0 ? site.x : 0) | (periodic.y == 0 ? site.y : 0) | (periodic.z == 0 ? site.z : 0)) >>
             31 !=
         0) {
-      return report(rank(), Reason::left_the_box);
+      return stay(Reason::left_the_box);
     }
 
-    particles_.sites[slot_] = site;
+    moved_sites_[slot_] = site;
     particles_.fine[slot_] = FineBits::of(to);
     if ((crossed.x | crossed.y | crossed.z) != 0) {
       Vector3<std::int32_t>& image = particles_.tags[slot_].image;
       image = (image.as<std::uint32_t>() + crossed.as<std::uint32_t>()).as<std::int32_t>();
     }
     const Vec3 strayed = geometry.to_length.separation(site, listed_at);
-    if (dot(strayed, strayed) > geometry.slack2) raise_flag(&report.status->stale);
+    if (dot(strayed, strayed) > geometry.slack2) report.stale();
   }
 
   HD static std::uint64_t advanced(std::uint64_t fraction, std::int64_t change) {
@@ -111,6 +120,7 @@ class Particle : public Body {
   Quanta quanta_;
   Vec3 force_;
   Real inertia_;
+  Site* moved_sites_;
   Vec3 displacement_{};
   bool moved_ = false, misturned_ = false;
   int dimensions_ = 3;

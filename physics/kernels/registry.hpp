@@ -60,6 +60,7 @@ struct KernelType {
     bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
     bool prescribes_motion = false;                               // its particles have no degrees of freedom
     bool (*scales_axis)(const void* kernel, int axis) = nullptr;  // null unless it is a barostat
+    FusedRule fused_rule = FusedRule::none;
     std::vector<StateField> state;
     void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;
     void (*particle_pass)(Device& device, const ParticlePass& pass, const void* earlier,

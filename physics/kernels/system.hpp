@@ -19,7 +19,7 @@ HD void scale_box(Geometry& geometry, Vec3d factors, const FaultReporter& report
   if (!scaled.is_sound()) return report(0, Reason::box_too_small);
   scaled.update();
   geometry = scaled;
-  if (geometry.slack2 < 0) report.status->stale = 1;
+  if (geometry.slack2 < 0) report.stale();
 }
 
 // The whole of an integrator's group, as its `start`, `begin_step` and `end_step` see it.

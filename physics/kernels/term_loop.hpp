@@ -55,14 +55,14 @@ struct TermLoop {
   HD void operator()(std::uint32_t rank) const {
     const std::uint32_t first = terms.starts[rank];
     const std::uint32_t end = terms.starts[rank + 1];
-    if (first == end) return;
-    Quanta3& force = job.particles.forces[job.particles.slots[rank]];
-    Quanta3 total = force;
+    if (job.is_in_vain() || (first == end && !job.overwrite)) return;
+    const std::uint32_t slot = job.particles.slots[rank];
+    Quanta3 total = job.total_force(slot, {});
     for (std::uint32_t next = first; next < end; ++next) {
       const std::uint32_t membership = terms.memberships[next];
       total = wrapping_add(total, force_on(membership / members, static_cast<int>(membership % members)));
     }
-    force = total;
+    job.particles.forces[slot] = total;
   }
 
   // The first member also adds the term's energy and virial.

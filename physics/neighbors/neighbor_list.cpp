@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "physics/neighbors/crowding.hpp"
 
@@ -28,6 +29,11 @@ double planned_capacity(const SystemView& system, const NeighborList::Needs& nee
       {1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small ? 128. : 32.});
 }
 
+// Enough threads to fill a large GPU, however few the particles.
+int first_lanes(double particles) {
+  return particles < 12'000 ? 8 : particles < 50'000 ? 4 : particles < 150'000 ? 2 : 1;
+}
+
 void build_lists(Device& device, const BuildJob& job) {
 #if PERDURE_CUDA
   if (device.is_gpu()) return build_on_gpu(device, job);
@@ -47,10 +53,11 @@ void scan(Device& device, const ScanJob& job) {
 
 NeighborList::NeighborList(Arena& arena, const SystemView& system, const Needs& needs)
     : particles_(static_cast<std::uint32_t>(system.size())),
-      is_tuned_(!needs.skin),
+      fixed_skin_(needs.skin),
+      fixed_lanes_(needs.lanes),
       tuner_(needs.skin ? *needs.skin : first_skin(system, needs)) {
   const double wanted_capacity =
-      needs.capacity > 0 ? needs.capacity : planned_capacity(system, needs, tuner_.skin());
+      needs.capacity > 0 ? needs.capacity : planned_capacity(system, needs, tuned().skin);
   const double capacity = std::max<double>(wanted_capacity, needs.outgrown_at);
   view_.capacity = NeighborView::padded(static_cast<std::uint32_t>(std::min<double>(capacity, particles_)));
   arena.array("neighbour list", view_.entries, NeighborView::entries_for(particles_, view_.capacity),
@@ -72,14 +79,38 @@ NeighborList::NeighborList(Arena& arena, const SystemView& system, const Needs& 
   arena.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
 }
 
+void NeighborList::hold(std::optional<Tuned> held) {
+  if (held) held = {fixed_skin_.value_or(held->skin), fixed_lanes_.value_or(held->lanes)};
+  tuner_.hold(held);
+}
+
+void NeighborList::heard(const News& news) {
+  clock_.heard(news.steps_done + (has_step_under_way_ ? 1 : 0), news.neighbors_peak);
+  has_step_under_way_ = !news.is_stale;
+}
+
 void NeighborList::expired(const Device& device, double cutoff, int dimensions) {
-  // A GPU with little to do spends its time on launches, whatever the lists hold.
-  const double idle = device.is_gpu() ? 30'000. / (30'000. + particles_) : 0;
-  if (is_tuned_) tuner_.expired({cutoff, dimensions, view_.capacity, 0.25 + 0.7 * idle});
+  // A GPU with little to do spends its time waiting, whatever the lists hold.
+  const double idle = device.is_gpu() ? 30'000 / (30'000 + particles_on(device)) : 0;
+  // On a shared GPU times say little, and more threads would speed one simulation at the others' cost.
+  const bool is_alone = device.sharers() == 1;
+  tuner_.expired(clock_.close(), {.cutoff = cutoff,
+                                  .dimensions = dimensions,
+                                  .capacity = view_.capacity,
+                                  .likely_list_share = 0.75 - 0.7 * idle,
+                                  .tunes_skin = !fixed_skin_,
+                                  .tries_skins = !fixed_skin_ && is_alone,
+                                  .tries_lanes = !fixed_lanes_ && device.is_gpu() && is_alone});
+}
+
+void NeighborList::plan_lanes(const Device& device) {
+  const int lanes = device.is_gpu() ? fixed_lanes_.value_or(first_lanes(particles_on(device))) : 1;
+  if (lanes != std::exchange(planned_lanes_, lanes) && !tuner_.is_held()) tuner_.set_lanes(lanes);
 }
 
 void NeighborList::rebuild(Device& device, ParticleStore& store, const Build& build) {
-  double radius = build.cutoff + tuner_.skin();
+  plan_lanes(device);
+  double radius = build.cutoff + tuned().skin;
   // Beyond this, wrapping the fractions of a tilted box no longer finds the nearest image.
   if (build.box.is_tilted()) radius = std::min(radius, build.box.reach());
   radius *= 1 + 1e-6;

@@ -5,7 +5,7 @@
 
 #include "physics/neighbors/bond_distances.hpp"
 #include "physics/neighbors/build_job.hpp"
-#include "physics/neighbors/skin_tuner.hpp"
+#include "physics/neighbors/tuner.hpp"
 #include "physics/particles/particle_store.hpp"
 #include "physics/simulation/model.hpp"
 
@@ -25,6 +25,7 @@ class NeighborList {
     int capacity;        // 0 to plan it
     int outgrown_at;     // the neighbours that an earlier attempt could not hold, or 0
     std::optional<double> skin;
+    std::optional<int> lanes;
   };
 
   NeighborList(Arena& arena, const SystemView& system, const Needs& needs);
@@ -39,20 +40,29 @@ class NeighborList {
   };
   void rebuild(Device& device, ParticleStore& store, const Build& build);
 
-  double skin() const { return tuner_.skin(); }
-  void hold_skin(std::optional<double> skin) {
-    if (is_tuned_) tuner_.hold(skin);
-  }
+  const Tuned& tuned() const { return tuner_.tuned(); }
+  void hold(std::optional<Tuned> held);
 
   // For the tuner.
-  void pause() { tuner_.pause(); }
-  void stepped(std::uint32_t peak) { tuner_.stepped(peak); }
+  void begin_stage() { tuner_.forget(); }
+  void pause() { clock_.pause(); }
+  void heard(const News& news);
   void expired(const Device& device, double cutoff, int dimensions);
 
  private:
+  // Those of all the simulations on the device.
+  double particles_on(const Device& device) const {
+    return static_cast<double>(particles_) * device.sharers();
+  }
+  void plan_lanes(const Device& device);
+
   std::uint32_t particles_;
-  bool is_tuned_;
-  SkinTuner tuner_;
+  std::optional<double> fixed_skin_;
+  std::optional<int> fixed_lanes_;
+  int planned_lanes_ = 0;
+  Tuner tuner_;
+  CycleClock clock_;
+  bool has_step_under_way_ = false;
   NeighborView view_;
   std::uint32_t cells_max_ = 0;
   ScanJob cells_{};

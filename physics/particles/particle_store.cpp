@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "physics/particles/transfers.hpp"
 #include "physics/system/array_names.hpp"
@@ -223,6 +224,11 @@ void ParticleStore::sort(Device& device, const Grid& grid, const std::uint32_t* 
     transfers::copy(device, count(), {own, staged, own.stride, nullptr, places});
     transfers::copy(device, count(), {staged, own, own.stride});
   }
+}
+
+void ParticleStore::take_other_sites() {
+  static_assert(sizeof(Site) == sizeof(Tag));
+  spare_.tags = reinterpret_cast<Tag*>(std::exchange(arrays_.sites, other_sites()));
 }
 
 std::uint64_t ParticleStore::fingerprint(Device& device) {

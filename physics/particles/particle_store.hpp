@@ -57,6 +57,10 @@ class ParticleStore {
   // Forces are lost, and sites_at_build is left for the list's builder to fill.
   void sort(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places);
 
+  // Between sorts, a second place for the sites. With a neighbour list only.
+  Site* other_sites() const { return reinterpret_cast<Site*>(spare_.tags); }
+  void take_other_sites();
+
   std::uint64_t fingerprint(Device& device);
 
  private:

@@ -48,17 +48,23 @@ struct Status {
   static constexpr int checksum_copies = 32;
 
   std::uint64_t fault = Fault::none;
-  std::uint32_t stale = 0;                          // a particle has outrun the neighbour list
+  std::uint32_t stale = 0;                          // if a particle has outrun the list: see stale_mark
   std::uint32_t neighbors_peak = 0;                 // in the latest build, whether or not they fitted
   std::uint32_t outgrown = 0;                       // the most neighbours that did not fit
   std::uint32_t force_checksum[checksum_copies]{};  // of all pair forces so far; these add up to zero
 
-  // Two flags, and neighbors_peak above them.
-  enum News : std::uint32_t { list_is_stale = 1, trouble = 2, peak_shift = 2 };
-  HD std::uint32_t news() const {
-    const bool is_troubled = fault != Fault::none || outgrown != 0;
-    return (stale != 0 ? list_is_stale : 0U) | (is_troubled ? trouble : 0U) | neighbors_peak << peak_shift;
-  }
+  // It names the step, so that a launch can tell its own moves from those before it.
+  HD static std::uint32_t stale_mark(std::uint32_t step_in_batch) { return step_in_batch + 1; }
+};
+
+// What a pair launch tells the host as it begins its last step, or finds the list stale.
+struct News {
+  static constexpr std::uint32_t steps_max = 256, neighbors_max = (1U << 22) - 1;
+
+  std::uint32_t is_stale : 1;
+  std::uint32_t is_troubled : 1;  // by something before this step's forces
+  std::uint32_t steps_done : 8;
+  std::uint32_t neighbors_peak : 22;
 };
 
 // Where and when a kernel runs, for reporting a blow-up.
@@ -71,6 +77,7 @@ struct FaultReporter {
   HD void operator()(std::uint32_t rank, Reason reason) const {
     atomic_min(&status->fault, Fault{step_in_batch, phase, rank, source, reason}.key());
   }
+  HD void stale() const { raise_flag(&status->stale, Status::stale_mark(step_in_batch)); }
 };
 
 }  // namespace perdure

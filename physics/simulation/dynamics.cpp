@@ -131,18 +131,34 @@ void Dynamics::begin_stage() {
   const Moment now = moment(step_);
   if (stage().removes_drift) remove_drift(*device_, store_.arrays(stage_), drift_sums_);
   for (Integrator& integrator : stage().integrators) integrator.enter(tools(), now);
-  evaluate_forces(now, true);
+  field_.evaluate(*device_, prepare_forces(now, true));
   for (Integrator& integrator : stage().integrators) integrator.start(tools(), now);
   check_batch();
 }
 
-bool Dynamics::evaluate_forces(const Moment& moment, bool measure) {
+ForceField::Evaluation Dynamics::prepare_forces(const Moment& moment, bool measure) {
   field_.set_progress(*device_, moment.progress);
-  return field_.evaluate(*device_, {store_, moment.step, moment.step_in_batch, status_, saved_.quanta,
-                                    measure, box_, stage().box_may_change});
+  return {store_,  moment.step, moment.step_in_batch,  status_, saved_.quanta,
+          measure, box_,        stage().box_may_change};
 }
 
-bool Dynamics::take_step(bool is_last, bool measure) {
+bool Dynamics::allows_strides() {
+  const Stage& now = stage();
+  return field_.allows_strides() && !now.box_may_change && now.integrators.size() == 1 &&
+         now.integrators.front().allows_strides();
+}
+
+// Stops short of `end`, since a stride leaves the particles half-way through a step.
+bool Dynamics::stride(const Moment& now, std::int64_t end) {
+  Integrator& integrator = stage().integrators.front();
+  const Stride stride = integrator.hand_over(tools(), now, moment(step_ + 1));
+  const auto [taken, is_sound] =
+      field_.stride(*device_, prepare_forces(now, false), stride, integrator.is_ramped() ? 1 : end - step_);
+  step_ += std::max(taken, 1U) - 1;
+  return is_sound;
+}
+
+bool Dynamics::take_steps(std::int64_t end, bool measure_at_end) {
   Stage& now = stage();
   const Moment next = moment(++step_);
   const Integrator::Tools kit = tools();
@@ -154,7 +170,10 @@ bool Dynamics::take_step(bool is_last, bool measure) {
   }
   for (Integrator& integrator : now.integrators) integrator.begin_step(kit, next);
   for (Integrator& integrator : now.integrators) integrator.before_forces(kit, next);
-  const bool is_sound = evaluate_forces(next, measure || now.needs_pressure);
+  const bool is_last = step_ == end;
+  if (!is_last && allows_strides()) return stride(next, end);
+  const bool is_sound =
+      field_.evaluate(*device_, prepare_forces(next, (is_last && measure_at_end) || now.needs_pressure));
   for (Integrator& integrator : now.integrators) {
     // A hook that waited for the next step would see that step's box.
     integrator.after_forces(kit, next,
@@ -186,7 +205,7 @@ void Dynamics::advance(std::int64_t to, bool measure) {
     const std::int64_t end =
         std::min({to, stage().last_step, analyses_.next_due(), step_ + Fault::batch_steps_max});
     bool is_sound = true;
-    while (is_sound && step_ < end) is_sound = take_step(step_ + 1 == end, measure && step_ + 1 == to);
+    while (is_sound && step_ < end) is_sound = take_steps(end, measure && end == to);
     check_batch();
     PERDURE_CHECK(is_sound);
     sample_if_due();

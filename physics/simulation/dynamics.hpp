@@ -38,9 +38,12 @@ class Dynamics {
   void enter_stage(bool is_new);
   void begin_stage();
   void set_cutoff();
-  bool evaluate_forces(const Moment& moment, bool measure);
-  // False if there is trouble to report.
-  bool take_step(bool is_last, bool measure);
+  // Also sets the forces' ramps to that moment.
+  ForceField::Evaluation prepare_forces(const Moment& moment, bool measure);
+  // One step, or several on the way to `end`. False if there is trouble to report.
+  bool take_steps(std::int64_t end, bool measure_at_end);
+  bool allows_strides();
+  bool stride(const Moment& now, std::int64_t end);
   void check_batch();
   void sample_if_due();
 

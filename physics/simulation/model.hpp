@@ -28,7 +28,7 @@ struct StageSpec {
 // Never changes results.
 struct Tuning {
   std::optional<double> skin;
-  std::optional<int> max_neighbors;
+  std::optional<int> max_neighbors, threads_per_particle;
 };
 
 // What is done to a system.

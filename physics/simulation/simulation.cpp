@@ -72,8 +72,8 @@ std::int64_t Simulation::final_step() const { return impl_->dynamics.stages().ba
 double Simulation::time() const { return impl_->dynamics.stage().time_at(step()); }
 void Simulation::advance(std::int64_t to, bool measure) { impl_->dynamics.advance(to, measure); }
 
-double Simulation::tuning() const { return impl_->dynamics.field().skin(); }
-void Simulation::hold_tuning(std::optional<double> tuning) { impl_->dynamics.field().hold_skin(tuning); }
+Tuned Simulation::tuning() const { return impl_->dynamics.field().tuned(); }
+void Simulation::hold_tuning(std::optional<Tuned> tuning) { impl_->dynamics.field().hold(tuning); }
 
 std::uint64_t Simulation::fingerprint() {
   return impl_->dynamics.store().fingerprint(impl_->dynamics.tools().device);

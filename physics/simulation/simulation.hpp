@@ -53,8 +53,8 @@ class Simulation final : public Stepper {
   std::int64_t final_step() const override;
   void advance(std::int64_t to, bool measure) override;
   std::uint64_t fingerprint() override;
-  double tuning() const override;  // the skin
-  void hold_tuning(std::optional<double> tuning) override;
+  Tuned tuning() const override;
+  void hold_tuning(std::optional<Tuned> tuning) override;
 
   double time() const;
   // The columns after "step", at the step just measured. Empty for an observable of another stage.

@@ -65,7 +65,7 @@ JournalEntry Coroner::last_entry(Ending ending, std::optional<int> exit, std::st
     entry.number("last_suspect_step", fault_step.value_or(batch_last_));
   }
   if (shared_) entry.flag("shared", true);
-  if (ending == Ending::gpu_error && stepper_ != nullptr && !shared_) entry.real("skin", stepper_->tuning());
+  if (ending == Ending::gpu_error && stepper_ != nullptr && !shared_) entry.tuning(stepper_->tuning());
   return entry.text("message", message);
 }
 

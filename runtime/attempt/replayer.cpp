@@ -17,11 +17,11 @@ Replayer::Replayer(std::optional<Replay> replay, bool always_check, Device& devi
       coroner_(coroner) {
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
   if (!replay_) return;
-  stepper_.hold_tuning(replay_->skin);
+  stepper_.hold_tuning(replay_->tuning);
   journal_.add(JournalEntry("replay")
                    .number("until", replay_->until)
                    .flag("check_kernels", checks_kernels())
-                   .real("skin", stepper_.tuning()));
+                   .tuning(stepper_.tuning()));
   say(fmt::format("replaying up to step {}{}, to see whether the last fault comes again", replay_->until,
                   checks_kernels() ? " with kernels checked" : ""));
 }

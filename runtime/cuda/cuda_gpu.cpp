@@ -128,6 +128,9 @@ class CudaGpu final : public Gpu {
     seam_.checked_step.reset();
   }
 
+  bool checks_kernels() const override { return checking_; }
+  int sharers() const override { return gpus_open.load(std::memory_order_relaxed); }
+
   volatile std::uint64_t* mailbox() override { return mailbox_on_device_; }
 
   std::uint32_t await_mail(std::uint32_t ticket) override {
@@ -142,6 +145,10 @@ class CudaGpu final : public Gpu {
            ticket, word >> 32);
     }
     return static_cast<std::uint32_t>(word);
+  }
+
+  void check(const char* call, int result) override {
+    seam_.check(call, [result] { return result; });
   }
 
   void check_kernels(bool on) override {
@@ -209,18 +216,15 @@ class CudaGpu final : public Gpu {
   std::uint64_t watch_mailbox(std::uint32_t ticket) {
     const std::atomic_ref<std::uint64_t> mail(*mailbox_on_host_);
     const Clock::time_point start = Clock::now();
-    for (Clock::duration next_query = 50us;;) {
+    for (Clock::duration next_query = 1ms;;) {
       if (const std::uint64_t word = mail.load(); word >> 32 == ticket) return word;
-      if (gpus_open.load(std::memory_order_relaxed) > 1) std::this_thread::yield();
+      if (sharers() > 1) std::this_thread::yield();
       const Clock::duration waited = Clock::now() - start;
+      if (waited > 50ms) std::this_thread::sleep_for(200us);
       if (waited < next_query) continue;
       if (is_idle()) return mail.load();
-      next_query = waited + 100us;
-      if (waited > 50ms) {
-        std::this_thread::sleep_for(200us);
-      } else if (waited > 1ms) {
-        std::this_thread::yield();
-      }
+      next_query = waited + 1ms;
+      std::this_thread::yield();
     }
   }
 

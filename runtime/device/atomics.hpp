@@ -46,12 +46,12 @@ HD void atomic_max(std::uint32_t* to, std::uint32_t value) {
 #endif
 }
 
-// For a flag that many threads may raise at once.
-HD void raise_flag(std::uint32_t* flag) {
+// For a flag that many threads may raise at once, to the same value.
+HD void raise_flag(std::uint32_t* flag, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
-  *flag = 1;
+  *flag = value;
 #else
-  __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+  __atomic_store_n(flag, value, __ATOMIC_RELAXED);
 #endif
 }
 

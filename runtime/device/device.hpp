@@ -32,6 +32,9 @@ class Device {
   // Around every launch. The name outlives the device. When kernels are checked, `launched` waits.
   virtual void launching(const char* kernel) = 0;
   virtual void launched() = 0;
+  virtual bool checks_kernels() const { return false; }
+  // How many simulations of this process work on the same hardware, this one included.
+  virtual int sharers() const { return 1; }
   // The step that the coming launches belong to, for the message about a fault.
   void set_step(std::int64_t step) { step_ = step; }
   std::int64_t step() const { return step_; }

@@ -64,6 +64,9 @@ class Gpu : public Device {
   // still hold the memory.
   virtual void require_memory(std::size_t bytes) = 0;
 
+  // For the result of a library that calls CUDA itself.
+  virtual void check(const char* call, int result) = 0;
+
   // Waits after each launch, so that a fault names its kernel and step.
   virtual void check_kernels(bool on) = 0;
 

@@ -54,7 +54,7 @@ std::optional<Replay> replay_needed(const History& history) {
     replay->check_kernels = ++gpu_errors > 1 || !attempt.shared;
     replay->separate_buffers = attempt.separate_buffers;
     replay->neighbor_capacity = attempt.neighbor_capacity;
-    replay->skin = attempt.skin;
+    replay->tuning = attempt.tuning;
   }
   return replay;
 }

@@ -19,7 +19,7 @@ struct Replay {
   // The memory layout and the tuning of the attempt that met a GPU error.
   bool separate_buffers = false;
   int neighbor_capacity = 0;
-  std::optional<double> skin;
+  std::optional<Tuned> tuning;
 };
 std::optional<Replay> replay_needed(const History& history);
 

@@ -63,7 +63,8 @@ void end_attempt(History& history, const Json& entry) {
   attempt.ending = static_cast<Ending>(name - ending_names.begin());
   if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
   attempt.message = text(entry, "message");
-  if (entry.contains("skin")) attempt.skin = std::max(entry.value("skin", 0.0), 0.0);
+  if (entry.contains("skin"))
+    attempt.tuning = {std::max(entry.value("skin", 0.0), 0.0), entry.value("threads_per_particle", 1)};
   attempt.simulated = entry.value("simulated", false);
   attempt.shared = entry.value("shared", false);
   attempt.site = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/tuned.hpp"
+
 namespace perdure {
 
 enum class Ending {
@@ -59,7 +61,7 @@ struct PastAttempt {
   bool stepped = false;      // got through start-up
   bool separate_buffers = false;
   int neighbor_capacity = 0;
-  std::optional<double> skin;  // at a GPU error
+  std::optional<Tuned> tuning;  // at a GPU error
 
   Ending ending = Ending::none;
   std::optional<int> exit;  // empty also where the process went on to a replay

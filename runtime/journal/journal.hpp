@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/tuned.hpp"
+
 namespace perdure {
 
 // One line of the journal, built without the heap and without locks, so that a signal handler may make one.
@@ -19,6 +21,9 @@ class JournalEntry {
   JournalEntry& real(std::string_view key, double value);  // finite
   JournalEntry& flag(std::string_view key, bool value);
   JournalEntry& hex(std::string_view key, std::uint64_t value);
+  JournalEntry& tuning(const Tuned& tuned) {
+    return real("skin", tuned.skin).number("threads_per_particle", tuned.lanes);
+  }
 
  private:
   friend class Journal;

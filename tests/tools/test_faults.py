@@ -24,6 +24,7 @@ def test_a_sticky_error_that_is_not_reproduced(liquid, unbroken, tmp_path, devic
     assert first["not_reproduced"] and first["simulated"] == (device == "cpu")
     (replay,), (passed,) = events(tmp_path, "replay"), events(tmp_path, "not_reproduced")
     assert replay["skin"] == events(tmp_path, "end")[0]["skin"] > 0
+    assert replay["threads_per_particle"] == events(tmp_path, "end")[0]["threads_per_particle"] > 0
     assert replay["check_kernels"] and passed["step"] == replay["until"] >= 73
     assert passed["step"] in [entry["step"] for entry in events(tmp_path, "checkpoint")]
     story = perdure("status", tmp_path).stdout

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support.attempts import contents
-from support.engine import ENGINE, LOOP, ROOT, call, perdure, run, status, write
+from support.engine import ENGINE, LIQUID, LOOP, ROOT, call, perdure, run, status, write
 from support.sweeps import (
     SMALL,
     TWELVE,
@@ -41,6 +41,14 @@ def test_points_that_share_a_process_have_the_bits_of_their_solo_runs(tmp_path, 
     before = contents(directory_of(config))
     assert "4 of 4 points finished" in sweep(config).stdout
     assert contents(directory_of(config)) == before
+
+
+@pytest.mark.gpu
+def test_points_with_more_blocks_than_the_gpu_holds_have_the_bits_of_their_solo_runs(tmp_path):
+    base = LIQUID.replace("[4, 4, 4]", "[10, 10, 10]").replace("every = 10\n", "every = 100\n")
+    config = write_sweep(tmp_path, "replicas = 16", base + "[tuning]\nthreads_per_particle = 32\n")
+    sweep(config, "--at-once", 16, device="gpu")
+    assert digests(config) == solo_digests(config, tmp_path / "solo")
 
 
 def test_names_and_seeds_are_fixed_and_stay_as_the_sweep_grows(tmp_path):

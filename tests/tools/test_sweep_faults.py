@@ -59,7 +59,7 @@ def test_an_outgrown_capacity_is_mended_within_the_process(tmp_path, config, sol
     [
         ("sticky", "gpu_error", 80),
         ("crash", "crash", 139),
-        pytest.param("stall", "hang", 81, marks=pytest.mark.unsanitized),
+        pytest.param("stall", "hang", 81, marks=pytest.mark.unsanitized, id="stall alone"),
     ],
 )
 def test_what_ends_the_process_is_told_in_every_open_journal(tmp_path, device, fault, ending, code):

@@ -1,6 +1,10 @@
 #pragma once
 
-#include <perdure/kernel.hpp>
+// Not <perdure/kernel.hpp>, which includes this file: see Stride.
+#include "physics/kernels/kernel_setup.hpp"
+#include "physics/kernels/parameters.hpp"
+#include "physics/kernels/particle.hpp"
+#include "physics/kernels/state.hpp"
 
 namespace perdure::library {
 

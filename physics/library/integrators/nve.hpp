@@ -1,6 +1,7 @@
 #pragma once
 
-#include <perdure/kernel.hpp>
+// Not <perdure/kernel.hpp>, which includes this file: see Stride.
+#include "physics/kernels/particle.hpp"
 
 namespace perdure::library {
 

@@ -3,7 +3,7 @@
 
 #include "physics/neighbors/build_job.hpp"
 #include "runtime/device/for_each.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/device/gpu.hpp"
 
 namespace perdure {
 namespace {
@@ -41,10 +41,8 @@ void scan_on_gpu(Device& device, const ScanJob& job) {
   device.launching("scan cells");
   const cudaError_t result = cub::DeviceScan::ExclusiveSum(
       job.scratch, bytes, job.counts, job.starts, job.size, static_cast<cudaStream_t>(device.stream()));
+  as_gpu(device)->check("cub::DeviceScan::ExclusiveSum", result);
   device.launched();
-  // CUB clears the runtime's last error. A sticky one shows again here; any other is a bug.
-  if (result != cudaSuccess) device.synchronize();
-  PERDURE_CHECK(result == cudaSuccess);
   device.fill(job.counts, 0, job.size * sizeof(std::uint32_t));
 }
 
