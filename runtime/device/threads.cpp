@@ -1,6 +1,8 @@
 #include "runtime/device/threads.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdlib>
 
 // Declared here because linters and compilers do not share an omp.h.
@@ -10,6 +12,22 @@ namespace perdure {
 namespace {
 
 constexpr std::uint32_t serial_count_max = 384;
+constexpr std::uint64_t pieces_max = 512, pieces_visited = 16, ranges_per_piece = 16, range_min = 64;
+
+// What is left of one thread's share, on a cache line of its own.
+struct alignas(64) Piece {
+  std::uint64_t next, end;
+
+  void drain(std::uint64_t range, RangeBody body, const void* context) {
+    const std::atomic_ref shared_next(next);
+    while (shared_next.load(std::memory_order_relaxed) < end) {
+      const std::uint64_t begin = shared_next.fetch_add(range, std::memory_order_relaxed);
+      if (begin >= end) return;
+      body(context, static_cast<std::uint32_t>(begin),
+           static_cast<std::uint32_t>(std::min(begin + range, end)));
+    }
+  }
+};
 
 // OpenMP's default wait spins for milliseconds, which is ruinous on a shared node. It reads this after us.
 __attribute__((constructor(101))) void shorten_spinning() {
@@ -23,12 +41,17 @@ void run_ranges(int threads, std::uint32_t count, RangeBody body, const void* co
     body(context, 0, count);
     return;
   }
-  // The team's size never changes, since OpenMP allocates when it does.
-  const std::uint64_t pieces = std::min<std::uint64_t>(count / 64, threads);
+  const std::uint64_t pieces = std::min({count / range_min, static_cast<std::uint64_t>(threads), pieces_max});
+  const std::uint64_t range = std::max(count / (pieces * ranges_per_piece), range_min);
+  std::array<Piece, pieces_max> work;
+  for (std::uint64_t k = 0; k < pieces; ++k) work[k] = {count * k / pieces, count * (k + 1) / pieces};
+
+    // A thread begins with the piece that its cache holds from the last loop, and then helps slower threads.
+    // The team's size never changes, since OpenMP allocates when it does.
 #pragma omp parallel for num_threads(threads) schedule(static)
-  for (std::uint64_t piece = 0; piece < pieces; ++piece) {
-    body(context, static_cast<std::uint32_t>(count * piece / pieces),
-         static_cast<std::uint32_t>(count * (piece + 1) / pieces));
+  for (std::uint64_t own = 0; own < pieces; ++own) {
+    for (std::uint64_t offset = 0; offset < std::min(pieces, pieces_visited); ++offset)
+      work[(own + offset) % pieces].drain(range, body, context);
   }
 }
 

@@ -6,7 +6,8 @@ namespace perdure {
 
 using RangeBody = void (*)(const void* context, std::uint32_t begin, std::uint32_t end);
 
-// Shares [0, count) among at most `threads` threads; a small count is not worth waking them.
+// Shares [0, count) among at most `threads` threads, in several ranges each; a small count is not worth
+// waking them.
 void run_ranges(int threads, std::uint32_t count, RangeBody body, const void* context);
 
 template <class Body>
