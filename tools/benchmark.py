@@ -29,6 +29,7 @@ WARM_UP_STEPS = 500
 VARIANTS = {
     "lj": [],
     "langevin": ['stage.0.integrator={kind="langevin", temperature=0.7, damping_time=1.0}'],
+    "nose_hoover": ['stage.0.integrator={kind="nose_hoover", temperature=0.7, damping_time=1.0}'],
     "thermo100": ["thermo.every=100"],
     "checkpoint1s": ['checkpoint.every="1s"'],
     "analysis": [
