@@ -16,7 +16,12 @@ const std::vector<std::vector<std::string>> source_keys{
     {"chains", "chain_length", "bond_length", "fold_distance", "sequence", "angles", "dihedrals",
      "number_density", "box"},
     {"file", "format", "atom_style", "frame", "replicate", "box"}};
-const std::vector<std::string> common_keys{"types", "temperature", "dimensions", "periodic"};
+const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
+                                           "periodic", "default_mass", "ignore"};
+// Parts of a system that nothing may act on, parts that the engine has no place for, and checks of a file.
+const std::vector<std::string> ignorable{"bonds",     "angles",     "dihedrals",   "charges", "torques",
+                                         "impropers", "crossterms", "constraints", "pairs",   "rigid_bodies",
+                                         "units",     "elements",   "flatness",    "rotation"};
 
 bool holds(const std::vector<std::string>& keys, const std::string& key) {
   return std::ranges::count(keys, key) != 0;
@@ -255,6 +260,8 @@ void read_built_types(const Setting& system, const Setting& table, SystemSpec& s
 
 }  // namespace
 
+bool SystemSpec::ignores(std::string_view part) const { return std::ranges::count(ignored, part) != 0; }
+
 Vector3<std::int32_t> read_periodic(const Setting& periodic, int dimensions) {
   Vector3<std::int32_t> result{1, 1, 1};
   int axis = 0;
@@ -283,6 +290,11 @@ SystemSpec read_system_spec(const Setting& system) {
   if (source == "chains") spec.source = read_chains(system);
   if (source == "file") spec.source = read_file_spec(system);
   if (const auto temperature = system.find("temperature")) spec.temperature = temperature->non_negative();
+  spec.default_mass = size_of(system, "default_mass");
+  if (const auto ignore = system.find("ignore")) {
+    for (const Setting& part : ignore->list()) spec.ignored.push_back(ignorable[part.choice(ignorable)]);
+    ignore->mark_default();  // it only lifts refusals, so a resume may change it
+  }
 
   const Setting types = system.find("types").value_or(Setting());
   if (types.entries().size() > types_max)

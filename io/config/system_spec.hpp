@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -33,6 +34,10 @@ struct SystemSpec {
   std::vector<TypeSpec> types;          // sorted by name
   std::vector<std::uint32_t> sequence;  // of types along a chain; empty for a mixture of whole chains
   std::optional<double> temperature;
+  std::optional<Real> default_mass;
+  std::vector<std::string> ignored;  // the names in `ignore`
+
+  bool ignores(std::string_view part) const;
 };
 
 // Also marks the defaults that were spelled out, since a resumed run never builds its system.

@@ -18,6 +18,7 @@ inline constexpr const char* velocity = "particles/velocity";
 inline constexpr const char* orientation = "particles/orientation";
 inline constexpr const char* force = "particles/force";
 inline constexpr const char* torque = "particles/torque";
+inline constexpr const char* noise_salt = "noise/salt";
 inline constexpr const char* analysis_folder = "analysis/";  // left out of the digest
 
 }  // namespace perdure::array_names

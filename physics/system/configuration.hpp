@@ -8,6 +8,7 @@
 
 #include "physics/system/box.hpp"
 #include "physics/system/quaternion.hpp"
+#include "runtime/snapshot.hpp"
 
 namespace perdure {
 
@@ -43,6 +44,10 @@ struct Configuration {
   std::vector<std::int64_t> molecules;
 
   Topology topology;
+
+  // What a run takes over from an earlier one.
+  std::uint64_t noise_salt = 0;  // mixed into the seed, so that the earlier noise does not come again
+  Snapshot particle_state;       // integrators' arrays, with a row for each particle
 
   std::size_t size() const { return ids.size(); }
 };

@@ -118,6 +118,11 @@ Box box_of(const Snapshot& snapshot) {
           boundary[3]};
 }
 
+std::uint64_t salt_of(const Snapshot& snapshot) {
+  const auto salt = rows_if_any<std::uint64_t>(snapshot, names::noise_salt, 1);
+  return salt.empty() ? 0 : salt[0];
+}
+
 std::string term_array(std::size_t family, const char* part) {
   return std::string(term_names[family]) + "/" + part;
 }
@@ -154,6 +159,11 @@ Snapshot snapshot_of(const Configuration& from) {
     PERDURE_CHECK(terms.members.size() == members.rows * members.columns);
     std::memcpy(members.data, terms.members.data(), members.bytes().size());
   }
+
+  if (from.noise_salt != 0)
+    add_if_any<std::uint64_t, std::uint64_t>(snapshot, names::noise_salt, {from.noise_salt});
+  for (const Array& array : from.particle_state.arrays)
+    std::ranges::copy(array.bytes(), snapshot.add(array.name, array.scalar, array.rows, array.columns).data);
   return snapshot;
 }
 
@@ -173,8 +183,11 @@ Configuration configuration_of(const Snapshot& snapshot) {
           .diameters = copy_of(view.diameters),
           .orientations = copy_of(view.orientations),
           .molecules = copy_of(view.molecules),
-          .topology = view.topology()};
+          .topology = view.topology(),
+          .noise_salt = salt_of(snapshot)};
 }
+
+std::uint64_t noise_seed(std::uint64_t seed, const Snapshot& snapshot) { return seed ^ salt_of(snapshot); }
 
 SystemView::SystemView(const Snapshot& snapshot)
     : snapshot(snapshot),

@@ -12,7 +12,11 @@ namespace perdure {
 // Wraps the positions and rounds them to fixed point. Exit 2 for a particle outside a non-periodic axis.
 Snapshot snapshot_of(const Configuration& configuration);
 
+// Without the integrators' state.
 Configuration configuration_of(const Snapshot& snapshot);
+
+// What a run's noise is drawn from: the config's seed, and the system's salt if it has one.
+std::uint64_t noise_seed(std::uint64_t seed, const Snapshot& snapshot);
 
 // The particles of a snapshot, in place. Making one allocates nothing.
 struct SystemView {
