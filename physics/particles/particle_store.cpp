@@ -23,8 +23,9 @@ transfers::Rows rows_at(std::byte* address, std::size_t stride) {
 std::uint32_t words_in(std::size_t bytes) { return static_cast<std::uint32_t>(bytes / 4); }
 
 bool is_constant(const Array& array) {
-  constexpr std::array constants{names::boundary, names::type_names, names::id,       names::type,
-                                 names::mass,     names::charge,     names::diameter, names::molecule};
+  constexpr std::array constants{names::boundary, names::type_names, names::id,
+                                 names::type,     names::mass,       names::charge,
+                                 names::diameter, names::molecule,   names::noise_salt};
   const auto is_folder = [&](const char* family) {
     return array.name.starts_with(std::string(family) + "/");
   };
@@ -136,6 +137,8 @@ void ParticleStore::finish_plan(const Snapshot& system) {
   for (Entry& entry : entries_) {
     if (entry.where == Where::per_particle) widest = std::max(widest, entry.row_bytes());
     if (!entry.saved) continue;
+    // What a branch inherits for a later stage must outlast a resume before it.
+    if (entry.follows && system.find(entry.name) != nullptr) entry.first_stage = 0;
     arena_.host_array("snapshot", entry.mirror, rows_of(entry) * entry.row_bytes());
     mirror_.arrays.push_back({entry.name, entry.scalar, rows_of(entry), entry.columns, nullptr, false});
   }

@@ -11,9 +11,9 @@
 namespace perdure {
 namespace {
 
-// Energies can be measured without a stage.
-Model with_a_stage(Model model) {
-  if (model.stages.empty()) model.stages.push_back({.dt = 1});
+Model completed(Model model, const Snapshot& state) {
+  if (model.stages.empty()) model.stages.push_back({.dt = 1});  // energies can be measured without one
+  model.seed = noise_seed(model.seed, state);
   return model;
 }
 
@@ -22,7 +22,7 @@ Model with_a_stage(Model model) {
 class Simulation::Impl {
  public:
   Impl(Model given, Snapshot given_state, int neighbors_needed, const std::vector<AnalysisSpec>& analyses)
-      : model(with_a_stage(std::move(given))),
+      : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
         dynamics(arena, model, SystemView(state), neighbors_needed, analyses),
         thermometer(arena, model, dynamics.stages()) {}
