@@ -65,7 +65,14 @@ void fail_on(std::string_view verb, const Path& path, int error) {
   fail(Exit::io_failed, "cannot {} {}: {}", verb, path.string(), std::generic_category().message(error));
 }
 
+void refuse_fifo(const Path& path) {
+  // Any other trouble is left to the opening that follows.
+  if (struct stat status{}; ::fstatat(AT_FDCWD, path.c_str(), &status, 0) == 0 && S_ISFIFO(status.st_mode))
+    fail(Exit::io_failed, "cannot open {}: it is a FIFO, not a regular file", path.string());
+}
+
 File::File(Path path, Mode mode) : path_(std::move(path)) {
+  refuse_fifo(path_);
   descriptor_ =
       checked("open", path_, [&] { return ::open(path_.c_str(), flags_of(mode) | O_CLOEXEC, 0666); });
 }

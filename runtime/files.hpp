@@ -18,6 +18,9 @@ using Path = std::filesystem::path;
 // "cannot <verb> <path>: <what errno `error` means>"
 [[noreturn]] void fail_on(std::string_view verb, const Path& path, int error);
 
+// Opening a FIFO, or reading it, would wait for ever for its other end.
+void refuse_fifo(const Path& path);
+
 // An open file. Reading, writing and syncing allocate nothing. Two threads may use one at once.
 class File {
  public:

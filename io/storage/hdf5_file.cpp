@@ -110,6 +110,7 @@ void Hdf5File::fail_in_library() const {
 Hdf5File::Handle Hdf5File::own(Id id) const { return Handle(checked(id)); }
 
 Hdf5File::Hdf5File(files::Path path, Mode mode) : lock_(library_mutex), path_(std::move(path)), mode_(mode) {
+  files::refuse_fifo(path_);
   H5dont_atexit();  // after a failed close, HDF5's clean-up at exit crashes
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));

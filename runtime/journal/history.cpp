@@ -184,6 +184,7 @@ History parse_history(std::istream& journal) {
 History skim_history(const std::string& path) { return skim(files::read(path).value_or("")); }
 
 History read_history(const std::string& path) {
+  files::refuse_fifo(path);
   std::ifstream file(path);
   if (!file && (errno == ENOENT || errno == ENOTDIR)) return {};
   History history = parse_history(file);

@@ -98,8 +98,9 @@ JournalEntry& JournalEntry::hex(std::string_view key, std::uint64_t value) {
   return text(key, {digits.data(), digits.size()});
 }
 
-Journal::Journal(std::string path)
-    : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) {
+Journal::Journal(std::string path) : path_(std::move(path)) {
+  files::refuse_fifo(path_);
+  file_ = open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   if (file_ < 0) files::fail_on("open", path_, errno);
   const off_t size = lseek(file_, 0, SEEK_END);
   char last = 0;
