@@ -12,7 +12,7 @@
 namespace perdure {
 
 // Bits are promised among runs of one numerics version.
-inline constexpr int numerics_version = 1;
+inline constexpr int numerics_version = 2;
 
 enum class Scalar { u8, i32, u32, i64, u64, f32, f64 };
 

@@ -15,6 +15,10 @@ struct Named {
 
 struct PairKernel : Named, TabulatedPair {
   static constexpr auto summary = "U(r) from a file";
+  static constexpr auto if_not_finite =
+      "A pair is closer than its table reaches. Try a smaller dt, extend the table, or first remove overlaps "
+      "in a "
+      "stage with `force_limit`";
 
   void parameters(auto& p) {
     Named::parameters(p);
@@ -26,12 +30,18 @@ struct PairKernel : Named, TabulatedPair {
 
 struct BondKernel : Named {
   static constexpr auto summary = "U(r) from a file";
+  static constexpr auto if_not_finite =
+      "A bond's length lies outside its table. Try a smaller dt, extend the table, or first relax the bonds "
+      "in a "
+      "stage with `force_limit`";
   Spline spline;
 
   void load(KernelSetup& setup);
 
   HD PairTerm operator()(Real r2) const {
     const double r = math::sqrt(double{r2});
+    // It points back into the table, for a force_limit to clamp.
+    if (!spline.covers(r)) return {INFINITY, r < spline.low() ? INFINITY : -INFINITY};
     const auto [energy, force] = spline(r);
     return {static_cast<Real>(energy), static_cast<Real>(r == 0 ? 0 * force : force / r)};
   }
@@ -39,6 +49,8 @@ struct BondKernel : Named {
 
 struct AngleKernel : Named {
   static constexpr auto summary = "U(theta) from a file, in degrees";
+  static constexpr auto if_not_finite =
+      "An angle lies outside its table. Extend the table from 0 to 180 degrees";
   Spline spline;
 
   void load(KernelSetup& setup);

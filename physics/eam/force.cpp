@@ -24,7 +24,7 @@ class EmbeddedAtoms final : public Force {
     check_reach(site, spec().settings, cutoff_);
     std::vector<Element> elements;
     for (const Samples& samples : potential.embedding) {
-      // A table's range is 2^36 quanta, and one contribution may be 2^20 times that.
+      // A table's range is 2^36 quanta, and one contribution may be 2^12 times that.
       elements.push_back({static_cast<std::uint32_t>(elements.size()),
                           static_cast<std::uint32_t>(embedding_.size()), grid_of(samples),
                           std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
@@ -35,6 +35,7 @@ class EmbeddedAtoms final : public Force {
     for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
     tables_.radial = grid_of(potential.density.front());
     tables_.elements = static_cast<std::uint32_t>(elements.size());
+    tables_.extrapolates = spec().settings.boolean_or("extrapolate", false);
     plan(site.arena, site.system.size());
   }
 
@@ -46,13 +47,9 @@ class EmbeddedAtoms final : public Force {
     device.upload(entries_on_device_, entries_.data(), entries_.size() * sizeof(Entry<Tables>));
   }
 
-  // Every metal's pair forces are some tenths of an electronvolt per Angstrom.
-  double typical_force(const Box& /*box*/, double /*spacing*/) override { return electronvolt_ / 16; }
-
   void launch(Device& device, ForceJob job, PairLaunch pairs) override {
     job.entries = entries_on_device_;
     pairs.types = static_cast<std::uint32_t>(element_of_type_.size());
-    pairs.longest_cutoff = static_cast<Real>(cutoff_);
     launch_loops(device, job, pairs);
   }
 

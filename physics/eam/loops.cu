@@ -23,18 +23,22 @@ struct Embed {
     for (std::uint32_t k = 0; k < count; ++k) {
       const std::uint32_t other = pairs.list.at(slot, k) & NeighborView::slot_mask;
       const Site other_site = job.particles.sites[other];
-      const Vec3 separation = metric.separation(site, other_site);
+      const Vec3 separation = pairs.reads_fine_bits ? job.particles.fine_separation(slot, other)
+                                                    : metric.separation(site, other_site);
       const Real r2 = dot(separation, separation);
       if (!(r2 < entry.cut.cutoff2) || other == slot) continue;
       const std::uint32_t source = tables.element_of_type[other_site.type].index;
       const Real quanta = own.density_scale * tables.density_at(source, own.index, math::sqrt(r2)).value;
-      is_sound = is_sound && fits(quanta);
-      sum = wrapping_add(sum, round64(fits(quanta) ? quanta : 0));
+      const bool fits = math::abs(quanta) < PairTotals::contribution_max;
+      is_sound = is_sound && fits;
+      sum = wrapping_add(sum, round64(fits ? quanta : 0));
     }
-    if (!is_sound) job.report(job.particles.tags[slot].rank, Reason::force_out_of_range);
+    const Real density = static_cast<Real>(sum) / own.density_scale;
+    // A stage that removes overlaps passes through densities that no table holds.
+    if (!is_sound || !(own.grid.covers(density) || tables.extrapolates || job.force_limit != 0))
+      job.report(job.particles.tags[slot].rank, Reason::density_outside_table);
 
-    const ValueAndSlope embedding =
-        own.grid.read(tables.embedding + own.first_cubic, static_cast<Real>(sum) / own.density_scale);
+    const ValueAndSlope embedding = own.grid.read(tables.embedding + own.first_cubic, density);
     tables.embedding_slopes[slot] = embedding.slope;
     if (job.energy != nullptr) job.energy->add(embedding.value);
   }

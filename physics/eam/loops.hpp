@@ -24,6 +24,11 @@ struct Grid {
     const Real slope = math::fma(math::fma(3 * c.c3, t, 2 * c.c2), t, c.c1);
     return {math::fma(slope, place - t, c(t)), slope * per_unit};
   }
+
+  // Within one interval, since tables that fade out ripple about zero, and their ends are given loosely.
+  HD bool covers(Real x) const {
+    return x * per_unit >= -1 && x * per_unit <= static_cast<Real>(intervals + 1);
+  }
 };
 
 // What a type has from its element.
@@ -45,6 +50,7 @@ struct Tables {
   Real* embedding_slopes = nullptr;  // by slot
   Grid radial;
   std::uint32_t elements = 0;
+  bool extrapolates = false;  // the embedding energy
 
   HD ValueAndSlope density_at(std::uint32_t source, std::uint32_t receiver, Real r) const {
     return radial.read(density + std::size_t{source * elements + receiver} * radial.intervals, r);

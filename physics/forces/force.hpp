@@ -41,6 +41,7 @@ class Force {
   // Above zero for a force that reads the neighbour list. Its first launch must then honour PairLaunch's
   // `mailbox` (see heed_staleness).
   virtual double cutoff(int /*stage*/) const { return 0; }
+  virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
 
@@ -50,9 +51,8 @@ class Force {
   // Progress runs from 0 to 1 over the stage.
   virtual void set_progress(Device& /*device*/, double /*progress*/) {}
 
-  // How large its contributions usually are, given the particles' mean spacing; 0 if it cannot say.
-  // The stage's quanta follow from this, so it may depend on nothing but the parameters and these arguments.
-  virtual double typical_force(const Box& box, double spacing) = 0;
+  // For `test-kernels`: how large its contributions usually are at this mean spacing; 0 if it cannot say.
+  virtual double typical_force(const Box& /*box*/, double /*spacing*/) { return 0; }
   virtual Tail tail() { return {}; }
 
   // It must honour the job's `overwrite`.

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <utility>
 
-#include "physics/kernels/pair_terms.hpp"
-#include "physics/neighbors/crowding.hpp"
 #include "physics/particles/system_loops.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
 namespace {
-
-double power_of_two_below(double value) { return std::ldexp(1., std::clamp(std::ilogb(value), -90, 90)); }
 
 // Whether the step has still to be taken, on a new list.
 bool must_repeat(const News& news) { return news.is_stale && news.steps_done == 0 && !news.is_troubled; }
@@ -24,7 +18,10 @@ constexpr std::int64_t threads_that_hide_a_launch = 200'000;
 }  // namespace
 
 ForceField::ForceField(Arena& arena, const Model& model, const SystemView& system)
-    : model_(model), tails_(model.forces.size()) {
+    : model_(model),
+      has_one_type_(system.type_names().size() == 1),
+      tails_(model.forces.size()),
+      roundings_(model.forces.size()) {
   std::vector<std::string> names;
   for (const ForceSpec& spec : model.forces) {
     if (names.size() == Fault::sources_max)
@@ -68,6 +65,13 @@ void ForceField::plan_list(Arena& arena, const SystemView& system, double compre
   if (needs.longest_cutoff == 0) return;
   list_.emplace(arena, system, needs);
   arena.array("status", stride_queues_, 2, Lifetime::zeroed);
+  arena.array("sums", censuses_, forces_.size(), Lifetime::zeroed);
+}
+
+void ForceField::declare_state(ParticleStore& store) {
+  if (forces_.empty()) return;
+  store.add_on_host("stage/rounding", roundings_.data(), Scalar::f32,
+                    roundings_.size() * sizeof(PairRounding) / sizeof(Real));
 }
 
 void ForceField::enter(Device& device, int stage, const Context& context) {
@@ -76,7 +80,8 @@ void ForceField::enter(Device& device, int stage, const Context& context) {
   must_rebuild_ = true;
   if (list_) list_->begin_stage();
   active_.clear();
-  for (const bool reads_list : {true, false}) {
+  for (const bool reads_list : {false, true}) {
+    leader_ = active_.size();
     for (std::size_t index = 0; index < forces_.size(); ++index) {
       if (forces_[index]->is_active(stage) && (forces_[index]->cutoff(stage) > 0) == reads_list)
         active_.push_back(index);
@@ -88,10 +93,13 @@ void ForceField::enter(Device& device, int stage, const Context& context) {
     tails_[index] = forces_[index]->tail();
   }
   choose_bonded_rules();
-  // The others go first in a stride, before it is known whether the list is stale.
-  const bool has_one_reader = cutoff_ > 0 && (active_.size() == 1 || forces_[active_[1]]->cutoff(stage) == 0);
-  allows_strides_ = has_one_reader && forces_[active_.front()]->type().pair.distance_only &&
-                    allows_narrow(is_weighted(), model_.stages[stage].force_limit.value_or(0));
+}
+
+bool ForceField::allows_strides() const {
+  if (leader_ + 1 != active_.size() || !forces_[active_.back()]->type().pair.distance_only) return false;
+  const PairLaunch pairs{.weighted = is_weighted(),
+                         .reads_fine_bits = roundings_[active_.back()].reads_fine_bits != 0};
+  return pairs.allows_narrow(model_.stages[stage_].force_limit.value_or(0));
 }
 
 bool ForceField::is_weighted() const { return std::ranges::count(rules_, Bonded::marked) > 0; }
@@ -107,24 +115,19 @@ void ForceField::choose_bonded_rules() {
   }
 }
 
-// Fine enough for the weakest force, yet with room for the strongest. Between 2^-20 of the typical force and
-// the 2^56 quanta that a contribution may have lie 36 binary orders for collisions and overlaps.
-Quanta ForceField::choose_quanta(const Box& box, std::size_t particles) {
-  const double spacing = mean_spacing(box, particles);
-  double weakest = 0;
-  double strongest = 0;
-  double strongest_pair = 0;
-  for (const std::size_t index : active_) {
-    const double typical = forces_[index]->typical_force(box, spacing);
-    if (typical > 0) weakest = weakest == 0 ? typical : std::min(weakest, typical);
-    strongest = std::max(strongest, typical);
-    if (forces_[index]->cutoff(stage_) > 0) strongest_pair = std::max(strongest_pair, typical);
+void ForceField::follow_box(const Box& box) {
+  for (const std::size_t index : std::span(active_).subspan(leader_))
+    roundings_[index].follow(box, forces_[index]->shortest_cutoff(stage_));
+}
+
+void ForceField::follow_census(Device& device, const Box& box) {
+  for (const std::size_t index : std::span(active_).subspan(leader_)) {
+    PairLaunch::Census census;
+    device.download(&census, censuses_ + index, sizeof(census));
+    device.fill(censuses_ + index, 0, sizeof(census));
+    roundings_[index].follow(census);
   }
-  const double fine = strongest == 0 ? 1 : std::max(weakest, strongest / 256);
-  // A weak angle or field must not push the pair sums out of 32 bits, and so off the fast loop.
-  const double force = 0x1p-20 * power_of_two_below(std::max(fine, strongest_pair / 32));
-  const double length = power_of_two_below(cutoff_ > 0 ? std::min(cutoff_, spacing) : spacing);
-  return {force, std::clamp(0x1p-26 * power_of_two_below(fine) * length, 0x1p-120, 0x1p120)};
+  follow_box(box);
 }
 
 void ForceField::set_progress(Device& device, double progress) {
@@ -149,21 +152,23 @@ PairLaunch ForceField::pair_launch(const Evaluation& evaluation) const {
           .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned().lanes))};
 }
 
-void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_t force,
-                        const PairLaunch& pairs, bool overwrite) {
-  const auto index = static_cast<std::uint32_t>(force);
+void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_t place, PairLaunch pairs) {
+  const auto force = static_cast<std::uint32_t>(active_[place]);
   ForceJob job{.particles = evaluation.store.arrays(stage_),
                .step = evaluation.step,
-               .noise_key = noise_key(model_.seed, Stream::force, stage_, index),
-               .report = {evaluation.status, evaluation.step_in_batch, Phase::forces, index},
-               .force_scale = static_cast<Real>(1 / evaluation.quanta.force),
-               .energy_scale = static_cast<Real>(1 / evaluation.quanta.energy),
+               .noise_key = noise_key(model_.seed, Stream::force, stage_, force),
+               .report = {evaluation.status, evaluation.step_in_batch, Phase::forces, force},
                .force_limit = static_cast<Real>(model_.stages[stage_].force_limit.value_or(0)),
-               .overwrite = overwrite,
-               .precedes_leader = pairs.stride != nullptr && force != active_.front()};
+               .overwrite = place == 0,
+               .precedes_leader = place < leader_ && has_list_readers()};
   if (evaluation.measure) {
     job.virial = sums_;
     job.energy = sums_ + virial_parts + force;
+  }
+  if (place >= leader_) roundings_[force].apply_to(pairs, forces_[force]->cutoff(stage_), has_one_type_);
+  if (place >= leader_ && evaluation.takes_census) {
+    pairs.census = censuses_ + force;
+    pairs.census_interval = PairRounding::census_interval(job.particles.count);
   }
   forces_[force]->launch(device, job, pairs);
 }
@@ -172,17 +177,19 @@ void ForceField::rebuild_if_due(Device& device, const Evaluation& evaluation) {
   if (!must_rebuild_) return;
   if (evaluation.box_may_change)
     device.download(&evaluation.box, evaluation.store.arrays(stage_).geometry, sizeof(Box));
-  list_.value().rebuild(device, evaluation.store, {evaluation.box, cutoff_, rules_, evaluation.status});
+  // The list is made from Sites, and a force may read finer positions.
+  const double cutoff = cutoff_ + 4 * Geometry::resolution(evaluation.box);
+  list_.value().rebuild(device, evaluation.store, {evaluation.box, cutoff, rules_, evaluation.status});
   must_rebuild_ = false;
 }
 
 // The launch itself says whether the list is stale, as it starts. So the host learns that while the GPU is
 // busy, and can queue the next step behind it.
-News ForceField::launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs,
-                               bool overwrite) {
+News ForceField::launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs) {
+  for (std::size_t place = 0; place < leader_; ++place) launch(device, evaluation, place, {});
   pairs.mailbox = device.mailbox();
   pairs.ticket = ++ticket_;
-  launch(device, evaluation, active_.front(), pairs, overwrite);
+  launch(device, evaluation, leader_, pairs);
   const auto news = std::bit_cast<News>(device.await_mail(pairs.ticket));
   list_.value().heard(news);
   must_rebuild_ = news.is_stale;
@@ -190,24 +197,19 @@ News ForceField::launch_leader(Device& device, const Evaluation& evaluation, Pai
   return news;
 }
 
-void ForceField::launch_followers(Device& device, const Evaluation& evaluation, const PairLaunch& pairs,
-                                  bool overwrite) {
-  for (std::size_t k = cutoff_ > 0 ? 1 : 0; k < active_.size(); ++k)
-    launch(device, evaluation, active_[k], pairs, std::exchange(overwrite, false));
-}
-
 bool ForceField::evaluate(Device& device, const Evaluation& evaluation) {
   const ParticleArrays particles = evaluation.store.arrays(stage_);
-  if (particles.torques != nullptr) device.fill(particles.torques, 0, particles.count * sizeof(Quanta3));
-  if (active_.empty()) device.fill(particles.forces, 0, particles.count * sizeof(Quanta3));
+  if (particles.torques != nullptr) device.fill(particles.torques, 0, particles.count * sizeof(Vec3d));
+  if (active_.empty()) device.fill(particles.forces, 0, particles.count * sizeof(Vec3d));
 
   News news{};
-  for (bool is_due = cutoff_ > 0; is_due; is_due = must_repeat(news)) {
+  for (bool is_due = has_list_readers(); is_due; is_due = must_repeat(news)) {
     rebuild_if_due(device, evaluation);
-    news = launch_leader(device, evaluation, pair_launch(evaluation), true);
+    news = launch_to_leader(device, evaluation, pair_launch(evaluation));
   }
   // Even after trouble, so that the blow-up reported is the same whenever the host hears of it.
-  launch_followers(device, evaluation, pair_launch(evaluation), cutoff_ == 0);
+  for (std::size_t place = has_list_readers() ? leader_ + 1 : 0; place < active_.size(); ++place)
+    launch(device, evaluation, place, pair_launch(evaluation));
   if (evaluation.measure) close_sums(device, sums_, sum_count());
   return !news.is_troubled;
 }
@@ -234,8 +236,7 @@ ForceField::Strides ForceField::stride(Device& device, const Evaluation& evaluat
     PairLaunch pairs = pair_launch(evaluation);
     pairs.stride = &stride;
     pairs.strides = static_cast<std::uint32_t>(steps);
-    launch_followers(device, evaluation, pairs, true);
-    news = launch_leader(device, evaluation, pairs, active_.size() == 1);
+    news = launch_to_leader(device, evaluation, pairs);
   } while (must_repeat(news));
   const std::uint32_t taken = news.steps_done + (news.is_stale ? 0 : 1);
   if (taken % 2 == 1) store.take_other_sites();

@@ -5,15 +5,11 @@
 #include <vector>
 
 #include "physics/forces/force.hpp"
+#include "physics/forces/pair_rounding.hpp"
 #include "physics/kernels/stride.hpp"
 #include "physics/neighbors/neighbor_list.hpp"
 
 namespace perdure {
-
-// What one integer of a stage's sums stands for. Powers of two; saved.
-struct Quanta {
-  double force = 1, energy = 1;
-};
 
 // All the forces of a model, and the neighbour list that they share.
 class ForceField {
@@ -27,6 +23,7 @@ class ForceField {
   bool has_external(int stage) const;
 
   void plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed);
+  void declare_state(ParticleStore& store);
   Tuned tuned() const { return list_ ? list_->tuned() : Tuned{}; }
   void hold(std::optional<Tuned> held) {
     if (list_) list_->hold(held);
@@ -34,7 +31,11 @@ class ForceField {
   int neighbor_capacity() const { return list_ ? static_cast<int>(list_->view().capacity) : 0; }
 
   void enter(Device& device, int stage, const Context& context);
-  Quanta choose_quanta(const Box& box, std::size_t particles);
+  // Chooses how the pair forces round from here on: as a stage begins, and after each evaluation with a
+  // census.
+  void follow_box(const Box& box);
+  void follow_census(Device& device, const Box& box);
+  bool has_list_readers() const { return cutoff_ > 0; }
   void set_progress(Device& device, double progress);
   // By force, and all together.
   Tail tail(std::size_t force) const { return tails_[force]; }
@@ -45,15 +46,15 @@ class ForceField {
     Step step;
     std::uint32_t step_in_batch;
     Status* status;
-    Quanta quanta;
     bool measure;
     Box& box;  // the host's copy, refreshed when a list is built if `box_may_change`
     bool box_may_change;
+    bool takes_census = false;  // only if it measures
   };
   // Sets the force array, after a new neighbour list if one is due. False if Status has trouble to report.
   bool evaluate(Device& device, const Evaluation& evaluation);
   // Whether the stage's forces let a pair launch move the particles too.
-  bool allows_strides() const { return allows_strides_; }
+  bool allows_strides() const;
   struct Strides {
     std::uint32_t taken;
     bool is_sound;
@@ -69,28 +70,30 @@ class ForceField {
 
  private:
   PairLaunch pair_launch(const Evaluation& evaluation) const;
-  void launch(Device& device, const Evaluation& evaluation, std::size_t force, const PairLaunch& pairs,
-              bool overwrite);
+  // `place` is the force's in `active_`.
+  void launch(Device& device, const Evaluation& evaluation, std::size_t place, PairLaunch pairs);
   void rebuild_if_due(Device& device, const Evaluation& evaluation);
-  // The leader is the first force that reads the list.
-  News launch_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs, bool overwrite);
-  void launch_followers(Device& device, const Evaluation& evaluation, const PairLaunch& pairs,
-                        bool overwrite);
+  // The leader is the first force that reads the list. This also launches those before it.
+  News launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs);
   std::uint32_t strides_at_once(const Device& device, std::uint32_t particles) const;
   bool is_weighted() const;
   void choose_bonded_rules();
 
   const Model& model_;
+  bool has_one_type_;
   std::vector<std::unique_ptr<Force>> forces_;
   std::vector<Tail> tails_;
+  std::vector<PairRounding> roundings_;  // by force
+  PairLaunch::Census* censuses_ = nullptr;
   std::optional<NeighborList> list_;
   ExactSum* sums_ = nullptr;
 
   int stage_ = 0;
   double cutoff_ = 0;
-  std::vector<std::size_t> active_;  // those that read the list come first
+  // In the order in which they are added, which the last bits depend on. Those that read the list come last.
+  std::vector<std::size_t> active_;
+  std::size_t leader_ = 0;  // its place there; past the end if none reads the list
   BondedRules rules_{};
-  bool allows_strides_ = false;
   bool must_rebuild_ = true;
   std::uint64_t* stride_queues_ = nullptr;
   std::uint32_t stride_queue_ = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
 
 namespace perdure {
 
@@ -18,20 +17,12 @@ void KernelForce::allow_only(const Setting& table, const std::vector<std::string
   table.allow_only(keys);
 }
 
-void KernelForce::warn_of_outranked_keys(const std::vector<Setting>& own_tables) const {
-  for (const Setting& shared : spec().settings.entries()) {
-    const auto has_it = [&](const Setting& table) { return table.find(shared.name()).has_value(); };
-    if (own_tables.empty() || !std::ranges::all_of(own_tables, has_it)) continue;
-    warn(fmt::format("{} has no effect: `params` gives every type a value of its own",
-                     printable(shared.key())));
-  }
-}
-
 KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,
                                     const std::function<std::optional<Setting>(const Setting&)>& particular,
                                     std::size_t& ramp_layers) {
   KernelSetup setup{.owner = site.spec.settings, .subject = subject};
   setup.context = {.units = site.model.units, .dimensions = site.system.box.dimensions};
+  for (int axis = 0; axis < 3; ++axis) setup.periodic[axis] = site.system.box.periodic[axis] != 0;
   for (const Setting& source : sources) {
     ramp_layers = setup.layers.size();  // all but the last source's
     const std::optional<Setting> params = source.find("params");
@@ -50,6 +41,7 @@ void KernelForce::bind_variants(const ForceSite& site,
       slot.kernel.plan_constants(site.arena, "tables of " + spec().name);
       variant.is_ramped |= slot.kernel.is_ramped();
       variant.longest_cutoff = std::max(variant.longest_cutoff, slot.cutoff);
+      if (slot.cutoff > 0) variant.shortest_cutoff = std::min(variant.shortest_cutoff, slot.cutoff);
     }
     return &variant;
   };
@@ -91,11 +83,6 @@ void KernelForce::bind_by_type(const ForceSite& site, const std::vector<std::str
       variant.slots.push_back({BoundKernel(type(), setup, ramp_layers), setup.subject});
     }
   });
-  const Setting params = spec().settings.find("params").value_or(Setting());
-  std::vector<Setting> own_tables;
-  own_tables.reserve(type_names.size());
-  for (const std::string& name : type_names) own_tables.push_back(params.find(name).value_or(Setting()));
-  warn_of_outranked_keys(own_tables);
 }
 
 void KernelForce::select(int stage, const Context& context) {

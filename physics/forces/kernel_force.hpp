@@ -43,7 +43,7 @@ class KernelForce : public Force {
     std::vector<std::size_t> slot_of;  // for each entry
     Shift shift = Shift::none;
     bool is_ramped = false;
-    double longest_cutoff = 0;
+    double longest_cutoff = 0, shortest_cutoff = INFINITY;  // of those above zero
   };
   // The tables that a variant reads: a stage's, if any, and then the force's.
   using Sources = std::vector<Setting>;
@@ -59,8 +59,6 @@ class KernelForce : public Force {
       const std::function<std::optional<Setting>(const Setting& params)>& particular,
       std::size_t& ramp_layers);
   void allow_only(const Setting& table, const std::vector<std::string>& own_keys) const;
-  // Of each key beside `kind` that all these tables of `params` have too: changing it would change nothing.
-  void warn_of_outranked_keys(const std::vector<Setting>& own_tables) const;
 
   const Variant& variant() const { return *variant_; }
   const Variant& variant(int stage) const { return *variant_of_stage_[stage]; }

@@ -24,12 +24,13 @@ class PairKernelForce final : public KernelForce {
     weights_ = bonded_weights_of(settings, spec().name, site.system.snapshot.find("bonds/type") != nullptr);
     for (const std::uint32_t type : site.system.types) ++populations_[type];
     bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
-    warn_of_outranked_keys(own_tables());
     has_tail_ = settings.boolean_or("tail_correction", false);
     if (has_tail_) check_tail(site);
+    check_noise(site);
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
+  double shortest_cutoff(int stage) const override { return variant(stage).shortest_cutoff; }
   std::array<Real, 3> bonded_weights() const override { return weights_; }
 
   double typical_force(const Box& box, double spacing) override {
@@ -52,7 +53,6 @@ class PairKernelForce final : public KernelForce {
   void launch(Device& device, ForceJob job, PairLaunch pairs) override {
     job.entries = device_entries();
     pairs.types = static_cast<std::uint32_t>(names_.size());
-    pairs.longest_cutoff = static_cast<Real>(variant().longest_cutoff);
     pairs.shift = variant().shift;
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
     type().pair.launch(device, job, pairs);
@@ -64,29 +64,34 @@ class PairKernelForce final : public KernelForce {
     for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
     variant.shift = shift_of(sources);
 
-    // Like pairs first: mixing reads them.
+    // Pairs without a table of their own share one kernel, and so whatever it loads.
+    std::optional<std::size_t> shared;
+    const auto is_plain = [&](std::size_t a, std::size_t b) {
+      const auto has_own = [&](const Setting& source) {
+        return find_pair(source.find("params").value_or(Setting()), names_[a], names_[b]).has_value();
+      };
+      return std::ranges::none_of(sources, has_own);
+    };
     const std::size_t types = names_.size();
+    std::size_t kernels = 1;
+    for (const Setting& source : sources) {
+      const Setting params = source.find("params").value_or(Setting());
+      for (const Setting& row : params.entries()) kernels += row.entries().size();
+    }
+    kernels = std::min(kernels, types * (types + 1) / 2);
+
+    // Like pairs first: mixing reads them.
     variant.slot_of.resize(types * types);
     for (std::size_t offset = 0; offset < types; ++offset) {
       for (std::size_t a = 0, b = offset; b < types; ++a, ++b) {
-        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = variant.slots.size();
-        variant.slots.push_back(bind_pair(site, sources, variant, a, b));
+        const bool shares = is_plain(a, b) && (mixing_ == Mixing::none || (is_plain(a, a) && is_plain(b, b)));
+        if (shares && !shared) shared = variant.slots.size();
+        const std::size_t slot = shares ? *shared : variant.slots.size();
+        if (slot == variant.slots.size())
+          variant.slots.push_back(bind_pair(site, sources, variant, a, b, kernels));
+        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = slot;
       }
     }
-  }
-
-  // None, unless every pair has one.
-  std::vector<Setting> own_tables() const {
-    const Setting params = spec().settings.find("params").value_or(Setting());
-    std::vector<Setting> tables;
-    for (std::size_t a = 0; a < names_.size(); ++a) {
-      for (std::size_t b = a; b < names_.size(); ++b) {
-        const std::optional<Setting> table = find_pair(params, names_[a], names_[b]);
-        if (!table) return {};
-        tables.push_back(*table);
-      }
-    }
-    return tables;
   }
 
   void check_names(const Setting& params) const {
@@ -108,7 +113,7 @@ class PairKernelForce final : public KernelForce {
   }
 
   Slot bind_pair(const ForceSite& site, const Sources& sources, const Variant& variant, std::size_t a,
-                 std::size_t b) const {
+                 std::size_t b, std::size_t kernels) const {
     std::vector<Setting> own;
     const auto particular = [&](const Setting& params) {
       const std::optional<Setting> table = find_pair(params, names_[a], names_[b]);
@@ -119,22 +124,25 @@ class PairKernelForce final : public KernelForce {
     KernelSetup setup =
         setup_from(site, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
     setup.largest_diameter = probe_.diameters[0];
-    setup.type_pairs = names_.size() * (names_.size() + 1) / 2;
+    setup.kernels = kernels;
 
+    const auto like = [&](std::size_t type) -> const Slot& {
+      return variant.slots[variant.slot_of[type * names_.size() + type]];
+    };
     const bool mixes = a != b && mixing_ != Mixing::none;
     const std::optional<Setting> given = setup.find("cutoff");
     const auto has_cutoff = [](const Setting& table) { return table.find("cutoff").has_value(); };
     const bool mixes_cutoff = mixes && std::none_of(own.begin(), own.end(), has_cutoff) &&
                               (given || type().pair.default_cutoff == nullptr);
     if (mixes_cutoff) {
-      setup.context.cutoff = mix(mixing_, Mix::as_length, variant.slots[a].cutoff, variant.slots[b].cutoff);
+      setup.context.cutoff = mix(mixing_, Mix::as_length, like(a).cutoff, like(b).cutoff);
     } else if (given || type().pair.default_cutoff == nullptr) {
       setup.context.cutoff = setup.at("cutoff").real();
       if (!(setup.context.cutoff >= 0x1p-60 && setup.context.cutoff <= 0x1p60))
         setup.at("cutoff").refuse("must be above 0");
     }
 
-    const auto derived = mixes ? mix(type(), mixing_, variant.slots[a].kernel, variant.slots[b].kernel, own)
+    const auto derived = mixes ? mix(type(), mixing_, like(a).kernel, like(b).kernel, own)
                                : std::vector<BoundKernel::Derived>();
     Slot slot{BoundKernel(type(), setup, ramp_layers, derived), setup.subject, setup.context.cutoff};
     if (slot.cutoff == 0) slot.cutoff = default_cutoff(slot.kernel, setup.context);
@@ -150,6 +158,34 @@ class PairKernelForce final : public KernelForce {
       longest = std::max(longest, type().pair.default_cutoff(bytes.data()));
     }
     return longest;
+  }
+
+  // Noise that balances a friction needs the square root of the friction's weight, which only the kernel can
+  // give.
+  void check_noise(const ForceSite& site) {
+    const auto is_partial = [](Real weight) { return weight > 0 && weight < 1; };
+    if (type().pair.distance_only || std::ranges::none_of(weights_, is_partial)) return;
+    for (int stage = 0; stage < static_cast<int>(site.model.stages.size()); ++stage) {
+      if (!is_active(stage)) continue;
+      select(stage, {site.model.units, site.model.stages[stage].dt, site.system.box.dimensions});
+      write_entries(0.5);
+      for (std::size_t index = 0; index < entry_count(); ++index) {
+        probe_.set_types(index / names_.size(), index % names_.size());
+        const auto force = [&](std::uint64_t noise_key, Real weight) {
+          Pair pair = probe_.pair({cut(index).cutoff / 2, 0, 0});
+          pair.noise_key = noise_key;
+          pair.weight = weight;
+          return type().pair.evaluate(entry(index), pair, Shift::none).force_on_first;
+        };
+        if (!is_finite(force(0, 1)) || force(0, 1) == force(1, 1) || force(0, 1) != force(0, 0.5)) continue;
+        spec()
+            .settings.at("bonded_weights")
+            .refuse(
+                "this kernel draws noise, which a weight between 0 and 1 would scale to another temperature. "
+                "Use 0 or "
+                "1, or have the kernel divide its noise by the square root of pair.weight");
+      }
+    }
   }
 
   void check_tail(const ForceSite& site) {

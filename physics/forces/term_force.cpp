@@ -2,6 +2,7 @@
 #include <array>
 
 #include "physics/forces/kernel_force.hpp"
+#include "physics/forces/term_arms.hpp"
 #include "physics/particles/group.hpp"
 #include "physics/system/memberships.hpp"
 #include "runtime/failure.hpp"
@@ -27,6 +28,8 @@ class TermForce final : public KernelForce {
     site.arena.constant<std::uint32_t>(term_names[family], list_.memberships, memberships_.places);
     site.arena.constant<std::uint32_t>(term_names[family], list_.types, terms_.types);
     site.arena.constant<std::uint32_t>(term_names[family], list_.members, terms_.members);
+    windings_ = windings_of(terms_, family + 2, site.system, spec().settings.at("kind"));
+    if (!windings_.empty()) site.arena.constant<std::uint32_t>(term_names[family], list_.windings, windings_);
   }
 
   // The median over some lengths or angles: single ones may be at rest or at a pole.
@@ -76,6 +79,7 @@ class TermForce final : public KernelForce {
 
   Terms terms_;
   Memberships memberships_;
+  std::vector<std::uint32_t> windings_;
   TermList list_;
 };
 

@@ -88,7 +88,7 @@ void TabulatedPair::tabulate_for(KernelSetup& setup, TableRequest request, const
     mixing->refuse("formulas and tables are not mixed; give each pair of types its own values");
   }
   request.cutoff = setup.context.cutoff;
-  request.tables = setup.type_pairs;
+  request.tables = setup.kernels;
   if (const auto r_min = setup.find("r_min")) {
     request.r_min = r_min->real();
     if (request.r_min <= 0) r_min->refuse("must be above 0");

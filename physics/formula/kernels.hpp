@@ -28,6 +28,8 @@ void load(Program& program, KernelSetup& setup, const std::vector<std::string>& 
 
 struct Named {
   static constexpr auto name = "formula";
+  static constexpr auto if_not_finite =
+      "The formula has no finite value or slope there. Check it, or try a smaller dt";
 
   void parameters(auto& p) {
     p.custom("energy").about("the formula; any other key is a parameter of it");
@@ -37,6 +39,10 @@ struct Named {
 
 struct PairKernel : Named, TabulatedPair {
   static constexpr auto summary = "U = a formula in r, tabulated";
+  static constexpr auto if_not_finite =
+      "A pair is closer than the formula's table reaches. Try a smaller dt or r_min, or first remove "
+      "overlaps in a "
+      "stage with `force_limit`";
 
   void parameters(auto& p) {
     Named::parameters(p);
@@ -79,7 +85,7 @@ struct ExternalKernel : Named {
   void load(KernelSetup& setup) { formula::load(program, setup, {"x", "y", "z", "t"}); }
 
   HD ExternalTerm operator()(const Body& body, const Step& step) const {
-    const Vec3 at = body.position();
+    const Vec3d at = body.precise_position();
     const double variables[] = {at.x, at.y, at.z, step.time};
     const Dual<3> u = program.run<3>(variables);
     return {static_cast<Real>(u.value), -Vec3d{u.slope[0], u.slope[1], u.slope[2]}.as<Real>()};

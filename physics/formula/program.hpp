@@ -110,6 +110,8 @@ struct Program {
       top = operands == 0 ? leaf<N>(next, variables)
                           : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
     }
+    // Where there is no energy there is no force, though log's slope, for one, goes on.
+    for (double& slope : stack[0].slope) slope = stack[0].value == stack[0].value ? slope : NAN;
     return stack[0];
   }
 

@@ -23,6 +23,10 @@ struct RadialTable {
   // Of each cubic, side by side. With `copies_max`, GPU threads never meet in a bank of the cache.
   std::uint32_t copies = 1;
   static constexpr std::uint32_t copies_max = 8;
+  // The bits of the r^2 at which a piecewise potential changes its form. The interval of each has one cubic
+  // more.
+  static constexpr std::uint32_t no_break = ~0U, breaks_max = 4;
+  std::uint32_t breaks[breaks_max]{no_break, no_break, no_break, no_break};
 
   HD float force_over_r(float r2) const { return load(interval(r2))(place(r2, shift)); }
   HD float energy(float r2) const { return load(count + 1 + interval(r2))(place(r2, shift)); }
@@ -34,7 +38,12 @@ struct RadialTable {
 
  private:
   HD std::uint32_t interval(float r2) const {
-    return math::min((math::bit_cast<std::uint32_t>(r2) >> shift) - first, count);
+    const auto bits = math::bit_cast<std::uint32_t>(r2);
+    std::uint32_t index = (bits >> shift) - first;
+    if (breaks[0] != no_break) {
+      for (const std::uint32_t at : breaks) index += bits >= at ? 1 : 0;
+    }
+    return math::min(index, count);
   }
 
   HD Cubic load(std::uint32_t index) const {

@@ -7,6 +7,8 @@ namespace perdure {
 namespace {
 
 constexpr std::uint32_t coarsest_shift = 23 - 4, finest_shift = 23 - 14;  // 2^4 to 2^14 intervals an octave
+// Looking for breaks slows each look-up, so smooth potentials are given the chance to do without.
+constexpr std::uint32_t breaking_shift = 23 - 8;
 constexpr std::size_t optional_intervals_max = 1 << 15;
 // Most pairs lie in a table's last octaves, which must stay in a GPU's first cache.
 constexpr std::size_t busy_octaves = 3, cache_share = 48 << 10;
@@ -33,6 +35,7 @@ struct Interval {
   double error = 0;  // the largest, relative; infinite where the potential is not finite
   double r = 0;      // where that is
   bool is_wall = false;
+  std::uint32_t from = 0;  // the bits of its least r^2
 };
 
 class Tabulator {
@@ -66,25 +69,56 @@ class Tabulator {
   std::optional<Interval> walk_inwards(std::uint32_t shift, std::vector<Interval>& intervals) const {
     const double lowest = math::max(request_.r_defined, request_.cutoff * resolution);
     const std::uint32_t last_needed = bits_of(square(inner_)) >> shift;
+    std::uint32_t breaks_left = shift <= breaking_shift ? RadialTable::breaks_max : 0;
     for (std::uint32_t index = top_ >> shift; index << shift >= bits_of(square(lowest)); --index) {
       const bool needed = index >= last_needed;
       if (!needed && intervals.size() >= optional_intervals_max) break;
-      const Interval interval = fit(index << shift, shift);
+      const std::uint32_t from = index << shift, to = (index + 1) << shift;
+      const Interval interval = fit(from, to, shift);
       if (interval.is_wall) break;
-      if (interval.error > request_.tolerance) return needed ? std::optional(interval) : std::nullopt;
-      intervals.push_back(interval);
+      if (interval.error <= request_.tolerance) {
+        intervals.push_back(interval);
+      } else if (needed && breaks_left > 0 && add_in_two(from, to, shift, intervals)) {
+        --breaks_left;
+      } else {
+        return needed ? std::optional(interval) : std::nullopt;
+      }
     }
     return std::nullopt;
   }
 
-  // Interpolates at Chebyshev's nodes, and never beyond the cutoff, where the potential may be undefined.
-  Interval fit(std::uint32_t start_bits, std::uint32_t shift) const {
+  // For an interval in which the force has a kink or a jump: its first part goes as far as one cubic will.
+  bool add_in_two(std::uint32_t from, std::uint32_t to, std::uint32_t shift,
+                  std::vector<Interval>& inwards) const {
+    std::uint32_t at = from + 1;
+    for (std::uint32_t beyond = math::min(to, top_); beyond > at + 1;) {
+      const std::uint32_t middle = at + (beyond - at) / 2;
+      (fit(from, middle, shift).error <= request_.tolerance / 2 ? at : beyond) = middle;
+    }
+    const Interval inner = fit(from, at, shift), outer = fit(at, to, shift);
+    // A jump in the energy would exert no force, though it is meant to hold particles back.
+    const float place = RadialTable::place(from_bits(at), shift);
+    const double jump = math::abs(inner.energy(place) - outer.energy(place));
+    const double size = size_near(math::sqrt(double{from_bits(at)})).energy;
+    if (!(math::max(math::max(inner.error, outer.error), jump / size / 4) <= request_.tolerance))
+      return false;
+    inwards.insert(inwards.end(), {outer, inner});
+    return true;
+  }
+
+  // Between two r^2 of one interval, given by their bits. It interpolates at Chebyshev's nodes, and never
+  // beyond the cutoff, where the potential may be undefined.
+  Interval fit(std::uint32_t from, std::uint32_t to, std::uint32_t shift) const {
     constexpr double nodes[] = {0.038060233744356624, 0.30865828381745514, 0.6913417161825449,
                                 0.9619397662556434};
-    const double start = from_bits(start_bits), full_end = from_bits(start_bits + (1u << shift));
-    const double end = math::min(full_end, square(request_.cutoff));
-    const double width = math::max(end - start, (full_end - start) / 64);
-    const double octave = from_bits(start_bits >> 23 << 23);
+    const std::uint32_t start_bits = from >> shift << shift;
+    const double start = from_bits(start_bits), octave = from_bits(start_bits >> 23 << 23);
+    // A sliver is widened, away from its break.
+    const double narrowest = (from_bits(start_bits + (1u << shift)) - start) / 64;
+    double end =
+        from == start_bits ? from_bits(to) : math::max<double>(from_bits(to), from_bits(from) + narrowest);
+    end = math::min(end, square(request_.cutoff));
+    const double width = math::max(end - from_bits(from), narrowest);
     double places[4], forces[4], energies[4];
     bool is_wall = false;
     for (int i = 0; i < 4; ++i) {
@@ -96,9 +130,11 @@ class Tabulator {
       is_wall |= math::abs(forces[i]) > wall || math::abs(energies[i]) > wall;
     }
     if (is_wall) return {.is_wall = true};
-    Interval interval{cubic_through(places, forces), cubic_through(places, energies)};
-    const std::uint32_t span = math::min((1u << shift) - 1, top_ - start_bits);
-    for (std::uint32_t i = 0; i <= 8; ++i) check(interval, from_bits(start_bits + span * i / 8), shift);
+    Interval interval{.force_over_r = cubic_through(places, forces),
+                      .energy = cubic_through(places, energies),
+                      .from = from};
+    const std::uint32_t span = math::min(to - 1, top_) - from;
+    for (std::uint32_t i = 0; i <= 8; ++i) check(interval, from_bits(from + span * i / 8), shift);
     return interval;
   }
 
@@ -106,6 +142,12 @@ class Tabulator {
     const auto c = polynomial_through(x, y, 0);
     return {static_cast<float>(c[0]), static_cast<float>(c[1]), static_cast<float>(c[2]),
             static_cast<float>(c[3])};
+  }
+
+  EnergyAndForce size_near(double r) const {
+    const double reach = 0.02 * math::min(r, request_.cutoff - inner_);
+    return larger(larger(larger(least_size_, exact(r)), exact(r + reach)),
+                  exact(math::max(r - reach, math::min(r, inner_))));
   }
 
   void check(Interval& interval, float r2, std::uint32_t shift) const {
@@ -121,10 +163,7 @@ class Tabulator {
                  : INFINITY;
     };
     EnergyAndForce size = larger(least_size_, value);
-    if (relative_to(size) > request_.tolerance) {  // perhaps only because a value crosses zero here
-      const double reach = 0.02 * math::min(r, request_.cutoff - inner_);
-      size = larger(larger(size, exact(r + reach)), exact(math::max(r - reach, math::min(r, inner_))));
-    }
+    if (relative_to(size) > request_.tolerance) size = size_near(r);  // perhaps a value crosses zero here
     if (const double error = relative_to(size); error > interval.error) {
       interval.error = error;
       interval.r = r;
@@ -143,7 +182,11 @@ class Tabulator {
     const std::size_t busy_bytes = request_.tables * (busy_octaves << (23 - shift)) * sizeof(Cubic);
     const std::uint32_t copies =
         RadialTable::copies_max * busy_bytes <= cache_share ? RadialTable::copies_max : 1;
-    Tabulation result{.layout = {nullptr, (top_ >> shift) + 1 - count, shift, count, copies}};
+    Tabulation result{.layout = {nullptr, inwards.back().from >> shift, shift, count, copies}};
+    std::uint32_t* next_break = result.layout.breaks;
+    for (const Interval& interval : inwards) {
+      if (interval.from % (1u << shift) != 0) *next_break++ = interval.from;
+    }
     const Interval innermost = below(from_bits((result.layout.first - 1) << shift));
     const auto append = [&](const Cubic& cubic) { result.cubics.insert(result.cubics.end(), copies, cubic); };
     for (const auto column : {&Interval::force_over_r, &Interval::energy}) {
@@ -163,8 +206,8 @@ class Tabulator {
       fail(Exit::bad_input, "the energy or force is not finite near r = {:.6g}; {}", at.r, advice);
     fail(Exit::bad_input,
          "near r = {:.6g} even the finest table is off by {:.1e}, and the tolerance is {:g}: the potential "
-         "has a jump, "
-         "kink or pole there. Split it into forces with their own cutoffs, raise tolerance, or {}",
+         "has a pole there, a jump in its energy, or one of over four kinks. Split it into forces with their "
+         "own cutoffs, raise tolerance, or {}",
          at.r, at.error, request_.tolerance, advice);
   }
 

@@ -24,7 +24,9 @@ struct Tabulation {
   RadialTable layout;  // without its pointer
 
   RadialTable table_at(const Cubic* copy) const {
-    return {copy, layout.first, layout.shift, layout.count, layout.copies};
+    RadialTable table = layout;
+    table.cubics = copy;
+    return table;
   }
 };
 

@@ -28,7 +28,8 @@ class Body {
   HD int type() const { return static_cast<int>(particles_.sites[slot_].type); }
 
   // Inside the box.
-  HD Vec3 position() const { return FixedPoint::position(box(), fractions()).as<Real>(); }
+  HD Vec3 position() const { return precise_position().as<Real>(); }
+  HD Vec3d precise_position() const { return FixedPoint::position(box(), fractions()); }
   HD Vec3d unwrapped_position() const {
     return FixedPoint::position(box(), fractions(), particles_.tags[slot_].image);
   }
@@ -60,6 +61,7 @@ struct Pair {
   Real r2;
   const Step& step;
   std::uint64_t noise_key;
+  Real weight = 1;  // from bonded_weights; the engine multiplies the kernel's result by it
 
   // The same for both particles, and new at every step.
   HD Noise noise() const { return {noise_key, step.number, first.rank(), second.rank()}; }

@@ -86,6 +86,7 @@ void add_common(KernelType& type) {
 
   type.name = K::name;
   if constexpr (requires { K::summary; }) type.summary = K::summary;
+  if constexpr (requires { K::if_not_finite; }) type.if_not_finite = K::if_not_finite;
   type.size = sizeof(K);
   type.construct = [](void* kernel) { new (kernel) K(); };
   if constexpr (declares) {
@@ -110,6 +111,7 @@ template <class K>
 void add_pair(KernelType& type) {
   type.pair.distance_only = DistanceKernel<K>;
   type.pair.central = DistanceKernel<K> || CentralKernel<K>;
+  type.pair.is_long_ranged = requires { requires K::is_long_ranged; };
   if constexpr (requires { K::default_shift; }) type.pair.default_shift = K::default_shift;
   if constexpr (requires(const K k) { k.default_cutoff(); }) {
     type.pair.default_cutoff = [](const void* kernel) -> double {
@@ -159,6 +161,23 @@ void add_integrator(KernelType& type) {
   if constexpr (requires(const K k) { k.scales_axis(0); }) {
     integrator.scales_axis = [](const void* kernel, int axis) -> bool {
       return static_cast<const K*>(kernel)->scales_axis(axis);
+    };
+  }
+  integrator.is_overdamped = requires { requires K::is_overdamped; };
+  integrator.is_heat_bath = requires { requires K::is_heat_bath; };
+  if constexpr (requires(const K k) { bool{k.reports_half_step()}; }) {
+    integrator.reports_half_step = [](const void* kernel) -> bool {
+      return static_cast<const K*>(kernel)->reports_half_step();
+    };
+  }
+  if constexpr (requires(const K k) { bool{k.stage_is_done()}; }) {
+    integrator.stage_is_done = [](const void* kernel) -> bool {
+      return static_cast<const K*>(kernel)->stage_is_done();
+    };
+  }
+  if constexpr (requires(const K k) { std::string(k.stage_failure()); }) {
+    integrator.stage_failure = [](const void* kernel) -> std::string {
+      return static_cast<const K*>(kernel)->stage_failure();
     };
   }
   if constexpr (requires(K k, StateDeclaration & s) { k.state(s); }) {

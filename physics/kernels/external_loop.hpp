@@ -20,11 +20,8 @@ struct ExternalLoop {
     ExternalTerm term =
         job.entry<K>(field.entry_of_type[particles.sites[slot].type]).kernel(Body(particles, slot), job.step);
     if (job.step.dimensions == 2) term.force.z = 0;
-    job.add_force(slot, job.quanta(job.clamped(term.force), job.force_scale, slot));
-    if (particles.torques != nullptr) {
-      particles.torques[slot] =
-          wrapping_add(particles.torques[slot], job.quanta(term.torque, job.energy_scale, slot));
-    }
+    job.add_force(slot, job.checked(job.clamped(term.force), slot));
+    if (particles.torques != nullptr) particles.torques[slot] += job.checked(term.torque, slot);
     if (job.energy != nullptr) job.energy->add(term.energy);
   }
 };

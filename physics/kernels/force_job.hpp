@@ -27,14 +27,31 @@ enum class Shift { none, energy, force };
 struct Stride;
 
 struct PairLaunch {
+  // What a sample of the particles feels. The histograms are by binary exponent.
+  struct Census {
+    static constexpr int bins = 256;
+
+    std::uint32_t bounds[bins];    // of the sum of |force| / r, times the longest cutoff
+    std::uint32_t nearest2[bins];  // of the squared distance to the nearest neighbour that exerts a force
+    std::int64_t pairs, pairs2;    // the sums of the count of such neighbours, and of its square
+  };
+
   NeighborView list;
   std::uint32_t types = 1;
-  Real longest_cutoff = 0;
+  Real longest_cutoff = 0, inverse_cutoff = 0;
   Shift shift = Shift::none;
   bool tilted = false;
   bool weighted = false;  // whether entries carry a bond distance
   Real weights[4]{1, 1, 1, 1};
   int lanes_log2 = 0;  // GPU threads that share a particle
+
+  // How contributions are rounded: see PairTotals and PairRounding.
+  Real force_scale = 1, energy_scale = 1;  // of the first pass
+  Real bound_min = 0;                      // in quanta
+  Real magnitude_start = 0;
+  bool reads_fine_bits = false;  // the box is too large for 32 bits of each position
+  Census* census = nullptr;      // in a measured step only
+  std::uint32_t census_interval = 1;
 
   // If not null, the launch posts News here, and goes no further if the list is stale.
   volatile std::uint64_t* mailbox = nullptr;
@@ -45,6 +62,10 @@ struct PairLaunch {
 
   // Neither tilt nor a force shift, which cost a loop more for every pair.
   HD bool is_upright() const { return !tilted && shift != Shift::force; }
+  // For a kernel of the distance alone, in a step that measures nothing.
+  bool allows_narrow(double force_limit) const { return !weighted && !reads_fine_bits && force_limit == 0; }
+  // Of a particle's sum of |force| / r, in quanta. False for NaN.
+  HD bool fits_32_bits(Real magnitude) const { return magnitude * longest_cutoff < 0.99f * 0x1p31f; }
 };
 
 struct TermList {
@@ -54,6 +75,7 @@ struct TermList {
   // 1]].
   const std::uint32_t* starts = nullptr;
   const std::uint32_t* memberships = nullptr;
+  const std::uint32_t* windings = nullptr;  // of each arm when the run began; null if all are zero
 };
 
 // Where an external force acts.
@@ -70,8 +92,6 @@ struct ForceJob {
   std::uint64_t noise_key = 0;
   FaultReporter report{};
 
-  // Powers of two: quanta per unit of force, and per unit of energy or torque.
-  Real force_scale = 1, energy_scale = 1;
   Real force_limit = 0;          // if not zero, each contribution is clamped to it
   bool overwrite = false;        // the first force of a step sets the whole force array; the others add to it
   bool precedes_leader = false;  // so that the list may turn out stale, and the step be repeated
@@ -86,33 +106,36 @@ struct ForceJob {
   }
 
   HD bool is_in_vain() const { return precedes_leader && report.status->stale != 0; }
-  HD Quanta3 total_force(std::uint32_t slot, Quanta3 own) const {
-    return overwrite ? own : wrapping_add(particles.forces[slot], own);
+  // Forces are added in one fixed order, by one thread a particle, so this sum needs no integers.
+  HD Vec3d total_force(std::uint32_t slot, Vec3d own) const {
+    return overwrite ? own : particles.forces[slot] + own;
   }
-  HD void add_force(std::uint32_t slot, Quanta3 own) const {
-    particles.forces[slot] = total_force(slot, own);
-  }
+  HD void add_force(std::uint32_t slot, Vec3d own) const { particles.forces[slot] = total_force(slot, own); }
 
-  // Odd in its argument, so that it keeps a pair's forces opposite.
+  // Both are odd in the force, so that they keep a pair's forces opposite. A NaN stays one.
+  HD Real clamped(Real force_over_r, Real r2) const {
+    if (force_limit == 0) return force_over_r;
+    const Real most = force_limit / math::sqrt(r2);
+    return force_over_r > most ? most : force_over_r < -most ? -most : force_over_r;
+  }
   HD Vec3 clamped(Vec3 force) const {
     if (force_limit == 0) return force;
-    const Vec3 finite{within_float(force.x), within_float(force.y), within_float(force.z)};
-    const double size = norm(finite.as<double>());
-    return size > force_limit ? ((force_limit / size) * finite.as<double>()).as<Real>() : finite;
+    // Infinity times a direction gives NaN where that direction has a zero.
+    const Vec3d endless{sign_if_infinite(force.x), sign_if_infinite(force.y), sign_if_infinite(force.z)};
+    if (dot(endless, endless) > 0) return ((force_limit / norm(endless)) * endless).as<Real>();
+    const double size = norm(force.as<double>());
+    return size > force_limit ? ((force_limit / size) * force.as<double>()).as<Real>() : force;
   }
 
-  // Reports the particle if the contribution is out of range.
-  HD Quanta3 quanta(Vec3 value, Real scale, std::uint32_t slot) const {
-    const Vec3 scaled = scale * value;
-    if (fits(scaled)) return round64(scaled);
-    report(particles.tags[slot].rank, Reason::force_out_of_range);
+  // Reports the particle if the force or torque is not finite.
+  HD Vec3d checked(Vec3 value, std::uint32_t slot) const {
+    if (is_finite(value)) return value.as<double>();
+    report(particles.tags[slot].rank, Reason::force_not_finite);
     return {};
   }
 
  private:
-  HD static Real within_float(Real x) {
-    return x > 0x1p127f ? 0x1p127f : x < -0x1p127f ? -0x1p127f : math::is_finite(x) ? x : 0;
-  }
+  HD static double sign_if_infinite(Real x) { return x == INFINITY ? 1 : x == -INFINITY ? -1 : 0; }
 };
 
 // The six components of r f that the virial keeps.

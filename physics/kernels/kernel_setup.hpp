@@ -28,7 +28,8 @@ struct KernelConstant {
   const std::byte* on_device = nullptr;
 };
 
-// What a kernel's `load` is given, once for each type or pair of types, on the host.
+// What a kernel's `load` is given, on the host: once for each type, or each pair of types with values of its
+// own.
 class KernelSetup {
  public:
   // The tables that may hold a key, the most particular first: the type's own, then the force's.
@@ -38,7 +39,8 @@ class KernelSetup {
   std::string subject;
   Context context;
   double largest_diameter = 1;  // in the system; for a pair kernel
-  std::size_t type_pairs = 1;   // likewise
+  std::size_t kernels = 1;      // that one pair loop reads, this one included
+  bool periodic[3]{};           // the box's axes; for a force
 
   const void* kernel = nullptr;
   std::vector<KernelConstant> constants;

@@ -53,20 +53,23 @@ void PairLanes::gather(std::uint32_t slot, const std::uint32_t* listed, std::uin
 template void PairLanes::gather<false>(std::uint32_t, const std::uint32_t*, std::uint32_t);
 template void PairLanes::gather<true>(std::uint32_t, const std::uint32_t*, std::uint32_t);
 
-void PairLanes::add_to(NarrowTotals& totals) const {
+void PairLanes::add_to(NarrowTotals& totals, Real magnitude_start) const {
   with_vectors(width, [&]<std::size_t lanes>() {
     vectors::Of<std::uint32_t, lanes> sum_x{}, sum_y{}, sum_z{};
-    vectors::Of<Real, lanes> bound{};
+    vectors::Of<Real, lanes> magnitude{};
     for (std::size_t k = 0; k < size; k += lanes) {
       const auto& factor = vectors::at<lanes>(force_over_r + k);
       // Out of range, the totals are not exact and go unused.
       vectors::add_rounded(factor * vectors::at<lanes>(x + k), sum_x);
       vectors::add_rounded(factor * vectors::at<lanes>(y + k), sum_y);
       vectors::add_rounded(factor * vectors::at<lanes>(z + k), sum_z);
-      vectors::add_magnitudes(factor, bound);
+      vectors::Of<Real, lanes> size = factor;
+      vectors::drop_signs(size);
+      PairTotals::Magnitudes::round_up(size, magnitude_start);
+      magnitude += size;
     }
     totals = {totals.x + vectors::sum(sum_x), totals.y + vectors::sum(sum_y), totals.z + vectors::sum(sum_z),
-              totals.bound + vectors::sum(bound)};
+              totals.magnitude + vectors::sum(magnitude)};
   });
 }
 

@@ -16,7 +16,7 @@ struct PairLanes {
   void gather(std::uint32_t slot, const std::uint32_t* listed, std::uint32_t count);
 
   // Rounds each pair's force, and adds it.
-  void add_to(NarrowTotals& totals) const;
+  void add_to(NarrowTotals& totals, Real magnitude_start) const;
 
   const Site* sites;
   Metric metric;

@@ -22,7 +22,7 @@ template <class K>
 void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch) {
   if (job.energy != nullptr) return launch_pair_path<K, PairPath::measured>(device, job, launch);
   if constexpr (DistanceKernel<K>) {
-    if (allows_narrow(launch.weighted, job.force_limit)) {
+    if (launch.allows_narrow(job.force_limit)) {
       const bool plain = launch.types == 1 && launch.is_upright();
       if (plain) return launch_pair_path<K, PairPath::plain>(device, job, launch);
       return launch_pair_path<K, PairPath::narrow>(device, job, launch);

@@ -15,7 +15,8 @@ class NarrowLoop {
   NarrowLoop(const ForceJob& job, const PairLaunch& launch)
       : lanes_{job.particles.sites, job.particles.geometry->to_length}, job_(job), launch_(launch) {}
 
-  NarrowTotals totals(std::uint32_t slot) {
+  NarrowTotals totals(std::uint32_t slot, Real scale) {
+    scale_ = scale;
     const std::uint32_t count = launch_.list.counts[slot];
     const Entry<K>* row = &job_.entry<K>(plain ? 0 : job_.particles.sites[slot].type * launch_.types);
     // Rows have gaps between them, which the processor's own prefetching does not cross.
@@ -32,7 +33,7 @@ class NarrowLoop {
       } else {
         evaluate_types<Shift::none>(row);
       }
-      lanes_.add_to(sum);
+      lanes_.add_to(sum, launch_.magnitude_start);
     }
     return sum;
   }
@@ -48,8 +49,7 @@ class NarrowLoop {
       return;
     }
     for (std::size_t k = 0; k < lanes_.size; ++k) {
-      lanes_.force_over_r[k] =
-          narrow_force_over_r(row[lanes_.types[k]], lanes_.r2[k], true, shift, job_.force_scale);
+      lanes_.force_over_r[k] = narrow_force_over_r(row[lanes_.types[k]], lanes_.r2[k], true, shift, scale_);
     }
   }
 
@@ -57,7 +57,7 @@ class NarrowLoop {
   template <Shift shift>
   void evaluate(const Entry<K>& entry, std::uint32_t type) {
     with_vectors(lanes_.width,
-                 [&]<std::size_t width>() { evaluate<shift, width>(entry, type, job_.force_scale, lanes_); });
+                 [&]<std::size_t width>() { evaluate<shift, width>(entry, type, scale_, lanes_); });
   }
 
   // The entry is a copy, which no store can alias.
@@ -74,11 +74,26 @@ class NarrowLoop {
   PairLanes lanes_;
   const ForceJob& job_;
   const PairLaunch& launch_;
+  Real scale_ = 1;
 };
 
 struct NoLoop {
   NoLoop(const ForceJob& /*job*/, const PairLaunch& /*launch*/) {}
 };
+
+template <class K, bool measure>
+PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                       const PairTotals::Scales& scales) {
+  const Metric metric = job.particles.geometry->to_length;
+  const Site site = job.particles.sites[slot];
+  PairTotals totals;
+  PairTotals::Magnitudes magnitudes(launch.magnitude_start);
+  for (std::uint32_t k = 0; k < launch.list.counts[slot]; ++k)
+    add_pair<K, measure>(job, launch, metric, slot, site, launch.list.at(slot, k), scales, magnitudes,
+                         totals);
+  totals.magnitude = magnitudes.total();
+  return totals;
+}
 
 // False if the list is stale.
 template <class K, PairPath path>
@@ -88,24 +103,25 @@ bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, 
   if (heed_staleness(job, launch, true, step)) return false;
   if (step > 0) device.set_step(first.step.number + step);
   launch_ranges(device, K::name, job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
-    const Metric metric = job.particles.geometry->to_length;
     [[maybe_unused]] std::conditional_t<is_narrow(path), NarrowLoop<K, path == PairPath::plain>, NoLoop>
         narrow_loop(job, launch);
     std::uint32_t checksum = 0;
     for (std::uint32_t slot = begin; slot < end; ++slot) {
-      PairTotals totals;
-      bool done = false;
-      if constexpr (is_narrow(path)) {
-        const NarrowTotals narrow = narrow_loop.totals(slot);
-        done = narrow.is_exact(launch.longest_cutoff);
-        if (done) totals.force = narrow.force();
+      PairTotals::Scales scales(launch);
+      const auto add_up = [&] {
+        if constexpr (is_narrow(path)) {
+          const NarrowTotals narrow = narrow_loop.totals(slot, scales.force);
+          if (launch.fits_32_bits(narrow.magnitude)) return narrow.widened();
+        }
+        return wide_totals<K, measure>(job, launch, slot, scales);
+      };
+      for (bool is_first_pass = true;; is_first_pass = false) {
+        const PairTotals totals = add_up();
+        if (is_first_pass) checksum += totals.checksum();
+        if (scales.refine<VectorKernel<K>, measure>(launch, totals)) continue;
+        job.add_force(slot, finish_totals<K, measure>(job, launch, slot, totals, scales));
+        break;
       }
-      const Site site = job.particles.sites[slot];
-      for (std::uint32_t k = 0; !done && k < launch.list.counts[slot]; ++k) {
-        add_pair<K, measure>(job, launch, metric, slot, site, launch.list.at(slot, k), totals);
-      }
-      store_totals<K, measure>(job, slot, totals);
-      checksum += checksum_of(totals.force);
     }
     atomic_add(job.report.status->force_checksum, checksum);
     if (launch.stride != nullptr) launch.stride->move_range(first, step, begin, end);

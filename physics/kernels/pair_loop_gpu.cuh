@@ -62,8 +62,9 @@ __device__ __forceinline__ Site load_site(const Site* sites, std::uint32_t slot)
 template <class K, bool one_type, bool upright>
 __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const PairLaunch& launch,
                                                       const Metric& metric, std::uint32_t slot,
-                                                      const Site& site, Share share) {
+                                                      const Site& site, Real scale, Share share) {
   NarrowTotals totals;
+  PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   const Entry<K> only = job.entry<K>(0);
   const Entry<K>* row = &job.entry<K>(site.type * launch.types);
   while (!share.is_empty()) {
@@ -78,45 +79,61 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
       const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
       const Real force_over_r =
           narrow_force_over_r(one_type ? only : *mixed, dot(separation, separation), others[k] != slot,
-                              upright ? Shift::none : launch.shift, job.force_scale);
-      totals.bound += math::abs(force_over_r);
+                              upright ? Shift::none : launch.shift, scale);
+      magnitudes.add(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
       totals.z += static_cast<std::uint32_t>(round32(force_over_r * separation.z));
     }
   }
+  totals.magnitude = magnitudes.total();
   return totals;
 }
 
 template <class K, bool measure>
 __device__ __forceinline__ PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch,
-                                                  std::uint32_t slot, Share share) {
+                                                  std::uint32_t slot, const PairTotals::Scales& scales,
+                                                  Share share) {
   const Metric metric = job.particles.geometry->to_length;
   const Site site = job.particles.sites[slot];
   PairTotals totals;
+  PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   while (!share.is_empty()) {
     uint4 others = share.take();
 #pragma unroll 1
     for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
-      add_pair<K, measure>(job, launch, metric, slot, site, others.x, totals);
+      add_pair<K, measure>(job, launch, metric, slot, site, others.x, scales, magnitudes, totals);
     }
   }
+  totals.magnitude = magnitudes.total();
   return totals;
 }
 
-// Leaves the sum over a particle's threads in each of them. They lie `32 >> lanes_log2` apart in the warp.
+// These leave the total over a particle's threads in each of them. They lie `32 >> lanes_log2` apart in the
+// warp.
+__device__ __forceinline__ void combine_lanes(NarrowTotals& totals, int lanes_log2) {
+  for (int distance = 16; distance >= 32 >> lanes_log2; distance /= 2) {
+    const auto add = [distance](auto& sum) { sum += __shfl_xor_sync(~0U, sum, distance); };
+    add(totals.x), add(totals.y), add(totals.z), add(totals.magnitude);
+  }
+}
+
 template <class K, bool measure>
 __device__ __forceinline__ void combine_lanes(PairTotals& totals, int lanes_log2) {
   for (int distance = 16; distance >= 32 >> lanes_log2; distance /= 2) {
-    const auto add = [distance](std::int64_t& sum) {
-      sum = wrapping_add(sum, __shfl_xor_sync(~0U, sum, distance));
-    };
-    add(totals.force.x), add(totals.force.y), add(totals.force.z);
-    if constexpr (VectorKernel<K>) add(totals.torque.x), add(totals.torque.y), add(totals.torque.z);
-    if constexpr (measure) {
+    const auto partners = [distance](auto value) { return __shfl_xor_sync(~0U, value, distance); };
+    const auto add = [&](auto& sum) {
 #pragma unroll
-      for (std::int64_t& sum : totals.measured) add(sum);
-      totals.overflowed |= __shfl_xor_sync(~0U, totals.overflowed, distance);
+      for (std::int64_t& part : sum.quanta) part = wrapping_add(part, partners(part));
+      sum.largest_bits = math::max(sum.largest_bits, partners(sum.largest_bits));
+    };
+    add(totals.force);
+    totals.magnitude += partners(totals.magnitude);
+    if constexpr (VectorKernel<K>) add(totals.torque);
+    if constexpr (measure) {
+      add(totals.virial), add(totals.energy);
+      totals.pairs += partners(totals.pairs);
+      totals.nearest2 = math::min(totals.nearest2, partners(totals.nearest2));
     }
   }
 }
@@ -147,46 +164,58 @@ struct Place {
   __device__ bool is_owner() const { return exists && lane == 0; }
 };
 
-// False if the list is stale.
-template <class K, PairPath path>
-__device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch, const Place& place,
-                                       std::uint32_t steps_done, PairTotals& totals) {
-  constexpr bool measure = path == PairPath::measured;
-  const auto [lane, slot, exists, is_first] = place;
-  const Site site = load_site(job.particles.sites, slot);
-  const Share share(launch, slot, lane, exists);
-  const Metric metric = job.particles.geometry->to_length;
-  if (heed_staleness(job, launch, is_first, steps_done)) return false;
-
-  if constexpr (is_narrow(path)) {
-    constexpr bool plain = path == PairPath::plain;
-    const NarrowTotals narrow = plain || launch.is_upright()
-                                    ? narrow_totals<K, plain, true>(job, launch, metric, slot, site, share)
-                                    : narrow_totals<K, false, false>(job, launch, metric, slot, site, share);
-    totals.force = narrow.force();
-    if (!narrow.is_exact(launch.longest_cutoff))
-      totals = wide_totals<K, false>(job, launch, slot, Share(launch, slot, lane, exists));
-  } else {
-    totals = wide_totals<K, measure>(job, launch, slot, share);
-  }
-  combine_lanes<K, measure>(totals, launch.lanes_log2);
-  return true;
-}
-
 __device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t checksum) {
   const std::uint32_t sum = warp_sum(checksum);
   if (threadIdx.x % 32 == 0)
     atomic_add(&job.report.status->force_checksum[blockIdx.x % Status::checksum_copies], sum);
 }
 
+// False if the list is stale. A pass that one particle needs is made by its whole warp, which changes nothing
+// for the others, and saves the registers that would keep their totals.
+template <class K, PairPath path>
+__device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch, const Place& place,
+                                       std::uint32_t steps_done, Vec3d& force) {
+  constexpr bool measure = path == PairPath::measured;
+  const auto [lane, slot, exists, is_first] = place;
+  const Site site = load_site(job.particles.sites, slot);
+  Share share(launch, slot, lane, exists);
+  const Metric metric = job.particles.geometry->to_length;
+  if (heed_staleness(job, launch, is_first, steps_done)) return false;
+
+  PairTotals::Scales scales(launch);
+  for (bool is_first_pass = true;; is_first_pass = false) {
+    PairTotals totals;
+    bool needs_wide = true;
+    if constexpr (is_narrow(path)) {
+      constexpr bool plain = path == PairPath::plain;
+      NarrowTotals narrow =
+          plain || launch.is_upright()
+              ? narrow_totals<K, plain, true>(job, launch, metric, slot, site, scales.force, share)
+              : narrow_totals<K, false, false>(job, launch, metric, slot, site, scales.force, share);
+      combine_lanes(narrow, launch.lanes_log2);
+      totals = narrow.widened();
+      needs_wide = __any_sync(~0U, !launch.fits_32_bits(narrow.magnitude));
+      if (needs_wide) share = Share(launch, slot, lane, exists);
+    }
+    if (needs_wide) {
+      totals = wide_totals<K, measure>(job, launch, slot, scales, share);
+      combine_lanes<K, measure>(totals, launch.lanes_log2);
+    }
+    if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
+    if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) {
+      if (place.is_owner()) force = finish_totals<K, measure>(job, launch, slot, totals, scales);
+      return true;
+    }
+    share = Share(launch, slot, lane, exists);
+  }
+}
+
 template <class K, PairPath path>
 __global__ void __launch_bounds__(pair_block, resident_blocks(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   const Place place(job, launch, blockIdx.x);
-  PairTotals totals;
-  if (!add_up<K, path>(job, launch, place, 0, totals)) return;
-  if (place.is_owner()) store_totals<K, path == PairPath::measured>(job, place.slot, totals);
-  add_checksums(job, place.is_owner() ? checksum_of(totals.force) : 0);
+  Vec3d force;
+  if (add_up<K, path>(job, launch, place, 0, force) && place.is_owner()) job.add_force(place.slot, force);
 }
 
 inline std::uint64_t threads_for(const ForceJob& job, const PairLaunch& pairs) {

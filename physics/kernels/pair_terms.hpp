@@ -2,9 +2,9 @@
 
 #include <concepts>
 
-#include "physics/kernels/force_job.hpp"
+#include "physics/kernels/pair_totals.hpp"
 
-// What one pair contributes, and how a particle's contributions add up. Both back ends' loops use only this.
+// What one pair contributes to its particle's totals. Both back ends' loops use only this.
 namespace perdure {
 
 template <class K>
@@ -33,8 +33,6 @@ enum class PairPath {
   measured  // the same, with the energy and the virial
 };
 HD constexpr bool is_narrow(PairPath path) { return path == PairPath::plain || path == PairPath::narrow; }
-// For a DistanceKernel, in a step that measures nothing.
-constexpr bool allows_narrow(bool weighted, double force_limit) { return !weighted && force_limit == 0; }
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cut& at_cutoff, Shift shift) {
@@ -53,82 +51,93 @@ HD Cut cut_with(Cut cut, PairTerm at_cutoff, Shift shift) {
   return cut;
 }
 
+template <class K>
+HD PairTerm central_term(const Entry<K>& entry, const Pair& pair, Shift shift) {
+  if constexpr (DistanceKernel<K>) {
+    return shifted(entry.kernel(pair.r2), pair.r2, entry.cut, shift);
+  } else {
+    const PairTerm term = entry.kernel(pair);
+    if (shift == Shift::none) return term;
+    // The shift may depend on the particles, as it does on their charges.
+    const Vec3 apart = (entry.cut.cutoff / math::sqrt(pair.r2)) * pair.separation;
+    const Pair at_cutoff{pair.first, pair.second,    apart,      entry.cut.cutoff2,
+                         pair.step,  pair.noise_key, pair.weight};
+    return shifted(term, pair.r2, cut_with(entry.cut, entry.kernel(at_cutoff), shift), shift);
+  }
+}
+
 // The pair's first particle's view of it, for any form of kernel.
 template <class K>
 HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift) {
-  if constexpr (DistanceKernel<K>) {
-    const PairTerm term = shifted(entry.kernel(pair.r2), pair.r2, entry.cut, shift);
-    return {term.energy, term.force_over_r * pair.separation};
-  } else if constexpr (CentralKernel<K>) {
-    PairTerm term = entry.kernel(pair);
-    if (shift != Shift::none) {
-      // The shift may depend on the particles, as it does on their charges.
-      const Vec3 apart = (entry.cut.cutoff / math::sqrt(pair.r2)) * pair.separation;
-      const Pair at_cutoff{pair.first, pair.second, apart, entry.cut.cutoff2, pair.step, pair.noise_key};
-      term = shifted(term, pair.r2, cut_with(entry.cut, entry.kernel(at_cutoff), shift), shift);
-    }
+  if constexpr (DistanceKernel<K> || CentralKernel<K>) {
+    const PairTerm term = central_term(entry, pair, shift);
     return {term.energy, term.force_over_r * pair.separation};
   } else {
     return entry.kernel(pair);
   }
 }
 
-// A particle's totals, in quanta.
-struct PairTotals {
-  Quanta3 force{}, torque{};
-  std::int64_t measured[7]{};    // the virial's six components, then the energy
-  std::uint32_t overflowed = 0;  // a bit for each of those
-};
+// Under a force limit every overlap must be pushed out. So NaN counts as a core, which has overflowed or lies
+// below its table, and particles on one spot part along x.
+HD void clamp_central(const ForceJob& job, Real cutoff, Real& force_over_r, Vec3& separation) {
+  if (force_over_r != force_over_r) force_over_r = INFINITY;
+  if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {cutoff, 0, 0};
+  force_over_r = job.clamped(force_over_r, dot(separation, separation));
+}
 
 // Adds one list entry to its particle's totals: any kernel, any size of force.
 template <class K, bool measure>
 HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot,
-                 const Site& site, std::uint32_t list_entry, PairTotals& totals) {
+                 const Site& site, std::uint32_t list_entry, const PairTotals::Scales& scales,
+                 PairTotals::Magnitudes& magnitudes, PairTotals& totals) {
   const std::uint32_t other = list_entry & NeighborView::slot_mask;
   const Site other_site = job.particles.sites[other];
   const Entry<K>& entry = job.entry<K>(site.type * launch.types + other_site.type);
-  const Vec3 separation = metric.separation(site, other_site);
+  const Vec3 separation = launch.reads_fine_bits ? job.particles.fine_separation(slot, other)
+                                                 : metric.separation(site, other_site);
   const Real r2 = dot(separation, separation);
   const Real weight = launch.weighted ? launch.weights[list_entry >> NeighborView::bond_distance_shift] : 1;
   if (!(r2 < entry.cut.cutoff2) || other == slot || weight == 0) return;
 
-  bool is_first = true;
-  if constexpr (!DistanceKernel<K>) is_first = job.particles.tags[slot].rank < job.particles.tags[other].rank;
+  const auto has_lower_id = [&] { return job.particles.tags[slot].rank < job.particles.tags[other].rank; };
+  const bool is_first = (DistanceKernel<K> && r2 > 0) || has_lower_id();
   const Pair pair{{job.particles, is_first ? slot : other},
                   {job.particles, is_first ? other : slot},
                   is_first ? separation : -separation,
                   r2,
                   job.step,
-                  job.noise_key};
-  const PairForce result = evaluate_pair(entry, pair, launch.shift);
-  const Vec3 force = job.clamped((is_first ? weight : -weight) * result.force_on_first);
-  totals.force = wrapping_add(totals.force, job.quanta(force, job.force_scale, slot));
-  if constexpr (VectorKernel<K>) {
+                  job.noise_key,
+                  weight};
+  Real energy = 0, force_over_r = 0;
+  Vec3 force;
+  if constexpr (DistanceKernel<K> || CentralKernel<K>) {
+    const PairTerm term = central_term(entry, pair, launch.shift);
+    Vec3 along = pair.separation;
+    energy = term.energy;
+    force_over_r = weight * term.force_over_r;
+    if (job.force_limit != 0) clamp_central(job, entry.cut.cutoff, force_over_r, along);
+    force = force_over_r * along;
+  } else {
+    const PairForce result = entry.kernel(pair);
     const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
-    totals.torque = wrapping_add(totals.torque, job.quanta(torque, job.energy_scale, slot));
+    energy = result.energy;
+    force = job.clamped(weight * result.force_on_first);
+    totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
   }
+  if (!is_first) force = -force;
+  const Real size = totals.force.add({force.x, force.y, force.z}, scales.force);
+  magnitudes.add(DistanceKernel<K> ? scales.force * force_over_r
+                                   : scales.force * size * launch.inverse_cutoff);
 
   if constexpr (measure) {
     Real virial[6];
     virial_of(separation, force, virial);
-    for (int part = 0; part < 7; ++part) {
-      const Real quanta = job.energy_scale * (part < 6 ? virial[part] : weight * result.energy);
-      totals.measured[part] = wrapping_add(totals.measured[part], round64(fits(quanta) ? quanta : 0));
-      if (!fits(quanta)) totals.overflowed |= 1U << part;
-    }
+    totals.virial.add(virial, scales.virial);
+    totals.energy.add({weight * energy}, scales.energy);
+    totals.pairs += size != 0 ? 1 : 0;
+    totals.nearest2 = size != 0 ? math::min(totals.nearest2, r2) : totals.nearest2;
   }
 }
-
-// The usual case in 32-bit integers, which gives add_pair's numbers as long as `is_exact`.
-struct NarrowTotals {
-  static constexpr Real range = 0.99f * 0x1p31f;
-
-  std::uint32_t x = 0, y = 0, z = 0;
-  Real bound = 0;  // the sum of |force_over_r| in quanta; its rounding can only decide who does the work
-
-  HD bool is_exact(Real longest_cutoff) const { return bound * longest_cutoff < range; }
-  HD Quanta3 force() const { return Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<std::int64_t>(); }
-};
 
 // In quanta; zero for a pair that does not count.
 template <class K>
@@ -139,26 +148,39 @@ HD Real narrow_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift
   return is_other ? if_near : 0;
 }
 
-// These add up to zero over all particles.
-HD std::uint32_t checksum_of(Quanta3 force) {
-  const Vector3<std::uint32_t> low = force.as<std::uint32_t>();
-  return low.x + 0x9E3779B1U * low.y + 0x85EBCA6BU * low.z;
+HD void add_to_census(const PairLaunch& launch, const PairTotals& totals, Real force_scale) {
+  if (totals.pairs == 0) return;
+  // Beyond 32 bits the magnitude depends on the order, and an estimate must do.
+  const Real bound = launch.fits_32_bits(totals.magnitude)
+                         ? totals.magnitude * launch.longest_cutoff / force_scale
+                         : math::max(8 * totals.force.largest(), 0x1p32f / force_scale);
+  PairLaunch::Census& census = *launch.census;
+  atomic_add(&census.bounds[math::bit_cast<std::uint32_t>(bound) >> 23 & 0xFF], 1U);
+  atomic_add(&census.nearest2[math::bit_cast<std::uint32_t>(totals.nearest2) >> 23], 1U);
+  atomic_add(&census.pairs, totals.pairs);
+  atomic_add(&census.pairs2, std::int64_t{totals.pairs} * totals.pairs);
 }
 
+// Returns the particle's force, and adds all else where it belongs.
 template <class K, bool measure>
-HD void store_totals(const ForceJob& job, std::uint32_t slot, const PairTotals& totals) {
-  job.add_force(slot, totals.force);
+HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                       const PairTotals& totals, const PairTotals::Scales& scales) {
+  if (!totals.force.is_finite() || !totals.torque.is_finite())
+    job.report(job.particles.tags[slot].rank, Reason::force_not_finite);
   if constexpr (VectorKernel<K>) {
-    if (job.particles.torques != nullptr)
-      job.particles.torques[slot] = wrapping_add(job.particles.torques[slot], totals.torque);
+    if (job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
   }
   if constexpr (measure) {
-    for (int part = 0; part < 7; ++part) {
-      // Each pair is met twice.
-      const Real half = static_cast<Real>(totals.measured[part]) / (2 * job.energy_scale);
-      (part < 6 ? job.virial[part] : *job.energy).add((totals.overflowed >> part & 1) != 0 ? NAN : half);
-    }
+    // Each pair is met twice.
+    const auto half = [](const auto& sum, int part, Real scale) {
+      return sum.is_finite() ? static_cast<Real>(sum.quanta[part]) * math::reciprocal(2 * scale) : NAN;
+    };
+    for (int part = 0; part < 6; ++part) job.virial[part].add(half(totals.virial, part, scales.virial));
+    job.energy->add(half(totals.energy, 0, scales.energy));
+    if (launch.census != nullptr && job.particles.tags[slot].rank % launch.census_interval == 0)
+      add_to_census(launch, totals, scales.force);
   }
+  return totals.force.vector(scales.force);
 }
 
 // Whether the launch should stop because the list is stale. One thread also tells the host.

@@ -27,6 +27,7 @@ struct KernelType {
   std::string name;
   Family family;
   std::string summary;
+  std::string if_not_finite;             // what a force that is not finite means, if the kernel knows
   std::string source_file, source_hash;  // empty for a built-in kernel
 
   std::size_t size = 0;
@@ -37,7 +38,7 @@ struct KernelType {
   void (*prepare)(void* kernel, const Context& context) = nullptr;
 
   struct {
-    bool distance_only = false, central = false;
+    bool distance_only = false, central = false, is_long_ranged = false;
     Shift default_shift = Shift::none;
     double (*default_cutoff)(const void* kernel) = nullptr;
     PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
@@ -60,6 +61,11 @@ struct KernelType {
     bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
     bool prescribes_motion = false;                               // its particles have no degrees of freedom
     bool (*scales_axis)(const void* kernel, int axis) = nullptr;  // null unless it is a barostat
+    bool is_overdamped = false, is_heat_bath = false;
+    // Each is null unless the kernel has a function of its name.
+    bool (*reports_half_step)(const void* kernel) = nullptr;
+    bool (*stage_is_done)(const void* kernel) = nullptr;
+    std::string (*stage_failure)(const void* kernel) = nullptr;
     FusedRule fused_rule = FusedRule::none;
     std::vector<StateField> state;
     void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;

@@ -12,7 +12,6 @@ namespace perdure {
 struct Stride {
   FusedRule rule = FusedRule::none;
   library::Langevin langevin{};
-  Particle::Quanta quanta{};
   HookCall after{}, before{};  // of the launch's first step and of the one after it
 
   // Others still read a particle's site when it moves, so steps take turns to write here and to the job's.
@@ -29,9 +28,9 @@ struct Stride {
     return job;
   }
 
-  HD void move(const ForceJob& first, std::uint32_t step, std::uint32_t slot, Quanta3 force) const {
+  HD void move(const ForceJob& first, std::uint32_t step, std::uint32_t slot, Vec3d force) const {
     const ParticleArrays particles = job_at(first, step).particles;
-    Particle particle(particles, slot, quanta, force, job_at(first, step + 1).particles.sites);
+    Particle particle(particles, slot, force, job_at(first, step + 1).particles.sites);
     if (rule == FusedRule::langevin) {
       call_hooks(langevin, particle, step);
     } else {

@@ -50,10 +50,9 @@ __device__ __forceinline__ bool stride_tile(const ForceJob& first, const PairLau
                                             const Stride& stride, std::uint32_t step, std::uint32_t tile) {
   const ForceJob job = stride.job_at(first, step);
   const Place place(job, launch, tile);
-  PairTotals totals;
-  if (!add_up<K, path>(job, launch, place, step, totals)) return false;
-  add_checksums(job, place.is_owner() ? checksum_of(totals.force) : 0);
-  if (place.is_owner()) stride.move(first, step, place.slot, job.total_force(place.slot, totals.force));
+  Vec3d force;
+  if (!add_up<K, path>(job, launch, place, step, force)) return false;
+  if (place.is_owner()) stride.move(first, step, place.slot, job.total_force(place.slot, force));
   return true;
 }
 

@@ -29,12 +29,28 @@ struct Metric {
   HD Vec3 separation(const Site& a, const Site& b) const {
     return apply<tilted>({difference(a.x, b.x), difference(a.y, b.y), difference(a.z, b.z)});
   }
+  // The same, from all bits of the positions.
+  HD Vec3 separation(FixedPoint::Fractions a, FixedPoint::Fractions b) const {
+    return apply(0x1p-32f * (a - b).as<std::int64_t>().as<float>());
+  }
 
  private:
   HD static float difference(std::uint32_t a, std::uint32_t b) {
     return static_cast<float>(static_cast<std::int32_t>(a - b));
   }
 };
+
+// By how many boxes the nearest image of b differs from the one that the image counts give, packed into a
+// word.
+HD std::uint32_t winding(const Site& a, Vector3<std::int32_t> image_a, const Site& b,
+                         Vector3<std::int32_t> image_b) {
+  std::uint32_t word = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::uint32_t wraps = ((a[axis] - b[axis]) >> 31) - (a[axis] < b[axis] ? 1 : 0);
+    word = (word << 10) + image_a.as<std::uint32_t>()[axis] - image_b.as<std::uint32_t>()[axis] + wraps;
+  }
+  return word;
+}
 
 // The box on the device, with all that follows from it.
 struct Geometry {
@@ -46,6 +62,8 @@ struct Geometry {
   Metric to_length{};    // from units of 2^-32 periods
   Metric to_fraction{};  // to units of 2^-53 periods
   float reach2 = 0;      // of Box::reach
+  float coarse2 = 0;     // below this squared distance, a float holds more bits than two Sites give
+  float per_length = 1;  // a power of two that brings lengths near 1
   float jump2_max = 0;   // a longer move in one step is a blow-up
   float slack2 = 0;  // how far a particle may stray from where the list was built; negative for not at all
 
@@ -71,18 +89,27 @@ struct Geometry {
     jump2_max = static_cast<float>(jump * jump);
     const double reach = math::min(box.reach(), 0x1p60);
     reach2 = static_cast<float>(reach * reach);
+    const float step = static_cast<float>(resolution(box));
+    coarse2 = (0x1p23f * step) * (0x1p23f * step);
+    per_length = 0x1p-20f / math::bit_cast<float>(math::bit_cast<std::uint32_t>(step) & 0x7F800000);
     update_slack();
+  }
+
+  // The coarsest step of a Site's coordinates, as a length.
+  HD static double resolution(const Box& box) {
+    const Vec3d periods = product(FixedPoint::periods_in_edges(box), box.lengths);
+    return 0x1p-32 * math::max(math::max(periods.x, periods.y), box.dimensions == 3 ? periods.z : 0);
   }
 
   // Enough after a new list.
   HD void update_slack() {
     double shrinkage = 0x1p60;
-    double resolution = 0;
+    double margin = 0;
     for (int axis = 0; axis < box.dimensions; ++axis) {
       shrinkage = math::min(shrinkage, box.lengths[axis] / lengths_at_build[axis]);
-      resolution += 0x1p-29 * box.lengths[axis];
+      margin += 0x1p-29 * box.lengths[axis];
     }
-    const double slack = (list_radius * shrinkage * (1 - 1e-5) - cutoff) / 2 - resolution;
+    const double slack = (list_radius * shrinkage * (1 - 1e-5) - cutoff) / 2 - margin;
     slack2 = slack > 0 ? static_cast<float>(slack * slack) : -1;
   }
 

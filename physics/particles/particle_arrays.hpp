@@ -53,15 +53,20 @@ struct ParticleArrays {
   FineBits* fine = nullptr;
   Motion* motions = nullptr;
   Tag* tags = nullptr;
-  Quanta3* forces = nullptr;
+  Vec3d* forces = nullptr;
 
   // Null where the system has none.
   Real* charges = nullptr;
   Real* diameters = nullptr;
   Quaternion* orientations = nullptr;
-  Quanta3* torques = nullptr;
+  Vec3d* torques = nullptr;
   Site* sites_at_build = nullptr;  // with a neighbour list
   std::uint32_t* slots = nullptr;  // by rank; with bonded terms
+
+  // From the nearest image of one slot to another, by all bits of their positions.
+  HD Vec3 fine_separation(std::uint32_t to, std::uint32_t from) const {
+    return geometry->to_length.separation(fine[to].with(sites[to]), fine[from].with(sites[from]));
+  }
 };
 
 // The particles that an integrator or a field acts on.

@@ -7,7 +7,8 @@
 namespace perdure {
 
 enum class Reason : std::uint32_t {
-  force_out_of_range,
+  force_not_finite,
+  density_outside_table,
   velocity_not_finite,
   jumped,
   left_the_box,

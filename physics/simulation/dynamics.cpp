@@ -37,6 +37,15 @@ double check_boxes(const std::deque<Stage>& stages, int current, const ForceFiel
                         field.longest_cutoff(index), 2 * box.reach()));
       }
     }
+    // Further than this, neighbour lists cannot be made from Sites.
+    const double cutoff = field.longest_cutoff(index);
+    if (current < 0 && is_known && cutoff > 0 && Geometry::resolution(box) > cutoff / 256) {
+      fail(Exit::bad_input,
+           "system.box is too large to resolve a cutoff of {:g}: an edge may be {:.1e} long, or half that if "
+           "it "
+           "is not periodic",
+           cutoff, cutoff * 0x1p24);
+    }
     is_known &= !stage.needs_pressure;
     compression = std::max(compression, volume / box.volume());
   }
@@ -67,7 +76,7 @@ Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, i
                    neighbors_needed);
   arena.array("status", status_, 1, Lifetime::scratch);
   arena.array("sums", drift_sums_, 4, Lifetime::zeroed);
-  store_.add_on_host("stage/quanta", &saved_.quanta, Scalar::f64, 2);
+  field_.declare_state(store_);
   store_.add_on_host("stage/first_lengths", &saved_.first_lengths, Scalar::f64, 3);
   store_.add_on_host("stage/last_lengths", &saved_.last_lengths, Scalar::f64, 3);
   store_.finish_plan(system.snapshot);
@@ -125,21 +134,28 @@ void Dynamics::enter_stage(bool is_new) {
 void Dynamics::begin_stage() {
   batch_start_ = step_;
   enter_stage(true);
-  saved_ = {field_.choose_quanta(box_, store_.count()), box_.lengths,
-            stage().box ? stage().box.value().lengths_from(box_) : box_.lengths};
+  saved_ = {box_.lengths, stage().box ? stage().box.value().lengths_from(box_) : box_.lengths};
+  field_.follow_box(box_);
 
   const Moment now = moment(step_);
   if (stage().removes_drift) remove_drift(*device_, store_.arrays(stage_), drift_sums_);
   for (Integrator& integrator : stage().integrators) integrator.enter(tools(), now);
-  field_.evaluate(*device_, prepare_forces(now, true));
+  field_.evaluate(*device_, prepare_forces(now, true, true));
+  field_.follow_census(*device_, box_);
   for (Integrator& integrator : stage().integrators) integrator.start(tools(), now);
   check_batch();
 }
 
-ForceField::Evaluation Dynamics::prepare_forces(const Moment& moment, bool measure) {
+ForceField::Evaluation Dynamics::prepare_forces(const Moment& moment, bool measure, bool takes_census) {
   field_.set_progress(*device_, moment.progress);
-  return {store_,  moment.step, moment.step_in_batch,  status_, saved_.quanta,
-          measure, box_,        stage().box_may_change};
+  return {store_,
+          moment.step,
+          moment.step_in_batch,
+          status_,
+          measure || takes_census,
+          box_,
+          stage().box_may_change,
+          takes_census};
 }
 
 bool Dynamics::allows_strides() {
@@ -158,7 +174,7 @@ bool Dynamics::stride(const Moment& now, std::int64_t end) {
   return is_sound;
 }
 
-bool Dynamics::take_steps(std::int64_t end, bool measure_at_end) {
+bool Dynamics::take_steps(std::int64_t end, bool measure_at_end, bool census_at_end) {
   Stage& now = stage();
   const Moment next = moment(++step_);
   const Integrator::Tools kit = tools();
@@ -172,8 +188,8 @@ bool Dynamics::take_steps(std::int64_t end, bool measure_at_end) {
   for (Integrator& integrator : now.integrators) integrator.before_forces(kit, next);
   const bool is_last = step_ == end;
   if (!is_last && allows_strides()) return stride(next, end);
-  const bool is_sound =
-      field_.evaluate(*device_, prepare_forces(next, (is_last && measure_at_end) || now.needs_pressure));
+  const bool measure = (is_last && measure_at_end) || now.needs_pressure;
+  const bool is_sound = field_.evaluate(*device_, prepare_forces(next, measure, is_last && census_at_end));
   for (Integrator& integrator : now.integrators) {
     // A hook that waited for the next step would see that step's box.
     integrator.after_forces(kit, next,
@@ -194,6 +210,18 @@ void Dynamics::sample_if_due() {
   if (step_ == analyses_.next_due()) analyses_.sample(*device_, store_, current_box(), step_);
 }
 
+void Dynamics::measure_again() {
+  field_.evaluate(*device_, prepare_forces(moment(step_), true));
+  check_batch();
+}
+
+void Dynamics::skip_to(std::int64_t to) {
+  while (step_ < to) {
+    step_ = batch_start_ = std::min(to, analyses_.next_due());
+    sample_if_due();
+  }
+}
+
 void Dynamics::advance(std::int64_t to, bool measure) {
   PERDURE_CHECK(to >= step_ && to <= stages_.back().last_step);
   while (step_ < to) {
@@ -202,12 +230,15 @@ void Dynamics::advance(std::int64_t to, bool measure) {
       begin_stage();
       continue;
     }
+    const std::int64_t census =
+        field_.has_list_readers() ? PairRounding::next_census(step_, stage().first_step) : INT64_MAX;
     const std::int64_t end =
-        std::min({to, stage().last_step, analyses_.next_due(), step_ + Fault::batch_steps_max});
+        std::min({to, stage().last_step, analyses_.next_due(), census, step_ + Fault::batch_steps_max});
     bool is_sound = true;
-    while (is_sound && step_ < end) is_sound = take_steps(end, measure && end == to);
+    while (is_sound && step_ < end) is_sound = take_steps(end, measure && end == to, end == census);
     check_batch();
     PERDURE_CHECK(is_sound);
+    if (end == census) field_.follow_census(*device_, current_box());
     sample_if_due();
   }
 }

@@ -14,6 +14,10 @@ class Dynamics {
   // A checkpoint's state is taken up where it was. A new system begins its first stage.
   void start(Device& device, const Snapshot& state);
   void advance(std::int64_t to, bool measure);
+  // For a stage that is done: the first sums the energies, and the second lets steps pass with nothing
+  // moving.
+  void measure_again();
+  void skip_to(std::int64_t to);
 
   std::int64_t step() const { return step_; }
   int stage_index() const { return stage_; }
@@ -22,16 +26,14 @@ class Dynamics {
   ForceField& field() { return field_; }
   ParticleStore& store() { return store_; }
   const Analyses& analyses() const { return analyses_; }
-  const Quanta& quanta() const { return saved_.quanta; }
 
-  Integrator::Tools tools() { return {*device_, store_, field_, status_, saved_.quanta}; }
+  Integrator::Tools tools() { return {*device_, store_, field_, status_}; }
   Moment moment(std::int64_t step);
   const Box& current_box();
 
  private:
   // What a stage fixes when it begins.
   struct StageState {
-    Quanta quanta;
     Vec3d first_lengths, last_lengths;
   };
 
@@ -39,9 +41,9 @@ class Dynamics {
   void begin_stage();
   void set_cutoff();
   // Also sets the forces' ramps to that moment.
-  ForceField::Evaluation prepare_forces(const Moment& moment, bool measure);
+  ForceField::Evaluation prepare_forces(const Moment& moment, bool measure, bool takes_census = false);
   // One step, or several on the way to `end`. False if there is trouble to report.
-  bool take_steps(std::int64_t end, bool measure_at_end);
+  bool take_steps(std::int64_t end, bool measure_at_end, bool census_at_end);
   bool allows_strides();
   bool stride(const Moment& now, std::int64_t end);
   void check_batch();

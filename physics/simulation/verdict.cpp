@@ -20,8 +20,18 @@ std::string account_of(const Fault& fault, const Batch& batch) {
   const std::string source = source_of(fault, batch);
   constexpr const char* remedy = "Try a smaller dt, or first remove overlaps in a stage with `force_limit`";
   switch (fault.reason) {
-    case Reason::force_out_of_range:
-      return fmt::format("{} on particle {} is not finite, or too large to add up. {}", source, id, remedy);
+    case Reason::force_not_finite: {
+      const std::string& meaning = batch.field.forces()[fault.source]->type().if_not_finite;
+      return fmt::format("{} on particle {} is not finite. {}", source, id,
+                         meaning.empty() ? remedy : meaning);
+    }
+    case Reason::density_outside_table:
+      return fmt::format(
+          "in {}, the density at particle {} lies outside the table of the embedding energy. If nothing "
+          "overlaps, "
+          "use a potential made for this state, or say `extrapolate = true` to continue the table as a "
+          "straight line",
+          source, id);
     case Reason::velocity_not_finite:
       return fmt::format("{} gave particle {} a velocity that is not finite. {}", source, id, remedy);
     case Reason::jumped:
@@ -50,6 +60,7 @@ bool is_possible(const Fault& fault, const Batch& batch) {
   const std::size_t sources = fault.phase == Phase::box      ? 1
                               : fault.phase == Phase::forces ? batch.field.forces().size()
                                                              : batch.stage.integrators.size();
+  if (fault.reason == Reason::force_not_finite && fault.phase != Phase::forces) return false;
   return fault.source < sources && fault.rank < batch.constants.at(array_names::id).rows;
 }
 

@@ -38,9 +38,9 @@ auto sum(const Vector& values) {
 }
 
 template <class Floats>
-void add_magnitudes(const Floats& values, Floats& sums) {
+void drop_signs(Floats& values) {
   using Bits = Of<std::uint32_t, sizeof(Floats) / sizeof(float)>;
-  sums += reinterpret_cast<Floats>(reinterpret_cast<Bits>(values) & 0x7fffffff);
+  values = reinterpret_cast<Floats>(reinterpret_cast<Bits>(values) & 0x7fffffff);
 }
 
 // A value out of range adds some number or other.

@@ -31,13 +31,6 @@ HD std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
 // A vector as whole numbers of some quantum.
 using Quanta3 = Vector3<std::int64_t>;
 
-// One contribution to a sum stays below this many quanta. False for NaN.
-HD bool fits(float quanta) { return math::abs(quanta) < 0x1p56f; }
-HD bool fits(Vec3 quanta) { return fits(quanta.x) && fits(quanta.y) && fits(quanta.z); }
-
 HD Quanta3 round64(Vec3 quanta) { return {round64(quanta.x), round64(quanta.y), round64(quanta.z)}; }
-HD Quanta3 wrapping_add(Quanta3 a, Quanta3 b) {
-  return {wrapping_add(a.x, b.x), wrapping_add(a.y, b.y), wrapping_add(a.z, b.z)};
-}
 
 }  // namespace perdure

@@ -32,7 +32,9 @@ struct Dpd {
     const Real w = (cutoff - distance.r) * inverse_cutoff;
     const Real parting_speed =
         dot(pair.first.velocity() - pair.second.velocity(), pair.separation) * distance.inverse;
-    const Real noise = noise_width * (pair.noise().uniform(0) - 0.5f);
+    Real noise = noise_width * (pair.noise().uniform(0) - 0.5f);
+    // A weight scales the friction, and so the noise's variance.
+    if (pair.weight != 1) noise /= math::sqrt(pair.weight);
     return {.energy = 0.5f * a * cutoff * w * w,
             .force_over_r = w * (a - gamma * w * parting_speed + noise) * distance.inverse};
   }

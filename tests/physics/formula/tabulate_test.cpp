@@ -48,6 +48,26 @@ TEST(Tabulate, MeetsItsToleranceOnCommonPotentials) {
   expect_close(request_for("0", 1), 1e-8);
 }
 
+TEST(Tabulate, MeetsItsToleranceOnPiecewisePotentials) {
+  const std::string wca = "step(2^(1/6) - r) * (4 * (r^-12 - r^-6) + 1)";
+  const std::string cooke_deserno = "-cos(pi * min(max(r - 1.122462, 0), 1.6) / 3.2)^2";
+  const std::string ashbaugh_hatch = "0.7 * " + wca + " + 0.3 * " + lj;
+  for (const std::string& text : {wca, cooke_deserno, wca + cooke_deserno, ashbaugh_hatch,
+                                  std::string("abs(r - 1.3) + max(2 - r, 0)^2")}) {
+    SCOPED_TRACE(text);
+    expect_close(request_for(text.c_str(), 3), 0.5);
+    // Every float about the minimum, where the pieces meet.
+    const TableRequest request = request_for(text.c_str(), 3);
+    const Tabulation made = tabulate(request);
+    const RadialTable table = made.table_at(made.cubics.data());
+    for (float r2 = 1.2595f; r2 < 1.2605f; r2 = std::nextafter(r2, 2.f)) {
+      const double r = std::sqrt(double{r2});
+      ASSERT_NEAR(table.force_over_r(r2) * r, request.potential(r).force, 2e-5) << r;
+    }
+    EXPECT_GE(table.shift, 23u - 8);
+  }
+}
+
 // A warp's lookups then fall in a dozen cache lines.
 TEST(Tabulate, LennardJonesNeeds32IntervalsAnOctave) {
   EXPECT_EQ(tabulate(request_for(lj, 2.5)).layout.shift, 23u - 5);

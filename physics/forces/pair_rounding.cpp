@@ -1,0 +1,65 @@
+#include "physics/forces/pair_rounding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "physics/kernels/pair_totals.hpp"
+
+namespace perdure {
+namespace {
+
+// A power of two above this share of a histogram's values.
+double quantile(std::span<const std::uint32_t> histogram, double share) {
+  double left = share * std::accumulate(histogram.begin(), histogram.end(), 0.);
+  std::size_t exponent = 0;
+  while ((left -= histogram[exponent]) > 0) ++exponent;
+  return std::ldexp(1., static_cast<int>(exponent) - 126);
+}
+
+Real bounded_scale(double scale) {
+  return static_cast<Real>(std::clamp<double>(scale, PairTotals::scale_min, PairTotals::scale_max));
+}
+
+}  // namespace
+
+// Forces change most just after a stage begins, as when a lattice melts.
+std::int64_t PairRounding::next_census(std::int64_t step, std::int64_t stage_start) {
+  const std::int64_t regular = (step / 1000 + 1) * 1000;
+  for (const std::int64_t early : {stage_start + 10, stage_start + 100}) {
+    if (step < early) return std::min(early, regular);
+  }
+  return regular;
+}
+
+// Odd, so that it does not keep to one place of a unit cell.
+std::uint32_t PairRounding::census_interval(std::uint32_t particles) { return particles / 16384 | 1; }
+
+void PairRounding::follow(const PairLaunch::Census& census) {
+  if (census.pairs == 0) return;
+  // Four times what nearly all particles feel still fits in 32 bits.
+  scale = bounded_scale(0x1p29 / quantile(census.bounds, 0.999));
+  neighbors = static_cast<Real>(static_cast<double>(census.pairs2) / static_cast<double>(census.pairs));
+  distance = static_cast<Real>(math::sqrt(quantile(census.nearest2, 0.5) / 2));
+}
+
+// A Lennard-Jones force changes by 1e-5 when the distance does by 1e-6.
+void PairRounding::follow(const Box& box, double shortest_cutoff) {
+  const double length = distance > 0 ? std::min<double>(distance, shortest_cutoff) : shortest_cutoff / 16;
+  reads_fine_bits = Geometry::resolution(box) > 0x1p-21 * length ? 1 : 0;
+}
+
+void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {
+  launch.longest_cutoff = static_cast<Real>(longest_cutoff);
+  launch.inverse_cutoff = 1 / launch.longest_cutoff;
+  const double per_length = 1 / PairTotals::power_of_two_below(launch.longest_cutoff);
+  launch.force_scale = scale;
+  launch.energy_scale = bounded_scale(0x1p14 * scale * per_length);
+  // Each neighbour adds an error. The census speaks for one type only: a rare one may have many more.
+  launch.bound_min = std::clamp(0x1p17f * (neighbors + 3), has_one_type ? 0 : 0x1p23f, 0x1p25f);
+  launch.magnitude_start = static_cast<Real>(0x1p31 * per_length);
+  launch.reads_fine_bits = reads_fine_bits != 0;
+}
+
+}  // namespace perdure
