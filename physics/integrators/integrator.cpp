@@ -92,7 +92,6 @@ ParticlePass Integrator::pass(const Tools& tools, const Moment& moment, Kind kin
   return {.kind = kind,
           .particles = tools.store.arrays(place_.stage),
           .group = group_,
-          .quanta = {static_cast<Real>(tools.quanta.force), static_cast<Real>(tools.quanta.energy)},
           .later = call(tools, moment, hook),
           .resident = memory_.resident,
           .scales = memory_.scales,
@@ -189,7 +188,6 @@ Stride Integrator::hand_over(const Tools& tools, const Moment& moment, const Mom
   is_handed_over_ = true;
   const ParticlePass before = pass(tools, next, Kind::before, Hook::before_forces);
   Stride stride{.rule = type_.integrator.fused_rule,
-                .quanta = before.quanta,
                 .after = call(tools, moment, Hook::after_forces),
                 .before = before.later};
   if (stride.rule == FusedRule::langevin)

@@ -29,7 +29,6 @@ class Integrator {
     ParticleStore& store;
     const ForceField& field;
     Status* status;
-    const Quanta& quanta;
   };
 
   Integrator(const KernelType& type, const Place& place, const SystemView& system, IntegratorMemory& memory,

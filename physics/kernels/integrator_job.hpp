@@ -70,7 +70,6 @@ struct ParticlePass {
   Kind kind;
   ParticleArrays particles;
   Group group;
-  Particle::Quanta quanta;
   HookCall earlier, later;  // only after_then_before has an earlier call
 
   // For an integrator with global hooks, which lives on the device.

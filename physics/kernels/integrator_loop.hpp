@@ -15,7 +15,7 @@ struct ParticleLoop {
   HD void operator()(std::uint32_t slot) const {
     if (!pass.group.contains(pass.particles, slot)) return;
     const K& kernel = Hooks<K>::global ? *static_cast<const K*>(pass.resident) : later_kernel;
-    Particle particle(pass.particles, slot, pass.quanta);
+    Particle particle(pass.particles, slot);
     if constexpr (Hooks<K>::global && kind == Kind::before) {
       if (pass.owes_end_scale) particle.velocity = product(pass.scales->after_end, particle.velocity);
       if (Hooks<K>::begin_step) particle.velocity = product(pass.scales->after_begin, particle.velocity);

@@ -8,20 +8,13 @@ namespace perdure {
 // A particle as an integrator sees it. In two dimensions, z components are dropped.
 class Particle : public Body {
  public:
-  // What one integer of the force and torque arrays stands for.
-  struct Quanta {
-    Real force, torque;
-  };
-
-  HD Particle(const ParticleArrays& particles, std::uint32_t slot, Quanta quanta)
-      : Particle(particles, slot, quanta, particles.forces[slot], particles.sites) {}
+  HD Particle(const ParticleArrays& particles, std::uint32_t slot)
+      : Particle(particles, slot, particles.forces[slot], particles.sites) {}
   // With `moved_sites` apart from the particles' own, exactly one hook must move it.
-  HD Particle(const ParticleArrays& particles, std::uint32_t slot, Quanta quanta, Quanta3 force,
-              Site* moved_sites)
+  HD Particle(const ParticleArrays& particles, std::uint32_t slot, Vec3d force, Site* moved_sites)
       : Body(particles, slot),
         velocity(particles.motions[slot].velocity),
-        quanta_(quanta),
-        force_(quanta.force * force.as<Real>()),
+        force_(force.as<Real>()),
         inertia_(particles.motions[slot].inertia),
         moved_sites_(moved_sites) {}
 
@@ -30,7 +23,7 @@ class Particle : public Body {
   HD Real mass() const { return inertia_; }
   HD Vec3 force() const { return force_; }
   HD Vec3 torque() const {
-    return particles_.torques != nullptr ? quanta_.torque * particles_.torques[slot_].as<Real>() : Vec3{};
+    return particles_.torques != nullptr ? particles_.torques[slot_].as<Real>() : Vec3{};
   }
   HD Real kinetic_energy() const { return inertia_ / 2 * dot(velocity, velocity); }
 
@@ -117,7 +110,6 @@ class Particle : public Body {
     return (to < from ? 1 : 0) - (change < 0 ? 1 : 0);
   }
 
-  Quanta quanta_;
   Vec3 force_;
   Real inertia_;
   Site* moved_sites_;

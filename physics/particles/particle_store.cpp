@@ -73,7 +73,7 @@ void ParticleStore::declare_core(const SystemView& system) {
   entries_.push_back({names::image, Where::per_particle, &arrays_.tags, Scalar::i32, 3, sizeof(Tag)});
   entries_.push_back(
       {names::velocity, Where::per_particle, &arrays_.motions, Scalar::f32, 3, sizeof(Motion)});
-  entries_.push_back({names::force, Where::per_particle, &arrays_.forces, Scalar::i64, 3, sizeof(Quanta3)});
+  entries_.push_back({names::force, Where::per_particle, &arrays_.forces, Scalar::f64, 3, sizeof(Vec3d)});
 }
 
 void ParticleStore::declare_optional(const SystemView& system) {
@@ -100,7 +100,7 @@ void ParticleStore::declare_optional(const SystemView& system) {
   entries_.push_back({names::orientation, Where::per_particle, &arrays_.orientations, Scalar::f32, 4,
                       sizeof(Quaternion), 0, first, true, true});
   entries_.push_back(
-      {names::torque, Where::per_particle, &arrays_.torques, Scalar::i64, 3, sizeof(Quanta3), 0, first});
+      {names::torque, Where::per_particle, &arrays_.torques, Scalar::f64, 3, sizeof(Vec3d), 0, first});
 }
 
 void ParticleStore::add_per_particle(std::string name, std::byte*& pointer, Scalar scalar,

@@ -90,12 +90,8 @@ Energies Simulation::energies() {
 }
 
 std::vector<double> Simulation::forces() {
-  const auto quanta = capture().at(array_names::force).as<const std::int64_t>();
-  std::vector<double> forces(quanta.size());
-  const double quantum = impl_->dynamics.quanta().force;
-  std::transform(quanta.begin(), quanta.end(), forces.begin(),
-                 [quantum](std::int64_t count) { return quantum * static_cast<double>(count); });
-  return forces;
+  const auto forces = capture().at(array_names::force).as<const double>();
+  return {forces.begin(), forces.end()};
 }
 
 const Snapshot& Simulation::capture(bool with_analyses) {

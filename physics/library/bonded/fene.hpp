@@ -8,6 +8,8 @@ namespace perdure::library {
 struct Fene {
   static constexpr auto name = "fene";
   static constexpr auto summary = "U = -(k/2) r_max^2 log(1 - (r/r_max)^2), with no repulsive part";
+  static constexpr auto if_not_finite =
+      "A bond has reached r_max. Try a smaller dt, or first relax the bonds in a stage with `force_limit`";
 
   Real k, r_max;
   Real inverse_r_max2;
@@ -21,8 +23,8 @@ struct Fene {
 
   HD PairTerm operator()(Real r2) const {
     const Real slack = math::fma(-r2, inverse_r_max2, Real{1});
-    // Too large for any sum, yet finite, so that it keeps its direction under a force_limit.
-    if (slack <= 0) return {.energy = INFINITY, .force_over_r = -0x1p100f};
+    // It keeps its direction, for a force_limit to clamp.
+    if (slack <= 0) return {.energy = INFINITY, .force_over_r = -INFINITY};
     return {.energy = -0.5f * k * r_max * r_max * math::log(slack),
             .force_over_r = -k * math::reciprocal(slack)};
   }
