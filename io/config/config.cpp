@@ -101,11 +101,14 @@ StageSpec read_stage(const Setting& table) {
   if (const auto name = table.find("name")) stage.name = checked_name(*name);
   stage.steps = table.at("steps").integer_in(0, steps_max);
   stage.dt = table.at("dt").positive();
+  if (stage.dt < 1e-30 || stage.dt > 1e30) table.at("dt").refuse("must be from 1e-30 to 1e30");
   stage.integrators = read_integrators(table.at("integrator"));
   stage.forces = table.find("forces").value_or(Setting());
   if (stage.forces.entries().empty()) stage.forces.mark_default();
   stage.box = table.find("box");
   if (const auto limit = table.find("force_limit")) stage.force_limit = limit->positive();
+  if (const auto steps = table.find("equilibration_steps"))
+    stage.equilibration_steps = steps->integer_in(0, steps_max);
   return stage;
 }
 
@@ -116,6 +119,8 @@ Model read_model(const Setting& root) {
   if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
   const std::array units{reduced_units, real_units, metal_units};
   model.units = units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name}, 0));
+  model.system = root.at("system");
+  model.allows_unused_keys = root.boolean_or("allow_unused_keys", false);
   model.forces = read_named<ForceSpec>(root, "force");
   std::int64_t total = 0;
   for (const Setting& table : repeated(root, "stage")) {
@@ -147,14 +152,12 @@ CheckpointSettings read_checkpoint(const Setting& root) {
   return settings;
 }
 
-ThermoSettings read_thermo(const Setting& root) {
+ThermoSettings read_thermo(const Setting& root, const Model& model) {
   ThermoSettings settings;
   if (const auto every = section(root, "thermo", {"every"}).find("every"))
     settings.every = every->integer_in(0, steps_max);
-  for (const Setting& stage : repeated(root, "stage")) {
-    const auto steps = stage.find("equilibration_steps");
-    settings.equilibration_steps.push_back(steps ? steps->integer_in(0, steps_max) : 0);
-  }
+  for (const StageSpec& stage : model.stages)
+    settings.equilibration_steps.push_back(stage.equilibration_steps);
   return settings;
 }
 
@@ -173,14 +176,14 @@ Config config_from(const Setting& root) {
         "its points, or choose one of them with --point");
   }
   root.allow_only({"seed", "start_step", "units", "system", "force", "stage", "analysis", "checkpoint",
-                   "thermo", "trajectory", "tuning", "watchdog", "sweep"});
+                   "thermo", "trajectory", "tuning", "watchdog", "sweep", "allow_unused_keys"});
   if (!root.find("system")) root.refuse("there is no [system] table");
   config.system = root.at("system");
   read_system_spec(config.system);
   config.model = read_model(root);
   config.analyses = read_analyses(root);
   config.checkpoint = read_checkpoint(root);
-  config.thermo = read_thermo(root);
+  config.thermo = read_thermo(root, config.model);
   if (const auto table = root.find("trajectory"))
     config.trajectory = read_trajectory(*table, config.model.start_step, steps_max);
   if (const auto timeout = section(root, "watchdog", {"timeout"}).find("timeout")) {

@@ -90,7 +90,10 @@ struct Analyses::Entry {
     due = sampling.next(tally.last_step);
     if (sampling.first() != tally.first_step || sampling.next(tally.last_step - 1) != tally.last_step ||
         sampling.count(tally.last_step) != tally.samples || due < state.step) {
-      refuse_change(spec, tally, "and `every`, `stages` and `from_step` would now have chosen others");
+      refuse_change(
+          spec, tally,
+          "and `every`, `stages`, `from_step` and `equilibration_steps` would now have chosen others "
+          "(an analysis may keep `equilibration_steps` of its own)");
     }
   }
 
@@ -110,6 +113,7 @@ Analyses::Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, c
     Analysis::Plan plan{entry.name, spec.settings, entry.sampling, model, system, arena, store};
     plan.define("kind", kind_of(spec).name);
     entry.analysis = kind_of(spec).plan(plan);
+    entry.sampling.require_like_stages(spec.settings, model);
     entry.definition = plan.definition;
     if (entry.tally.samples > 0) require_same_definition(spec, entry.tally, state, entry.definition);
     store.add_on_host(Analysis::array_name(spec.name, Tally::part), &entry.tally, Scalar::i64,

@@ -11,7 +11,7 @@ std::string Analysis::array_name(const std::string& name, const std::string& par
 }
 
 void Analysis::Plan::allow_only(std::vector<std::string> keys) const {
-  keys.insert(keys.end(), {"kind", "name", "every", "stages", "from_step", "group"});
+  keys.insert(keys.end(), {"kind", "name", "every", "stages", "from_step", "equilibration_steps", "group"});
   settings.allow_only(keys);
 }
 

@@ -1,6 +1,8 @@
 #include "physics/analysis/density_profile_loops.hpp"
+#include "physics/analysis/drift.hpp"
 #include "physics/analysis/loops.hpp"
 #include "physics/analysis/selection.hpp"
+#include "physics/particles/group.hpp"
 
 namespace perdure {
 namespace {
@@ -16,6 +18,7 @@ class DensityProfile final : public Analysis {
     axis_ = plan.settings.at("axis").choice(axes);
     axis_name_ = axes[axis_];
     plan.define("axis", axis_name_);
+    plan_drift(plan);
     plan.array(histogram_.counts, histogram_.words(), Lifetime::zeroed);
     plan.keep_totals(totals_, histogram_.size + slabs_);
   }
@@ -25,8 +28,11 @@ class DensityProfile final : public Analysis {
     const Box& box = sample.box;
     const auto slabs_in_period =
         static_cast<std::uint32_t>(slabs_ * FixedPoint::periods_in_edges(box)[axis_]);
+    const Vec3d* centre = centre_.find(sample);
+    if (centre != nullptr && sample.index == 0) run_loop(sample.device, 1, KeepCentre{centre, first_centre_});
     run_loop(sample.device, sample.particles.count,
-             CountInSlabs{sample.particles, members, histogram_, axis_, slabs_, slabs_in_period});
+             CountInSlabs{sample.particles, members, histogram_, axis_, slabs_, slabs_in_period, centre,
+                          first_centre_});
     run_loop(sample.device, histogram_.size,
              AddSlabCounts{histogram_, members.species, box.origin[axis_], box.lengths[axis_] / slabs_,
                            box.volume() / slabs_, totals_});
@@ -54,18 +60,32 @@ class DensityProfile final : public Analysis {
   }
 
  private:
+  void plan_drift(Plan& plan) {
+    const auto asked = plan.settings.find("remove_drift");
+    if (asked ? !asked->boolean() : (axes_of_idle_drift(plan) >> axis_ & 1) == 0) return;
+    if (plan.system.box.periodic[axis_] == 0) {
+      if (asked) asked->refuse("the slabs can follow the particles only along a periodic axis");
+      return;
+    }
+    centre_.plan(plan, asked ? group_of(plan.settings.find("group"), plan.system) : Group{}, 0b111);
+    plan.keep<double>("first_centre", first_centre_, 1);
+    plan.define("remove_drift", asked ? "true" : describe_drift(1 << axis_));
+  }
+
   Selection selection_;
   std::uint32_t slabs_;
   Histogram histogram_;
   int axis_;
   std::string axis_name_;
+  CentreOfMass centre_;
+  Vec3d* first_centre_ = nullptr;
   double* totals_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<Analysis> plan_density_profile(Analysis::Plan& plan) {
-  plan.allow_only({"by_type", "axis", "bins"});
+  plan.allow_only({"by_type", "axis", "bins", "remove_drift"});
   return std::make_unique<DensityProfile>(plan);
 }
 

@@ -5,6 +5,14 @@
 
 namespace perdure {
 
+struct KeepCentre {
+  static constexpr auto name = "density profile: keep centre";
+  const Vec3d* centre;
+  Vec3d* first_centre;
+
+  HD void operator()(std::uint32_t /*thread*/) const { *first_centre = *centre; }
+};
+
 // Into [slab][species].
 struct CountInSlabs {
   static constexpr auto name = "density profile: count";
@@ -13,11 +21,18 @@ struct CountInSlabs {
   Histogram histogram;
   int axis;
   std::uint32_t slabs, slabs_in_period;
+  const Vec3d *centre, *first_centre;  // the slabs move with the first, unless it is null
+
+  HD std::uint32_t drift() const {
+    if (centre == nullptr) return 0;
+    const double turns = (*centre)[axis] - (*first_centre)[axis];
+    return static_cast<std::uint32_t>(static_cast<std::int64_t>(0x1p32 * (turns - math::rint(turns))));
+  }
 
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    const std::uint64_t fraction = particles.sites[slot][axis];
+    const std::uint64_t fraction = particles.sites[slot][axis] - drift();
     const std::uint32_t slab =
         math::min(static_cast<std::uint32_t>(fraction * slabs_in_period >> 32), slabs - 1);
     atomic_add(&histogram.copy_for(slot)[slab * members.species + members.species_at(place)], 1);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "physics/analysis/drift_loops.hpp"
 #include "physics/analysis/members.hpp"
 #include "runtime/exact/exact_sum.hpp"
-#include "runtime/exact/trigonometry.hpp"
+#include "runtime/exact/math.hpp"
 
 namespace perdure {
 
@@ -11,15 +12,15 @@ struct Journey {
   ParticleArrays particles;
   Members members;
   Box box;
-  Vec3d* origins;  // by place, in edges of the box, so that stretching it moves nobody
+  Vec3d* origins;       // by place, in edges of the box
+  const Vec3d* centre;  // that positions are measured from; may be null
+  double unit;          // of length in the sums: a power of two, which keeps r^4 within a float's range
 
   HD Vec3d unwrapped(std::uint32_t slot) const {
-    const Box unit{.periodic = box.periodic, .dimensions = box.dimensions};
-    return FixedPoint::position(unit, particles.fine[slot].with(particles.sites[slot]),
-                                particles.tags[slot].image);
+    return unwrapped_in_edges(particles, box, slot) - (centre != nullptr ? *centre : Vec3d{});
   }
   HD Vec3d displacement(std::uint32_t slot, std::uint32_t place) const {
-    return box.to_cartesian(unwrapped(slot) - origins[place]);
+    return box.to_cartesian(unwrapped(slot) - origins[place]) / unit;
   }
 };
 
@@ -65,17 +66,17 @@ struct Moments {
   static constexpr std::uint32_t wave_numbers_max = 8;
 
   std::uint32_t wave_numbers = 0;
-  double turns_per_length[wave_numbers_max]{};
+  double turns_per_length[wave_numbers_max]{};  // in the config's unit
 
   HD std::uint32_t count() const { return wave_numbers == 0 ? 2 : wave_numbers; }
-  HD float of(Vec3d moved, std::uint32_t moment, int dimensions) const {
+  HD float of(Vec3d moved, double unit, std::uint32_t moment, int dimensions) const {
     if (wave_numbers == 0) {
       const double r2 = dot(moved, moved);
       return static_cast<float>(moment == 0 ? r2 : r2 * r2);
     }
     float sum = 0;
     for (int axis = 0; axis < dimensions; ++axis) {
-      const double turns = turns_per_length[moment] * moved[axis];
+      const double turns = turns_per_length[moment] * (unit * moved[axis]);
       sum += math::cos(static_cast<float>(2 * math::pi * (turns - math::rint(turns))));
     }
     return sum / static_cast<float>(dimensions);
@@ -96,16 +97,23 @@ struct SumDisplacements {
     const Vec3d moved = journey.displacement(slot, place) - (drift != nullptr ? *drift : Vec3d{});
     ExactSum* own = sums + members.species_at(place);
     for (std::uint32_t moment = 0; moment < moments.count(); ++moment)
-      own[std::size_t{moment} * members.species].add(moments.of(moved, moment, journey.box.dimensions));
+      own[std::size_t{moment} * members.species].add(
+          moments.of(moved, journey.unit, moment, journey.box.dimensions));
   }
 };
 
 struct AddSums {
   static constexpr auto name = "displacements: add";
   const ExactSum* sums;
+  Moments moments;
+  std::uint32_t species;
+  double unit;
   double* totals;
 
-  HD void operator()(std::uint32_t i) const { totals[i] += sums[i].total(); }
+  HD void operator()(std::uint32_t i) const {
+    const int power = moments.wave_numbers > 0 ? 0 : i < species ? 2 : 4;
+    totals[i] += math::powi(unit, power) * sums[i].total();
+  }
 };
 
 }  // namespace perdure

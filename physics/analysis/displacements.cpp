@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "physics/analysis/displacement_loops.hpp"
+#include "physics/analysis/drift.hpp"
 #include "physics/analysis/loops.hpp"
 #include "physics/analysis/selection.hpp"
 #include "physics/particles/system_loops.hpp"
@@ -41,9 +43,7 @@ class Displacements : public Analysis {
     plan.define("max_lag", max_lag ? std::to_string(max_lag->integer()) : "none");
     while (rows_ < Lag::rows && Lag(rows_).samples <= longest) ++rows_;
 
-    const bool removes_drift = plan.settings.boolean_or("remove_drift", false);
-    plan.define("remove_drift", removes_drift ? "true" : "false");
-    if (removes_drift) plan.array(drift_, 1, Lifetime::scratch);
+    plan_drift(plan);
     plan.array(sums_, std::max(sums_in_row_, SumDrift::parts), Lifetime::zeroed);
     plan.keep_totals(totals_, std::size_t{sums_in_row_} * rows_);
 
@@ -55,8 +55,10 @@ class Displacements : public Analysis {
   }
 
   void sample(const Sample& sample) override {
+    const Vec3d* centre = centre_.find(sample);
+    const double unit = std::ldexp(1., std::ilogb(sample.box.lengths.x) - 8);
     const auto from = [&](Vec3d* origins) {
-      return Journey{sample.particles, selection_.members(), sample.box, origins};
+      return Journey{sample.particles, selection_.members(), sample.box, origins, centre, unit};
     };
     if (sample.index == 0)
       return run_loop(sample.device, sample.particles.count, SetOrigin{from(first_origins_)});
@@ -91,6 +93,15 @@ class Displacements : public Analysis {
   virtual std::vector<std::string> curves() const = 0;
   virtual void to_curves(std::vector<double>& /*means*/) const {}
 
+  void plan_drift(Plan& plan) {
+    const auto asked = plan.settings.find("remove_drift");
+    const int axes = asked ? 0 : axes_of_idle_drift(plan);
+    const bool of_group = asked && asked->boolean();
+    if (of_group) plan.array(drift_, 1, Lifetime::scratch);
+    if (axes != 0) centre_.plan(plan, Group{}, axes);
+    plan.define("remove_drift", of_group ? "true" : describe_drift(axes));
+  }
+
   void measure(Device& device, const Journey& journey, int row) {
     if (drift_ != nullptr) {
       run_loop(device, journey.particles.count, SumDrift{journey, sums_});
@@ -99,7 +110,9 @@ class Displacements : public Analysis {
     }
     run_loop(device, journey.particles.count, SumDisplacements{journey, moments_, drift_, sums_});
     close_sums(device, sums_, sums_in_row_);
-    run_loop(device, sums_in_row_, AddSums{sums_, totals_ + std::size_t{sums_in_row_} * row});
+    run_loop(device, sums_in_row_,
+             AddSums{sums_, moments_, selection_.members().species, journey.unit,
+                     totals_ + std::size_t{sums_in_row_} * row});
   }
 
   // Of each moment, in the order of Selection::add_curves.
@@ -127,7 +140,8 @@ class Displacements : public Analysis {
   int rows_ = 0, levels_ = 0;
   Vec3d* first_origins_ = nullptr;
   std::array<Vec3d*, Lag::levels> origins_{};
-  Vec3d* drift_ = nullptr;
+  CentreOfMass centre_;     // of the whole system, by default
+  Vec3d* drift_ = nullptr;  // of the group, if asked for
   ExactSum* sums_ = nullptr;
   double* totals_ = nullptr;
 };

@@ -3,6 +3,7 @@
 #include "physics/analysis/chain_size_loops.hpp"
 #include "physics/analysis/density_profile_loops.hpp"
 #include "physics/analysis/displacement_loops.hpp"
+#include "physics/analysis/drift_loops.hpp"
 #include "physics/analysis/rdf_loops.hpp"
 #include "physics/analysis/structure_factor_loops.hpp"
 #include "runtime/device/for_each.hpp"
@@ -21,11 +22,14 @@ template void run_loop(Device&, std::uint32_t, const AddPairCounts&);
 template void run_loop(Device&, std::uint32_t, const GatherSites&);
 template void run_loop(Device&, std::uint32_t, const SumWaves&);
 template void run_loop(Device&, std::uint32_t, const AddShell&);
+template void run_loop(Device&, std::uint32_t, const SumCentre&);
+template void run_loop(Device&, std::uint32_t, const FindCentre&);
 template void run_loop(Device&, std::uint32_t, const SetOrigin&);
 template void run_loop(Device&, std::uint32_t, const SumDrift&);
 template void run_loop(Device&, std::uint32_t, const FindDrift&);
 template void run_loop(Device&, std::uint32_t, const SumDisplacements&);
 template void run_loop(Device&, std::uint32_t, const AddSums&);
+template void run_loop(Device&, std::uint32_t, const KeepCentre&);
 template void run_loop(Device&, std::uint32_t, const CountInSlabs&);
 template void run_loop(Device&, std::uint32_t, const AddSlabCounts&);
 template void run_loop(Device&, std::uint32_t, const StepAlongBond&);

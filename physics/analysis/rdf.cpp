@@ -27,6 +27,7 @@ class Rdf final : public Analysis {
         cells_max_(selection_.members().count() + 64),
         histogram_(bins_ * selection_.members().pairs()) {
     check_room(plan);
+    plan_open_faces(plan);
     plan.array(scan_.counts, cells_max_ + 1, Lifetime::zeroed);
     plan.array(scan_.starts, cells_max_ + 1, Lifetime::scratch);
     plan.array(scan_.scratch, ScanJob::scratch_bytes(cells_max_ + 1), Lifetime::scratch);
@@ -52,7 +53,7 @@ class Rdf final : public Analysis {
              CountPairs{sample.particles.geometry, cells, histogram_, members.pairs(), bins,
                         static_cast<float>(radius * radius), static_cast<float>(1 / width_)});
     run_loop(device, bins * members.pairs(),
-             AddPairCounts{histogram_, members.pairs(), sample.box.volume(), totals_});
+             AddPairCounts{histogram_, members.pairs(), sample.box, faces_, width_, totals_});
   }
 
   void name_columns(AnalysisTable& table) const override {
@@ -90,6 +91,21 @@ class Rdf final : public Analysis {
     return static_cast<std::uint32_t>(std::min<double>(box.reach() * (1 + 1e-7) / width_, bins_));
   }
 
+  void plan_open_faces(Plan& plan) {
+    const bool is_closed = plan.system.box.periodic == Vector3<std::int32_t>{1, 1, 1};
+    if (!plan.settings.boolean_or("correct_for_walls", true) || is_closed) return;
+    plan.define("correct_for_walls", "true");
+    // Half a circle, or a Fibonacci spiral over half a sphere.
+    for (std::uint32_t k = 0; k < OpenFaces::count; ++k) {
+      const double share = (k + 0.5) / OpenFaces::count;
+      const double z = dimensions_ == 3 ? share : 0;
+      const double angle = math::pi * (dimensions_ == 3 ? k * (3 - math::sqrt(5.)) : share);
+      const double across = math::sqrt(1 - z * z);
+      directions_.push_back({across * math::cos(angle), across * math::sin(angle), z});
+    }
+    plan.constant(faces_.directions, directions_);
+  }
+
   void check_room(Plan& plan) const {
     const Box& box = plan.system.box;
     if (bins_within(box) == bins_) return;
@@ -105,6 +121,8 @@ class Rdf final : public Analysis {
   int dimensions_;
   std::uint32_t cells_max_;
   Histogram histogram_;
+  std::vector<Vec3d> directions_;
+  OpenFaces faces_{};
   ScanJob scan_{};
   std::uint32_t* turns_ = nullptr;
   Site* sites_ = nullptr;
@@ -114,7 +132,7 @@ class Rdf final : public Analysis {
 }  // namespace
 
 std::unique_ptr<Analysis> plan_rdf(Analysis::Plan& plan) {
-  plan.allow_only({"by_type", "r_max", "bins"});
+  plan.allow_only({"by_type", "r_max", "bins", "correct_for_walls"});
   return std::make_unique<Rdf>(plan);
 }
 

@@ -69,17 +69,41 @@ struct CountPairs {
   }
 };
 
+// The share of a shell around a particle that lies inside the box, averaged over the particle's place.
+struct OpenFaces {
+  static constexpr std::uint32_t count = 1024;
+  const Vec3d* directions;  // evenly spread; null to count the whole shell
+
+  HD double share_inside(const Box& box, double r) const {
+    if (directions == nullptr) return 1;
+    const Vec3d is_open = Vec3d{1, 1, 1} - box.periodic.as<double>();
+    double sum = 0;
+    for (std::uint32_t k = 0; k < count; ++k) {
+      const Vec3d apart = product(is_open, box.to_fractions(r * directions[k]));
+      double share = 1;
+      for (int axis = 0; axis < 3; ++axis) share *= math::max(1 - math::abs(apart[axis]), 0.);
+      sum += share;
+    }
+    return sum / count;
+  }
+};
+
 // A bin's totals are count times volume for each pair of species, then the samples that had room for it.
 struct AddPairCounts {
   static constexpr auto name = "rdf: add";
   Histogram histogram;
   std::uint32_t pairs;
-  double volume;
+  Box box;
+  OpenFaces faces;
+  double width;
   double* totals;
 
   HD void operator()(std::uint32_t i) const {
-    double* row = totals + i / pairs * (pairs + 1);
-    row[i % pairs] += histogram.take(i) * volume;
+    const std::uint32_t bin = i / pairs;
+    double* row = totals + std::size_t{bin} * (pairs + 1);
+    const double share = faces.share_inside(box, (bin + 0.5) * width);
+    const double count = histogram.take(i);
+    if (share > 0) row[i % pairs] += count * box.volume() / share;
     if (i % pairs == 0) row[pairs] += 1;
   }
 };

@@ -9,9 +9,10 @@ namespace {
 
 std::vector<bool> chosen_stages(const Setting& settings, const std::vector<StageSpec>& stages) {
   const auto list = settings.find("stages");
-  std::vector<bool> chosen(stages.size(), !list);
-  if (!list) return chosen;
-  if (list->list().empty()) list->refuse("name at least one stage, or leave this out to sample in all");
+  const bool takes_all = !list || (list->kind() == Setting::Kind::text && list->text() == "all");
+  std::vector<bool> chosen(stages.size(), takes_all);
+  if (takes_all) return chosen;
+  if (list->list().empty()) list->refuse("name at least one stage, or write \"all\"");
   std::vector<std::string> names;
   for (const StageSpec& stage : stages) {
     if (!stage.name.empty()) names.push_back(stage.name);
@@ -28,6 +29,32 @@ std::vector<bool> chosen_stages(const Setting& settings, const std::vector<Stage
   return chosen;
 }
 
+bool is_same_setting(const Setting& a, const Setting& b);
+
+bool are_same_settings(const std::vector<Setting>& a, const std::vector<Setting>& b) {
+  return std::ranges::equal(a, b, is_same_setting);
+}
+
+bool is_same_setting(const Setting& a, const Setting& b) {
+  using Kind = Setting::Kind;
+  const auto is_number = [](const Setting& s) { return s.kind() == Kind::integer || s.kind() == Kind::real; };
+  if (is_number(a) && is_number(b)) return a.real() == b.real();
+  if (a.kind() != b.kind()) return false;
+  if (a.kind() == Kind::boolean) return a.boolean() == b.boolean();
+  if (a.kind() == Kind::text) return a.text() == b.text();
+  if (a.kind() == Kind::list) return are_same_settings(a.list(), b.list());
+  return std::ranges::equal(a.entries(), b.entries(), {}, &Setting::name, &Setting::name) &&
+         are_same_settings(a.entries(), b.entries());
+}
+
+// The key in which they differ; null if they sample the same state.
+const char* difference_between(const StageSpec& a, const StageSpec& b) {
+  if (!are_same_settings(a.integrators, b.integrators)) return "integrator";
+  if (!is_same_setting(a.forces, b.forces)) return "forces";
+  if (a.box || b.box) return "box";
+  return a.force_limit != b.force_limit ? "force_limit" : nullptr;
+}
+
 }  // namespace
 
 Sampling::Sampling(const Setting& settings, const Model& model, bool with_openings)
@@ -35,15 +62,21 @@ Sampling::Sampling(const Setting& settings, const Model& model, bool with_openin
   if (const auto from = settings.find("from_step")) earliest_ = from->integer_in(0, none);
   const std::vector<bool> chosen = chosen_stages(settings, model.stages);
   std::int64_t step = model.start_step;
-  for (std::size_t i = 0; i < model.stages.size(); step += model.stages[i++].steps)
-    spans_.push_back({step, step + model.stages[i].steps, model.stages[i].dt, chosen[i]});
+  const auto own_equilibration = settings.find("equilibration_steps");
+  for (std::size_t i = 0; i < model.stages.size(); step += model.stages[i++].steps) {
+    const StageSpec& stage = model.stages[i];
+    const std::int64_t left_out = own_equilibration ? own_equilibration->integer_in(0, std::int64_t{1} << 60)
+                                                    : stage.equilibration_steps;
+    spans_.push_back({step, step + stage.steps, step + left_out, stage.dt,
+                      chosen[i] && (left_out == 0 || left_out < stage.steps)});
+  }
 }
 
 void Sampling::drop_before(std::int64_t step) { earliest_ = std::max(earliest_, step); }
 
 std::int64_t Sampling::next(std::int64_t after) const {
   for (const Span& span : spans_) {
-    const std::int64_t least = std::max({after + 1, earliest_, span.from + (with_openings_ ? 0 : 1)});
+    const std::int64_t least = std::max({after + 1, earliest_, span.equilibrated + (with_openings_ ? 0 : 1)});
     if (!span.is_chosen || least > span.to) continue;
     const std::int64_t step = (least + every_ - 1) / every_ * every_;
     if (step <= span.to) return step;
@@ -63,15 +96,38 @@ std::int64_t Sampling::count(std::int64_t up_to) const {
   return samples;
 }
 
-double Sampling::common_dt(const Setting& settings) const {
+std::vector<int> Sampling::stages() const {
   const std::int64_t begin = first(), samples = count();
-  double dt = 0;
-  for (std::size_t i = 0; i < spans_.size(); ++i) {
+  std::vector<int> stages, of_lone_sample;
+  for (int i = 0; i < std::ssize(spans_); ++i) {
     const Span& span = spans_[i];
-    if (span.from == span.to || span.to <= begin || count(span.from) == samples) continue;
-    if (!span.is_chosen) {
-      settings.at("stages").refuse(fmt::format(
-          "a lag cannot reach across stage {}, which is left out; give each part its own [[analysis]]", i));
+    if (span.from < span.to && span.to > begin && count(span.from) < samples) stages.push_back(i);
+    if (span.is_chosen && span.from <= begin && begin <= span.to) of_lone_sample = {i};
+  }
+  return stages.empty() ? of_lone_sample : stages;
+}
+
+void Sampling::require_like_stages(const Setting& settings, const Model& model) const {
+  if (settings.find("stages")) return;
+  const std::vector<int> sampled = stages();
+  for (std::size_t k = 1; k < sampled.size(); ++k) {
+    const char* key = difference_between(model.stages[sampled[0]], model.stages[sampled[k]]);
+    if (key == nullptr) continue;
+    settings.refuse(fmt::format(
+        "this would average over stages {} and {}, which differ in `{}`; choose with `stages = [...]`, "
+        "or write stages = \"all\"",
+        sampled[0], sampled[k], key));
+  }
+}
+
+double Sampling::common_dt(const Setting& settings) const {
+  double dt = 0;
+  for (const int i : stages()) {
+    const Span& span = spans_[i];
+    if (!span.is_chosen || (span.equilibrated > span.from && span.equilibrated > first())) {
+      settings.find("stages").value_or(settings).refuse(fmt::format(
+          "a lag cannot reach across {}stage {}, which is left out; give each part its own [[analysis]]",
+          span.equilibrated > span.from ? "the equilibration of " : "", i));
     }
     if (dt != 0 && span.dt != dt) {
       settings.refuse(

@@ -8,7 +8,8 @@
 
 namespace perdure {
 
-// The steps at which an analysis samples: the multiples of `every` in its stages, from `from_step` on.
+// The steps at which an analysis samples: the multiples of `every` in its stages, from `from_step` on,
+// after each stage's `equilibration_steps`.
 class Sampling {
  public:
   static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
@@ -22,13 +23,19 @@ class Sampling {
   std::int64_t first() const { return next(-1); }
   std::int64_t next(std::int64_t after) const;
   std::int64_t count(std::int64_t up_to = none) const;
+  // Those that lead from the first sample to the last, in order; or else that of a lone sample.
+  std::vector<int> stages() const;
+
+  // Exit 2 if it would average over stages that differ, and `stages` does not ask for that.
+  void require_like_stages(const Setting& settings, const Model& model) const;
 
   // The dt of all steps between the first sample and the last. Exit 2 if there is a gap, or no one dt.
   double common_dt(const Setting& settings) const;
 
  private:
   struct Span {
-    std::int64_t from, to;  // of the stage, which takes the steps after `from`
+    std::int64_t from, to;      // of the stage, which takes the steps after `from`
+    std::int64_t equilibrated;  // the step at which its equilibration ends
     double dt;
     bool is_chosen;
   };

@@ -41,19 +41,10 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
   return derived;
 }
 
-std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& name, bool has_bonds) {
+std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& /*name*/, bool has_bonds) {
   constexpr std::array<Real, 3> in_full{1, 1, 1};
   const std::optional<Setting> given = force.find("bonded_weights");
-  if (!given) {
-    if (has_bonds) {
-      warn(
-          fmt::format("the force \"{}\" acts in full between bonded particles too. Say bonded_weights = [1, "
-                      "1, 1] if that is "
-                      "meant, or [0, 0, 0] to leave out pairs one, two and three bonds apart",
-                      name));
-    }
-    return in_full;
-  }
+  if (!given) return in_full;
   if (given->list().size() != 3)
     given->refuse("must hold three weights, for pairs one, two and three bonds apart");
   std::array<Real, 3> weights{};

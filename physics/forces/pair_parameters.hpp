@@ -21,7 +21,7 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
                                       const BoundKernel& b, const std::vector<Setting>& given);
 double mix(Mixing rule, Mix how, double a, double b);
 
-// From `bonded_weights = [w12, w13, w14]`. Warns if a system with bonds leaves it unsaid.
+// From `bonded_weights = [w12, w13, w14]`.
 std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& name, bool has_bonds);
 
 // Refuses a cutoff over half the box. A box that changes is checked as it does.

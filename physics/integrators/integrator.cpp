@@ -46,6 +46,10 @@ bool Integrator::scales_axis(int axis) const {
   return type_.integrator.scales_axis(kernel.data(), axis);
 }
 
+bool Integrator::reports_half_step() const {
+  return type_.integrator.reports_half_step != nullptr && type_.integrator.reports_half_step(kernel_.data());
+}
+
 void Integrator::claim_columns(std::vector<std::string>& columns, std::size_t fixed_columns) {
   if (type_.integrator.observe == nullptr) return;
   std::vector<std::string> names;
@@ -85,7 +89,8 @@ HookCall Integrator::call(const Tools& tools, const Moment& moment, Hook hook) c
           noise_key(place_.model.seed, Stream::integrator, place_.stage,
                     place_.index * 8 + static_cast<std::uint32_t>(hook)),
           {tools.status, moment.step_in_batch, is_early ? Phase::before_forces : Phase::after_forces,
-           place_.index}};
+           place_.index},
+          tools.field.has_external(place_.stage)};
 }
 
 ParticlePass Integrator::pass(const Tools& tools, const Moment& moment, Kind kind, Hook hook) const {
@@ -134,8 +139,9 @@ void Integrator::run_global(const Tools& tools, const Moment& moment, Hook hook)
   type_.integrator.global_pass(tools.device, global, kernel_.data());
 }
 
-void Integrator::apply_end_scale(const Tools& tools) const {
-  scale_velocities(tools.device, tools.store.arrays(place_.stage), group_, &memory_.scales->after_end);
+void Integrator::apply_end_scale(const Tools& tools, const Moment& moment) const {
+  scale_velocities(tools.device, tools.store.arrays(place_.stage), group_, &memory_.scales->after_end,
+                   moment.step.number);
 }
 
 void Integrator::enter(const Tools& tools, const Moment& moment) {
@@ -146,7 +152,7 @@ void Integrator::start(const Tools& tools, const Moment& moment) {
   if (!is_resident()) return;
   measure(tools, moment);
   run_global(tools, moment, Hook::start);
-  apply_end_scale(tools);
+  apply_end_scale(tools, moment);
 }
 
 void Integrator::begin_step(const Tools& tools, const Moment& moment) {
@@ -178,7 +184,7 @@ void Integrator::after_forces(const Tools& tools, const Moment& moment, bool may
   if (is_resident()) {
     close_sums(tools.device, memory_.sums, memory_.sum_count());
     run_global(tools, moment, Hook::end_step);
-    if (!may_owe) apply_end_scale(tools);
+    if (!may_owe) apply_end_scale(tools, moment);
   }
   if (may_owe) owed_ = moment;
 }
@@ -201,9 +207,33 @@ void Integrator::observe(const Tools& tools, const Moment& moment, Thermo thermo
   if (type_.integrator.has_measure) measure(tools, moment);
   thermo.particles = particles_;
   thermo.degrees_of_freedom = degrees_of_freedom_;
-  bound_.write(readable_.data(), moment.progress, context_);
   Observables observables(columns_, row);
-  type_.integrator.observe(memory_.read(tools.device, readable_.data()), observables, thermo);
+  type_.integrator.observe(read_kernel(tools.device, moment.progress), observables, thermo);
+}
+
+const std::byte* Integrator::read_kernel(Device& device, double progress) {
+  bound_.write(readable_.data(), progress, context_);
+  return memory_.read(device, readable_.data());
+}
+
+bool Integrator::is_done(Device& device, double progress) {
+  return type_.integrator.stage_is_done(read_kernel(device, progress));
+}
+
+std::string Integrator::failure(Device& device) {
+  if (type_.integrator.stage_failure != nullptr)
+    return type_.integrator.stage_failure(read_kernel(device, 1));
+  // A thermostat that only scales velocities, and has no `enter` to give it some.
+  const auto target = std::ranges::find(type_.parameters, "temperature", &Parameter::name);
+  if (!is_resident() || !type_.integrator.conserves_momentum || type_.integrator.has_enter ||
+      target == type_.parameters.end() ||
+      (target->type != Parameter::Type::real32 && target->type != Parameter::Type::real64) ||
+      !(bound_.value(*target, 1) > 0))
+    return "";
+  Measured measured;
+  device.download(&measured, memory_.measured, sizeof(measured));
+  if (measured.twice_kinetic != Vec3d{}) return "";
+  return "its particles are still at rest; give them velocities with system.temperature";
 }
 
 }  // namespace perdure

@@ -41,6 +41,7 @@ class Integrator {
   double degrees_of_freedom() const { return degrees_of_freedom_; }
   // Only for a barostat.
   bool scales_axis(int axis) const;
+  bool reports_half_step() const;
   // Total momentum is conserved, and so is no degree of freedom.
   void fix_momentum() { degrees_of_freedom_ -= context_.dimensions; }
 
@@ -66,14 +67,19 @@ class Integrator {
 
   void observe(const Tools& tools, const Moment& moment, Thermo thermo, std::span<std::optional<double>> row);
 
+  // What the kernel says of its stage, after a step. The second is empty if all is well.
+  bool is_done(Device& device, double progress);
+  std::string failure(Device& device);
+
  private:
+  const std::byte* read_kernel(Device& device, double progress);
   void write_kernel(double progress);
   HookCall call(const Tools& tools, const Moment& moment, Hook hook) const;
   ParticlePass pass(const Tools& tools, const Moment& moment, ParticlePass::Kind kind, Hook hook) const;
   void run(const Tools& tools, const ParticlePass& pass) const;
   void measure(const Tools& tools, const Moment& moment) const;
   void run_global(const Tools& tools, const Moment& moment, Hook hook) const;
-  void apply_end_scale(const Tools& tools) const;
+  void apply_end_scale(const Tools& tools, const Moment& moment) const;
 
   const KernelType& type_;
   Place place_;

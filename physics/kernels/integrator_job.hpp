@@ -34,7 +34,7 @@ struct Hooks {
 
 // Velocity factors that the global hooks asked for, on their way to the particles.
 struct PendingScales {
-  Vec3 after_end, after_begin;
+  unbiased::Factors after_end, after_begin;
 };
 
 // One per-particle hook in one step.
@@ -42,11 +42,12 @@ struct HookCall {
   Step step;
   std::uint64_t noise_key;
   FaultReporter report;
+  bool is_in_field;  // the stage has an external force
 };
 
 template <Hook hook, class K>
 HD void call_hook(const K& kernel, Particle& particle, const HookCall& when) {
-  particle.begin_hook(when.step, when.noise_key);
+  particle.begin_hook(when.step, when.noise_key, when.is_in_field);
   if constexpr (hook == Hook::enter && Hooks<K>::enter) kernel.enter(particle, when.step);
   if constexpr (hook == Hook::before_forces) kernel.before_forces(particle, when.step);
   if constexpr (hook == Hook::after_forces && Hooks<K>::after_forces)

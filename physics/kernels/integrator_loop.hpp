@@ -17,8 +17,9 @@ struct ParticleLoop {
     const K& kernel = Hooks<K>::global ? *static_cast<const K*>(pass.resident) : later_kernel;
     Particle particle(pass.particles, slot);
     if constexpr (Hooks<K>::global && kind == Kind::before) {
-      if (pass.owes_end_scale) particle.velocity = product(pass.scales->after_end, particle.velocity);
-      if (Hooks<K>::begin_step) particle.velocity = product(pass.scales->after_begin, particle.velocity);
+      const std::int64_t step = pass.later.step.number;
+      if (pass.owes_end_scale) particle.velocity = pass.scales->after_end.times(particle.velocity, step - 1);
+      if (Hooks<K>::begin_step) particle.velocity = pass.scales->after_begin.times(particle.velocity, step);
     }
 
     if constexpr (kind == Kind::enter) call_hook<Hook::enter>(kernel, particle, pass.later);
@@ -89,8 +90,8 @@ struct GlobalLoop {
     if constexpr (Hooks<K>::end_step) {
       if (pass.hook == Hook::end_step) kernel.end_step(system);
     }
-    const Vec3 factors = system.velocity_factors().as<Real>();
-    if (!is_finite(factors)) pass.report(0, Reason::velocity_not_finite);
+    const auto factors = unbiased::Factors::of(system.velocity_factors());
+    if (!is_finite(factors.whole)) pass.report(0, Reason::velocity_not_finite);
     (pass.hook == Hook::begin_step ? pass.scales->after_begin : pass.scales->after_end) = factors;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "physics/kernels/body.hpp"
+#include "physics/kernels/integrator_rounding.hpp"
 #include "physics/particles/status.hpp"
 
 namespace perdure {
@@ -27,7 +28,14 @@ class Particle : public Body {
   }
   HD Real kinetic_energy() const { return inertia_ / 2 * dot(velocity, velocity); }
 
-  HD void kick(Real time) { velocity += (time / inertia_) * force_; }
+  // Unlike `velocity +=`, this is right on average however small the change is.
+  HD void add_velocity(Vec3 change) { velocity = unbiased::add(velocity, change, step_); }
+  HD void kick(Real time) {
+    const Vec3 change = (time / inertia_) * force_;
+    // A field gives the same kick in every step, so its rounding errors would add up.
+    if (is_in_field_) return add_velocity(change);
+    velocity += change;
+  }
   HD void drift(Real time) { move(time * velocity); }
   // Moves add up, and take effect when the hook returns.
   HD void move(Vec3 displacement) {
@@ -47,7 +55,8 @@ class Particle : public Body {
   HD Vec3 normal3(std::uint32_t draw) const { return in_plane(noise().normal3(draw)); }
 
   // The rest is the engine's.
-  HD void begin_hook(const Step& step, std::uint64_t noise_key) {
+  HD void begin_hook(const Step& step, std::uint64_t noise_key, bool is_in_field) {
+    is_in_field_ = is_in_field;
     step_ = step.number;
     dimensions_ = step.dimensions;
     noise_key_ = noise_key;
@@ -80,7 +89,8 @@ class Particle : public Body {
     const Vec3 displacement = in_plane(displacement_);
     if (!(dot(displacement, displacement) <= geometry.jump2_max)) return stay(Reason::jumped);
 
-    const Quanta3 change = round64(geometry.to_fraction.apply(displacement));
+    const Real dither = unbiased::dither(step_);
+    const Quanta3 change = round64(geometry.to_fraction.apply(displacement) + Vec3{dither, dither, dither});
     const FixedPoint::Fractions to{advanced(from.x, change.x), advanced(from.y, change.y),
                                    advanced(from.z, change.z)};
     const Vector3<std::int32_t> crossed{crossing(from.x, to.x, change.x), crossing(from.y, to.y, change.y),
@@ -114,7 +124,7 @@ class Particle : public Body {
   Real inertia_;
   Site* moved_sites_;
   Vec3 displacement_{};
-  bool moved_ = false, misturned_ = false;
+  bool moved_ = false, misturned_ = false, is_in_field_ = false;
   int dimensions_ = 3;
   std::int64_t step_ = 0;
   std::uint64_t noise_key_ = 0;

@@ -97,6 +97,7 @@ struct Thermo {
          volume = 1;
   double particles = 1, degrees_of_freedom = 1;  // of the integrator's group
   Units units = reduced_units;
+  double last_kick_energy = 0;  // of that group: what `reports_half_step` keeps out of the kinetic energy
 };
 
 // What `observables(auto& o, const Thermo&)` is given: o("name", value) makes a thermo column.

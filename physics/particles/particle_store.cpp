@@ -116,9 +116,15 @@ void ParticleStore::add_on_device(std::string name, const void* pointer, std::si
   entries_.push_back({std::move(name), Where::device, pointer, scalar, count, 0, offset, first_stage});
 }
 
-void ParticleStore::add_on_host(std::string name, void* values, Scalar scalar, std::size_t count) {
-  entries_.push_back(
-      {.name = std::move(name), .where = Where::host, .pointer = values, .scalar = scalar, .columns = count});
+void ParticleStore::add_on_host(std::string name, void* values, Scalar scalar, std::size_t count,
+                                int first_stage) {
+  entries_.push_back({std::move(name), Where::host, values, scalar, count, 0, 0, first_stage});
+}
+
+void ParticleStore::add_held_velocities(int first_stage) {
+  if (first_frozen_stage_) return;
+  first_frozen_stage_ = first_stage;
+  add_per_particle("stage/held_velocity", held_, Scalar::f32, 3, first_stage);
 }
 
 std::size_t ParticleStore::rows_of(const Entry& entry) const {

@@ -32,7 +32,9 @@ class ParticleStore {
   // A part of a buffer that its owner has planned.
   void add_on_device(std::string name, const void* pointer, std::size_t offset, Scalar scalar,
                      std::size_t count, int first_stage);
-  void add_on_host(std::string name, void* values, Scalar scalar, std::size_t count);
+  void add_on_host(std::string name, void* values, Scalar scalar, std::size_t count, int first_stage = 0);
+  // Plans where frozen particles keep their velocities, unless an earlier stage has.
+  void add_held_velocities(int first_stage);
   // After the last of those.
   void finish_plan(const Snapshot& system);
 
@@ -50,6 +52,10 @@ class ParticleStore {
       seen.torques = nullptr;
     }
     return seen;
+  }
+  // By slot; null before the first stage that freezes particles.
+  Vec3* held_velocities(int stage) const {
+    return first_frozen_stage_ && stage >= *first_frozen_stage_ ? reinterpret_cast<Vec3*>(held_) : nullptr;
   }
   std::uint32_t count() const { return arrays_.count; }
 
@@ -92,6 +98,8 @@ class ParticleStore {
   Needs needs_;
   ParticleArrays arrays_, spare_;
   int first_oriented_stage_ = 0;
+  std::optional<int> first_frozen_stage_;
+  std::byte* held_ = nullptr;
   std::deque<Entry> entries_;
   std::byte* staging_ = nullptr;
   std::int64_t* hashes_ = nullptr;

@@ -17,12 +17,18 @@ struct CloseSums {
 struct AddKineticTensor {
   ParticleArrays particles;
   Group group;
+  double kick_time;
   ExactSum* sums;
   HD void operator()(std::uint32_t slot) const {
     if (!group.contains(particles, slot)) return;
     const Motion motion = particles.motions[slot];
+    Vec3 velocity = motion.velocity;
+    if (kick_time != 0) {
+      velocity -= (kick_time / motion.inertia * particles.forces[slot]).as<Real>();
+      sums[6].add(motion.inertia * dot(motion.velocity - velocity, motion.velocity + velocity));
+    }
     Real parts[6];
-    virial_of(motion.velocity, motion.inertia * motion.velocity, parts);
+    virial_of(velocity, motion.inertia * velocity, parts);
     for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
   }
 };
@@ -49,10 +55,25 @@ struct SubtractDrift {
 struct ScaleVelocities {
   ParticleArrays particles;
   Group group;
-  const Vec3* factors;
+  const unbiased::Factors* factors;
+  std::int64_t step;
   HD void operator()(std::uint32_t slot) const {
     if (group.contains(particles, slot))
-      particles.motions[slot].velocity = product(*factors, particles.motions[slot].velocity);
+      particles.motions[slot].velocity = factors->times(particles.motions[slot].velocity, step);
+  }
+};
+
+// One of a particle's two velocities is always zero.
+struct MoveVelocities {
+  ParticleArrays particles;
+  Group group;
+  Vec3* held;
+  bool holds;
+  HD void operator()(std::uint32_t slot) const {
+    if (!group.contains(particles, slot)) return;
+    const Vec3 velocity = particles.motions[slot].velocity + held[slot];
+    particles.motions[slot].velocity = holds ? Vec3{} : velocity;
+    held[slot] = holds ? velocity : Vec3{};
   }
 };
 
@@ -72,8 +93,9 @@ void close_sums(Device& device, ExactSum* sums, std::size_t count) {
   for_each(device, "close sums", static_cast<std::uint32_t>(count * ExactSum::bins), CloseSums{sums});
 }
 
-void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums) {
-  for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, sums});
+void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
+                        ExactSum* sums) {
+  for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, kick_time, sums});
 }
 
 void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums) {
@@ -83,8 +105,16 @@ void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sum
 }
 
 void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
-                      const Vec3* factors) {
-  for_each(device, "scale velocities", particles.count, ScaleVelocities{particles, group, factors});
+                      const unbiased::Factors* factors, std::int64_t step) {
+  for_each(device, "scale velocities", particles.count, ScaleVelocities{particles, group, factors, step});
+}
+
+void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held) {
+  for_each(device, "hold velocities", particles.count, MoveVelocities{particles, Group{}, held, true});
+}
+
+void release_velocities(Device& device, const ParticleArrays& particles, const Group& group, Vec3* held) {
+  for_each(device, "release velocities", particles.count, MoveVelocities{particles, group, held, false});
 }
 
 void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "physics/simulation/dynamics.hpp"
+#include "physics/simulation/model_checks.hpp"
 #include "physics/simulation/thermometer.hpp"
 #include "physics/system/array_names.hpp"
 
@@ -17,6 +18,9 @@ Model completed(Model model, const Snapshot& state) {
   return model;
 }
 
+// How often a stage is asked whether it is done. Counted from its first step, so that batches do not matter.
+constexpr std::int64_t steps_between_checks = 64;
+
 }  // namespace
 
 class Simulation::Impl {
@@ -25,7 +29,39 @@ class Simulation::Impl {
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
         dynamics(arena, model, SystemView(state), neighbors_needed, analyses),
-        thermometer(arena, model, dynamics.stages()) {}
+        thermometer(arena, model, dynamics.stages()) {
+    const SystemView system(state);
+    if (!model.allows_unused_keys) refuse_unused_keys(model, system, dynamics.field(), dynamics.stages());
+    refuse_incomplete_physics(model, system, dynamics.field(), dynamics.stages());
+  }
+
+  // Within the stage that takes the next step, and at most to its next check.
+  void advance_in_stage(std::int64_t to, bool measure) {
+    const std::int64_t from = dynamics.step();
+    Stage& stage = *std::ranges::upper_bound(dynamics.stages(), from, {}, &Stage::last_step);
+    if (stage.is_done != 0) return dynamics.skip_to(std::min(to, stage.last_step));
+
+    const std::int64_t check =
+        stage.may_end_early ? from + steps_between_checks - (from - stage.first_step) % steps_between_checks
+                            : INT64_MAX;
+    const std::int64_t end = std::min({to, stage.last_step, check});
+    dynamics.advance(end, measure && end == to);
+    Device& device = dynamics.tools().device;
+    const auto is_done = [&](Integrator& integrator) {
+      return integrator.is_done(device, stage.progress_at(end));
+    };
+    if (end == check && std::ranges::all_of(stage.integrators, is_done)) {
+      stage.is_done = 1;
+      dynamics.measure_again();
+    }
+    if (end < stage.last_step || model.is_trial) return;
+    for (Integrator& integrator : stage.integrators) {
+      if (const std::string failure = integrator.failure(device); !failure.empty()) {
+        fail(Exit::unstable, "the integrator \"{}\" of stage {} ended at step {}, but {}",
+             integrator.type().name, stage.index, end, failure);
+      }
+    }
+  }
 
   Model model;
   Snapshot state;  // until it is on the device
@@ -65,12 +101,16 @@ std::vector<KernelUse> Simulation::kernels() const {
 void Simulation::start(Device& device, ArenaOptions options) {
   impl_->arena.allocate(device, options);
   impl_->dynamics.start(device, std::exchange(impl_->state, {}));
+  if (impl_->dynamics.stage().is_done != 0) impl_->dynamics.measure_again();
 }
 
 std::int64_t Simulation::step() const { return impl_->dynamics.step(); }
 std::int64_t Simulation::final_step() const { return impl_->dynamics.stages().back().last_step; }
 double Simulation::time() const { return impl_->dynamics.stage().time_at(step()); }
-void Simulation::advance(std::int64_t to, bool measure) { impl_->dynamics.advance(to, measure); }
+void Simulation::advance(std::int64_t to, bool measure) {
+  PERDURE_CHECK(to >= step() && to <= final_step());
+  while (step() < to) impl_->advance_in_stage(to, measure);
+}
 
 Tuned Simulation::tuning() const { return impl_->dynamics.field().tuned(); }
 void Simulation::hold_tuning(std::optional<Tuned> tuning) { impl_->dynamics.field().hold(tuning); }
@@ -81,8 +121,8 @@ std::uint64_t Simulation::fingerprint() {
 
 std::span<const std::optional<double>> Simulation::thermo() {
   Dynamics& dynamics = impl_->dynamics;
-  return impl_->thermometer.read(dynamics.tools(), dynamics.stage(), dynamics.stage_index(),
-                                 dynamics.moment(step()), dynamics.current_box());
+  return impl_->thermometer.read(dynamics.tools(), dynamics.stage(), dynamics.moment(step()),
+                                 dynamics.current_box());
 }
 
 Energies Simulation::energies() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "physics/particles/system_loops.hpp"
+#include "physics/simulation/force_survey.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -56,16 +58,33 @@ void check_barostat(const Stage& stage, std::size_t place, const Box& box) {
   }
 }
 
-// Walls, fields and frozen particles all take up momentum.
-bool conserves_momentum(const Stage& stage, int index, const Stage::Site& site) {
+bool freezes_particles(const Stage& stage, const SystemView& system) {
   double moving = 0;
+  for (const Integrator& integrator : stage.integrators) moving += integrator.particles();
+  return moving < static_cast<double>(system.size());
+}
+
+// Walls, fields and frozen particles all take up momentum.
+bool conserves_momentum(const Stage& stage, const Stage::Site& site) {
   for (const Integrator& integrator : stage.integrators) {
     const auto& traits = integrator.type().integrator;
     if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.is_resident()))
       return false;
-    moving += integrator.particles();
   }
-  return moving == static_cast<double>(site.system.size()) && !site.field.has_external(index);
+  return !freezes_particles(stage, site.system) && !site.field.has_external(stage.index);
+}
+
+bool can_end_early(const Stage& stage, const Stage::Site& site) {
+  const auto can_say = [](const Integrator& integrator) {
+    return integrator.type().integrator.stage_is_done != nullptr && !integrator.is_ramped();
+  };
+  const auto changes = [&](const auto& force) {
+    return force->is_active(stage.index) &&
+           ForceSurvey(*force, site.model, site.system, stage.index)
+               .changes_between(stage.first_time, stage.time_at(stage.last_step));
+  };
+  return !stage.box && !stage.integrators.empty() && std::ranges::all_of(stage.integrators, can_say) &&
+         std::ranges::none_of(site.field.forces(), changes);
 }
 
 }  // namespace
@@ -94,7 +113,8 @@ Vec3d BoxTarget::lengths_from(const Box& start) const {
 }
 
 Stage::Stage(int index, const Stage* before, const Site& site)
-    : spec(site.model.stages[index]),
+    : index(index),
+      spec(site.model.stages[index]),
       first_step(before != nullptr ? before->last_step : site.model.start_step),
       last_step(first_step + spec.steps),
       first_time(before != nullptr ? before->time_at(first_step)
@@ -117,11 +137,30 @@ Stage::Stage(int index, const Stage* before, const Site& site)
 
   const int dimensions = site.system.box.dimensions;
   if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(site.system.size() - 1);
-  if (site.system.size() > 1 && conserves_momentum(*this, index, site)) {
+  if (site.system.size() > 1 && conserves_momentum(*this, site)) {
     integrators.front().fix_momentum();
     removes_drift = integrators.size() == 1 && integrators.front().type().integrator.removes_drift;
   }
   for (const Integrator& integrator : integrators) degrees_of_freedom += integrator.degrees_of_freedom();
+
+  if (!integrators.empty() && freezes_particles(*this, site.system)) site.store.add_held_velocities(index);
+  may_end_early = can_end_early(*this, site);
+  if (may_end_early)
+    site.store.add_on_host(fmt::format("stage/{}/is_done", index), &is_done, Scalar::i32, 1, index);
+}
+
+void Stage::enter(const Integrator::Tools& tools, const Moment& moment, ExactSum* sums) {
+  const ParticleArrays particles = tools.store.arrays(index);
+  if (Vec3* held = tools.store.held_velocities(index)) {
+    hold_velocities(tools.device, particles, held);
+    for (const Integrator& integrator : integrators)
+      release_velocities(tools.device, particles, integrator.group(), held);
+  }
+  // Before, since particles that only drift are then at rest; and after, since `enter` may draw velocities.
+  if (removes_drift) remove_drift(tools.device, particles, sums);
+  for (Integrator& integrator : integrators) integrator.enter(tools, moment);
+  if (removes_drift && integrators.front().type().integrator.has_enter)
+    remove_drift(tools.device, particles, sums);
 }
 
 double Stage::progress_at(std::int64_t step) const {

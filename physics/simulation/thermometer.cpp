@@ -9,6 +9,7 @@ namespace perdure {
 namespace {
 
 constexpr std::size_t tensor_parts = ForceField::virial_parts;
+constexpr std::size_t kinetic_parts = tensor_parts + 1;  // see add_kinetic_tensor
 
 // A force's name may hold anything; a column's may not.
 std::string energy_column(std::string name) {
@@ -25,7 +26,7 @@ Thermometer::Thermometer(Arena& arena, const Model& model, std::deque<Stage>& st
           "step",         "time",       "temperature", "pressure",    "kinetic_energy", "potential_energy",
           "total_energy", "volume",     "pressure_xx", "pressure_yy", "pressure_zz",    "pressure_xy",
           "pressure_xz",  "pressure_yz"},
-      on_host_(tensor_parts + model.forces.size()) {
+      on_host_(kinetic_parts + model.forces.size()) {
   for (const ForceSpec& force : model.forces) {
     std::string column = energy_column(force.name);
     while (std::find(columns_.begin(), columns_.end(), column) != columns_.end()) column += '_';
@@ -34,14 +35,16 @@ Thermometer::Thermometer(Arena& arena, const Model& model, std::deque<Stage>& st
   const std::size_t fixed_columns = columns_.size();
   for (Stage& stage : stages) {
     for (Integrator& integrator : stage.integrators) integrator.claim_columns(columns_, fixed_columns);
+    kick_energies_.resize(std::max(kick_energies_.size(), stage.integrators.size()));
   }
   row_.resize(columns_.size() - 1);
   energies_.terms.resize(model.forces.size());
-  arena.array("sums", kinetic_, tensor_parts, Lifetime::zeroed);
+  arena.array("sums", kinetic_, kinetic_parts, Lifetime::zeroed);
 }
 
 const Energies& Thermometer::energies(const Integrator::Tools& tools, const Box& box) {
-  tools.device.download(on_host_.data(), tools.field.sums(), on_host_.size() * sizeof(ExactSum));
+  tools.device.download(on_host_.data(), tools.field.sums(),
+                        (tensor_parts + energies_.terms.size()) * sizeof(ExactSum));
   for (std::size_t part = 0; part < tensor_parts; ++part) {
     const bool is_diagonal = static_cast<int>(part) < box.dimensions;
     energies_.virial[part] =
@@ -56,23 +59,36 @@ const Energies& Thermometer::energies(const Integrator::Tools& tools, const Box&
   return energies_;
 }
 
-std::span<const std::optional<double>> Thermometer::read(const Integrator::Tools& tools, Stage& stage,
-                                                         int stage_index, const Moment& moment,
-                                                         const Box& box) {
-  const ParticleArrays particles = tools.store.arrays(stage_index);
-  if (stage.integrators.empty()) add_kinetic_tensor(tools.device, particles, Group{}, kinetic_);
-  for (const Integrator& integrator : stage.integrators) {
-    if (!integrator.type().integrator.prescribes_motion)
-      add_kinetic_tensor(tools.device, particles, integrator.group(), kinetic_);
+std::array<double, 6> Thermometer::kinetic_tensor(const Integrator::Tools& tools, const Stage& stage,
+                                                  const Moment& moment) {
+  std::array<double, tensor_parts> tensor{};
+  const auto add = [&](const Group& group, double kick_time) {
+    add_kinetic_tensor(tools.device, tools.store.arrays(stage.index), group, kick_time, kinetic_);
+    close_sums(tools.device, kinetic_, kinetic_parts);
+    tools.device.download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
+    for (std::size_t part = 0; part < tensor_parts; ++part) tensor[part] += on_host_[part].total();
+    return on_host_[tensor_parts].total() / 2;
+  };
+  if (stage.integrators.empty()) add(Group{}, 0);
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    const Integrator& integrator = stage.integrators[place];
+    const bool undoes_kick = moment.step.number > stage.first_step && integrator.reports_half_step();
+    kick_energies_[place] = integrator.type().integrator.prescribes_motion
+                                ? 0
+                                : add(integrator.group(), undoes_kick ? moment.dt / 2 : 0);
   }
-  close_sums(tools.device, kinetic_, tensor_parts);
+  return tensor;
+}
+
+std::span<const std::optional<double>> Thermometer::read(const Integrator::Tools& tools, Stage& stage,
+                                                         const Moment& moment, const Box& box) {
+  const auto tensor = kinetic_tensor(tools, stage, moment);
   energies(tools, box);
-  tools.device.download(on_host_.data(), kinetic_, tensor_parts * sizeof(ExactSum));
 
   Thermo thermo{.potential_energy = energies_.potential, .volume = box.volume(), .units = units_};
   std::array<double, tensor_parts> pressures{};
   for (std::size_t part = 0; part < tensor_parts; ++part) {
-    const double kinetic = on_host_[part].total();
+    const double kinetic = tensor[part];
     pressures[part] = (kinetic + energies_.virial[part]) * units_.pressure_factor / thermo.volume;
     if (static_cast<int>(part) >= box.dimensions) continue;
     thermo.kinetic_energy += kinetic / 2;
@@ -90,7 +106,10 @@ std::span<const std::optional<double>> Thermometer::read(const Integrator::Tools
   const auto next =
       std::copy(pressures.begin(), pressures.end(), std::copy(leading.begin(), leading.end(), row_.begin()));
   if (energies_.terms.size() > 1) std::copy(energies_.terms.begin(), energies_.terms.end(), next);
-  for (Integrator& integrator : stage.integrators) integrator.observe(tools, moment, thermo, row_);
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    thermo.last_kick_energy = kick_energies_[place];
+    stage.integrators[place].observe(tools, moment, thermo, row_);
+  }
   return row_;
 }
 

@@ -13,11 +13,16 @@ class Thermometer {
   const std::vector<std::string>& columns() const { return columns_; }
 
   const Energies& energies(const Integrator::Tools& tools, const Box& box);
-  std::span<const std::optional<double>> read(const Integrator::Tools& tools, Stage& stage, int stage_index,
+  std::span<const std::optional<double>> read(const Integrator::Tools& tools, Stage& stage,
                                               const Moment& moment, const Box& box);
 
  private:
+  // Sums of m v_a v_b. Also sets kick_energies_.
+  std::array<double, 6> kinetic_tensor(const Integrator::Tools& tools, const Stage& stage,
+                                       const Moment& moment);
+
   Units units_;
+  std::vector<double> kick_energies_;  // by integrator
   std::vector<std::string> columns_;
   std::vector<std::optional<double>> row_;
   ExactSum* kinetic_ = nullptr;

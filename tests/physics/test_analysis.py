@@ -12,7 +12,7 @@ from support.lennard_jones import cell_of, write_data
 from support.outputs import checkpoints
 
 SOFT = {"kind": "cosine_core", "cutoff": 1.2, "a": 8.0}
-HEAT = thermostat("langevin", 1.0, 2.0)
+HEAT = thermostat("langevin", 1.0, 2.0, kinetic_energy="whole_step")  # as frames have it
 TWO_TYPES = {"A": {"fraction": 0.7}, "B": {"fraction": 0.3, "mass": 3.0}}
 WALLS = {"kind": "soft_wall", "axis": "y", "k": 500.0, "range": 1.0}
 
@@ -87,7 +87,8 @@ class Scene:
 @pytest.mark.parametrize("name", SCENES)
 def test_rdf_agrees_with_freud(tmp_path, device, name):
     radii = {"near": 1.0, "far": 2.6}  # of many cells, and of almost half the box
-    analyses = [{"kind": "rdf", "name": key, "r_max": r_max, "bins": 13} for key, r_max in radii.items()]
+    plain = {"kind": "rdf", "bins": 13, "correct_for_walls": False}
+    analyses = [plain | {"name": key, "r_max": r_max} for key, r_max in radii.items()]
     scene = Scene(tmp_path, name, device, *analyses)
     for (key, r_max), (suffix, a, b) in itertools.product(radii.items(), scene.pairs()):
         curves = []
@@ -185,7 +186,7 @@ def test_displacements_agree_with_numpy(tmp_path, device, name):
         name,
         device,
         {"kind": "msd", "non_gaussian": True, "remove_drift": True},
-        {"kind": "self_scattering", "k": [2.0, 7.25], "max_lag": 120},
+        {"kind": "self_scattering", "k": [2.0, 7.25], "max_lag": 120, "remove_drift": False},
     )
     unwrapped, masses, d = (
         scene.shares + scene.run.frames("image"),
@@ -248,7 +249,7 @@ def test_a_free_brownian_particle_gives_its_diffusion_constant(
 
 @pytest.mark.parametrize("name", SCENES)
 def test_density_profile_agrees_with_numpy(tmp_path, device, name):
-    analysis = {"kind": "density_profile", "axis": "y", "bins": 7}
+    analysis = {"kind": "density_profile", "axis": "y", "bins": 7, "remove_drift": False}
     scene = Scene(tmp_path, name, device, analysis, analysis | {"name": "some", "group": {"ids": [11, 60]}})
     ranks = np.arange(300)
     for key, group in {"density_profile": scene.everyone, "some": (ranks >= 10) & (ranks < 60)}.items():
@@ -299,7 +300,7 @@ def test_rings_and_stars_have_no_ends_and_need_no_image_flags(tmp_path, device):
     lines += [f"0 10 {axis}lo {axis}hi" for axis in "xyz"] + ["", "Atoms # bond", "", *atoms, "", "Bonds", ""]
     lines += [f"{i} 1 {a} {b}" for i, (a, b) in enumerate(bonds, 1)]
     (tmp_path / "shapes.data").write_text("\n".join(lines) + "\n")
-    system, analysis = {"file": "shapes.data"}, {"kind": "chain_size", "every": 1}
+    system, analysis = {"file": "shapes.data", "ignore": ["bonds"]}, {"kind": "chain_size", "every": 1}
     simulate(tmp_path / "run", system, [], [stage(2, {"kind": "nve"})], device, analysis=[analysis])
     ours = table(tmp_path / "run", "chain_size")
     assert list(ours["length"]) == [3, 4, 5]

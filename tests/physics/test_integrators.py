@@ -33,7 +33,7 @@ RAMPED_OTHERS = {
         "speed": ramp(0, 1),
         "rotational_diffusion": ramp(1, 2),
     },
-    "fire": {"kind": "fire", "force_tolerance": ramp(1e-2, 1e-3)},
+    "fire": {"kind": "fire", "force_tolerance": ramp(1e-2, 1e-3), "must_converge": False},
     "capped": {"kind": "capped", "max_displacement": ramp(0.001, 0.01), "damping_time": 1},
     "driven": {"kind": "driven", "velocity": ramp([0, 0, 0], [1, 2, 3])},
 }
@@ -137,6 +137,7 @@ def test_particles_with_no_integrator_are_frozen(tmp_path, device, name):
     result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, frames=50)
     has_moved = np.diff(result.unwrapped(), axis=0)[1].any(axis=1)
     assert has_moved[: N // 2].all() and not has_moved[N // 2 :].any()
+    assert not result.frames("velocity")[-1, N // 2 :].any()
     assert result["kinetic_energy"][-1] == pytest.approx(result["temperature"][-1] * 3 * N / 4)
 
 
@@ -254,7 +255,7 @@ def test_argon_moves_in_every_unit_system_as_in_reduced_units(tmp_path, device, 
             "npt": npt(kelvin, 3 * epsilon / sigma**3 * pressure_factor, 0.5 * tau, tau),
             "brownian": {"kind": name, "temperature": kelvin, "friction": 50 * epsilon * tau / sigma**2},
             "capped": {"kind": name, "max_displacement": 0.005 * sigma, "damping_time": tau},
-            "fire": {"kind": name, "force_tolerance": 0, "max_displacement": 0.1 * sigma},
+            "fire": {"kind": name, "max_displacement": 0.1 * sigma},
         }.get(name, thermostat(name, kelvin, 0.5 * tau))
         system = CRYSTAL | {"number_density": 0.8442 / sigma**3, "temperature": 1.44 * kelvin}
         result = simulate(
@@ -293,7 +294,7 @@ def test_fire_converges_and_then_stands_still(tmp_path, device, system):
 
 @pytest.mark.parametrize(
     "integrator",
-    [{"kind": "capped", "damping_time": 0.1}, {"kind": "fire", "force_tolerance": 1e-3}],
+    [{"kind": "capped", "damping_time": 0.1}, {"kind": "fire"}],
     ids=["capped", "fire"],
 )
 def test_overlaps_are_pushed_apart_in_short_moves(tmp_path, device, integrator):
@@ -314,6 +315,106 @@ def test_capped_is_velocity_verlet_below_its_cap_and_damps_as_told(tmp_path):
     assert free["kinetic_energy"][-1] / free["kinetic_energy"][0] == pytest.approx(np.exp(-2), rel=1e-4)
 
 
-def test_bussi_leaves_particles_at_rest_alone(tmp_path):
-    result = simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [], [stage(10, thermostat("bussi", 1))])
-    assert not result["kinetic_energy"].any()
+SCALING = {kind: thermostat(kind, 0.5, 0.1) for kind in ("bussi", "nose_hoover")} | {
+    "npt": npt(0.5, 1.0, 0.1)
+}
+
+
+@pytest.mark.parametrize(
+    "before", [[], [stage(70, {"kind": "fire", "force_tolerance": 0.01})]], ids=["lattice", "minimum"]
+)
+@pytest.mark.parametrize("name", [*SCALING, "ramp"])
+def test_a_thermostat_that_scales_velocities_starts_from_rest(tmp_path, device, name, before):
+    stages = [*before, stage(600, SCALING.get(name, thermostat("bussi", ramp(0, 0.55), 0.1)))]
+    result = simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [LJ], stages, device, frames=300)
+    assert result["temperature"][-10:].mean() == pytest.approx(0.5, rel=0.2)
+    assert np.abs(result.frames("velocity")[-1].sum(axis=0)).max() < 1e-3
+
+
+def test_a_thermostat_can_be_told_to_leave_particles_at_rest(tmp_path):
+    stages = [stage(10, thermostat("bussi", 1, draw_velocities=False))]
+    assert not simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [], stages)["kinetic_energy"].any()
+
+
+def test_langevin_reports_the_baths_temperature_and_pressure_with_stiff_bonds(tmp_path, device):
+    dimers = {"chains": 200, "chain_length": 2, "bond_length": 0.1, "box": [10, 10, 10]}
+    spring = {"kind": "harmonic_bond", "k": 100, "r0": 0}  # omega^2 dt^2 / 4 = 0.32
+    bath = thermostat("langevin", 1, 0.5)
+    stages = [stage(1000, bath, 0.08), stage(1000, bath | {"kinetic_energy": "whole_step"}, 0.08)]
+    result = simulate(tmp_path / "run", dimers, [spring], stages, device, every=5)
+    half, whole = result["temperature"][1:].reshape(2, -1)[:, 20:].mean(axis=1)
+    assert (half, whole) == pytest.approx((1, 1 - 0.32 / 2), rel=0.015)
+    assert result["pressure"][21:201].mean() == pytest.approx(200 / 1000, rel=0.03)  # of 200 free molecules
+
+
+def test_how_langevin_reports_changes_neither_motion_nor_conserved_energy(tmp_path, device):
+    half, whole = (
+        simulate(
+            tmp_path / name,
+            CRYSTAL,
+            [LJ],
+            [stage(50, thermostat("langevin", 1, kinetic_energy=name))],
+            device,
+        )
+        for name in ("half_step", "whole_step")
+    )
+    assert last_state(half.directory) == last_state(whole.directory)
+    assert half["conserved_energy"] == pytest.approx(whole["conserved_energy"], abs=1e-4)
+    assert list(half["kinetic_energy"] == whole["kinetic_energy"]) == [True] + [False] * 5
+
+
+def test_a_frozen_particle_is_at_rest_for_dpd_and_gets_its_velocity_back(tmp_path, device):
+    dpd = {"kind": "dpd", "cutoff": 2.4, "a": 0, "gamma": 4.5, "temperature": 0}
+    free = {"forces": {"dpd": False}}
+    stages = [
+        stage(100, {"kind": "driven", "velocity": [1, 0, 0]}, 0.02),
+        stage(1000, NVE | {"group": {"ids": [1, 20]}}, 0.02),
+        stage(100, NVE, **free),
+    ]
+    options = {"frames": 100, "checkpoint": {"every": 700}}
+    result = simulate(tmp_path / "run", CRYSTAL, [dpd], stages, device, **options)
+    *_, frozen, thawed = result.frames("velocity")
+    assert np.abs(frozen).max() < 1e-3 and (thawed[20:] == [1, 0, 0]).all()
+    assert_resumes(result.directory, device)
+
+
+def assert_resumes(whole, device):
+    pieces = shutil.copytree(whole, whole.with_name("pieces"))
+    checkpoints(pieces)[-1].unlink()
+    run(whole.with_suffix(".toml"), pieces, "--threads", 1, device=device)
+    assert_same_run(pieces, whole)
+
+
+MELT = stage(100, thermostat("langevin", 2.0))
+MINIMISE = {"kind": "fire", "force_tolerance": 1e-3}
+
+
+def test_a_missed_tolerance_stops_the_run_until_it_has_more_steps(tmp_path, device):
+    config = write_config(tmp_path / "job.toml", CRYSTAL, [LJ], [MELT, stage(20, MINIMISE), stage(10, NVE)])
+    assert (
+        "has not converged" in run(config, tmp_path / "run", "--threads", 1, device=device, expect=65).stderr
+    )
+    run(config, tmp_path / "run", "--threads", 1, device=device, settings={"stage.1.steps": 5000})
+
+
+def test_a_converged_stage_takes_no_more_steps(tmp_path, device):
+    steps = 10**12
+    options = {"every": steps // 4, "checkpoint": {"every": steps // 3}}
+    result = simulate(
+        tmp_path / "run", CRYSTAL, [LJ], [MELT, stage(steps, MINIMISE), MELT], device, **options
+    )
+    assert list(result["converged"][1:]) == [1] * 4 and len(set(result["potential_energy"][1:])) == 1
+    again = shutil.copytree(result.directory, tmp_path / "again")
+    for path in checkpoints(again)[-2:]:
+        path.unlink()
+    run(tmp_path / "run.toml", again, "--threads", 1, device=device)
+    assert_same_run(again, result.directory)
+
+
+def test_fire_follows_a_minimum_that_moves(tmp_path, device):
+    trap = {"kind": "trap", "k": 100, "center": [3, 5, 5], "velocity": [0.01, 0, 0]}
+    stages = [stage(20_000, {"kind": "fire", "force_tolerance": 1, "must_converge": False}, 0.01)]
+    result = simulate(
+        tmp_path / "run", {"particles": 1, "box": [10] * 3}, [trap], stages, device, every=0, frames=20_000
+    )
+    assert result.unwrapped()[-1, 0] % 10 == pytest.approx([5, 5, 5], abs=0.02)

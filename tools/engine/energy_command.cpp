@@ -46,7 +46,8 @@ class Energy final : public Command {
 
   Exit run() override {
     const DeviceRequest request = device_.request();
-    const Config config = config_.load();
+    Config config = config_.load();
+    config.model.is_trial = true;
     check_csv_path(forces_path_, forces_header);
     const Snapshot state = snapshot_of(build_system(config));
     compute(config, state, request, [&](Simulation& simulation) {

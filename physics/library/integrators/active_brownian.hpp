@@ -11,6 +11,7 @@ struct ActiveBrownian {
   static constexpr auto name = "active_brownian";
   static constexpr auto summary = "overdamped particles that swim at constant speed and turn by diffusion";
   static constexpr bool rotates = true;
+  static constexpr bool is_overdamped = true;
 
   Brownian passive;
   double speed, rotational_diffusion, rotational_friction;
@@ -23,6 +24,15 @@ struct ActiveBrownian {
         .default_to(1)
         .about("torque per angular velocity");
     passive.parameters(p);
+  }
+
+  void load(KernelSetup& setup) const {
+    const Setting given = setup.at("rotational_diffusion");
+    const double most = given.kind() == Setting::Kind::table
+                            ? math::max(rotational_diffusion, given.at("to").real())
+                            : rotational_diffusion;
+    if (most > 0 && most * setup.context.dt < 1e-12)
+      given.refuse("times dt must be 0 or at least 1e-12: a smaller turn is lost in single precision");
   }
 
   void prepare(const Context& context) {

@@ -2,12 +2,16 @@
 
 #include <perdure/kernel.hpp>
 
+#include "physics/library/integrators/maxwell.hpp"
+
 namespace perdure::library {
 
 // dx = F dt / friction + sqrt(2 kT dt / friction) R, by Euler and Maruyama's rule.
 struct Brownian {
   static constexpr auto name = "brownian";
   static constexpr auto summary = "overdamped motion at constant temperature (Euler-Maruyama)";
+  static constexpr bool is_overdamped = true;
+  static constexpr bool is_heat_bath = true;
 
   double temperature, friction;
   Real move_per_force, spread, thermal_energy;
@@ -27,7 +31,7 @@ struct Brownian {
   HD void before_forces(Particle& p, const Step& /*step*/) const {
     p.move(move_per_force * p.force() + spread * p.normal3(0));
     // It moves nothing, but gives the pressure its ideal part and a later stage its start.
-    p.velocity = math::sqrt(thermal_energy / p.mass()) * p.normal3(1);
+    p.velocity = maxwell_velocity(p, thermal_energy, 1);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <perdure/kernel.hpp>
 
+#include "physics/library/integrators/maxwell.hpp"
 #include "physics/library/integrators/nve.hpp"
 
 namespace perdure::library {
@@ -14,17 +15,22 @@ struct Bussi : VelocityVerlet {
   static constexpr bool removes_drift = true;
 
   double temperature, damping_time;
+  StartFromRest from_rest;
   double decay, noise_energy;
   double heat;
 
   void parameters(auto& p) {
     p("temperature", temperature, non_negative);
     p("damping_time", damping_time, positive).about("over which the kinetic energy relaxes by a factor of e");
+    from_rest.parameters(p);
   }
+
+  void load(KernelSetup& setup) { from_rest.load(setup, temperature); }
+  HD void enter(Particle& p, const Step& step) const { from_rest.enter(p, step); }
 
   void prepare(const Context& context) {
     decay = math::exp(-context.dt / damping_time);
-    noise_energy = (1 - decay) * context.units.boltzmann * temperature / 2;
+    noise_energy = -math::expm1(-context.dt / damping_time) * context.units.boltzmann * temperature / 2;
   }
 
   HD void end_step(System& system) {

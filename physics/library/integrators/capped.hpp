@@ -16,7 +16,7 @@ struct Capped {
 
   Real max_displacement;
   double damping_time;
-  Real decay;
+  Real loss;
 
   void parameters(auto& p) {
     p("max_displacement", max_displacement, positive).about("of a particle in one step");
@@ -25,10 +25,10 @@ struct Capped {
         .about("over which a free particle's velocity decays by a factor of e");
   }
 
-  void prepare(const Context& context) { decay = static_cast<Real>(math::exp(-context.dt / damping_time)); }
+  void prepare(const Context& context) { loss = static_cast<Real>(-math::expm1(-context.dt / damping_time)); }
 
   HD void before_forces(Particle& p, const Step& step) const {
-    p.velocity *= decay;
+    p.add_velocity(-loss * p.velocity);
     half_kick(p, step);
     p.drift(step.dt);
   }

@@ -14,6 +14,7 @@ struct Driven {
 
   void parameters(auto& p) { p("velocity", velocity); }
 
+  HD void enter(Particle& p, const Step& /*step*/) const { p.velocity = velocity; }
   HD void before_forces(Particle& p, const Step& step) const {
     p.velocity = velocity;
     p.drift(step.dt);

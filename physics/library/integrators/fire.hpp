@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sstream>
+#include <string>
+
 #include <perdure/kernel.hpp>
 
 #include "physics/library/integrators/capped.hpp"
@@ -17,6 +20,7 @@ struct Fire {
   static constexpr double growth = 1.1, shrinkage = 0.5, pace_min = 0.02, pace_max = 10;
 
   Real force_tolerance, max_displacement;
+  bool must_converge;
 
   double pace, steering;  // the time step is pace * dt
   int downhill_steps;
@@ -24,7 +28,10 @@ struct Fire {
   Sum power, velocity2, force2, unsettled;
 
   void parameters(auto& p) {
-    p("force_tolerance", force_tolerance, non_negative).about("for the largest force on a particle");
+    p("force_tolerance", force_tolerance, non_negative)
+        .default_to(0)
+        .about("for the largest force on a particle; 0 for none");
+    p("must_converge", must_converge).default_to(1).about("whether it is an error to miss force_tolerance");
     p("max_displacement", max_displacement, positive).default_to(0.1).about("of a particle in one step");
   }
 
@@ -49,7 +56,7 @@ struct Fire {
     sums.add(power, dot(p.force(), p.velocity));
     sums.add(velocity2, dot(p.velocity, p.velocity));
     sums.add(force2, dot(p.force(), p.force()));
-    sums.add(unsettled, norm(p.force()) > force_tolerance ? 1.f : 0.f);
+    sums.add(unsettled, norm(p.force().as<double>()) > force_tolerance ? 1.f : 0.f);
   }
 
   HD void end_step(System& system) {
@@ -66,7 +73,8 @@ struct Fire {
     }
     retreat = 0;
     velocity_share = static_cast<Real>(1 - steering);
-    force_share = static_cast<Real>(steering * math::sqrt(velocity2.total / force2.total));
+    force_share =
+        force2.total > 0 ? static_cast<Real>(steering * math::sqrt(velocity2.total / force2.total)) : 0;
   }
 
   HD void restart(double time_back) {
@@ -76,6 +84,16 @@ struct Fire {
     velocity_share = force_share = 0;
   }
   HD bool has_converged() const { return unsettled.total == 0; }
+
+  bool stage_is_done() const { return has_converged(); }
+  std::string stage_failure() const {
+    if (has_converged() || force_tolerance == 0 || !must_converge) return "";
+    std::ostringstream text;
+    text << "it has not converged: " << static_cast<std::int64_t>(unsettled.total)
+         << " particles feel more than its force_tolerance of " << force_tolerance
+         << ". Give the stage more steps, raise force_tolerance, or set must_converge = false";
+    return text.str();
+  }
 
   void state(auto& s) {
     s("pace", pace);

@@ -12,29 +12,43 @@ namespace perdure::library {
 struct Langevin {
   static constexpr auto name = "langevin";
   static constexpr auto summary = "constant temperature, by friction and noise on each particle (BAOAB)";
+  static constexpr bool is_heat_bath = true;
+  enum Velocities { half_step, whole_step };
 
   double temperature, damping_time;
-  Real decay, variance_times_mass;
+  int reported;
+  Real loss, spread_of_unit_mass;
   PerParticle<double> heat;
 
   void parameters(auto& p) {
     p("temperature", temperature, non_negative);
     p("damping_time", damping_time, positive)
         .about("over which a free particle's velocity decays by a factor of e");
+    p.choice("kinetic_energy", reported, {"half_step", "whole_step"})
+        .default_to(half_step)
+        .about("which velocities the log reports; at whole steps, stiff bonds read too cold");
   }
 
   void prepare(const Context& context) {
-    decay = static_cast<Real>(math::exp(-context.dt / damping_time));
-    // From the rounded decay, so that friction and noise balance exactly.
-    variance_times_mass =
-        static_cast<Real>((1 - double{decay} * decay) * context.units.boltzmann * temperature);
+    loss = static_cast<Real>(-math::expm1(-context.dt / damping_time));
+    // From the rounded loss, so that friction and noise balance exactly.
+    spread_of_unit_mass =
+        static_cast<Real>(math::sqrt(loss * (2 - double{loss}) * context.units.boltzmann * temperature));
   }
+
+  // Between the two kicks, the velocities of a harmonic mode have the bath's temperature at any stable dt.
+  bool reports_half_step() const { return reported == half_step; }
 
   HD void before_forces(Particle& p, const Step& step) const {
     p.kick(step.dt / 2);
     p.drift(step.dt / 2);
     const Real kinetic_energy = p.kinetic_energy();
-    p.velocity = decay * p.velocity + math::sqrt(variance_times_mass / p.mass()) * p.normal3(0);
+    const Vec3 change = spread_of_unit_mass / math::sqrt(p.mass()) * p.normal3(0) - loss * p.velocity;
+    if (loss < unbiased::small_share) {
+      p.add_velocity(change);
+    } else {
+      p.velocity += change;
+    }
     heat[p] += p.kinetic_energy() - kinetic_energy;
     p.drift(step.dt / 2);
   }
@@ -47,7 +61,7 @@ struct Langevin {
   }
   HD void measure(const Particle& p, Sums& sums) const { sums.add(total_heat, static_cast<Real>(heat[p])); }
   void observables(auto& o, const Thermo& thermo) const {
-    o("conserved_energy", thermo.total_energy - total_heat.total);
+    o("conserved_energy", thermo.total_energy + thermo.last_kick_energy - total_heat.total);
   }
 };
 

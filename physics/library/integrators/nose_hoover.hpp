@@ -2,6 +2,7 @@
 
 #include <perdure/kernel.hpp>
 
+#include "physics/library/integrators/maxwell.hpp"
 #include "physics/library/integrators/nve.hpp"
 
 namespace perdure::library {
@@ -40,6 +41,7 @@ struct NoseHoover : VelocityVerlet {
 
   double temperature, damping_time;
   int chain_length;
+  StartFromRest from_rest;
   ThermostatChain chain;
   double heat;
 
@@ -47,7 +49,11 @@ struct NoseHoover : VelocityVerlet {
     p("temperature", temperature, positive);
     p("damping_time", damping_time, positive).about("the thermostat's time scale; about 100 steps");
     p("chain_length", chain_length, between(1, ThermostatChain::length_max)).default_to(3);
+    from_rest.parameters(p);
   }
+
+  void load(KernelSetup& setup) { from_rest.load(setup, temperature); }
+  HD void enter(Particle& p, const Step& step) const { from_rest.enter(p, step); }
 
   HD void begin_step(System& system) { half_step(system); }
   HD void end_step(System& system) { half_step(system); }

@@ -40,6 +40,9 @@ struct ConstantPressure {
     p("extra_pressure", extra_pressure).default_to(0).about("added to the pressure along each axis");
   }
 
+  void load(KernelSetup& setup) { thermostat.load(setup); }
+  HD void enter(Particle& p, const Step& step) const { thermostat.enter(p, step); }
+
   void prepare(const Context& context) {
     moving = (axes_choice == 0 ? 0b111 : axes_choice) & (context.dimensions == 3 ? 0b111 : 0b011);
     coupled = moving & (coupling_choice == 0 ? 0b111 : coupling_choice == 1 ? 0b011 : 0);

@@ -7,6 +7,7 @@ namespace perdure::library {
 struct Coulomb {
   static constexpr auto name = "coulomb";
   static constexpr auto summary = "U = C q1 q2 / (dielectric r), with the constant C of the config's units";
+  static constexpr bool is_long_ranged = true;
 
   double dielectric;
   Real constant;

@@ -9,6 +9,7 @@ struct CoulombDsf : Coulomb {
   static constexpr auto name = "coulomb_dsf";
   static constexpr auto summary =
       "U = C q1 q2 erfc(alpha r) / (dielectric r), shifted so that U and the force vanish at the cutoff";
+  static constexpr bool is_long_ranged = false;
 
   Real alpha;
   Real cutoff, energy_at_cutoff, force_at_cutoff;

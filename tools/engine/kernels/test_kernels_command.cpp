@@ -53,7 +53,8 @@ class TestKernels final : public Command {
   Exit run() override {
     drop_repeated_warnings();
     const DeviceRequest request = device_.request();
-    const Config config = config_.load();
+    Config config = config_.load();
+    config.model.is_trial = true;
     const Snapshot system = snapshot_of(build_system(config));
     require_host_memory(Planned(config, config.model, system), false);
 

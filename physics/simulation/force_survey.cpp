@@ -1,0 +1,132 @@
+#include "physics/simulation/force_survey.hpp"
+
+#include <cmath>
+
+namespace perdure {
+namespace {
+
+// NaN counts as equal to NaN.
+bool is_same_result(const PairForce& a, const PairForce& b) {
+  const auto same = [](Real x, Real y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+  bool all = same(a.energy, b.energy);
+  for (int axis = 0; axis < 3; ++axis) {
+    all = all && same(a.force_on_first[axis], b.force_on_first[axis]) &&
+          same(a.torque_on_first[axis], b.torque_on_first[axis]);
+  }
+  return all;
+}
+
+}  // namespace
+
+ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage)
+    : force_(dynamic_cast<KernelForce*>(&force)),
+      system_(system),
+      types_(system.type_names().size()),
+      probe_(system, model.units),
+      charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1) {
+  if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
+  probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
+}
+
+void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
+  const Noise noise(0, static_cast<std::int64_t>(entry), point);
+  const bool is_flat = system_.box.dimensions == 2;
+  const auto turned = [&](std::uint32_t draw) {
+    const Vec3 rotation = noise.normal3(draw);
+    return Quaternion{}.rotated(is_flat ? Vec3{0, 0, rotation.z} : rotation);
+  };
+  Vec3d shares{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
+  if (point < 6) shares[static_cast<int>(point / 2)] = point % 2 == 0 ? 1e-6 : 1 - 1e-6;  // where walls are
+  probe_.place(shares);
+  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : entry;
+  probe_.set_types(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(entry % types_));
+  for (std::uint32_t k = 0; k < 2; ++k) {
+    probe_.orientations[k] = turned(3 + k);
+    probe_.charges[k] = charge_;
+    probe_.motions[k].velocity = {};
+  }
+  probe_.step.number = 0;
+  probe_.step.time = 0;
+  separation_ = (0.2F + 0.8F * noise.uniform(5)) * force_->cut(entry).cutoff * turned(6).direction();
+}
+
+bool ForceSurvey::anywhere(const std::function<bool(const Call&)>& test) {
+  if (force_ == nullptr) return false;
+  const KernelType& type = force_->type();
+  const bool is_pair = type.family == Family::pair;
+  if (is_pair ? type.pair.distance_only : type.family != Family::external) return false;
+
+  const std::uint32_t points = force_->entry_count() > 256 ? 8 : 64;
+  for (const double progress : {1., 0.}) {
+    force_->write_entries(progress);
+    for (std::size_t entry = 0; entry < force_->entry_count(); ++entry) {
+      const Call call = [&]() -> PairForce {
+        if (is_pair) return type.pair.evaluate(force_->entry(entry), probe_.pair(separation_), Shift::none);
+        const ExternalTerm term = type.external.evaluate(force_->kernel(entry), probe_.first(), probe_.step);
+        return {term.energy, term.force, term.torque};
+      };
+      for (std::uint32_t point = 0; point < points; ++point) {
+        place(entry, point);
+        if (test(call)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool ForceSurvey::depends_on(const std::function<void(Probe&)>& change) {
+  return anywhere([&](const Call& call) {
+    const PairForce before = call();
+    change(probe_);
+    return !is_same_result(before, call());
+  });
+}
+
+bool ForceSurvey::reads_charges() {
+  const auto depends_on_charge = [&](Real charge) {
+    return depends_on([charge](Probe& probe) { probe.charges[0] = probe.charges[1] = charge; });
+  };
+  // NaN also shows through a field of 0.
+  return depends_on_charge(0) || depends_on_charge(NAN);
+}
+
+bool ForceSurvey::reads_velocities() {
+  return depends_on([](Probe& probe) { probe.motions[0].velocity = {1e3F, 2e3F, 3e3F}; });
+}
+
+bool ForceSurvey::exerts_torques() {
+  return anywhere([&](const Call& call) {
+    const PairForce result = call();
+    const auto turns = [&](Vec3 torque) {
+      return is_finite(torque) && (system_.box.dimensions == 2 ? torque.z != 0 : torque != Vec3{});
+    };
+    return turns(result.torque_on_first) || turns(result.torque_on_second);
+  });
+}
+
+bool ForceSurvey::changes_between(double first_time, double last_time) {
+  std::int64_t draws = 0;
+  return (force_ != nullptr && force_->is_ramped()) || depends_on([&](Probe& probe) {
+           probe.step.number = ++draws;
+           probe.step.time = first_time + Noise(0, draws, 0).uniform_double(0) * (last_time - first_time);
+         });
+}
+
+int ForceSurvey::pushed_axes() {
+  int axes = 0;
+  anywhere([&](const Call& call) {
+    const Vec3 force = call().force_on_first;
+    for (int axis = 0; axis < 3; ++axis) axes |= force[axis] != 0 ? 1 << axis : 0;
+    return false;
+  });
+  return axes;
+}
+
+bool ever_reads_charges(Force& force, const Model& model, const SystemView& system) {
+  for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
+    if (force.is_active(stage) && ForceSurvey(force, model, system, stage).reads_charges()) return true;
+  }
+  return false;
+}
+
+}  // namespace perdure

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/probe.hpp"
+
+namespace perdure {
+
+// What a force depends on and acts on in one stage, found by calling its kernel on the host at some places.
+// For use while planning, in a stage where the force is active.
+class ForceSurvey {
+ public:
+  ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage);
+
+  bool reads_charges();
+  bool reads_velocities();
+  bool exerts_torques();
+  // By a ramp, by noise, or because it reads the time.
+  bool changes_between(double first_time, double last_time);
+  // A bit for each axis along which an external force pushes.
+  int pushed_axes();
+
+ private:
+  using Call = std::function<PairForce()>;
+
+  // Whether `test` holds anywhere. It is given a call of the kernel there, with the probe as it then is.
+  bool anywhere(const std::function<bool(const Call&)>& test);
+  bool depends_on(const std::function<void(Probe&)>& change);
+  void place(std::size_t entry, std::uint32_t point);
+
+  KernelForce* force_;  // null for a force with loops of its own
+  const SystemView& system_;
+  std::size_t types_;
+  Probe probe_;
+  Real charge_;
+  Vec3 separation_;
+};
+
+// In any stage where it is active.
+bool ever_reads_charges(Force& force, const Model& model, const SystemView& system);
+
+}  // namespace perdure
