@@ -90,6 +90,13 @@ def test_gives_up_with_the_last_code():
     assert len(lines("attempts")) == 3
 
 
+def test_outgrown_lists_are_no_faults_unless_they_never_end():
+    loop("82 80 82 82 82 0", "--max-retries=2")
+    os.remove("attempts")
+    loop("82 " * 101, expect=82)
+    assert len(lines("attempts")) == 100
+
+
 @pytest.mark.parametrize("directory", [None, "my run"])
 def test_a_newer_checkpoint_starts_the_count_again(directory):
     options = ["--dir", directory] if directory else []
