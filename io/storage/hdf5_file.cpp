@@ -232,6 +232,15 @@ void Hdf5File::link(const std::string& existing, const std::string& name) {
   checked(H5Lcreate_hard(file_, existing.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
+void Hdf5File::link_outside(const std::string& file, const std::string& object, const std::string& name) {
+  add_group(files::Path(name).parent_path());
+  checked(H5Lcreate_external(file.c_str(), object.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void Hdf5File::link_softly(const std::string& path, const std::string& name) {
+  checked(H5Lcreate_soft(path.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
 void Hdf5File::add_attribute(const std::string& object, const std::string& key, Id type, const Shape& shape,
                              const void* values) {
   Handle attribute = own(H5Acreate_by_name(file_, object.c_str(), key.c_str(), type, *space_of(shape),

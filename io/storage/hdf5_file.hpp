@@ -49,6 +49,9 @@ class Hdf5File {
   void add_virtual(const std::string& name, Scalar scalar, Shape row_shape,
                    const std::vector<Source>& sources);
   void link(const std::string& existing, const std::string& name);
+  // To an object of `file`, which is relative to this file's folder.
+  void link_outside(const std::string& file, const std::string& object, const std::string& name);
+  void link_softly(const std::string& path, const std::string& name);
 
   // Attributes of the group or dataset `object`.
   template <class T>

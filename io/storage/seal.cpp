@@ -33,6 +33,12 @@ Claims parse(const std::string& text) {
   return claims;
 }
 
+std::string seal_block_of(const files::File& file) {
+  std::string block(seal_bytes, '\0');
+  read_expected(file, 0, as_writable_bytes(std::span(block)));
+  return block;
+}
+
 // The whole block: `text`, the hash of that and of the file, and zeros.
 std::string block_for(const files::File& file, const std::string& text, const Claims& claims) {
   Hasher hasher;
@@ -63,8 +69,7 @@ void write_seal(files::File& file, SealKind kind, const std::vector<Extent>& uns
 }
 
 std::vector<Extent> check_seal(const files::File& file, SealKind kind) {
-  std::string block(seal_bytes, '\0');
-  read_expected(file, 0, as_writable_bytes(std::span(block)));
+  const std::string block = seal_block_of(file);
   if (!block.starts_with(fmt::format("perdure {}\n", kind.name))) {
     throw Damaged(file.path(), fmt::format("it does not begin as a Perdure {} does", kind.name));
   }
@@ -81,5 +86,7 @@ std::vector<Extent> check_seal(const files::File& file, SealKind kind) {
   }
   return claims.unsealed;
 }
+
+int sealed_version(const files::File& file) { return parse(seal_block_of(file)).version; }
 
 }  // namespace perdure

@@ -24,4 +24,6 @@ void write_seal(files::File& file, SealKind kind, const std::vector<Extent>& uns
 // Returns the unsealed ranges. Throws Damaged; an intact file of a newer version is exit 66 but not Damaged.
 std::vector<Extent> check_seal(const files::File& file, SealKind kind);
 
+int sealed_version(const files::File& file);  // of a file whose seal has been checked
+
 }  // namespace perdure

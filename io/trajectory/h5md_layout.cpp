@@ -7,10 +7,7 @@
 namespace perdure {
 namespace {
 
-// MDAnalysis looks for this name when it is given no topology.
-constexpr const char* particles = "particles/trajectory";
-
-std::string in_particles(const std::string& name) { return std::string(particles) + "/" + name; }
+std::string in_particles(const std::string& name) { return std::string(h5md_particles_group) + "/" + name; }
 
 std::vector<H5mdLayout::Element> elements_of(const Fields& fields) {
   std::vector<H5mdLayout::Element> elements;
@@ -111,10 +108,13 @@ H5mdLayout::H5mdLayout(const SystemView& system, const TrajectoryOptions& option
   }
 }
 
-void H5mdLayout::write(Hdf5File& file, const std::vector<Segment>& segments,
-                       const std::string& constants_file) const {
+void H5mdLayout::write_parameters(Hdf5File& file) const {
   write_metadata(file, units_name);
   file.add_texts("parameters/type_names", type_names);
+}
+
+void H5mdLayout::write_particles(Hdf5File& file, const std::vector<Segment>& segments,
+                                 const std::string& constants_file) const {
   file.add_group(in_particles("box"));
   file.set(in_particles("box"), "dimension", 3);
   file.set_texts(in_particles("box"), "boundary", boundary);

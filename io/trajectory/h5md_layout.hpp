@@ -9,6 +9,9 @@
 
 namespace perdure {
 
+// MDAnalysis looks for this name when it is given no topology.
+inline constexpr const char* h5md_particles_group = "particles/trajectory";
+
 // Both refer to `system`. A frame begins with its step and its time.
 Fields h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options);
 Fields h5md_constants(const SystemView& system, const TrajectoryOptions& options);
@@ -28,9 +31,11 @@ struct H5mdLayout {
 
   H5mdLayout(const SystemView& system, const TrajectoryOptions& options);
 
+  void write_parameters(Hdf5File& file) const;  // all that lies outside the particles' group
   // Describes, in H5MD's terms, the arrays of other files: `segments`, whose `dataset` is not looked at, hold
   // the frames, and `constants_file` what never changes.
-  void write(Hdf5File& file, const std::vector<Segment>& segments, const std::string& constants_file) const;
+  void write_particles(Hdf5File& file, const std::vector<Segment>& segments,
+                       const std::string& constants_file) const;
 
   std::vector<Element> frame, constants;
   std::vector<std::string> type_names, boundary;

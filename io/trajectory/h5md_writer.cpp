@@ -4,28 +4,35 @@
 #include <set>
 
 #include "io/storage/seal.hpp"
+#include "io/trajectory/h5md_links.hpp"
 
 // An HDF5 file whose structure changes is not safe against a power cut. So a segment is laid out for a fixed
 // number of frames, closed, sealed and published, and frames are then written into its empty arrays without
-// HDF5. trajectory.h5, replaced whole, says how many of them count. Checkpoints do not end segments, and each
+// HDF5. The index, replaced whole, says how many of them count. Checkpoints do not end segments, and each
 // is as long as all before it, so that they stay few: a reader holds every one of them open.
 // A segment ends early only where frames gain a field: orientations, in the first stage that turns particles.
 namespace perdure {
 namespace {
 
-constexpr SealKind index_seal{"trajectory", 1}, segment_seal{"trajectory segment", 1},
-    constants_seal{"particle table", 1};
+// In version 1 trajectory.h5 was itself the index, and the other files had no link back to it.
+constexpr SealKind trajectory_seal{"trajectory", 2}, index_seal{"trajectory index", 2},
+    segment_seal{"trajectory segment", 2}, constants_seal{"particle table", 2};
 constexpr std::uint64_t first_segment_bytes = 64 << 10, segment_bytes_max = std::uint64_t{16} << 30;
 
 // Relative to the run directory.
 std::string constants_name() { return fmt::format("{}/particles.h5", h5md_folder_name); }
+std::string index_name() { return fmt::format("{}/{}", h5md_folder_name, h5md_index_name); }
 std::string segment_name(std::uint64_t first) {
   return fmt::format("{}/frames-{:09}.h5", h5md_folder_name, first);
 }
 
+std::string beside_index(const std::string& name) { return files::Path(name).filename(); }
+bool has_links(const files::File& file) { return sealed_version(file) >= 2; }
+
 struct Segment {
   std::uint64_t first;
   std::vector<Extent> arrays;  // one for each field of a frame, the steps first
+  bool links_back = true;
   std::optional<std::uint64_t> early_end = {};
 
   std::uint64_t capacity() const { return arrays[0].bytes / sizeof(std::int64_t); }
@@ -57,7 +64,7 @@ std::vector<Segment> read_segments(const files::Path& directory, const FrameMark
   FrameMark found;
   for (std::uint64_t first = 0; first < mark.frames; first = segments.back().end()) {
     const files::File file = open_expected(directory / segment_name(first));
-    Segment& segment = segments.emplace_back(Segment{first, check_seal(file, segment_seal)});
+    Segment& segment = segments.emplace_back(Segment{first, check_seal(file, segment_seal), has_links(file)});
     if (segment.arrays.empty() || segment.capacity() == 0) throw Damaged(file.path(), "it has no frames");
     const auto next = starts.upper_bound(first);
     if (next != starts.end() && *next < std::min(segment.end(), mark.frames)) segment.early_end = *next;
@@ -74,6 +81,16 @@ std::vector<Segment> read_segments(const files::Path& directory, const FrameMark
   return segments;
 }
 
+void check_index(const files::Path& directory, const FrameMark& mark) {
+  const files::File trajectory = open_expected(directory / h5md_file_name);
+  check_seal(trajectory, trajectory_seal);
+  if (!has_links(trajectory)) return;
+  const files::Path path = directory / index_name();
+  check_seal(open_expected(path), index_seal);
+  const auto shown = Hdf5File(path, Hdf5File::Mode::read).get<std::uint64_t>("/", "frames");
+  if (shown < mark.frames) throw Damaged(path, fmt::format("it shows {} frames of {}", shown, mark.frames));
+}
+
 // Makes a file with an array for each field, `frames` long or else as the field is. Returns where they lie.
 std::vector<Extent> lay_out(const files::Path& path, const Fields& fields,
                             std::optional<std::size_t> frames) {
@@ -84,6 +101,7 @@ std::vector<Extent> lay_out(const files::Path& path, const Fields& fields,
     if (frames) shape.insert(shape.begin(), *frames);
     arrays.push_back(file.reserve(field.name, field.scalar, shape));
   }
+  link_back_to_index(file);
   file.close();
   return arrays;
 }
@@ -108,8 +126,10 @@ class H5mdTrajectory final : public Trajectory {
     files::make_directories(directory_ / h5md_folder_name);
     if (segments_.empty()) {
       files::remove(directory_ / h5md_file_name);
-      files::sync_directory(directory_);  // before the segments that it named go
+      files::sync_directory(directory_);  // before the files that it leads to go
+      files::remove(directory_ / index_name());
     } else {
+      constants_link_back_ = has_links(open_expected(directory_ / constants_name()));
       write_index();
       file_.emplace(directory_ / segment_name(segments_.back().first), files::File::Mode::update);
     }
@@ -180,19 +200,37 @@ class H5mdTrajectory final : public Trajectory {
 
   void write_index() {
     std::vector<H5mdLayout::Segment> sources;
-    sources.reserve(segments_.size());
+    std::vector<std::string> linked;
+    if (constants_link_back_) linked.push_back(beside_index(constants_name()));
     for (const Segment& segment : segments_) {
-      sources.push_back({{segment_name(segment.first), "",
-                          std::min(segment.end(), mark_.frames) - segment.first, segment.capacity()},
-                         segment.arrays.size()});
+      const std::string name = beside_index(segment_name(segment.first));
+      sources.push_back(
+          {{name, "", std::min(segment.end(), mark_.frames) - segment.first, segment.capacity()},
+           segment.arrays.size()});
+      if (segment.links_back) linked.push_back(name);
     }
     PERDURE_CHECK(layout_.has_value());
-    files::Draft draft(directory_ / h5md_file_name);
-    Hdf5File file(draft.path(), Hdf5File::Mode::create);
-    layout_->write(file, sources, constants_name());
-    file.close();
-    seal_and_publish(draft, index_seal);
+    write_whole(index_name(), index_seal, [&](Hdf5File& file) {
+      file.set("/", "frames", mark_.frames);
+      layout_->write_particles(file, sources, beside_index(constants_name()));
+      link_through_sources(file, linked);
+    });
+    if (frames_shown_ == 0) {
+      write_whole(h5md_file_name, trajectory_seal, [&](Hdf5File& file) {
+        layout_->write_parameters(file);
+        link_to_index(file, index_name());
+      });
+    }
     frames_shown_ = mark_.frames;
+  }
+
+  template <class Fill>
+  void write_whole(const std::string& name, SealKind kind, const Fill& fill) const {
+    files::Draft draft(directory_ / name);
+    Hdf5File file(draft.path(), Hdf5File::Mode::create);
+    fill(file);
+    file.close();
+    seal_and_publish(draft, kind);
   }
 
   void remove_later_segments() {
@@ -209,6 +247,7 @@ class H5mdTrajectory final : public Trajectory {
   std::vector<Segment> segments_;
   std::optional<files::File> file_;  // the last segment
   std::uint64_t frames_shown_ = 0;
+  bool constants_link_back_ = true;
 };
 
 }  // namespace
@@ -222,8 +261,7 @@ std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, c
 std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth) {
   const FrameMark mark = FrameMark::from(marks, "h5md");
   read_segments(directory, mark, depth);
-  if (depth == Depth::all_frames && mark.frames > 0)
-    check_seal(open_expected(directory / h5md_file_name), index_seal);
+  if (depth == Depth::all_frames && mark.frames > 0) check_index(directory, mark);
   return mark.frames;
 }
 

@@ -18,7 +18,7 @@ std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, c
                                                  const TrajectoryOptions& options, std::int64_t final_step);
 
 // Damaged unless the files begin with the frames that were marked. Returns their number.
-// trajectory.h5 itself, which every resume writes anew, is checked only along with all frames.
+// trajectory.h5 and the index, which every resume writes anew, are checked only along with all frames.
 std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth);
 
 }  // namespace perdure

@@ -16,16 +16,33 @@ def last_state(directory):
         return int(file.attrs["step"]), file.attrs["digest"].decode()
 
 
+def edit_last_checkpoint(directory, edit):
+    """Changes the open file by `edit`, and seals it again."""
+    import xxhash
+
+    path = checkpoints(directory)[-1]
+    with h5py.File(path, "r+") as file:
+        edit(file)
+        version = file.attrs["format_version"]
+    body = path.read_bytes()[1024:]
+    lines = f"perdure checkpoint\nversion {version}\nbytes {1024 + len(body)}\n".encode()
+    seal = lines + f"xxh3-128 {xxhash.xxh3_128_hexdigest(lines + body)}\n".encode()
+    path.write_bytes(seal.ljust(1024, b"\0") + body)
+
+
 def datasets(path):
-    """Every dataset of an HDF5 file, by its path."""
+    """Every dataset of an HDF5 file, by its path. Unlike h5py's visititems, this follows external links."""
     found = {}
 
-    def visit(name, item):
-        if isinstance(item, h5py.Dataset):
-            found[name] = np.asarray(item[()])
+    def visit(group, prefix):
+        for name in group:
+            if isinstance(item := group[name], h5py.Dataset):
+                found[prefix + name] = np.asarray(item[()])
+            else:
+                visit(item, f"{prefix}{name}/")
 
     with h5py.File(path) as file:
-        file.visititems(visit)
+        visit(file, "")
     return found
 
 

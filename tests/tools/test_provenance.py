@@ -1,22 +1,9 @@
 """Resuming from the checkpoint of another engine, which is made here by editing one and sealing it again."""
 
-import h5py
 import numpy as np
 from support.attempts import contents, events, inject
 from support.engine import perdure, run, status
-from support.outputs import assert_same_run, checkpoints
-
-
-def edit_last_checkpoint(directory, edit):
-    import xxhash
-
-    path = checkpoints(directory)[-1]
-    with h5py.File(path, "r+") as file:
-        edit(file)
-    body = path.read_bytes()[1024:]
-    lines = f"perdure checkpoint\nversion 1\nbytes {1024 + len(body)}\n".encode()
-    seal = lines + f"xxh3-128 {xxhash.xxh3_128_hexdigest(lines + body)}\n".encode()
-    path.write_bytes(seal.ljust(1024, b"\0") + body)
+from support.outputs import assert_same_run, edit_last_checkpoint
 
 
 def test_an_edited_kernel_needs_the_flag_and_is_journalled(liquid, unbroken, tmp_path):
