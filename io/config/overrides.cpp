@@ -1,3 +1,5 @@
+#include "io/config/overrides.hpp"
+
 #include <algorithm>
 
 #include "io/config/toml.hpp"
@@ -129,6 +131,26 @@ Draft& place_of(Draft& root, const std::vector<std::string>& parts,
     place = child;
   }
   return *place;
+}
+
+std::string overridden_key(Draft root, std::string_view assignment) {
+  std::string key;
+  Draft* place = &root;
+  for (std::string part : take_key(assignment)) {
+    if (place == nullptr) break;
+    if (place->kind == Kind::list) {
+      auto& items = place->children;
+      const auto index =
+          parse_integer(part).value_or(std::ranges::find(items, part, name_of) - items.begin());
+      if (index < 0 || index >= std::ssize(items)) break;  // another --set has renamed or removed it
+      part = std::to_string(index);
+      place = &items[index];
+    } else {
+      place = place->find(part);
+    }
+    key = child_key(key, part);
+  }
+  return key;
 }
 
 void apply_override(Draft& root, std::string_view assignment, const std::string& folder) {

@@ -32,14 +32,14 @@ std::string contents_of(const Setting& file) {
 
 class Recorder {
  public:
-  explicit Recorder(PhysicsRecord& record, bool keep_defaults = false)
-      : record_(record), keep_defaults_(keep_defaults) {}
+  explicit Recorder(PhysicsRecord& record, bool keep_defaults = false, bool hash_files = true)
+      : record_(record), keep_defaults_(keep_defaults), hash_files_(hash_files) {}
 
   void add(const Setting& setting, const std::string& key) {
     if (setting.is_default() && !keep_defaults_) return;
     const std::size_t before = record_.size();
     if (!is_container(setting)) {
-      record_[key] = is_file_key(setting) ? contents_of(setting) : scalar_text(setting);
+      record_[key] = is_file_key(setting) && hash_files_ ? contents_of(setting) : scalar_text(setting);
     } else if (setting.kind() == Kind::table && setting.name() == "params") {
       for (const Setting& first : setting.entries()) add_params(first, key);
     } else {
@@ -68,8 +68,37 @@ class Recorder {
   }
 
   PhysicsRecord& record_;
-  bool keep_defaults_;
+  bool keep_defaults_, hash_files_;
 };
+
+// A list of one integrator is that integrator.
+const Setting& unwrapped(const Setting& entry) {
+  const bool is_single =
+      entry.name() == "integrator" && entry.kind() == Kind::list && entry.list().size() == 1;
+  return is_single ? entry.list().front() : entry;
+}
+
+// The system, the forces and the stages under a record's keys, with the defaults that are spelled out.
+PhysicsRecord spelled_out(const Setting& root) {
+  PhysicsRecord record;
+  Recorder recorder(record, true, false);
+  for (const char* name : {"system", "force"}) {
+    if (const auto entry = root.find(name)) recorder.add(*entry, name);
+  }
+  for (const Setting& stage : root.at("stage").list()) {
+    for (const Setting& entry : stage.entries()) {
+      if (entry.name() != "name" && entry.name() != "equilibration_steps")
+        recorder.add(unwrapped(entry), entry.key());
+    }
+  }
+  return record;
+}
+
+// The entry of this key, or those within it.
+PhysicsRecord entries_at(const PhysicsRecord& record, const std::string& key) {
+  if (record.contains(key)) return {*record.find(key)};
+  return {record.lower_bound(key + '.'), record.lower_bound(key + '/')};
+}
 
 void record_stage(PhysicsRecord& record, const Setting& stage) {
   for (const Setting& entry : stage.entries()) {
@@ -79,9 +108,7 @@ void record_stage(PhysicsRecord& record, const Setting& stage) {
       for (const Setting& force : entry.entries())
         Recorder(record, is_container(force)).add(force, force.key());
     } else {
-      const bool is_single =
-          entry.name() == "integrator" && entry.kind() == Kind::list && entry.list().size() == 1;
-      Recorder(record).add(is_single ? entry.list().front() : entry, entry.key());
+      Recorder(record).add(unwrapped(entry), entry.key());
     }
   }
 }
@@ -199,6 +226,25 @@ PhysicsRecord parse_record(std::string_view text) {
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return record;
+}
+
+PhysicsRecord restated(PhysicsRecord saved, const Setting& saved_config, const PhysicsRecord& current,
+                       const Setting& current_config) {
+  const PhysicsRecord before = spelled_out(saved_config), now = spelled_out(current_config);
+  const auto is_unchanged = [&](const std::string& key) {
+    const PhysicsRecord entries = entries_at(before, key);
+    return !key.ends_with(".file") && !entries.empty() && entries == entries_at(now, key);
+  };
+  std::erase_if(saved, [&](const auto& entry) { return is_unchanged(entry.first); });
+  for (const auto& entry : current) {
+    if (is_unchanged(entry.first)) saved.insert(entry);
+  }
+  // An old default that gives way to the new one would be in neither record.
+  for (const auto& [key, value] : before) {
+    if (now.contains(key) && now.at(key) != value && !key.starts_with("system.ignore"))
+      saved.emplace(key, value);
+  }
+  return saved;
 }
 
 PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage) {

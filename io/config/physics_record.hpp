@@ -20,6 +20,11 @@ PhysicsRecord physics_record(const Config& config);
 std::string record_text(const PhysicsRecord& record);
 PhysicsRecord parse_record(std::string_view text);
 
+// A record leaves out defaults. This gives one that was made under other defaults in today's terms, for
+// check_resume. `saved_config` is the config that it was made from, with the old defaults written in.
+PhysicsRecord restated(PhysicsRecord saved, const Setting& saved_config, const PhysicsRecord& current,
+                       const Setting& current_config);
+
 // Exit 2, naming the key and both values, unless a run with the `current` record from the start would have
 // reached the checkpoint's state. `step` and `stage` are the Snapshot's. Returns the record for later
 // checkpoints: the current one, with the saved hash of a system file that is gone.

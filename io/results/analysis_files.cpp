@@ -8,10 +8,6 @@
 namespace perdure {
 namespace {
 
-files::Path analysis_path(const files::Path& run_directory, const std::string& name) {
-  return run_directory / analysis_folder_name / (name + ".csv");
-}
-
 // Counts stay whole, where the shortest form would be 1e+05.
 std::string analysis_cell(double value) {
   if (std::isnan(value)) return "";
@@ -19,7 +15,13 @@ std::string analysis_cell(double value) {
   return is_whole ? std::to_string(static_cast<std::int64_t>(value)) : csv_number(value);
 }
 
-std::string analysis_text(const AnalysisTable& table) {
+}  // namespace
+
+files::Path analysis_path(const files::Path& run_directory, const std::string& name) {
+  return run_directory / analysis_folder_name / (name + ".csv");
+}
+
+std::string analysis_csv(const AnalysisTable& table) {
   std::string text;
   for (const std::string& column : table.columns) text += csv_text(column) + ',';
   text.back() = '\n';
@@ -30,14 +32,12 @@ std::string analysis_text(const AnalysisTable& table) {
   return text;
 }
 
-}  // namespace
-
 void publish_analyses(const files::Path& run_directory, const std::vector<AnalysisTable>& tables) {
   if (tables.empty()) return;
   files::make_directories(run_directory / analysis_folder_name);
   for (const AnalysisTable& table : tables) {
     const files::Path path = analysis_path(run_directory, table.name);
-    if (const std::string text = analysis_text(table); files::read(path) != text) files::publish(path, text);
+    if (const std::string text = analysis_csv(table); files::read(path) != text) files::publish(path, text);
   }
 }
 

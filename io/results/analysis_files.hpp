@@ -12,6 +12,9 @@ namespace perdure {
 
 inline constexpr const char* analysis_folder_name = "analysis";
 
+files::Path analysis_path(const files::Path& run_directory, const std::string& name);
+std::string analysis_csv(const AnalysisTable& table);
+
 // Each file appears whole, and durably. One that is up to date is left alone.
 void publish_analyses(const files::Path& run_directory, const std::vector<AnalysisTable>& tables);
 

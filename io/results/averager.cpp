@@ -18,13 +18,17 @@ Averager::Averager(files::Path directory, std::vector<std::string> columns, std:
       stages_(std::move(stages)),
       series_(columns_.size()) {}
 
-bool Averager::update(std::uint64_t rows) {
-  if (rows == rows_taken_) return false;
-  rows_taken_ = rows;
+std::string Averager::text_for(std::uint64_t rows) {
   read_rows(rows);
   std::vector<Average> averages = earlier_;
   add_stage_to(averages);
-  const std::string text = averages_csv(averages);
+  return averages_csv(averages);
+}
+
+bool Averager::update(std::uint64_t rows) {
+  if (rows == rows_taken_) return false;
+  rows_taken_ = rows;
+  const std::string text = text_for(rows);
   const files::Path path = directory_ / averages_file_name;
   if (files::read(path) == text) return false;
   files::publish(path, text);

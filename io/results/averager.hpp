@@ -27,6 +27,7 @@ class Averager {
   // Takes in the log's first `rows` rows, which must be sound. Publishes the file, and returns true, unless
   // it is as it should be.
   bool update(std::uint64_t rows);
+  std::string text_for(std::uint64_t rows);  // the same, but writes nothing; `rows` may only grow
 
  private:
   void read_rows(std::uint64_t rows);

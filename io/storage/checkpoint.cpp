@@ -101,7 +101,8 @@ Checkpoint read_checkpoint(const files::Path& path) {
   Checkpoint checkpoint{.time = file.get<double>("/", "time"),
                         .path = path,
                         .digest = file.get_text("/", "digest"),
-                        .numerics = file.get<int>("/", "numerics_version")};
+                        .numerics = file.get<int>("/", "numerics_version"),
+                        .format = file.get<int>("/", "format_version")};
   checkpoint.snapshot.step = file.get<std::int64_t>("/", "step");
   checkpoint.snapshot.stage = file.get<int>("/", "stage");
   for (const std::string& name : file.attributes("outputs")) {

@@ -11,7 +11,7 @@
 
 namespace perdure {
 
-inline constexpr int checkpoint_format_version = 1;
+inline constexpr int checkpoint_format_version = 2;
 
 // By name, which may hold slashes: the resolved config, the record of the physics, kernels' hashes.
 using Texts = std::map<std::string, std::string>;
@@ -25,7 +25,7 @@ struct Checkpoint {
   // Filled by read_checkpoint.
   files::Path path;
   std::string digest;
-  int numerics = numerics_version;
+  int numerics = numerics_version, format = checkpoint_format_version;
 };
 
 // Publishes the file durably, and returns the digest.

@@ -18,6 +18,10 @@ struct GrowingOutput {
   std::string mark_prefix, item;
   // Throws Damaged, or returns the number of items marked.
   std::uint64_t (*check)(const files::Path& directory, const Marks& marks, Depth depth);
+
+  bool is_written_with(TrajectoryFormat chosen) const {
+    return format == TrajectoryFormat::none || format == chosen;
+  }
 };
 
 const std::array<GrowingOutput, 3>& growing_outputs();

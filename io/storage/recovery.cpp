@@ -4,14 +4,17 @@
 #include <utility>
 
 #include "io/results/analysis_files.hpp"
+#include "io/storage/set_aside.hpp"
 #include "io/trajectory/h5md_writer.hpp"
 
 namespace perdure {
 namespace {
 
-void remove_drafts(const files::Path& folder, std::string_view prefix = "") {
+// Only those that a run writes: the folder may also be the user's.
+void remove_drafts(const files::Path& folder, std::string_view extension) {
+  const std::string ending = fmt::format("{}{}", extension, files::Draft::suffix);
   for (const std::string& name : files::list(folder)) {
-    if (name.starts_with(prefix) && name.ends_with(files::Draft::suffix)) files::remove(folder / name);
+    if (name.ends_with(ending)) files::remove(folder / name);
   }
 }
 
@@ -29,6 +32,7 @@ std::optional<Checkpoint> Recovery::find(std::int64_t final_step) {
       restarted_ = lost_outputs(checkpoint.marks);
       if (restarted_.empty() || may_restart) {
         marks_ = checkpoint.marks;
+        has_checkpoint_ = true;
         return checkpoint;
       }
       if (file->step >= final_step && !finished) finished = std::move(checkpoint);
@@ -49,7 +53,7 @@ std::optional<Checkpoint> Recovery::find(std::int64_t final_step) {
 std::vector<const GrowingOutput*> Recovery::lost_outputs(const Marks& marks) {
   std::vector<const GrowingOutput*> lost;
   for (const GrowingOutput& output : growing_outputs()) {
-    if (output.format != TrajectoryFormat::none && output.format != format_) continue;
+    if (!output.is_written_with(format_)) continue;
     try {
       output.check(directory_, marks, Depth::last_frame);
     } catch (const Damaged& damage) {
@@ -74,50 +78,39 @@ std::string Recovery::explain_dead_end(bool any_intact) const {
                      causes, advice);
 }
 
-Marks Recovery::clear_the_way() {
+void Recovery::require_a_way_on() const {
   if (!dead_end_.empty()) throw Failure(Exit::no_usable_checkpoint, dead_end_);
-  // This folder is made before any output, so outputs without it are not ours to cut back.
+}
+
+Marks Recovery::clear_the_way() {
+  require_a_way_on();
   const files::Path folder = checkpoint_folder(directory_);
-  if (!files::exists(folder)) {
-    for (const GrowingOutput& output : growing_outputs()) {
-      if (output.format == TrajectoryFormat::none || output.format == format_) restarted_.push_back(&output);
-    }
-  }
-  move_away(restarted_);
+  set_outputs_aside();
   files::make_directories(folder);
   for (const auto& [path, label] : passed_over_) {
     note(fmt::format("set {} aside as {}", path.string(), files::set_aside(path, label).filename().string()));
   }
-  remove_drafts(folder);
-  remove_drafts(directory_ / analysis_folder_name);
-  remove_drafts(directory_ / h5md_folder_name);
-  for (const GrowingOutput& output : growing_outputs()) {
-    for (const std::string& name : output.names) remove_drafts(directory_, name);
-  }
+  remove_drafts(folder, ".h5");
+  remove_drafts(directory_ / analysis_folder_name, ".csv");
+  remove_drafts(directory_ / h5md_folder_name, ".h5");
+  for (const std::string& name : result_names()) files::remove(directory_ / name += files::Draft::suffix);
   // The last attempt may have died between renaming the checkpoint and this.
   files::sync_directory(folder);
+  if (has_checkpoint_) files::remove(directory_ / starting_marker_name);
   return marks_;
 }
 
-// Into a folder, because the files of an H5MD trajectory find each other by name.
-void Recovery::move_away(const std::vector<const GrowingOutput*>& outputs) {
-  files::Path folder;
-  for (const GrowingOutput* output : outputs) {
-    std::erase_if(marks_, [&](const auto& mark) { return mark.first.starts_with(output->mark_prefix); });
-    for (const std::string& name : output->names) {
-      if (!files::exists(directory_ / name)) continue;
-      for (int n = 1; folder.empty(); ++n) {
-        const files::Path candidate = directory_ / fmt::format("set-aside-{}", n);
-        if (!files::exists(candidate)) folder = candidate;
-      }
-      files::make_directories(folder);
-      files::rename(directory_ / name, folder / name);
-      note(fmt::format("moved {} into {}, to begin a new one", name, folder.string()));
-    }
+// An output that the checkpoint does not mark is not ours to cut back.
+void Recovery::set_outputs_aside() {
+  std::vector<std::string> names;
+  for (const GrowingOutput& output : growing_outputs()) {
+    const auto is_its_mark = [&](const auto& mark) { return mark.first.starts_with(output.mark_prefix); };
+    if (std::ranges::find(restarted_, &output) != restarted_.end()) std::erase_if(marks_, is_its_mark);
+    if (output.is_written_with(format_) && std::ranges::none_of(marks_, is_its_mark))
+      names.insert(names.end(), output.names.begin(), output.names.end());
   }
-  if (folder.empty()) return;
-  files::sync_directory(folder);
-  files::sync_directory(directory_);
+  if (const auto sentence = has_checkpoint_ ? move_aside(directory_, names) : begin_anew(directory_, names))
+    note(*sentence);
 }
 
 void Recovery::note(std::string sentence) {

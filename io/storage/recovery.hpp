@@ -19,6 +19,7 @@ class Recovery {
       : directory_(std::move(directory)), format_(format) {}
 
   std::optional<Checkpoint> find(std::int64_t final_step);  // see RunStore::find
+  void require_a_way_on() const;                            // the exit 66 that find put off, if any
   Marks clear_the_way();                                    // returns what the outputs are to be cut back to
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -30,12 +31,13 @@ class Recovery {
 
   std::vector<const GrowingOutput*> lost_outputs(const Marks& marks);
   std::string explain_dead_end(bool any_intact) const;
-  void move_away(const std::vector<const GrowingOutput*>& outputs);
+  void set_outputs_aside();
   void note(std::string sentence);
 
   files::Path directory_;
   TrajectoryFormat format_;
   Marks marks_;
+  bool has_checkpoint_ = false;
   std::vector<PassedOver> passed_over_;
   std::vector<const GrowingOutput*> restarted_;
   std::vector<std::string> notes_;

@@ -1,9 +1,11 @@
 #include "io/storage/run_store.hpp"
 
 #include <chrono>
+#include <deque>
 
 #include "io/storage/background_writer.hpp"
 #include "io/storage/recovery.hpp"
+#include "io/storage/set_aside.hpp"
 #include "io/storage/thermo_log.hpp"
 #include "io/trajectory/gsd_writer.hpp"
 #include "io/trajectory/h5md_writer.hpp"
@@ -69,7 +71,6 @@ class RunStore::Impl {
   }
 
   void save() {
-    if (before_checkpoint) before_checkpoint(*job.snapshot);
     thermo->sync();
     job.thermo.store(marks);
     if (trajectory) trajectory->store(marks);
@@ -77,11 +78,13 @@ class RunStore::Impl {
     const std::string digest =
         write_checkpoint(checkpoint_path(directory, step), {*job.snapshot, job.time, texts, marks});
     if (on_checkpoint) on_checkpoint(step, digest);
-    const std::vector<CheckpointFile> all = list_checkpoints(directory);
-    for (std::size_t i = 0; i + options.keep < all.size() && all[i].step < step; ++i)
-      files::remove(all[i].path);
+    if (kept.empty()) files::remove(directory / starting_marker_name);
     files::remove(directory / restart_outputs_name);
+    // Before pruning, so that these files are always those of a checkpoint that is kept.
+    if (after_checkpoint) after_checkpoint(*job.snapshot);
     averager->update(job.thermo.rows);
+    if (kept.empty() || kept.back().step < step) kept.push_back({step, checkpoint_path(directory, step)});
+    for (; std::ssize(kept) > options.keep; kept.pop_front()) files::remove(kept.front().path);
   }
 
   struct Job {
@@ -100,7 +103,8 @@ class RunStore::Impl {
   Texts texts;
   Marks marks;  // those of a trajectory format that is no longer written are carried along
   OnCheckpoint on_checkpoint;
-  std::function<void(const Snapshot&)> before_checkpoint;
+  std::function<void(const Snapshot&)> after_checkpoint;
+  std::deque<CheckpointFile> kept;  // oldest first; listing them anew each time would grow with their number
   std::optional<ThermoLog> thermo;
   std::optional<Averager> averager;
   std::unique_ptr<Trajectory> trajectory;
@@ -139,12 +143,19 @@ void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts
   self.texts = std::move(texts);
   self.on_checkpoint = std::move(on_checkpoint);
   self.marks = self.recovery.clear_the_way();
+  for (CheckpointFile& file : list_checkpoints(self.directory)) self.kept.push_back(std::move(file));
   self.thermo.emplace(self.directory / thermo_file_name, thermo_columns, ThermoMark::from(self.marks));
   self.averager.emplace(self.directory, thermo_columns, self.options.averaged_stages);
   self.averager->update(self.thermo->mark().rows);
   self.open_trajectory();
   files::sync_directory(self.directory);
   self.writer.emplace([&self] { self.write(); });
+}
+
+std::optional<std::string> RunStore::copy_results_aside() {
+  const Working working(impl_->caller_activity);
+  impl_->recovery.require_a_way_on();
+  return perdure::copy_results_aside(impl_->directory);
 }
 
 bool RunStore::refresh_averages(const std::vector<std::string>& thermo_columns) {
@@ -160,8 +171,8 @@ bool RunStore::refresh_averages(const std::vector<std::string>& thermo_columns) 
       .update(self.found_thermo.rows);
 }
 
-void RunStore::before_each_checkpoint(std::function<void(const Snapshot&)> work) {
-  impl_->before_checkpoint = std::move(work);
+void RunStore::after_each_checkpoint(std::function<void(const Snapshot&)> work) {
+  impl_->after_checkpoint = std::move(work);
 }
 
 void RunStore::add_row(std::int64_t step, std::span<const std::optional<double>> values) {

@@ -54,6 +54,9 @@ class RunStore {
   // What find passed over and what begin set aside, a sentence each, for warnings and the journal.
   const std::vector<std::string>& notes() const;
 
+  // Before begin, if that would cut off results for good. Returns a sentence for the user.
+  std::optional<std::string> copy_results_aside();
+
   // Sets aside what find passed over, removes drafts, cuts the outputs back and starts the writer's thread.
   // `thermo_columns` begins with "step". `texts` go into every checkpoint.
   void begin(const std::vector<std::string>& thermo_columns, Texts texts, OnCheckpoint on_checkpoint);
@@ -62,9 +65,9 @@ class RunStore {
   // and the file is missing or was made for other stage names or equilibration steps.
   bool refresh_averages(const std::vector<std::string>& thermo_columns);
 
-  // For files that are made from the state. The work is done on the writer's thread, before the checkpoint is
-  // written, so that they are never older than the newest one. Set it before the first submit.
-  void before_each_checkpoint(std::function<void(const Snapshot&)> work);
+  // For files that are made from the state. The work is done on the writer's thread, once the checkpoint is
+  // durable. Set it before the first submit.
+  void after_each_checkpoint(std::function<void(const Snapshot&)> work);
 
   // These four allocate nothing.
   void add_row(std::int64_t step, std::span<const std::optional<double>> values);

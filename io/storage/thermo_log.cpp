@@ -162,6 +162,16 @@ void check_thermo_log(const files::Path& path, const ThermoMark& mark) {
   }
 }
 
+std::uint64_t count_thermo_rows(const files::Path& path) {
+  if (!files::exists(path)) return 0;
+  const files::File file(path, files::File::Mode::read);
+  std::vector<std::byte> block(block_bytes);
+  std::uint64_t lines = 0;
+  for (std::uint64_t done = 0; const std::size_t count = file.read_at(done, block); done += count)
+    lines += std::ranges::count(std::span(block).first(count), std::byte{'\n'});
+  return std::max<std::uint64_t>(lines, 1) - 1;
+}
+
 ThermoLog::ThermoLog(const files::Path& path, const std::vector<std::string>& columns, ThermoMark mark)
     : columns_(columns.size()), mark_(mark), row_(cell_bytes_max * columns.size(), '\0') {
   const std::string header = header_of(columns);

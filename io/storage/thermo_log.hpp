@@ -23,6 +23,9 @@ struct ThermoMark {
 // Damaged unless the log begins with the rows that were marked.
 void check_thermo_log(const files::Path& path, const ThermoMark& mark);
 
+// All the whole rows, marked or not.
+std::uint64_t count_thermo_rows(const files::Path& path);
+
 class ThermoLog {
  public:
   // Cuts the log back to the mark. Columns may have been added at the end, or empty ones dropped from it;

@@ -14,6 +14,7 @@ struct FileReport {
   bool sound = true;
   std::string detail;  // "step 100, digest ...", "21 rows"; or a sentence on the damage
   std::optional<std::int64_t> checkpoint_step;  // for a checkpoint
+  bool checked = true;                          // else `detail` says why not
 };
 
 // Reads every checkpoint, oldest first, then the thermo log and the trajectory as far as the newest sound

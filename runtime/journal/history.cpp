@@ -89,7 +89,7 @@ void outvote(History& history, int number) {
 void take_entry(History& history, const Json& entry) {
   const std::string event = text(entry, "event");
   if (event == "start") begin_attempt(history, entry);
-  if (history.attempts.empty()) return;
+  if (history.attempts.empty() || event == "change") return;  // a finished run takes one without an attempt
   PastAttempt& attempt = history.attempts.back();
   attempt.last_seen = std::max(attempt.last_seen, entry.value("time", 0.0));
   attempt.reached = std::max(attempt.reached, step(entry));
@@ -117,6 +117,11 @@ void take_entry(History& history, const Json& entry) {
     outvote(history, entry.value("attempt", 0));
   } else if (event == "end") {
     end_attempt(history, entry);
+  }
+  if (attempt.stepped) {
+    history.outputs_step = attempt.reached;
+    history.outputs_checkpoint_step = attempt.saved;
+    history.outputs_end_in_blow_up = attempt.ending == Ending::unstable;
   }
   if (event == "note" || event == "outvoted") history.notes.push_back(text(entry, "message"));
 }

@@ -96,6 +96,9 @@ struct History {
   int neighbors_needed = 0;
   std::optional<std::int64_t> checkpoint_step;  // the newest
   std::string digest;                           // of that checkpoint
+  // How far the outputs have got since they were last cut back, and the last checkpoint that covered them.
+  std::int64_t outputs_step = 0, outputs_checkpoint_step = 0;
+  bool outputs_end_in_blow_up = false;
 
   // Forgets what says nothing about an attempt that has this physics, and starts afresh or resumes.
   void carry_over(const std::string& new_physics, bool fresh);

@@ -157,6 +157,25 @@ def test_the_loop_outlasts_a_fault(folder, trajectory_format, fault, code):
     rig.assert_finished(fault)
 
 
+def test_a_checkpoint_takes_the_same_operations_however_many_are_kept(folder):
+    def operations(steps):
+        place = folder / str(steps)
+        place.mkdir()
+        settings = {
+            "stage.0.steps": steps,
+            "checkpoint.every": 1,
+            "checkpoint.keep": 1000,
+            "trajectory.every": 0,
+        }
+        kinds = [
+            each.kind for each in Rig(place, "gsd", settings).trace() if each.name.startswith("checkpoints")
+        ]
+        return len(kinds), kinds.count("list")  # a listing is one operation that reads every name
+
+    (few, listings), (more, _), (many, most_listings) = map(operations, (10, 20, 100))
+    assert most_listings == listings and many - few == 9 * (more - few)
+
+
 def test_a_gsd_file_appears_with_its_first_frame_whole(folder):
     rig = Rig(folder, "gsd")
     rig.run(env=rig.preload(("kill", "open", "trajectory.gsd", 0)), expect=-signal.SIGKILL)

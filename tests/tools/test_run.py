@@ -8,7 +8,8 @@ import shutil
 import h5py
 import pytest
 from support.attempts import contents, events, exits, flip_a_byte, inject
-from support.engine import BUILD, LIQUID, perdure, run, sets, status, thermo, write
+from support.dynamics import stage, write_config
+from support.engine import BUILD, LIQUID, loop, perdure, run, sets, status, thermo, write
 from support.outputs import assert_same_run, checkpoints, last_state
 
 
@@ -112,6 +113,20 @@ def test_an_outgrown_capacity_is_planned_larger(liquid, unbroken, tmp_path, devi
     assert_same_run(tmp_path, unbroken)
 
 
+def test_a_system_that_condenses_outgrows_its_lists_as_often_as_it_must(tmp_path):
+    forces = [
+        {"kind": "gaussian", "epsilon": 0.01, "sigma": 0.5, "cutoff": 1.5},
+        {"kind": "trap", "k": 2.0, "center": [10.0] * 3},
+    ]
+    stages = [stage(60, {"kind": "brownian", "temperature": 0.05}, 0.025)]
+    config = write_config(tmp_path / "a.toml", {"particles": 600, "box": [20.0] * 3}, forces, stages, every=1)
+    loop(config, tmp_path / "run", "--threads", 1, "--max-retries", 1, settings={"tuning.max_neighbors": 8})
+    assert exits(tmp_path / "run").count(82) > 5
+    assert events(tmp_path / "run", "start")[-1]["step"] > 0
+    run(config, tmp_path / "roomy", "--threads", 1, settings={"tuning.max_neighbors": 600})
+    assert_same_run(tmp_path / "run", tmp_path / "roomy")
+
+
 @pytest.mark.parametrize(
     "options, named",
     [
@@ -119,6 +134,7 @@ def test_an_outgrown_capacity_is_planned_larger(liquid, unbroken, tmp_path, devi
         (["--inject", "kill"], "KIND@STEP"),
         (["--inject", "kill@-1"], "KIND@STEP"),
         (["--inject", "kill@5:often"], "KIND@STEP"),
+        (["--inject", "kill@201"], "would never fire"),
         (["--walltime", "soon"], "--walltime"),
         (["--watchdog", "0s"], "--watchdog"),
         (["--threads", "0"], "--threads"),

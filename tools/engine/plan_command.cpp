@@ -4,8 +4,10 @@
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/console.hpp"
 #include "tools/engine/cli/shared_options.hpp"
+#include "tools/engine/run/idle_settings.hpp"
 #include "tools/engine/run/planned.hpp"
-#include "tools/engine/run/run_options.hpp"
+#include "tools/engine/run/run_directory.hpp"
+#include "tools/engine/run/stored_config.hpp"
 
 namespace perdure {
 namespace {
@@ -27,16 +29,21 @@ class Plan final : public Command {
  public:
   void declare(Options& options) override {
     config_.declare(options);
+    options.option("--dir", "DIR", directory_,
+                   "The run directory, as for run: one of 0.1.0 keeps its defaults");
     device_.declare(options);
   }
 
   Exit run() override {
     const bool on_gpu = wants_gpu(device_.request());
-    const Config config = config_.load();
+    const files::Path path(config_.path);
+    const bool is_stored = directory_.empty() && path == resolved_config_path(path.parent_path());
+    const bool is_old = has_old_defaults(is_stored ? path.parent_path() : run_directory_of(path, directory_));
+    const Config config = config_.load(is_old);
     const Planned planned(config, config.model, snapshot_of(build_system(config)));
     std::puts(describe_plan(config, planned).c_str());
     for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
-    warn_of_idle_outputs(config);
+    refuse_idle_outputs(config, config_.overrides, is_old);
     require_host_memory(planned, on_gpu);
     if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
     return Exit::finished;
@@ -45,6 +52,7 @@ class Plan final : public Command {
  private:
   ConfigOptions config_;
   DeviceOptions device_;
+  std::string directory_;
 };
 
 const Registered<Plan> plan_command(Topic::running, "plan",

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "io/storage/verify_files.hpp"
+#include "io/config/toml.hpp"
+#include "physics/system/array_names.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
@@ -9,6 +10,7 @@
 #include "tools/engine/cli/shared_options.hpp"
 #include "tools/engine/run/planned.hpp"
 #include "tools/engine/run/provenance.hpp"
+#include "tools/engine/verify_results.hpp"
 
 namespace perdure {
 namespace {
@@ -32,14 +34,39 @@ std::string makers(const History& history, std::int64_t from, std::int64_t to) {
 void require_same_engine(const Config& config, const Simulation& simulation, const Checkpoint& goal) {
   Provenance provenance(config, simulation);
   provenance.require_same_physics(goal);
-  std::vector<std::string> changes = provenance.changed_kernels(goal);
-  if (goal.numerics != numerics_version) {
-    changes.push_back(fmt::format("the checkpoint at step {} has numerics version {}, and this engine {}",
-                                  goal.snapshot.step, goal.numerics, numerics_version));
-  }
+  const std::vector<std::string> changes = provenance.changed_kernels(goal);
   if (changes.empty()) return;
   fail(Exit::bad_input, "{}; verify with the engine that made it, or --from a later checkpoint",
        changes.front());
+}
+
+void take_file_names(Draft& root, const Draft& from) {
+  for (std::size_t i = 0; i < from.children.size(); ++i) {
+    const Draft& child = from.children[i];
+    Draft* own = from.kind != Setting::Kind::list ? root.find(child.name)
+                 : i < root.children.size()       ? &root.children[i]
+                                                  : nullptr;
+    if (own == nullptr) continue;
+    if (child.name == "file") own->text = child.text;
+    take_file_names(*own, child);
+  }
+}
+
+// The config that made the checkpoint, with its files where the last attempt found them.
+Config config_that_made(const Checkpoint& checkpoint, const files::Path& directory) {
+  Draft root = StoredConfig(checkpoint).draft();
+  if (const auto last = StoredConfig::read(directory)) take_file_names(root, last->as_written());
+  return config_from(root.finish());
+}
+
+// The first of the analyses' arrays that differs. The digest leaves them out.
+std::optional<std::string> differing_sums(const Snapshot& replayed, const Snapshot& saved) {
+  for (const Array& array : saved.arrays) {
+    if (!array.name.starts_with(array_names::analysis_folder)) continue;
+    const Array* other = replayed.find(array.name);
+    if (other == nullptr || !std::ranges::equal(array.bytes(), other->bytes())) return array.name;
+  }
+  return std::nullopt;
 }
 
 class Verify final : public Command {
@@ -68,13 +95,21 @@ class Verify final : public Command {
   }
 
  private:
+  void show(const FileReport& report) {
+    const char* label = !report.checked ? "skipped" : report.sound ? "ok" : "DAMAGED";
+    print(fmt::format("{:<8} {}: {}", label, report.path.string(), report.detail));
+    if (!report.sound) damaged_ += " " + report.path.string();
+    if (report.sound && report.checkpoint_step) sound_.push_back({*report.checkpoint_step, report.path});
+  }
+
   void check_files() {
-    for (const FileReport& report : verify_files(directory_)) {
-      print(
-          fmt::format("{:<8} {}: {}", report.sound ? "ok" : "DAMAGED", report.path.string(), report.detail));
-      if (!report.sound) damaged_ += " " + report.path.string();
-      if (report.sound && report.checkpoint_step) sound_.push_back({*report.checkpoint_step, report.path});
-    }
+    const std::optional<std::int64_t> journalled = skim_history(journal_path(directory_)).checkpoint_step;
+    if (journalled > list_checkpoints(directory_).back().step)
+      show({checkpoint_path(directory_, *journalled), false,
+            "it is missing, and so nothing vouches for the last results"});
+    const std::vector<FileReport> reports = verify_files(directory_);
+    for (const FileReport& report : reports) show(report);
+    for (const FileReport& report : verify_results(directory_, reports)) show(report);
   }
 
   void require_checkpoint_at(std::int64_t step) const {
@@ -88,14 +123,22 @@ class Verify final : public Command {
 
   void replay(const Checkpoint& start, const Checkpoint& goal, const DeviceRequest& request) const {
     const std::int64_t from = start.snapshot.step, to = goal.snapshot.step;
-    const Config config = load_config(resolved_config_path(directory_));
+    if (goal.numerics != numerics_version) {
+      return print(fmt::format(
+          "{:<8} steps {} to {}: they have numerics version {}, and this engine computes {}. Their files are "
+          "checked, but only the engine that made them can replay them",
+          "skipped", from, to, goal.numerics, numerics_version));
+    }
+    const Config config = config_that_made(goal, directory_);
     const std::string here = fmt::format("{} ({})", host_name(), wants_gpu(request) ? "gpu" : "cpu");
     std::string outcome;
-    compute(config, start.snapshot, request, [&](Simulation& simulation) {
+    compute_with_analyses(config, start.snapshot, request, [&](Simulation& simulation) {
       require_same_engine(config, simulation, goal);
       try {
         simulation.advance(to, false);
-        outcome = "digest " + digest(simulation.capture());
+        const Snapshot& state = simulation.capture();
+        outcome = "digest " + digest(state);
+        if (const auto name = differing_sums(state, goal.snapshot)) outcome += " and other sums in " + *name;
       } catch (const Instability& blow_up) {
         outcome = fmt::format("a blow-up ({})", blow_up.what());
       }

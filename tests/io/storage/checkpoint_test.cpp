@@ -68,9 +68,9 @@ TEST(Checkpoint, ANewerFormatIsNotDamage) {
   const Scratch scratch;
   write_checkpoint(scratch / "a.h5", sample());
   files::File file(scratch / "a.h5", files::File::Mode::update);
-  write_seal(file, {"checkpoint", 2});
+  write_seal(file, {"checkpoint", checkpoint_format_version + 1});
   EXPECT_THAT(failure_of(Exit::no_usable_checkpoint, [&] { read_checkpoint(scratch / "a.h5"); }),
-              testing::AllOf(HasSubstr("format version 2"), testing::Not(HasSubstr("damaged"))));
+              testing::AllOf(HasSubstr("use a newer one"), testing::Not(HasSubstr("damaged"))));
 }
 
 TEST(Files, FailuresNameTheFileAndTheCause) {

@@ -85,7 +85,7 @@ def test_the_equilibration_can_be_chosen_after_the_run(tmp_path):
     assert "again" not in run(tmp_path, "after").stdout
     assert text(tmp_path / "after") == text(tmp_path / "before")
 
-    run(tmp_path, "before", {"stage.0.equilibration_steps": 1000})
+    run(tmp_path, "before", {"stage.0.equilibration_steps": 200})
     assert averages(tmp_path / "before") == {}
     refusal = run(tmp_path, "before", {"stage.0.equilibration_steps": -1}, expect=2)
     assert "equilibration_steps: must be at least 0" in refusal.stderr

@@ -150,13 +150,13 @@ def test_h5py_reads_a_checkpoint(tmp_path):
     engine.run(engine.write(tmp_path / "liquid.toml"), tmp_path / "run")
     path = checkpoints(tmp_path / "run")[-1]
     with h5py.File(path) as file:
-        assert (file.attrs["format_version"], file.attrs["step"]) == (1, 200)
+        assert (file.attrs["format_version"], file.attrs["step"]) == (2, 200)
         assert file.attrs["digest"].decode() == engine.status(tmp_path / "run")["digest"]
         assert file["state/particles/velocity"].shape == (256, 3)
         assert b"langevin" in file["texts/config"][()]
     whole = path.read_bytes()
     lines, _, rest = whole[:1024].partition(b"xxh3-128 ")
-    assert lines == b"perdure checkpoint\nversion 1\nbytes %d\n" % len(whole)
+    assert lines == b"perdure checkpoint\nversion 2\nbytes %d\n" % len(whole)
     assert rest.rstrip(b"\0") == xxhash.xxh3_128_hexdigest(lines + whole[1024:]).encode() + b"\n"
 
 

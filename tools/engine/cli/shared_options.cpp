@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "io/config/old_defaults.hpp"
+#include "io/config/toml.hpp"
 #include "io/sweep/sweep.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/failure.hpp"
@@ -36,10 +38,14 @@ void ConfigOptions::declare(Options& options) {
   options.option("--point", "NAME", point, "Take one point of the config's [sweep], by its name or number");
 }
 
-Config ConfigOptions::load() const {
-  if (point.empty()) return load_config(path, overrides);
-  const Sweep sweep(path, overrides);
-  return sweep.config_of(sweep.point_named(point));
+Config ConfigOptions::load(bool with_old_defaults) const {
+  if (!point.empty()) {
+    const Sweep sweep(path, overrides);
+    return sweep.config_of(sweep.point_named(point));
+  }
+  Draft root = read_config_draft(path, folder_of(path), overrides);
+  if (with_old_defaults) say_old_defaults(root);
+  return config_from(root.finish());
 }
 
 void ConfigOptions::declare_without_point(Options& options) {

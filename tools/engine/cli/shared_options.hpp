@@ -25,7 +25,7 @@ struct ConfigOptions {
 
   void declare(Options& options);
   void declare_without_point(Options& options);
-  Config load() const;
+  Config load(bool with_old_defaults = false) const;  // see say_old_defaults
 };
 
 }  // namespace perdure

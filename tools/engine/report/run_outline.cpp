@@ -1,7 +1,7 @@
 #include "tools/engine/report/run_outline.hpp"
 
 #include "io/text/input_file.hpp"
-#include "tools/engine/run/provenance.hpp"
+#include "tools/engine/run/stored_config.hpp"
 
 namespace perdure {
 
@@ -10,7 +10,7 @@ RunOutline::RunOutline(Page& page, files::Path run_directory, std::string note_p
   const files::Path path = resolved_config_path(directory);
   page.try_reading(prefix + path.filename().string(), [&] {
     config_text = InputFile(path).head(listing_bytes_max + 1);
-    config = load_config(path);
+    config = StoredConfig::read(directory).value().load();
   });
   if (!config) return;
   units.system = config->model.units.name;

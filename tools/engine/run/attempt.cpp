@@ -14,6 +14,21 @@ using State = BatchLoop::State;
 
 namespace {
 
+// A system that condenses outgrows its neighbour lists again and again. A checkpoint at the last step that
+// the previous attempt got through keeps each restart from computing all the same steps once more.
+class CheckpointBeforeOutgrowing final : public Duty {
+ public:
+  explicit CheckpointBeforeOutgrowing(const History& history) {
+    if (!history.attempts.empty() && history.attempts.back().ending == Ending::capacity)
+      step_ = history.attempts.back().reached;
+  }
+  std::int64_t next_stop(std::int64_t step) const override { return step < step_ ? step_ : never; }
+  bool wants_checkpoint(std::int64_t step) const override { return step == step_; }
+
+ private:
+  std::int64_t step_ = never;
+};
+
 std::string ending_message(State state, std::int64_t step) {
   if (state == State::finished) return fmt::format("finished at step {}", step);
   if (state == State::paused)
@@ -36,11 +51,11 @@ Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
 std::optional<Exit> Attempt::run() {
   prepare();
   if (was_finished()) {
-    refresh_averages();
-    refresh_analysis_files();
+    refresh_results();
     say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
     return Exit::finished;
   }
+  refuse_dropped_overrides();
   if (request_.company != nullptr && !request_.company->admit(*planned_)) return Exit::stopped;
   open_journal();
   try {
@@ -83,7 +98,8 @@ State Attempt::step() {
                               !request_.on_probation ? never
                               : replay_              ? replay_->until
                                                      : 0};
-  std::vector<Duty*> duties{&coroner_, &injector, &fingerprints, &replayer};
+  CheckpointBeforeOutgrowing before_outgrowing(history_);
+  std::vector<Duty*> duties{&coroner_, &injector, &fingerprints, &replayer, &before_outgrowing};
   if (request_.company == nullptr) duties.push_back(&progress);
   BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(duties));
   journal_->add(JournalEntry("stepping").number("step", first_step_));

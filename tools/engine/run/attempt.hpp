@@ -6,6 +6,7 @@
 #include "runtime/directory_lock.hpp"
 #include "runtime/journal/diagnosis.hpp"
 #include "tools/engine/run/company.hpp"
+#include "tools/engine/run/config_revision.hpp"
 #include "tools/engine/run/provenance.hpp"
 #include "tools/engine/run/run_files.hpp"
 #include "tools/engine/run/run_request.hpp"
@@ -30,13 +31,16 @@ class Attempt {
   void resume_from(const Checkpoint& checkpoint);
   bool was_finished() const;
 
-  void publish_config(const Texts& texts) const;
-  void refresh_averages();
+  void refuse_dropped_overrides() const;
+  bool would_lose_results() const;
+
+  void publish_config(Journal& journal) const;
+  void refresh_results();  // of a finished run
   void open_journal();
   void open_device();
+  void keep_earlier_results();
   void open_files();
   void open_analysis_files();
-  void refresh_analysis_files();  // of a finished run
   BatchLoop::State step();
   Exit conclude(BatchLoop::State state);
 
@@ -55,7 +59,9 @@ class Attempt {
   History history_;
   std::optional<Replay> replay_;
   std::optional<Provenance> provenance_;
-  std::vector<std::string> early_notes_;  // from before the journal was open
+  std::optional<StoredConfig> stored_config_;
+  std::optional<ConfigRevision> revision_;   // of a resumed run
+  std::vector<std::string> engine_changes_;  // a sentence on each reason why steps may now give other bits
   std::int64_t first_step_ = 0, final_step_ = 0;
   std::string resumed_digest_;  // empty for a new run
   std::vector<AnalysisTable> resumed_tables_;

@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "io/results/analysis_files.hpp"
+#include "io/storage/set_aside.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/run/attempt.hpp"
+#include "tools/engine/run/run_directory.hpp"
 
 namespace perdure {
 namespace {
@@ -59,10 +61,10 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
     if (!request_.accept_kernel_change) {
       fail(Exit::bad_input, "{}; if the edit is meant, add --accept-kernel-change", change);
     }
-    early_notes_.push_back(change + "; accepted by --accept-kernel-change");
+    engine_changes_.push_back(change + "; accepted by --accept-kernel-change");
   }
   if (checkpoint.numerics != numerics_version) {
-    early_notes_.push_back(fmt::format(
+    engine_changes_.push_back(fmt::format(
         "the checkpoint at step {} has numerics version {} and this engine {}: the run goes on, but not with "
         "the bits that either would give alone",
         checkpoint.snapshot.step, checkpoint.numerics, numerics_version));
@@ -70,6 +72,17 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
   first_step_ = checkpoint.snapshot.step;
   resumed_digest_ = checkpoint.digest;
   resumed_tables_ = simulation().analyses().tables(checkpoint.snapshot);
+  revision_.emplace(request_, *stored_config_, checkpoint);
+}
+
+void Attempt::refuse_dropped_overrides() const {
+  if (!revision_ || request_.accept_config_change) return;
+  const std::string lines = revision_->dropped_overrides();
+  if (lines.empty()) return;
+  fail(Exit::bad_input,
+       "the config differs from that of the last attempt:{}\nGive the same --set again; or, if the change is "
+       "meant, add --accept-config-change",
+       lines);
 }
 
 void Attempt::prepare() {
@@ -83,7 +96,9 @@ void Attempt::prepare() {
   final_step_ = final_step_of(config_.model);
   if (!files::exists(request_.directory)) plan_new_system();  // a mistake then leaves no directory behind
 
+  require_nothing_in_the_way(config_, request_.directory);
   if (!lock_) lock_.emplace(request_.directory);
+  stored_config_ = config_to_store(request_);
   store_.emplace(request_.directory, StoreOptions{config_.checkpoint.keep, final_step_,
                                                   trajectory_options(config_), averaged_stages(config_)});
   watchdog.watch_files([this] { return store_->write_progress(); });
@@ -155,34 +170,62 @@ void Attempt::open_device() {
                   resumed_digest_.empty() ? "starting at" : "resuming from", first_step_, final_step_));
 }
 
-void Attempt::publish_config(const Texts& texts) const {
+// The journal comes first: after a kill in between, a change is told twice rather than never.
+void Attempt::publish_config(Journal& journal) const {
+  if (revision_) revision_->record(journal);
   const files::Path resolved = resolved_config_path(request_.directory);
-  if (files::read(resolved) != texts.at("config")) files::publish(resolved, texts.at("config"));
+  if (files::read(resolved) != stored_config_->text()) files::publish(resolved, stored_config_->text());
 }
 
 // How much of a stage was equilibration is often known only once its log has been looked at.
-void Attempt::refresh_averages() {
+void Attempt::refresh_results() {
   coroner_.watchdog().expect(Activity::file_work);
-  if (!store_->refresh_averages(simulation().thermo_columns())) return;
-  publish_config(provenance_->texts());
-  say(fmt::format("made {} again from the thermo log", averages_file_name));
-}
-
-void Attempt::open_files() {
-  coroner_.watchdog().expect(Activity::file_work);
-  for (const std::string& message : early_notes_) note(message);
-  const Texts texts = provenance_->texts();
-  publish_config(texts);
-  files_.emplace(config_, *planned_, *store_, texts, *journal_);
-  for (const std::string& message : store_->notes()) note(message);
-  open_analysis_files();
-}
-
-void Attempt::refresh_analysis_files() {
+  if (revision_->changes_results()) {
+    if (const std::string lines = revision_->dropped_overrides();
+        !lines.empty() && !request_.accept_config_change)
+      return say("the results stay as they were made, unless you add --accept-config-change:" + lines);
+    Journal journal(journal_path(request_.directory));
+    publish_config(journal);
+  }
+  if (store_->refresh_averages(simulation().thermo_columns()))
+    say(fmt::format("made {} again from the thermo log", averages_file_name));
   for (const std::string& message : simulation().analyses().notes()) warn(message);
   // The file of one that the checkpoint does not know is not ours to replace.
   std::erase_if(resumed_tables_, [](const AnalysisTable& table) { return table.rows.empty(); });
   publish_analyses(request_.directory, resumed_tables_);
+}
+
+// Cutting the outputs back loses nothing as long as the same steps follow, as after a kill or a damaged
+// checkpoint. And whoever changes a stage that blew up has come to replace what it wrote.
+bool Attempt::would_lose_results() const {
+  if (history_.attempts.empty()) return revision_->changes_steps_through(revision_->last_final_step());
+  if (const std::int64_t covered = history_.outputs_checkpoint_step; covered > first_step_) {
+    if (!engine_changes_.empty() || revision_->changes_results() ||
+        !files::exists(checkpoint_path(request_.directory, covered)))
+      return true;
+  }
+  return !history_.outputs_end_in_blow_up && revision_->changes_steps_through(history_.outputs_step);
+}
+
+void Attempt::keep_earlier_results() {
+  if (!revision_) {
+    // Where no run has been, nothing is in the way, and other files are the user's.
+    const auto names = history_.attempts.empty() ? std::vector<std::string>() : result_names();
+    if (const auto moved = begin_anew(request_.directory, names)) note("there is no checkpoint: " + *moved);
+  } else if (would_lose_results()) {
+    if (const auto copied = store_->copy_results_aside())
+      note(fmt::format("the results after step {} are replaced: {}", first_step_, *copied));
+  }
+}
+
+void Attempt::open_files() {
+  coroner_.watchdog().expect(Activity::file_work);
+  for (const std::string& message : engine_changes_) note(message);
+  keep_earlier_results();
+  publish_config(*journal_);
+  files_.emplace(config_, *planned_, *store_, provenance_->texts(*stored_config_), *journal_);
+  for (const std::string& message : store_->notes()) note(message);
+  open_analysis_files();
 }
 
 void Attempt::open_analysis_files() {
@@ -193,9 +236,9 @@ void Attempt::open_analysis_files() {
     if (const auto path = set_aside_analysis(request_.directory, analysis.name))
       note(fmt::format("set the results of an earlier analysis aside as {}", path->string()));
   }
-  // An attempt that died may have left them ahead of its last checkpoint.
+  // They may be those of another checkpoint.
   publish_analyses(request_.directory, std::exchange(resumed_tables_, {}));
-  store_->before_each_checkpoint([this, &analyses](const Snapshot& state) {
+  store_->after_each_checkpoint([this, &analyses](const Snapshot& state) {
     publish_analyses(request_.directory, analyses.tables(state));
   });
 }

@@ -149,6 +149,11 @@ void require_host_memory(const Planned& planned, bool on_gpu) {
 void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work) {
   config.analyses.clear();
+  compute_with_analyses(config, state, request, work);
+}
+
+void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
+                           const std::function<void(Simulation&)>& work) {
   for (int neighbors_needed = 0;;) {
     std::unique_ptr<Device> device;  // outlives the simulation
     const Planned planned(config, config.model, state, neighbors_needed);

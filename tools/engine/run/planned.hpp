@@ -33,8 +33,10 @@ std::size_t host_bytes_of(const Planned& planned, bool on_gpu);
 void require_host_memory(const Planned& planned, bool on_gpu);
 
 // For commands that keep no journal: plans, checks the memory, starts and does the work, all over again with
-// more room whenever the neighbour capacity is outgrown. They keep no analyses either.
+// more room whenever the neighbour capacity is outgrown. The first leaves out the analyses.
 void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work);
+void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
+                           const std::function<void(Simulation&)>& work);
 
 }  // namespace perdure

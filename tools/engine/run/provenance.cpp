@@ -13,14 +13,16 @@ std::string text_of(const Checkpoint& checkpoint, const std::string& name) {
   return found == checkpoint.texts.end() ? "" : found->second;
 }
 
-PhysicsRecord compare(PhysicsRecord current, const Checkpoint& checkpoint) {
+PhysicsRecord compare(PhysicsRecord current, const Setting& root, const Checkpoint& checkpoint) {
   const std::string saved = text_of(checkpoint, "physics");
   if (saved.empty()) {
     fail(Exit::no_usable_checkpoint, "{} has no record of its physics: it was not written by a run",
          checkpoint.path.string());
   }
-  return check_resume(parse_record(saved), std::move(current), checkpoint.snapshot.step,
-                      checkpoint.snapshot.stage);
+  PhysicsRecord record = parse_record(saved);
+  if (checkpoint.format == 1)
+    record = restated(record, StoredConfig(checkpoint).draft().finish(), current, root);
+  return check_resume(record, std::move(current), checkpoint.snapshot.step, checkpoint.snapshot.stage);
 }
 
 std::string line_of(const KernelUse& kernel) {
@@ -32,16 +34,16 @@ std::string line_of(const KernelUse& kernel) {
 Provenance::Provenance(const Config& config, const Simulation& simulation)
     : physics_(physics_record(config)),
       kernels_(simulation.kernels()),
-      config_(resolved_toml(config)),
+      root_(config.root),
       start_step_(config.model.start_step),
       final_step_(simulation.final_step()) {}
 
 void Provenance::require_same_physics(const Checkpoint& checkpoint) {
-  physics_ = compare(physics_, checkpoint);
+  physics_ = compare(physics_, root_, checkpoint);
 }
 
 void require_same_physics(const Config& config, const Checkpoint& checkpoint) {
-  compare(physics_record(config), checkpoint);
+  compare(physics_record(config), config.root, checkpoint);
 }
 
 std::vector<std::string> Provenance::changed_kernels(const Checkpoint& checkpoint) const {
@@ -63,8 +65,8 @@ std::string Provenance::kernel_list() const {
   return list;
 }
 
-Texts Provenance::texts() const {
-  return {{"config", config_},
+Texts Provenance::texts(const StoredConfig& config) const {
+  return {{"config", config.text()},
           {"physics", record_text(physics_)},
           {"kernels", kernel_list()},
           {"start_step", std::to_string(start_step_)},
@@ -82,7 +84,5 @@ std::int64_t configured_step(const Checkpoint& checkpoint, const std::string& na
   std::from_chars(text.data(), text.data() + text.size(), step);
   return step;
 }
-
-files::Path resolved_config_path(const files::Path& directory) { return directory / "resolved.toml"; }
 
 }  // namespace perdure

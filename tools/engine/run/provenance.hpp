@@ -6,6 +6,7 @@
 #include "io/config/physics_record.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "physics/simulation/simulation.hpp"
+#include "tools/engine/run/stored_config.hpp"
 
 namespace perdure {
 
@@ -19,7 +20,7 @@ class Provenance {
   // A sentence for each kernel that helped to make the checkpoint and has another source now.
   std::vector<std::string> changed_kernels(const Checkpoint& checkpoint) const;
 
-  Texts texts() const;  // for checkpoints
+  Texts texts(const StoredConfig& config) const;  // for checkpoints
   std::string hash() const;
 
  private:
@@ -27,7 +28,7 @@ class Provenance {
 
   PhysicsRecord physics_;
   std::vector<KernelUse> kernels_;
-  std::string config_;
+  Setting root_;
   std::int64_t start_step_, final_step_;
 };
 
@@ -36,7 +37,5 @@ void require_same_physics(const Config& config, const Checkpoint& checkpoint);
 
 // "start_step" or "total_steps", as the checkpoint's run was configured; else the checkpoint's own step.
 std::int64_t configured_step(const Checkpoint& checkpoint, const std::string& name);
-
-files::Path resolved_config_path(const files::Path& directory);
 
 }  // namespace perdure

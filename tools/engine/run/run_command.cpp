@@ -2,6 +2,8 @@
 
 #include "runtime/attempt/signals.hpp"
 #include "tools/engine/run/attempt.hpp"
+#include "tools/engine/run/idle_settings.hpp"
+#include "tools/engine/run/run_directory.hpp"
 #include "tools/engine/run/run_options.hpp"
 #include "tools/engine/sweep/manifest.hpp"
 
@@ -27,13 +29,8 @@ class Run final : public Command {
 
  private:
   RunRequest checked_request() const {
-    const RunRequest request = run_.request();
-    const Config config = config_.load();
-    if (config.model.stages.empty()) {
-      fail(Exit::bad_input, "{} has no [[stage]], so there is nothing to run", config_.path);
-    }
-    const files::Path directory =
-        directory_.empty() ? files::Path(config_.path).stem().string() + ".run" : directory_;
+    RunRequest request = run_.request();
+    const files::Path directory = run_directory_of(config_.path, directory_);
     if (std::error_code unknown; std::filesystem::is_regular_file(directory, unknown)) {
       fail(Exit::bad_input, "the run directory {} is a file; choose another --dir", directory.string());
     }
@@ -41,8 +38,15 @@ class Run final : public Command {
       fail(Exit::bad_input, "{} is a sweep's directory; choose another --dir, such as that of a point in it",
            directory.string());
     }
-    warn_of_idle_outputs(config);
-    warn_of_idle_injections(request.injections, config.model);
+    request.config_path = config_.path;
+    request.overrides = config_.overrides;
+    request.has_old_defaults = has_old_defaults(directory);
+    const Config config = config_.load(request.has_old_defaults);
+    if (config.model.stages.empty()) {
+      fail(Exit::bad_input, "{} has no [[stage]], so there is nothing to run", config_.path);
+    }
+    refuse_idle_outputs(config, request.overrides, request.has_old_defaults);
+    refuse_idle_injections(request.injections, config.model);
     return completed(request, config, directory);
   }
 

@@ -37,6 +37,7 @@ void RunOptions::declare(Options& options) {
   options.flag("--separate-buffers", separate_buffers, "Allocate each buffer apart, for sanitizers");
   options.flag("--time-kernels", time_kernels, "Print the time spent in each GPU kernel");
   options.flag("--accept-kernel-change", accept_kernel_change, "Resume though a kernel was edited");
+  options.flag("--accept-config-change", accept_config_change, "Resume though an earlier --set is left out");
   options.repeated("--inject", "FAULT@STEP[:always]", injections,
                    "Rehearse sticky, misaligned, trap, stall, kill, crash, flip-exponent or flip-low");
 }
@@ -45,7 +46,8 @@ RunRequest RunOptions::request() const {
   RunRequest request{.check_kernels = check_kernels,
                      .separate_buffers = separate_buffers,
                      .time_kernels = time_kernels,
-                     .accept_kernel_change = accept_kernel_change};
+                     .accept_kernel_change = accept_kernel_change,
+                     .accept_config_change = accept_config_change};
   request.deadline = deadline_from(duration_option("--walltime", walltime));
   request.watchdog_seconds = duration_option("--watchdog", watchdog);
   if (request.watchdog_seconds == 0.0) fail(Exit::bad_input, "--watchdog must be more than no time");

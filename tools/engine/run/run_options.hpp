@@ -11,6 +11,7 @@ struct RunOptions {
   std::string walltime, watchdog;
   std::vector<std::string> injections;
   bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
+  bool accept_config_change = false;
 
   void declare(Options& options);
   // Still without a config and a directory. The wall time counts from now.

@@ -1,0 +1,104 @@
+#include "io/config/old_defaults.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "io/config/toml.hpp"
+#include "physics/kernels/registry.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+namespace {
+
+// Keys, as TOML, for each table of one of these kinds.
+struct OldDefault {
+  std::vector<std::string> kinds;
+  const char* keys;
+};
+
+const std::vector<OldDefault> of_forces{
+    {{"coulomb"}, R"(shift = "none")"},
+};
+
+const std::vector<OldDefault> of_integrators{};
+
+const std::vector<OldDefault> of_analyses{};
+
+// What 0.1.0 passed over in a system, and what in a system's file.
+const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques"};
+const std::vector<std::string> passed_over_in_files{"impropers", "crossterms",   "constraints",
+                                                    "pairs",     "rigid_bodies", "units",
+                                                    "elements",  "flatness",     "rotation"};
+
+void say_unless_said(Draft& table, const char* keys) {
+  static const auto source = std::make_shared<const SettingSource>(SettingSource{"the default of 0.1.0"});
+  if (table.kind != Setting::Kind::table) return;
+  for (Draft& value : parse_toml(keys, source).children) {
+    value.source = source;
+    if (table.find(value.name) == nullptr) table.children.push_back(std::move(value));
+  }
+}
+
+void say_by_kind(Draft& table, const std::vector<OldDefault>& defaults) {
+  for (const OldDefault& each : defaults) {
+    const Draft* kind = table.find("kind");
+    if (kind != nullptr && std::ranges::count(each.kinds, kind->text) > 0) say_unless_said(table, each.keys);
+  }
+}
+
+// The tables at this key: those of an array, or a lone one.
+std::span<Draft> tables_at(Draft& parent, const char* key) {
+  Draft* found = parent.find(key);
+  if (found == nullptr) return {};
+  return found->kind == Setting::Kind::list ? std::span(found->children) : std::span(found, 1);
+}
+
+// Null if this engine has no such kernel.
+const KernelType* kernel_of(const Draft& table, const KernelType& (*find)(const Setting&)) {
+  try {
+    return &find(table.finish());
+  } catch (const Failure&) {
+    return nullptr;
+  }
+}
+
+// A user's kernel may bear the name of a built-in one, and does not have its keys.
+bool is_built_in(const KernelType* kernel) { return kernel != nullptr && kernel->source_hash.empty(); }
+
+void ignore_too(Draft& system, const std::vector<std::string>& names) {
+  say_unless_said(system, "ignore = []");
+  Draft* list = system.find("ignore");
+  if (list == nullptr || list->kind != Setting::Kind::list) return;
+  for (const std::string& name : names) {
+    if (std::ranges::count(list->children, name, &Draft::text) == 0) list->children.emplace_back(name);
+  }
+}
+
+}  // namespace
+
+void say_old_defaults(Draft& root) {
+  const Draft* units = root.find("units");
+  bool has_file = false;
+  for (Draft& system : tables_at(root, "system")) {
+    has_file = system.find("file") != nullptr;
+    ignore_too(system, passed_over);
+    if (has_file) ignore_too(system, passed_over_in_files);
+    if (units != nullptr && units->text != "reduced") say_unless_said(system, "default_mass = 1");
+  }
+  for (Draft& force : tables_at(root, "force")) {
+    const KernelType* kernel = kernel_of(force, find_force);
+    if (is_built_in(kernel)) say_by_kind(force, of_forces);
+    if (has_file && kernel != nullptr && kernel->family == Family::pair && kernel->make_force == nullptr)
+      say_unless_said(force, "bonded_weights = [1, 1, 1]");
+  }
+  for (Draft& stage : tables_at(root, "stage")) {
+    for (Draft& integrator : tables_at(stage, "integrator")) {
+      if (is_built_in(kernel_of(integrator, find_integrator))) say_by_kind(integrator, of_integrators);
+    }
+  }
+  for (Draft& analysis : tables_at(root, "analysis")) {
+    say_by_kind(analysis, of_analyses);
+  }
+}
+
+}  // namespace perdure

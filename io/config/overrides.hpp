@@ -1,0 +1,14 @@
+// What a run remembers of a --set. toml.hpp declares how one is applied.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "runtime/setting_draft.hpp"
+
+namespace perdure {
+
+// The key that a KEY=VALUE has set in this config, with items by index and not by name.
+std::string overridden_key(Draft root, std::string_view assignment);
+
+}  // namespace perdure

@@ -1,0 +1,20 @@
+// Refuses settings that would come to nothing, which a run would otherwise show only at its end.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/config/config.hpp"
+#include "runtime/attempt/injection.hpp"
+
+namespace perdure {
+
+// Exit 2 for a trajectory without a frame, or a stage that its equilibration outlasts. A run that 0.1.0 began
+// only gets a warning, and so does a trial whose stages alone were shortened by `overrides`.
+void refuse_idle_outputs(const Config& config, const std::vector<std::string>& overrides,
+                         bool has_old_defaults);
+
+// Exit 2 for a fault that is to strike outside the run's steps.
+void refuse_idle_injections(const std::vector<Injection>& injections, const Model& model);
+
+}  // namespace perdure

@@ -1,0 +1,73 @@
+#include "tools/engine/run/run_directory.hpp"
+
+#include "io/config/toml.hpp"
+#include "io/results/analysis_files.hpp"
+#include "io/storage/checkpoint.hpp"
+#include "io/storage/outputs.hpp"
+#include "io/storage/set_aside.hpp"
+#include "runtime/journal/history.hpp"
+#include "runtime/journal/journal.hpp"
+#include "runtime/quote.hpp"
+#include "tools/engine/run/planned.hpp"
+
+namespace perdure {
+namespace {
+
+// Those of the run's outputs that exist already.
+std::vector<files::Path> outputs_present(const Config& config, const files::Path& directory) {
+  std::vector<files::Path> paths{directory / resolved_config_name};
+  for (const GrowingOutput& output : growing_outputs()) {
+    if (!output.is_written_with(trajectory_options(config).format)) continue;
+    for (const std::string& name : output.names) paths.push_back(directory / name);
+  }
+  for (const AnalysisSpec& analysis : config.analyses)
+    paths.push_back(analysis_path(directory, analysis.name));
+  std::erase_if(paths, [](const files::Path& path) { return !files::exists(path); });
+  return paths;
+}
+
+bool lies_within(const files::Path& input, const files::Path& output) {
+  std::error_code unknown;
+  const files::Path path = std::filesystem::canonical(input, unknown);
+  return !unknown && (std::filesystem::equivalent(path, output, unknown) ||
+                      std::filesystem::equivalent(path.parent_path(), output, unknown));
+}
+
+void refuse_inputs_among(const Setting& setting, const std::vector<files::Path>& outputs) {
+  if (setting.kind() == Setting::Kind::table || setting.kind() == Setting::Kind::list) {
+    for (const Setting& child : setting.kind() == Setting::Kind::list ? setting.list() : setting.entries())
+      refuse_inputs_among(child, outputs);
+  }
+  if (!is_file_key(setting)) return;
+  for (const files::Path& output : outputs) {
+    if (!lies_within(setting.path(), output)) continue;
+    setting.refuse(
+        fmt::format("this is an input, and the run would replace {}; copy it elsewhere, or choose "
+                    "another --dir",
+                    printable(output.string(), 1000)));
+  }
+}
+
+}  // namespace
+
+files::Path run_directory_of(const std::string& config_path, const std::string& given) {
+  return given.empty() ? files::Path(config_path).stem().string() + ".run" : given;
+}
+
+void require_nothing_in_the_way(const Config& config, const files::Path& directory) {
+  const std::vector<files::Path> present = outputs_present(config, directory);
+  refuse_inputs_among(config.root, present);
+  if (files::exists(directory / starting_marker_name) || !list_checkpoints(directory).empty()) return;
+  if (!skim_history(journal_path(directory)).attempts.empty()) {
+    std::vector<files::Path> to_be_moved;
+    for (const std::string& name : result_names()) to_be_moved.push_back(directory / name);
+    return refuse_inputs_among(config.root, to_be_moved);
+  }
+  if (present.empty()) return;
+  fail(Exit::bad_input,
+       "the run would replace {}, and that directory has neither a journal nor a checkpoint; choose another "
+       "--dir",
+       printable(present.front().string(), 1000));
+}
+
+}  // namespace perdure
