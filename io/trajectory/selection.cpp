@@ -8,12 +8,9 @@ FrameField Selection::forces(std::string name) const {
   // A system that is only being planned has none yet, and is asked for sizes alone.
   const Snapshot& state = system.snapshot;
   const bool has_run = state.stage >= 0;
-  const auto quanta =
-      has_run ? state.at(array_names::force).as<const std::int64_t>() : std::span<const std::int64_t>();
-  const double quantum = has_run ? state.at("stage/quanta").as<const double>()[0] : 0;
+  const auto forces = has_run ? state.at(array_names::force).as<const double>() : std::span<const double>();
   return computed(std::move(name), Scalar::f32, {3}, [=](std::size_t i) {
-    const Vector3<std::int64_t> force{quanta[3 * i], quanta[3 * i + 1], quanta[3 * i + 2]};
-    return (quantum * force.as<double>()).as<float>();
+    return Vec3d{forces[3 * i], forces[3 * i + 1], forces[3 * i + 2]}.as<float>();
   });
 }
 

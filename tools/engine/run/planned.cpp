@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/storage/checkpoint.hpp"
+#include "io/storage/upgrade.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
@@ -92,7 +93,7 @@ std::string describe_outputs(const Config& config, const Planned& planned) {
 }  // namespace
 
 Planned::Planned(const Config& config, const Model& model, const Snapshot& state, int neighbors_needed)
-    : simulation(std::make_unique<Simulation>(model, state, neighbors_needed, config.analyses)),
+    : simulation(std::make_unique<Simulation>(model, upgraded(state), neighbors_needed, config.analyses)),
       particles(SystemView(state).size()),
       checkpoint_bytes(perdure::checkpoint_bytes(state) + simulation->analyses().added_bytes()),
       frame_bytes(perdure::frame_bytes(state, trajectory_options(config))) {}
