@@ -18,11 +18,20 @@ struct OldDefault {
 
 const std::vector<OldDefault> of_forces{
     {{"coulomb"}, R"(shift = "none")"},
+    {{"soft_wall", "lj_wall"}, "allow_periodic = true"},
+    {{"eam"}, "extrapolate = true"},
 };
 
-const std::vector<OldDefault> of_integrators{};
+const std::vector<OldDefault> of_integrators{
+    {{"bussi", "nose_hoover", "npt"}, "draw_velocities = false"},
+    {{"fire"}, "must_converge = false"},
+    {{"langevin"}, R"(kinetic_energy = "whole_step")"},
+};
 
-const std::vector<OldDefault> of_analyses{};
+const std::vector<OldDefault> of_analyses{
+    {{"msd", "self_scattering", "density_profile"}, "remove_drift = false"},
+    {{"rdf"}, "correct_for_walls = false"},
+};
 
 // What 0.1.0 passed over in a system, and what in a system's file.
 const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques"};
@@ -77,6 +86,7 @@ void ignore_too(Draft& system, const std::vector<std::string>& names) {
 }  // namespace
 
 void say_old_defaults(Draft& root) {
+  say_unless_said(root, "allow_unused_keys = true");
   const Draft* units = root.find("units");
   bool has_file = false;
   for (Draft& system : tables_at(root, "system")) {
@@ -97,6 +107,7 @@ void say_old_defaults(Draft& root) {
     }
   }
   for (Draft& analysis : tables_at(root, "analysis")) {
+    say_unless_said(analysis, "stages = \"all\"\nequilibration_steps = 0");
     say_by_kind(analysis, of_analyses);
   }
 }
