@@ -5,11 +5,7 @@
 namespace perdure {
 
 Force::Force(const ForceSite& site) : type_(site.type), spec_(site.spec) {
-  const bool by_default = spec_.settings.boolean_or("active", true);
-  for (const StageSpec& stage : site.model.stages) {
-    const std::optional<Setting> said = stage.forces.find(spec_.name);
-    active_.push_back(said ? said->kind() == Setting::Kind::table || said->boolean() : by_default);
-  }
+  for (const StageSpec& stage : site.model.stages) active_.push_back(stage.activates(spec_));
 }
 
 std::unique_ptr<Force> make_force(const ForceSite& site) {

@@ -138,8 +138,7 @@ void Dynamics::begin_stage() {
   field_.follow_box(box_);
 
   const Moment now = moment(step_);
-  if (stage().removes_drift) remove_drift(*device_, store_.arrays(stage_), drift_sums_);
-  for (Integrator& integrator : stage().integrators) integrator.enter(tools(), now);
+  stage().enter(tools(), now, drift_sums_);
   field_.evaluate(*device_, prepare_forces(now, true, true));
   field_.follow_census(*device_, box_);
   for (Integrator& integrator : stage().integrators) integrator.start(tools(), now);

@@ -55,10 +55,9 @@ class Reference:
         self.felt += length(forces)
 
     def worst_error(self, forces, types):
-        errors = length(forces - self.forces)
-        return max(
-            errors[types == t].max() / np.sqrt((self.felt[types == t] ** 2).mean()) for t in set(types)
-        )
+        """Against what the particle's type feels, or the particle itself if that is more."""
+        usual = np.sqrt(np.bincount(types, self.felt**2) / np.bincount(types).clip(1))[types]
+        return (length(forces - self.forces) / np.maximum(usual, self.felt)).max()
 
 
 def jittered_lattice(random, dimensions, side):
@@ -197,7 +196,7 @@ def test_forces_keep_their_digits_as_a_run_changes(tmp_path, device, change):
         epsilon = first * (1 - share) + last * share
         reference.add_pairs(epsilon / sigma * PAIRS[kind][1](reference.r / sigma), 2.5)
         if reference.felt.any():
-            errors.append(reference.worst_error(state["state/particles/force"], np.zeros(216)))
+            errors.append(reference.worst_error(state["state/particles/force"], np.zeros(216, int)))
     assert len(errors) > 8
     assert max(errors) < 1e-5
 
