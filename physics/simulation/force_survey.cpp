@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "physics/particles/group.hpp"
+
 namespace perdure {
 namespace {
 
@@ -26,6 +28,11 @@ ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& sys
       charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1) {
   if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
   probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
+  if (force.type().family != Family::external) return;
+  const Group group = group_of(force.spec().settings.find("group"), system);
+  for (std::uint32_t type = 0; type < types_; ++type) {
+    if (group.admits(type)) group_types_.push_back(type);
+  }
 }
 
 void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
@@ -38,7 +45,7 @@ void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
   Vec3d shares{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
   if (point < 6) shares[static_cast<int>(point / 2)] = point % 2 == 0 ? 1e-6 : 1 - 1e-6;  // where walls are
   probe_.place(shares);
-  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : entry;
+  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : group_types_[entry];
   probe_.set_types(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(entry % types_));
   for (std::uint32_t k = 0; k < 2; ++k) {
     probe_.orientations[k] = turned(3 + k);
@@ -94,14 +101,20 @@ bool ForceSurvey::reads_velocities() {
   return depends_on([](Probe& probe) { probe.motions[0].velocity = {1e3F, 2e3F, 3e3F}; });
 }
 
-bool ForceSurvey::exerts_torques() {
-  return anywhere([&](const Call& call) {
+std::vector<bool> ForceSurvey::turned_types() {
+  std::vector<bool> turned(types_);
+  const auto note = [&](const Body& body, Vec3 torque) {
+    if (is_finite(torque) && (system_.box.dimensions == 2 ? torque.z != 0 : torque != Vec3{}))
+      turned[body.type()] = true;
+  };
+  anywhere([&](const Call& call) {
     const PairForce result = call();
-    const auto turns = [&](Vec3 torque) {
-      return is_finite(torque) && (system_.box.dimensions == 2 ? torque.z != 0 : torque != Vec3{});
-    };
-    return turns(result.torque_on_first) || turns(result.torque_on_second);
+    const Pair pair = probe_.pair(separation_);
+    note(pair.first, result.torque_on_first);
+    note(pair.second, result.torque_on_second);
+    return false;
   });
+  return turned;
 }
 
 bool ForceSurvey::changes_between(double first_time, double last_time) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/probe.hpp"
@@ -15,7 +16,8 @@ class ForceSurvey {
 
   bool reads_charges();
   bool reads_velocities();
-  bool exerts_torques();
+  // For each type, whether it feels a torque.
+  std::vector<bool> turned_types();
   // By a ramp, by noise, or because it reads the time.
   bool changes_between(double first_time, double last_time);
   // A bit for each axis along which an external force pushes.
@@ -32,6 +34,7 @@ class ForceSurvey {
   KernelForce* force_;  // null for a force with loops of its own
   const SystemView& system_;
   std::size_t types_;
+  std::vector<std::uint32_t> group_types_;  // of an external force, which has an entry for each
   Probe probe_;
   Real charge_;
   Vec3 separation_;

@@ -82,6 +82,25 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
                       how_to_ignore("charges"));
 }
 
+// Frozen and driven particles are held on purpose.
+void require_rotation(const Force& force, const std::vector<bool>& turned_types, const Stage& stage,
+                      const SystemView& system) {
+  if (std::ranges::count(turned_types, true) == 0) return;
+  for (const Integrator& integrator : stage.integrators) {
+    const KernelType& type = integrator.type();
+    if (type.integrator.rotates || type.integrator.prescribes_motion) continue;
+    for (std::uint32_t rank = 0; rank < system.size(); ++rank) {
+      if (!turned_types[system.types[rank]] || !integrator.group().contains(system.types[rank], rank))
+        continue;
+      force.spec().settings.refuse(
+          fmt::format("this force exerts a torque on particle {}, which the integrator \"{}\" of stage {} "
+                      "does not turn; use one "
+                      "that does, or {}",
+                      system.ids[rank], type.name, stage.index, how_to_ignore("torques")));
+    }
+  }
+}
+
 void check_force_in_stage(Force& force, const Stage& stage, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   const auto in_stage = stage_override(stage.spec, force.spec());
@@ -94,13 +113,7 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
   }
 
   ForceSurvey survey(force, model, system, stage.index);
-  const auto rotates = [](const Integrator& integrator) { return integrator.type().integrator.rotates; };
-  if (!is_ignored(model, "torques") && std::ranges::none_of(stage.integrators, rotates) &&
-      survey.exerts_torques()) {
-    settings.refuse(fmt::format(
-        "this force exerts torques, and no integrator of stage {} turns particles; use one that does, or {}",
-        stage.index, how_to_ignore("torques")));
-  }
+  if (!is_ignored(model, "torques")) require_rotation(force, survey.turned_types(), stage, system);
 
   const bool has_begun = stage.index <= system.snapshot.stage;
   for (std::size_t place = 0; !has_begun && place < stage.integrators.size(); ++place) {

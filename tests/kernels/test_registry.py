@@ -163,11 +163,6 @@ def test_overlaps_that_a_shortened_stage_leaves_are_no_failure(tmp_path):
     assert any("split run: 60 steps, with forces limited" in line for line in lines["ok"])
 
 
-def test_a_warning_is_given_once(tmp_path):
-    config = write(tmp_path / "job.toml", SYSTEM.replace("bonded_weights = [0, 0.5, 1]", ""))
-    assert perdure("test-kernels", config, "--device", "cpu").stderr.count("bonded_weights") == 1
-
-
 def test_list_gives_parameters_and_refuses_an_unknown_name():
     (langevin,) = json.loads(perdure("list", "langevin", "--json").stdout)
     damping = langevin["parameters"][1]

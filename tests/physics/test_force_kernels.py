@@ -11,6 +11,7 @@ from support.forces import Chain, config_of, length, measure, relative_error
 CHAIN = Chain()
 CUTOFF = 2.2
 WCA_RANGE = 2 ** (1 / 6)
+IN_FULL = {"bonded_weights": [1, 1, 1]}
 PRODUCTS = CHAIN.charges[CHAIN.i] * CHAIN.charges[CHAIN.j]
 SIGMAS = (CHAIN.diameters[CHAIN.i] + CHAIN.diameters[CHAIN.j]) / 2
 
@@ -57,14 +58,14 @@ PAIRS = {
 def test_pairs(tmp_path, device, kind):
     keys, function = PAIRS[kind]
     config = config_of(
-        tmp_path, CHAIN.data_file(tmp_path), {"kind": kind, "cutoff": CUTOFF, **keys}, units="metal"
+        tmp_path, CHAIN.data_file(tmp_path), {"kind": kind, "cutoff": CUTOFF, **keys} | IN_FULL, units="metal"
     )
     CHAIN.check(config, device, CHAIN.pair_energy(function, CUTOFF))
 
 
 def test_a_force_shift_follows_the_charges(tmp_path, device):
     config = config_of(
-        tmp_path, CHAIN.data_file(tmp_path), {"kind": "coulomb", "cutoff": CUTOFF, "shift": "force"}
+        tmp_path, CHAIN.data_file(tmp_path), {"kind": "coulomb", "cutoff": CUTOFF, "shift": "force"} | IN_FULL
     )
     CHAIN.check(
         config, device, CHAIN.pair_energy(lambda r: PRODUCTS * force_shifted(np.reciprocal, r), CUTOFF)
@@ -72,7 +73,7 @@ def test_a_force_shift_follows_the_charges(tmp_path, device):
 
 
 def test_dpd_friction(tmp_path, device):
-    force = {"kind": "dpd", "a": 0, "gamma": 4.5, "temperature": 0, "cutoff": CUTOFF}
+    force = {"kind": "dpd", "a": 0, "gamma": 4.5, "temperature": 0, "cutoff": CUTOFF} | IN_FULL
     _, forces = measure(config_of(tmp_path, CHAIN.data_file(tmp_path), force), device)
     apart = CHAIN.separations(CHAIN.x)
     r = length(apart)
@@ -171,6 +172,7 @@ TERMS = [
 
 @pytest.mark.parametrize(("force", "energies"), TERMS, ids=[force["kind"] for force, _ in TERMS])
 def test_bonded_terms(tmp_path, device, force, energies):
+    force = force | {"allow_periodic": True} if "axis" in force else force
     CHAIN.check(config_of(tmp_path, CHAIN.data_file(tmp_path), force), device, lambda x: energies(x).sum())
 
 

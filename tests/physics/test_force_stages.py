@@ -61,7 +61,8 @@ def test_a_run_resumes_in_the_middle_of_ramps(tmp_path, device):
     forces = (dpd, trap, {"kind": "harmonic_bond", "k": 50, "r0": 1}, {"kind": "cosine_angle", "k": 2})
     outputs = {"thermo": {"every": 10}, "checkpoint": {"every": 30}}
     stages = [stage(20, 0.01, forces={"trap": False}), stage(80, 0.01, forces=ramps)]
-    config = config_of(tmp_path, Chain().data_file(tmp_path), *forces, stage=stages, **outputs)
+    system = Chain().data_file(tmp_path) | {"ignore": ["dihedrals", "charges"]}
+    config = config_of(tmp_path, system, *forces, stage=stages, **outputs)
     run(config, tmp_path / "whole")
     run(config, tmp_path / "cut", "--inject", "kill@70", device=device, expect=-9)
     run(config, tmp_path / "cut", device=device)

@@ -10,7 +10,7 @@ from support.forces import measure, relative_error
 
 SIDE = 12.0
 STAGE = '[[stage]]\nsteps = 60\ndt = 0.002\nintegrator = { kind = "nve" }\n'
-CHAIN = 'seed = 3\n[system]\nfile = "chain.data"\ntemperature = 0.5\n'
+CHAIN = 'seed = 3\n[system]\nfile = "chain.data"\ntemperature = 0.5\nignore = ["bonds", "angles"]\n'
 LENNARD_JONES = 'kind = "formula"\nenergy = "4 * epsilon * ((sigma / r)^12 - (sigma / r)^6)"\n'
 
 
@@ -32,6 +32,8 @@ def write_chain(folder):
 
 
 def write_config(folder, *forces, system=CHAIN):
+    weights = "\nbonded_weights = [1, 1, 1]"
+    forces = [force if '\non = "' in force else force + weights for force in forces]
     return write(folder / "job.toml", system + "".join(f"[[force]]\n{force}\n" for force in forces) + STAGE)
 
 
@@ -143,7 +145,7 @@ params.2.2 = { energy = "a * (1 - r / cutoff)^2", a = 25.0, cutoff = 2.0 }"""
         5 * np.exp(-1.5 * r) / r * (r < 3),
         25 * (1 - r / 2) ** 2 * (r < 2),
     ]
-    result, _ = measure(write_config(tmp_path, force + "\nbonded_weights = [1, 1, 1]"), device)
+    result, _ = measure(write_config(tmp_path, force), device)
     assert result["potential_energy"] == pytest.approx(np.choose(twos, choices).sum(), rel=1e-5)
 
 

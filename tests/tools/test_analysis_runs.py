@@ -20,8 +20,9 @@ FORCES = [
 ]
 SQUEEZE = stage(30, HEAT, name="squeeze", box={"number_density": 0.9})
 HOLD = stage(90, HEAT, name="hold")
-ALL = [*every_kind(3, 2.0), {"kind": "chain_size", "every": 3}]
-RDF, MSD = {"kind": "rdf", "every": 5, "r_max": 2.0}, {"kind": "msd", "every": 5}
+ALL = [*every_kind(3, 2.0, stages="all"), {"kind": "chain_size", "every": 3, "stages": "all"}]
+RDF = {"kind": "rdf", "every": 5, "r_max": 2.0, "stages": "all"}
+MSD = {"kind": "msd", "every": 5, "stages": "all"}
 
 
 def config_with(folder, analyses, stages=(SQUEEZE, HOLD)):
