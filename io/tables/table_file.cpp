@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "io/text/line_reader.hpp"
+#include "io/tables/table_columns.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/setting.hpp"
 
 namespace perdure {
 namespace {
-
-constexpr std::int64_t rows_max = 1'000'000;
 
 bool is_number(std::string_view word) { return parse_real(word).has_value(); }
 
@@ -71,17 +69,6 @@ const Section& choose(const LineReader& reader, const std::vector<Section>& sect
   return *found;
 }
 
-// Distances rise or fall throughout.
-void add_distance(const LineReader& reader, std::vector<double>& x, double next) {
-  if (next < 0) reader.refuse(fmt::format("the distance or angle {:g} is negative", next));
-  if (!x.empty() && (next == x.back() || (x.size() > 1 && (next > x.back()) != (x[1] > x[0])))) {
-    reader.refuse(
-        fmt::format("{:g} follows {:g}: distances or angles must be in order, each once", next, x.back()));
-  }
-  if (std::ssize(x) == rows_max) reader.refuse(fmt::format("a table has at most {} rows", rows_max));
-  x.push_back(next);
-}
-
 struct Header {
   std::int64_t count = 0;
   enum class Spacing { listed, even, even_squares } spacing = Spacing::listed;
@@ -108,7 +95,7 @@ Header read_header(LineReader& reader) {
       return words[at++];
     };
     if (option == "N") {
-      header.count = reader.integer(word(), "N", 2, rows_max);
+      header.count = reader.integer(word(), "N", 2, table_rows_max);
     } else if (option == "R" || option == "RSQ") {
       header.spacing = option == "R" ? Header::Spacing::even : Header::Spacing::even_squares;
       header.low = reader.real(word(), "the first distance");
@@ -133,7 +120,6 @@ PotentialRows read_section(LineReader& reader, const Section& section) {
   while (reader.number() < section.header_line && reader.next()) continue;
   const Header header = read_header(reader);
   PotentialRows rows{.force_slopes = header.force_slopes};
-  bool warned = false;
   for (std::int64_t row = 0; row < header.count; ++row) {
     if (!reader.next_with_words() || (reader.words().size() == 1 && !is_number(reader.words()[0]))) {
       reader.refuse_at(section.header_line,
@@ -146,10 +132,12 @@ PotentialRows read_section(LineReader& reader, const Section& section) {
     }
     reader.integer(words[0], "the index");
     const double listed = reader.real(words[1], "the distance or angle"), x = header.distance(row, listed);
-    if (math::abs(listed - x) > 1e-3 * header.high && header.spacing != Header::Spacing::listed && !warned) {
-      warn(fmt::format("{}:{}: the distance is listed as {:g}; using {:g}, from R or RSQ", reader.name(),
-                       reader.number(), listed, x));
-      warned = true;
+    const bool is_placeholder = listed == 0 || listed == static_cast<double>(row + 1);
+    if (header.spacing != Header::Spacing::listed && math::abs(listed - x) > 1e-2 * header.high &&
+        !is_placeholder) {
+      reader.refuse(fmt::format(
+          "the distance is listed as {:g}, but R or RSQ makes it {:g}; correct or remove that option", listed,
+          x));
     }
     add_distance(reader, rows.x, x);
     rows.energy.push_back(reader.real(words[2], "the energy"));
@@ -159,58 +147,6 @@ PotentialRows read_section(LineReader& reader, const Section& section) {
       std::ranges::all_of(reader.words(), is_number)) {
     reader.refuse(fmt::format("the section has more rows than its N, {}", header.count));
   }
-  return rows;
-}
-
-// Cells lie between spaces, commas or semicolons. Beside semicolons, a comma is a decimal point.
-void split_cells(const LineReader& reader, std::string& text, std::vector<std::string_view>& cells) {
-  text = reader.line().substr(0, reader.line().find('#'));
-  const bool semicolons = text.find(';') != std::string::npos;
-  if (semicolons) std::ranges::replace(text, ',', '.');
-  std::ranges::replace(text, '"', ' ');
-  const char separator = semicolons ? ';' : ',';
-  std::string_view rest = text;
-  if (rest.find(separator) == std::string_view::npos) return split_words(rest, cells);
-  cells.clear();
-  while (!rest.empty()) {
-    const std::size_t end = std::min(rest.find(separator), rest.size());
-    cells.push_back(trimmed(rest.substr(0, end)));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-}
-
-bool names_a_force(std::string_view title) {
-  const std::string_view name = title.substr(0, title.find_first_of(" ([_/"));
-  return std::ranges::count(std::array{"F", "f", "force", "Force", "FORCE"}, name) > 0;
-}
-
-PotentialRows read_columns(LineReader& reader) {
-  PotentialRows rows;
-  std::string text;
-  std::vector<std::string_view> cells;
-  std::size_t columns = 0;
-  while (reader.next()) {
-    split_cells(reader, text, cells);
-    const bool is_title = columns == 0 && !cells.empty() && !is_number(cells[0]) &&
-                          !(cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), is_number));
-    if (is_title && cells.size() > 1 && names_a_force(cells[1])) {
-      reader.refuse("the second column must be the energy; a force may follow it");
-    }
-    if (cells.empty() || is_title) continue;
-    if (columns == 0) columns = cells.size();
-    if (columns < 2 || columns > 3) {
-      reader.refuse(fmt::format(
-          "expected 2 or 3 columns (distance or angle, energy, optionally force), not {}", columns));
-    }
-    if (cells.size() != columns)
-      reader.refuse(fmt::format("expected {} columns, as above, not {}", columns, cells.size()));
-    add_distance(reader, rows.x, reader.real(cells[0], "the distance or angle"));
-    rows.energy.push_back(reader.real(cells[1], "the energy"));
-    if (columns == 3) rows.force.push_back(reader.real(cells[2], "the force"));
-  }
-  if (rows.x.size() < 2)
-    fail(Exit::bad_input, "{}: a table needs at least two rows of numbers", reader.name());
   return rows;
 }
 
@@ -239,9 +175,11 @@ TableFile read_table_file(const std::string& path, const std::optional<std::stri
          "{}: has no LAMMPS sections (a keyword, then a line \"N <rows>\"), so none called {}", reader.name(),
          in_quotes(*keyword));
   }
-  PotentialRows rows = contents.sections.empty()
-                           ? read_columns(reader)
-                           : read_section(reader, choose(reader, contents.sections, keyword));
+  TableFile table = contents.sections.empty()
+                        ? read_columns(reader)
+                        : TableFile{.rows = read_section(reader, choose(reader, contents.sections, keyword))};
+  table.units = contents.units;
+  PotentialRows& rows = table.rows;
   if (rows.x[1] < rows.x[0]) {
     for (auto* column : {&rows.x, &rows.energy, &rows.force}) std::ranges::reverse(*column);
     if (rows.force_slopes) std::swap(rows.force_slopes->low, rows.force_slopes->high);
@@ -252,7 +190,7 @@ TableFile read_table_file(const std::string& path, const std::optional<std::stri
          "degree for angles) and the order of the columns",
          reader.name());
   }
-  return {std::move(rows), contents.units};
+  return table;
 }
 
 }  // namespace perdure

@@ -4,16 +4,22 @@
 #include <string>
 
 #include "physics/formula/spline.hpp"
+#include "physics/system/units.hpp"
+#include "runtime/setting.hpp"
 
 namespace perdure {
 
 struct TableFile {
-  PotentialRows rows;  // in the file's own units
-  std::string units;   // from LAMMPS's "UNITS:" tag, if there is one
+  PotentialRows rows;                    // in the file's own units
+  std::string units;                     // from LAMMPS's "UNITS:" tag, if there is one
+  std::string length_unit, energy_unit;  // from the titles of plain columns, in lower case
 };
 
 // A section of a LAMMPS pair, bond or angle table, or plain columns: x, energy and optionally force.
 // The keyword may be left out where there is one section. Every mistake is exit 2, with the line.
 TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword = {});
+
+// Converts what the titles state. Exit 2, at `file`, for a UNITS tag that differs or a unit that has no size.
+PotentialRows rows_in(const Units& units, TableFile table, const Setting& file);
 
 }  // namespace perdure

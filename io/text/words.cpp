@@ -1,5 +1,7 @@
 #include "io/text/words.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -55,6 +57,12 @@ std::string_view trimmed(std::string_view text) {
     text = text.substr(0, last);
   }
   return text;
+}
+
+std::string lowered(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), [](unsigned char c) { return std::tolower(c); });
+  return result;
 }
 
 std::string comma_list(const std::vector<std::string>& parts) {

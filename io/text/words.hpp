@@ -18,6 +18,8 @@ std::optional<std::int64_t> parse_integer(std::string_view word);
 
 std::string_view trimmed(std::string_view text);
 
+std::string lowered(std::string_view text);
+
 std::string comma_list(const std::vector<std::string>& parts);
 
 // Replaces `words` with the parts of the text between spaces, tabs and no-break spaces.

@@ -36,6 +36,10 @@ TEST(TableFile, ReadsOneTableHoweverItIsSaved) {
       "# r U F\n1 1 2\n2 0 0\n\n3 1 -2\n",
       "@ title \"well\"\n3 1 -2\n2 0 0\n1 1 2\n",
       "My well\nr,energy,force\n1, 1, 2\n\"2\",0,0,\n3,1,-2\n,,\n",
+      ",r,energy,force\n0,1,1,2\n1,2,0,0\n2,3,1,-2\n",
+      "Force,note,Energy,R,spare\n2,first,1,1,#N/A\n0,,0,2,\n-2,last,1,3,7\n",
+      "# r (sigma) dU/dr U(r) [epsilon]\n# sampled twice\n1 -2 1\n2 0 0\n3 2 1\n",
+      "index,Abstand,Energie,Kraft\n0,1,1,2\n1,2,0,0\n2,3,1,-2\n",
       "r;U;F\n1,0;1,0;2,0\n2;0;0\n3;1;-2\n"};
   for (const std::string& text : texts) {
     SCOPED_TRACE(text);
@@ -57,6 +61,18 @@ TEST(TableFile, ReadsSectionsAndOptions) {
   EXPECT_TRUE(read_text("1 1\n2 0\n").rows.force.empty());
 }
 
+TEST(TableFile, ConvertsTheUnitsOfItsTitles) {
+  const TableFile table = read_text("r (nm),energy [kJ/mol],force\n1,4.184,8.368\n2,0,0\n3,4.184,-8.368\n");
+  const PotentialRows converted = rows_in(real_units, table, Setting());
+  EXPECT_THAT(converted.x, ElementsAre(10, 20, 30));
+  EXPECT_NEAR(converted.energy[0], 1, 1e-12);
+  EXPECT_NEAR(converted.force[0], 0.2, 1e-12);
+  EXPECT_NEAR(rows_in(metal_units, table, Setting()).energy[0], 0.0433641, 1e-7);
+  const auto is_refused = testing::ThrowsMessage<Failure>(HasSubstr("ignore_units"));
+  EXPECT_THAT([&] { rows_in(reduced_units, table, Setting()); }, is_refused);
+  EXPECT_THAT([] { rows_in(real_units, read_text("r U/kT\n1 1\n2 0\n"), Setting()); }, is_refused);
+}
+
 TEST(TableFile, NamesTheMistakeAndItsLine) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "at least two rows"},
@@ -68,6 +84,11 @@ TEST(TableFile, NamesTheMistakeAndItsLine) {
       {"A\nN 3 R 1\n" + rows, ":2: R lacks a value"},
       {"A\nN 3\n\n1 1 1\n", ":4: expected 4 columns"},
       {"r,F(r)\n1,1\n2,0\n", ":1: the second column must be the energy"},
+      {"# r force\n1 1\n2 0\n", ":1: the second column must be the energy"},
+      {"r,U_AA,U_AB\n1,1,1\n2,0,0\n", ":1: several columns"},
+      {"r,U\n1,1\n#DIV/0!,0\n3,1\n", ":3: the distance or angle must be a finite number"},
+      {"1 1 2\n2 0 #VALUE!\n", ":2: the force must be a finite number"},
+      {"A\nN 3 R 2 4\n\n1 1.5 1 2\n2 2.5 0 0\n3 3.5 1 -2\n", ":4: the distance is listed as 1.5"},
       {"1 1\n2 nan\n", ":2: "},
       {"1 1\n2 0\n2 1\n", ":3: 2 follows 2"},
       {"1 1\n3 0\n2 1\n", ":3: 2 follows 3"},
