@@ -1,26 +1,14 @@
 #include <algorithm>
 
-#include "io/config/config.hpp"
-#include "io/config/physics_record.hpp"
-#include "io/config/system_spec.hpp"
-#include "io/formats/conform.hpp"
-#include "io/storage/checkpoint.hpp"
-#include "physics/system/system_view.hpp"
-#include "runtime/failure.hpp"
+#include "io/config/branch.hpp"
+#include "io/config/system_file.hpp"
+#include "io/config/system_masses.hpp"
+#include "physics/kernels/registry.hpp"
+#include "runtime/quote.hpp"
+#include "runtime/setting_draft.hpp"
 
 namespace perdure {
 namespace {
-
-// Gives a mistake that `work` finds the place of the setting that caused it.
-template <class Work>
-auto blaming(const Setting& cause, Work work) {
-  try {
-    return work();
-  } catch (const Failure& failure) {
-    if (failure.code() != Exit::bad_input) throw;
-    cause.refuse(failure.what());
-  }
-}
 
 Configuration built(const SystemSpec& spec, std::uint64_t seed) {
   const auto* crystal = std::get_if<Crystal>(&spec.source);
@@ -39,95 +27,8 @@ Configuration built(const SystemSpec& spec, std::uint64_t seed) {
     system.types[i] =
         spec.sequence.empty() ? molecule_types[i / length] : spec.sequence[i % length % spec.sequence.size()];
   }
-  system.masses.assign(system.size(), 1);
+  system.masses.resize(system.size());
   return system;
-}
-
-// A damaged file is bad input here; exit 66 is about a run's own checkpoints.
-Configuration read_branch_point(const Setting& file, const Units& units) {
-  try {
-    Checkpoint checkpoint = read_checkpoint(file.path());
-    const PhysicsRecord record = parse_record(checkpoint.texts["physics"]);
-    if (record.contains("units") && record.at("units") != in_quotes(units.name)) {
-      file.refuse(fmt::format("the checkpoint's run has units = {}, and this config has \"{}\"",
-                              printable(record.at("units")), units.name));
-    }
-    return configuration_of(checkpoint.snapshot);
-  } catch (const Failure& failure) {
-    if (failure.code() != Exit::no_usable_checkpoint) throw;
-    file.refuse(failure.what());
-  }
-}
-
-Configuration read_file(const Config& config, const FileSpec& spec) {
-  const std::string path = spec.file.path();
-  blaming(spec.file, [&] { return InputFile(path).size(); });
-  const FileFormat format = spec.format ? *spec.format : detect_format(path);
-  const auto only_if = [&](const char* key, bool applies) {
-    if (const auto entry = config.system.find(key); entry && !applies) {
-      entry->refuse("does not apply to a file of the format " + file_format_names[static_cast<int>(format)]);
-    }
-  };
-  only_if("atom_style", format == FileFormat::lammps);
-  only_if("frame", format == FileFormat::gsd || format == FileFormat::xyz);
-  only_if("box", format == FileFormat::xyz);
-  switch (format) {
-    case FileFormat::lammps: return read_lammps_data(path, spec.atom_style);
-    case FileFormat::gsd: return read_gsd(path, spec.frame);
-    case FileFormat::xyz: return read_xyz(path, {spec.frame, config.model.units, spec.box});
-    default: return read_branch_point(spec.file, config.model.units);
-  }
-}
-
-// The first particle that is not in the plane of the very first, if any.
-std::optional<std::int64_t> out_of_plane(const Configuration& system) {
-  const double slack = 1e-6 * math::min(system.box.lengths.x, system.box.lengths.y);
-  for (std::size_t i = 0; i < system.size(); ++i) {
-    if (math::abs(system.positions[i].z - system.positions[0].z) > slack) return system.ids[i];
-  }
-  return std::nullopt;
-}
-
-void flatten(Configuration& system, const Setting& cause) {
-  if (const auto id = out_of_plane(system)) {
-    cause.refuse(
-        fmt::format("in two dimensions all particles have one z, but {} and {} differ", system.ids[0], *id));
-  }
-  if (std::ranges::any_of(system.velocities, [](Vec3 velocity) { return velocity.z != 0; })) {
-    warn("the system has two dimensions, so the file's velocities along z are ignored");
-  }
-  Box& box = system.box;
-  box = {.origin = {box.origin.x, box.origin.y, 0},
-         .lengths = {box.lengths.x, box.lengths.y, 1},
-         .xy = box.xy,
-         .periodic = {box.periodic.x, box.periodic.y, 1},
-         .dimensions = 2};
-  for (Vec3d& position : system.positions) position.z = 0;
-  for (Vec3& velocity : system.velocities) velocity.z = 0;
-  for (auto& image : system.images) image.z = 0;
-}
-
-void set_boundaries(Configuration& system, const Setting& table, const FileSpec& spec) {
-  if (spec.dimensions == 3 && system.box.dimensions == 2)
-    table.at("dimensions").refuse("the file has two dimensions");
-  if (spec.dimensions.value_or(system.box.dimensions) == 2) {
-    flatten(system, table.find("dimensions").value_or(spec.file));
-  } else if (!spec.dimensions && system.size() >= 16 && !out_of_plane(system)) {
-    warn("all particles have one z, but move in three dimensions; set dimensions = 2 or 3 in [system]");
-  }
-  if (const auto periodic = table.find("periodic"))
-    system.box.periodic = read_periodic(*periodic, system.box.dimensions);
-  for (auto& image : system.images) image = product(image, system.box.periodic);
-}
-
-// Here, so that the message names the file, and before whole numbers of boxes are taken from the positions.
-void check_geometry(const Configuration& system, const Setting& cause) {
-  if (const auto problem = box_problem(system.box); !problem.empty()) cause.refuse(problem);
-  for (std::size_t i = 0; i < system.size(); ++i) {
-    if (!(norm(system.box.to_fractions(system.positions[i] - system.box.origin)) < 1e9)) {
-      cause.refuse(fmt::format("particle {} lies over 1e9 box lengths away", system.ids[i]));
-    }
-  }
 }
 
 void set_type_values(Configuration& system, const std::vector<TypeSpec>& types) {
@@ -149,26 +50,66 @@ void set_type_values(Configuration& system, const std::vector<TypeSpec>& types) 
   }
 }
 
-// In reduced units 1 is the natural mass; in others it is a guess.
-void fill_masses(Configuration& system, const Units& units) {
-  const auto missing = std::ranges::find(system.masses, 0.F);
-  if (missing != system.masses.end() && std::string_view(units.name) != reduced_units.name) {
-    warn(fmt::format("the file gives no mass for type {}, so it is 1; set it under types in [system]",
-                     in_quotes(system.type_names[system.types[missing - system.masses.begin()]])));
-  }
-  std::ranges::replace(system.masses, 0.F, 1.F);
+template <class Test>
+bool any_force(const Config& config, Test test) {
+  return std::ranges::any_of(config.model.forces,
+                             [&](const ForceSpec& force) { return test(find_force(force.settings)); });
 }
 
-Configuration from_file(const Config& config, const FileSpec& spec) {
-  Configuration system = read_file(config, spec);
-  set_boundaries(system, config.system, spec);
-  check_geometry(system, spec.file);
-  if (const auto replicate = config.system.find("replicate")) {
-    const auto copies = read_counts(*replicate, system.box.dimensions);
-    if (!replicate->is_default()) system = blaming(*replicate, [&] { return replicated(system, copies); });
-    check_geometry(system, *replicate);
+template <class Test>
+bool any_integrator(const Config& config, Test test) {
+  return std::ranges::any_of(config.model.stages, [&](const StageSpec& stage) {
+    return std::ranges::any_of(stage.integrators,
+                               [&](const Setting& table) { return test(find_integrator(table)); });
+  });
+}
+
+bool sees_particles(const KernelType& type) {
+  return type.family == Family::external || type.family == Family::integrator ||
+         (type.family == Family::pair && !type.pair.distance_only && type.make_force == nullptr);
+}
+
+// A user's kernel that sees particles may read anything of them.
+bool may_read(const Config& config, OptionalField field) {
+  const auto reads = [&](const KernelType& type) {
+    if (!sees_particles(type)) return false;
+    if (!type.source_hash.empty()) return true;
+    switch (field) {
+      case OptionalField::masses: return type.family != Family::pair;
+      case OptionalField::velocities: return type.family != Family::external;
+      case OptionalField::diameters:
+        return type.family == Family::pair && type.load != nullptr;  // for the largest
+      default: return type.integrator.rotates;
+    }
+  };
+  const bool moves = field == OptionalField::masses || field == OptionalField::velocities;
+  return (will_run(config) && (moves || any_integrator(config, reads))) || any_force(config, reads);
+}
+
+// Before any mass is looked for elsewhere, so that a wrong one is not taken for a missing one.
+void settle_flaws(FileContents& contents, const Config& config, const SystemSpec& spec) {
+  Configuration& system = contents.system;
+  const auto lacks_some = [](const std::vector<Real>& sizes) { return std::ranges::count(sizes, 0.F) != 0; };
+  for (const auto& [field, why] : contents.flaws) {
+    if (field == OptionalField::masses && !lacks_some(system.masses)) continue;
+    if (field == OptionalField::diameters && !lacks_some(system.diameters)) continue;
+    const bool is_replaced = field == OptionalField::velocities && spec.temperature;
+    if (!is_replaced && may_read(config, field)) fail(Exit::bad_input, "{}", why);
+    if (field == OptionalField::velocities) system.velocities.clear();
+    if (field == OptionalField::diameters) system.diameters.clear();
+    if (field == OptionalField::orientations) system.orientations.clear();
   }
-  return system;
+}
+
+void require_masses(Configuration& system, const Config& config) {
+  const auto missing = std::ranges::find(system.masses, 0.F);
+  if (missing != system.masses.end() && may_read(config, OptionalField::masses)) {
+    const std::string& name = system.type_names[system.types[missing - system.masses.begin()]];
+    config.system.refuse(
+        fmt::format("in {} units the type {} needs a mass; set {}.mass, or system.default_mass",
+                    config.model.units.name, in_quotes(name), child_key("system.types", name)));
+  }
+  std::ranges::replace(system.masses, 0.F, 1.F);
 }
 
 }  // namespace
@@ -176,16 +117,23 @@ Configuration from_file(const Config& config, const FileSpec& spec) {
 Configuration build_system(const Config& config) {
   const SystemSpec spec = read_system_spec(config.system);
   const Model& model = config.model;
-  const auto* file = std::get_if<FileSpec>(&spec.source);
-  Configuration system = file != nullptr ? from_file(config, *file)
-                                         : blaming(config.system, [&] { return built(spec, model.seed); });
+  FileContents contents =
+      std::holds_alternative<FileSpec>(spec.source)
+          ? read_system_file(config, spec)
+          : FileContents{.system = blaming(config.system, [&] { return built(spec, model.seed); })};
+  Configuration& system = contents.system;
   set_type_values(system, spec.types);
-  fill_masses(system, model.units);
+  settle_flaws(contents, config, spec);
+  find_masses(contents, config, spec);
+  require_masses(system, config);
   if (spec.temperature) {
+    // A branch that goes on with its parent's noise must still not draw its parent's first velocities.
+    const bool follows_a_run = contents.step != 0 || system.noise_salt != 0;
+    const std::uint64_t seed = follows_a_run ? model.seed ^ new_salt(contents) : model.seed;
     blaming(config.system.at("temperature"),
-            [&] { draw_velocities(system, *spec.temperature, model.units, model.seed); });
+            [&] { draw_velocities(system, *spec.temperature, model.units, seed); });
   }
-  return system;
+  return std::move(system);
 }
 
 }  // namespace perdure

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "io/formats/conform.hpp"
+#include "io/formats/time_units.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -15,7 +16,7 @@ const std::vector<std::vector<std::string>> source_keys{
     {"particles", "min_distance", "number_density", "box"},
     {"chains", "chain_length", "bond_length", "fold_distance", "sequence", "angles", "dihedrals",
      "number_density", "box"},
-    {"file", "format", "atom_style", "frame", "replicate", "box"}};
+    {"file", "format", "atom_style", "frame", "replicate", "box", "velocity_unit"}};
 const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
                                            "periodic", "default_mass", "ignore"};
 // Parts of a system that nothing may act on, parts that the engine has no place for, and checks of a file.
@@ -175,6 +176,9 @@ FileSpec read_file_spec(const Setting& system) {
   spec.frame = system.integer_or("frame", -1);
   if (system.find("dimensions")) spec.dimensions = read_dimensions(system, 3);
   if (const auto box = system.find("box")) spec.box = read_box(*box, spec.dimensions.value_or(3));
+  if (const auto unit = system.find("velocity_unit"))
+    spec.time_unit =
+        std::array{femtosecond, 1., ase_time_unit()}[unit->choice({"Angstrom/fs", "Angstrom/ps", "ase"})];
   const auto axes = [](const Setting& list) { return list.list().size() == 2 ? 2 : 3; };
   if (const auto periodic = system.find("periodic")) read_periodic(*periodic, axes(*periodic));
   if (const auto copies = system.find("replicate")) {

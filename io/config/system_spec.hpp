@@ -26,6 +26,7 @@ struct FileSpec {
   std::int64_t frame = -1;
   std::optional<int> dimensions;
   std::optional<Box> box;
+  std::optional<double> time_unit;  // of velocity_unit, in picoseconds
 };
 
 // The [system] table, checked as far as it can be without opening a file.

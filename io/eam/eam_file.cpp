@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/formats/elements.hpp"
 #include "io/text/line_reader.hpp"
 #include "runtime/failure.hpp"
 
@@ -27,7 +28,7 @@ struct Axis {
 
 class Reader {
  public:
-  explicit Reader(const std::string& path) : lines_(path) {}
+  Reader(const std::string& path, bool is_padded) : lines_(path), is_padded_(is_padded) {}
 
   PotentialFile read() {
     read_units();
@@ -39,7 +40,7 @@ class Reader {
     } else {
       read_funcfl(head);
     }
-    if (has_word()) {
+    if (has_word() && parse_real(lines_.words()[used_])) {  // words after the tables are a remark
       lines_.refuse(
           fmt::format("the tables that the header announces have ended, but the file goes on with \"{}\"",
                       printable(lines_.words()[used_])));
@@ -71,6 +72,8 @@ class Reader {
           "not the numbers of a funcfl header");
     }
     read_element(head[0]);
+    const std::string_view symbol = element_symbol(parse_integer(head[0].words[0]).value_or(0));
+    if (math::abs(file_.masses[0] / atomic_weight(symbol).value_or(-1) - 1) < 0.01) file_.symbol = symbol;
     read_grids(head[1]);
     const Samples embedding = table(rho_, "the embedding energy");
     file_.charge = table(r_, "the effective charge");
@@ -185,10 +188,12 @@ class Reader {
         lines_.refuse(fmt::format("{} is {:g}, beyond the limit of {:g}", what, value, value_max));
       samples.values.push_back(value);
     }
+    if (is_padded_) used_ = lines_.words().size();
     return samples;
   }
 
   LineReader lines_;
+  bool is_padded_;
   std::size_t used_ = 0;  // words of the current line
   Axis rho_, r_;
   PotentialFile file_;
@@ -196,7 +201,19 @@ class Reader {
 
 }  // namespace
 
-PotentialFile read_potential_file(const std::string& path) { return Reader(path).read(); }
+// A table may begin where the last one ends, or on a new line after spare values, which LAMMPS skips.
+// No file with the wrong one of the two has the count of values that its header announces.
+PotentialFile read_potential_file(const std::string& path) {
+  try {
+    return Reader(path, false).read();
+  } catch (const Failure& unpadded) {
+    try {
+      return Reader(path, true).read();
+    } catch (const Failure&) {
+      throw Failure(unpadded.code(), unpadded.what());
+    }
+  }
+}
 
 Potential mix_funcfl(const std::vector<const PotentialFile*>& files) {
   Potential alloy;

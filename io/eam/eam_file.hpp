@@ -11,8 +11,9 @@ struct PotentialFile {
   Potential potential;
   std::vector<double> masses;      // by element
   std::vector<std::string> names;  // by element; a funcfl file has none
-  Samples charge;                  // Z(r), in a funcfl file
-  std::string units;               // from a UNITS: tag on the first line; may be empty
+  std::string symbol;  // of a funcfl file's element, if its atomic number and its mass agree on one
+  Samples charge;      // Z(r), in a funcfl file
+  std::string units;   // from a UNITS: tag on the first line; may be empty
 
   bool is_funcfl() const { return names.empty(); }
 };

@@ -17,14 +17,18 @@ void reorder(std::vector<T>& values, const std::vector<std::uint32_t>& order) {
   values = std::move(sorted);
 }
 
-void rotate(Configuration& system, Cell& cell) {
+void rotate(FileContents& contents, Cell& cell) {
+  Configuration& system = contents.system;
   const Vec3d x = cell.a / norm(cell.a);
   const Vec3d z = cross(cell.a, cell.b) / norm(cross(cell.a, cell.b));
   const Vec3d y = cross(z, x);
   const auto turned = [&](Vec3d v) { return Vec3d{dot(v, x), dot(v, y), dot(v, z)}; };
   cell = {turned(cell.a), turned(cell.b), turned(cell.c), turned(cell.origin)};
   for (Vec3d& position : system.positions) position = turned(position);
-  for (Vec3& velocity : system.velocities) velocity = turned(velocity.as<double>()).as<Real>();
+  for (auto* velocities : {&system.velocities, &contents.ase_velocities}) {
+    for (Vec3& velocity : *velocities) velocity = turned(velocity.as<double>()).as<Real>();
+  }
+  contents.is_rotated = true;
 }
 
 }  // namespace
@@ -123,7 +127,8 @@ void check_claim(const LineReader& reader, std::int64_t rows, std::size_t words_
   }
 }
 
-void sort_by_id(Configuration& system, const LineReader& reader, const std::vector<std::int64_t>& lines) {
+void sort_by_id(FileContents& contents, const LineReader& reader, const std::vector<std::int64_t>& lines) {
+  Configuration& system = contents.system;
   const std::vector<std::int64_t>& ids = system.ids;
   if (std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end()) return;
   std::vector<std::uint32_t> order(ids.size());
@@ -136,12 +141,14 @@ void sort_by_id(Configuration& system, const LineReader& reader, const std::vect
   }
   const auto reorder_all = [&](auto&... arrays) { (reorder(arrays, order), ...); };
   reorder_all(system.ids, system.types, system.masses, system.positions, system.images, system.velocities,
-              system.charges, system.diameters, system.orientations, system.molecules);
+              system.charges, system.diameters, system.orientations, system.molecules,
+              contents.ase_velocities);
 }
 
 bool Cell::has_volume() const { return math::abs(dot(cross(a, b), c)) > 1e-9 * norm(a) * norm(b) * norm(c); }
 
-void set_cell(Configuration& system, Cell cell, const std::string& file) {
+void set_cell(FileContents& contents, Cell cell, const std::string& file) {
+  Configuration& system = contents.system;
   if (!cell.has_volume()) fail(Exit::bad_input, "{}: the cell's three edges enclose no volume", file);
   if (dot(cross(cell.a, cell.b), cell.c) < 0) {  // the same cell, from its opposite face
     cell.origin += cell.c;
@@ -150,12 +157,12 @@ void set_cell(Configuration& system, Cell cell, const std::string& file) {
   }
   if (cell.a.y != 0 || cell.a.z != 0 || cell.b.z != 0 || cell.a.x < 0 || cell.b.y < 0) {
     if (!system.orientations.empty()) {
-      fail(Exit::bad_input,
-           "{}: with orientations, the cell's first edge must lie along x and its second in the xy plane",
-           file);
+      contents.flaws.emplace(
+          OptionalField::orientations,
+          file +
+              ": with orientations, the cell's first edge must lie along x and its second in the xy plane");
     }
-    rotate(system, cell);
-    warn(file + ": rotated, so that the cell's first edge lies along x and its second in the xy plane");
+    rotate(contents, cell);
   }
   system.box.origin = cell.origin;
   system.box.lengths = {cell.a.x, cell.b.y, cell.c.z};
@@ -164,16 +171,27 @@ void set_cell(Configuration& system, Cell cell, const std::string& file) {
   system.box.yz = cell.c.y;
 }
 
+std::pair<double, double> extent_in_edges(const Configuration& system, int axis) {
+  const auto share = [&](Vec3d position) {
+    return system.box.to_fractions(position - system.box.origin)[axis];
+  };
+  const auto [low, high] = std::ranges::minmax(system.positions, {}, share);
+  return {share(low), share(high)};
+}
+
+void centre_box(Configuration& system, int axis) {
+  const auto [low, high] = extent_in_edges(system, axis);
+  Vec3d shift;
+  shift[axis] = (low + high - 1) / 2;
+  system.box.origin += system.box.to_cartesian(shift);
+}
+
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& file) {
   if (count == 0) fail(Exit::bad_input, "{}: holds no frame", file);
   if (frame >= count || frame < -count) {
     fail(Exit::bad_input, "{}: there is no frame {}: the file has {}, counted from 0", file, frame, count);
   }
   return frame < 0 ? frame + count : frame;
-}
-
-void say_ignored(const std::string& file, const std::vector<std::string>& parts) {
-  if (!parts.empty()) warn(file + ": ignored: " + printable(comma_list(parts), 600));
 }
 
 }  // namespace perdure

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/formats/file_contents.hpp"
 #include "io/text/line_reader.hpp"
-#include "physics/system/configuration.hpp"
 
 // What the readers share in turning a file's contents into a Configuration.
 namespace perdure {
@@ -37,7 +37,7 @@ Vector3<std::int32_t> read_image(const LineReader& reader, const std::string_vie
 void check_claim(const LineReader& reader, std::int64_t rows, std::size_t words_each, std::string_view what);
 
 // Puts the particles in order of id, before any topology refers to them. `lines` has each one's line.
-void sort_by_id(Configuration& system, const LineReader& reader, const std::vector<std::int64_t>& lines);
+void sort_by_id(FileContents& contents, const LineReader& reader, const std::vector<std::int64_t>& lines);
 
 // A cell with any edges.
 struct Cell {
@@ -47,12 +47,15 @@ struct Cell {
 };
 
 // Sets the box, turning the particles with it if `a` is not along x or `b` not in the xy plane.
-void set_cell(Configuration& system, Cell cell, const std::string& file);
+void set_cell(FileContents& contents, Cell cell, const std::string& file);
+
+// The least and the greatest share of the box's edge along this axis at which a particle lies.
+std::pair<double, double> extent_in_edges(const Configuration& system, int axis);
+
+// Slides the box along one edge, until the particles are in its middle.
+void centre_box(Configuration& system, int axis);
 
 // The place of `frame` among `count` frames; a negative one counts from the end.
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& file);
-
-// One warning for everything in a file that is not used.
-void say_ignored(const std::string& file, const std::vector<std::string>& parts);
 
 }  // namespace perdure

@@ -40,6 +40,18 @@ std::optional<double> atomic_weight(std::string_view symbol) {
   return found == elements.end() ? std::nullopt : std::optional(found->weight);
 }
 
+std::vector<int> atomic_numbers_of(const std::vector<std::string>& type_names) {
+  const bool are_all =
+      std::ranges::all_of(type_names, [](const auto& name) { return atomic_weight(name).has_value(); });
+  std::vector<int> numbers;
+  for (const std::string& name : type_names) {
+    const auto* found = std::ranges::find(elements, name, &Element::symbol);
+    const bool counts = found != elements.end() && (are_all || name.size() > 1);
+    numbers.push_back(counts ? static_cast<int>(found - elements.begin()) + 1 : 0);
+  }
+  return numbers;
+}
+
 std::string_view element_symbol(std::int64_t atomic_number) {
   if (atomic_number < 1 || atomic_number > std::ssize(elements)) return "";
   return elements[static_cast<std::size_t>(atomic_number - 1)].symbol;

@@ -57,8 +57,8 @@ std::vector<std::string> split_names(std::string_view text, bool in_slots) {
 
 }  // namespace
 
-GsdChunks::GsdChunks(const std::string& path, std::int64_t frame) : file_(path) {
-  static_assert(sizeof(Entry) == 32);
+GsdChunks::GsdChunks(const std::string& path) : file_(path) {
+  static_assert(sizeof(Entry) == 32 && offsetof(Header, application) == application_offset);
   if (file_.head(magic.size()) != magic) file_.refuse("is not a GSD file: it starts with other bytes");
   const auto header = load<Header>(bytes(0, 1, sizeof(Header), "the header").data());
   const std::uint32_t version = header.file_version >> 16;
@@ -69,24 +69,31 @@ GsdChunks::GsdChunks(const std::string& path, std::int64_t frame) : file_(path) 
   const std::string schema = until_zero({header.schema.data(), header.schema.size()});
   if (schema != "hoomd") file_.refuse("has the schema " + in_quotes(schema) + ", not \"hoomd\"");
 
-  const auto names = split_names(
-      bytes(header.names_offset, header.names_capacity, name_slot, "the list of names"), version < 2);
+  application_ = until_zero({header.application.data(), header.application.size()});
+  names_ = split_names(bytes(header.names_offset, header.names_capacity, name_slot, "the list of names"),
+                       version < 2);
   const std::string index = bytes(header.index_offset, header.index_capacity, sizeof(Entry), "the index");
-  std::vector<Entry> entries;
   for (std::size_t at = 0; at < index.size() && load<Entry>(&index[at]).offset != 0; at += sizeof(Entry)) {
     const auto entry = load<Entry>(&index[at]);
-    if (entry.name >= names.size() || entry.type < 1 || entry.type > number_types.size() ||
-        entry.frame >= INT32_MAX || (!entries.empty() && entry.frame < entries.back().frame)) {
-      file_.refuse(fmt::format("entry {} of the index is damaged", entries.size()));
+    if (entry.name >= names_.size() || entry.type < 1 || entry.type > number_types.size() ||
+        entry.frame >= INT32_MAX || (!entries_.empty() && entry.frame < entries_.back().frame)) {
+      file_.refuse(fmt::format("entry {} of the index is damaged", entries_.size()));
     }
-    entries.push_back(entry);
+    entries_.push_back(entry);
   }
-  const auto frames = static_cast<std::int64_t>(entries.empty() ? 0 : entries.back().frame + 1);
-  const auto wanted = static_cast<std::uint64_t>(frame_index(frame, frames, file_.name()));
-  for (const Entry& entry : entries) {
-    if (entry.frame == 0) first_[names[entry.name]] = entry;
-    if (entry.frame == wanted) own_[names[entry.name]] = entry;
-  }
+}
+
+void GsdChunks::select(std::int64_t frame) {
+  const auto chunks_of = [&](std::int64_t index) {
+    std::map<std::string, Entry> chunks;
+    for (const Entry& entry :
+         std::ranges::equal_range(entries_, static_cast<std::uint64_t>(index), {}, &Entry::frame))
+      chunks[names_[entry.name]] = entry;
+    return chunks;
+  };
+  own_ = chunks_of(frame_index(frame, frames(), file_.name()));
+  first_ = chunks_of(0);
+  used_.clear();
 }
 
 std::string GsdChunks::bytes(std::uint64_t offset, std::uint64_t count, std::uint64_t size,
@@ -161,6 +168,15 @@ std::size_t GsdChunks::count(const std::string& group) {
     });
   }
   return static_cast<std::size_t>(count);
+}
+
+// Not by way of a double, which would round a step above 2^53.
+std::int64_t GsdChunks::step() {
+  constexpr const char* name = "configuration/step";
+  const Entry* entry = take(name);
+  if (entry == nullptr || number_types[entry->type - 1].size != sizeof(std::int64_t)) return 0;
+  return load<std::int64_t>(
+      bytes(static_cast<std::uint64_t>(entry->offset), 1, sizeof(std::int64_t), name).data());
 }
 
 std::vector<std::string> GsdChunks::unused() const {

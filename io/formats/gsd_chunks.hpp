@@ -15,8 +15,16 @@ class GsdChunks {
  public:
   static constexpr std::string_view magic = "\xDF\x65\xDF\x65\xDF\x65\xDF\x65";
 
-  GsdChunks(const std::string& path, std::int64_t frame);
+  static constexpr std::size_t application_offset = 48;
 
+  explicit GsdChunks(const std::string& path);
+
+  std::int64_t frames() const {
+    return entries_.empty() ? 0 : static_cast<std::int64_t>(entries_.back().frame) + 1;
+  }
+  void select(std::int64_t frame);  // a negative one counts from the end
+
+  const std::string& application() const { return application_; }  // that wrote the file
   const InputFile& file() const { return file_; }
 
   // Each of these is empty or has the default where the frame has no such chunk.
@@ -26,6 +34,7 @@ class GsdChunks {
   std::vector<std::string> type_names(const std::string& group);
   // "<group>/N". Where it differs from frame 0's, that frame's rows are not inherited.
   std::size_t count(const std::string& group);
+  std::int64_t step();
 
   // The chunks that nothing has asked for.
   std::vector<std::string> unused() const;
@@ -46,6 +55,9 @@ class GsdChunks {
   const Entry* take(const std::string& name);
 
   InputFile file_;
+  std::string application_;
+  std::vector<std::string> names_;
+  std::vector<Entry> entries_;
   std::map<std::string, Entry> own_, first_;
   std::vector<std::string> used_;
 };

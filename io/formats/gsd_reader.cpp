@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/formats/conform.hpp"
+#include "io/formats/file_title.hpp"
 #include "io/formats/gsd_chunks.hpp"
 #include "io/formats/readers.hpp"
 #include "physics/builders/builders.hpp"
@@ -12,7 +13,7 @@ namespace {
 constexpr const char* id_log = "log/particles/id";
 
 // The box is centred on the origin, and its tilts are ratios.
-Box read_box(GsdChunks& chunks) {
+Box read_gsd_box(GsdChunks& chunks) {
   std::vector<double> values = chunks.numbers("configuration/box", 6, 1);
   if (values.empty()) values = {1, 1, 1, 0, 0, 0};
   const std::vector<double> stated = chunks.numbers("configuration/dimensions", 1, 1);
@@ -50,13 +51,17 @@ bool is_index(double value, std::size_t count) {
   return value >= 0 && value < static_cast<double>(count) && value == math::floor(value);
 }
 
+// Where the file has no names, a type goes by its number.
 std::vector<std::uint32_t> read_types(GsdChunks& chunks, const std::string& group, std::size_t rows,
-                                      std::size_t type_count) {
-  const std::string wanted = fmt::format("the index of one of the {} names in {}/types", type_count, group);
+                                      std::vector<std::string>& names) {
+  const std::size_t count = names.empty() ? term_types_max : names.size();
+  const std::string wanted = fmt::format("the index of one of the {} names in {}/types", count, group);
   auto types = rows_of<std::uint32_t>(chunks, group + "/typeid", rows, 1, wanted, [&](const double* row) {
-    return is_index(*row, type_count) ? std::optional(static_cast<std::uint32_t>(*row)) : std::nullopt;
+    return is_index(*row, count) ? std::optional(static_cast<std::uint32_t>(*row)) : std::nullopt;
   });
   types.resize(rows);
+  for (const std::uint32_t last = std::ranges::max(types); names.size() <= last;)
+    names.push_back(std::to_string(names.size()));
   return types;
 }
 
@@ -84,51 +89,74 @@ Configuration read_particles(GsdChunks& chunks) {
   // A writer leaves out what has its default, and only a lone particle can do without a position.
   if (positions.empty() && count > 1)
     chunks.file().refuse(fmt::format("the frame has {} particles, but no particles/position", count));
-  Configuration system = numbered_particles(read_box(chunks), count);
+  Configuration system = numbered_particles(read_gsd_box(chunks), count);
   system.positions = std::move(positions);
   system.positions.resize(count);
   system.type_names = chunks.type_names("particles");
   if (system.type_names.empty()) system.type_names = {"A"};
-  system.types = read_types(chunks, "particles", count, system.type_names.size());
+  system.types = read_types(chunks, "particles", count, system.type_names);
 
-  const auto sizes = [&](const char* name) {
-    return rows_of<Real>(chunks, name, count, 1, "from 1e-30 to 1e30",
-                         [](const double* row) { return narrowed_size(*row); });
-  };
-  system.masses = sizes("particles/mass");
-  system.masses.resize(count, 1);
-  system.diameters = sizes("particles/diameter");
   system.charges = rows_of<Real>(chunks, "particles/charge", count, 1, "",
                                  [](const double* row) { return narrowed(*row); });
-  system.velocities = rows_of<Vec3>(chunks, "particles/velocity", count, 3, "",
-                                    [](const double* row) { return vector_at(row).as<Real>(); });
   system.images =
       rows_of<Vector3<std::int32_t>>(chunks, "particles/image", count, 3, "whole numbers", image_at);
-  system.orientations = rows_of<Quaternion>(chunks, "particles/orientation", count, 4,
-                                            "a quaternion other than zero", orientation_at);
   system.molecules = rows_of<std::int64_t>(chunks, "perdure/molecule", count, 1, "an id", id_at);
   return system;
 }
 
+std::vector<Real> read_sizes(GsdChunks& chunks, FileContents& contents, OptionalField field,
+                             const char* name) {
+  std::vector<Real> sizes(contents.system.size());
+  contents.try_reading(field, [&] {
+    sizes = rows_of<Real>(chunks, name, sizes.size(), 1, "",
+                          [](const double* row) { return narrowed_size(*row).value_or(0); });
+    if (const auto wrong = std::ranges::find(sizes, 0.F); wrong != sizes.end())
+      chunks.file().refuse(
+          fmt::format("row {} of {} must be from 1e-30 to 1e30", wrong - sizes.begin(), name));
+  });
+  return sizes;
+}
+
+void read_optional_fields(GsdChunks& chunks, FileContents& contents) {
+  Configuration& system = contents.system;
+  system.masses = read_sizes(chunks, contents, OptionalField::masses, "particles/mass");
+  system.masses.resize(system.size());
+  system.diameters = read_sizes(chunks, contents, OptionalField::diameters, "particles/diameter");
+  contents.try_reading(OptionalField::velocities, [&] {
+    system.velocities = rows_of<Vec3>(chunks, "particles/velocity", system.size(), 3, "",
+                                      [](const double* row) { return vector_at(row).as<Real>(); });
+  });
+  contents.try_reading(OptionalField::orientations, [&] {
+    system.orientations = rows_of<Quaternion>(chunks, "particles/orientation", system.size(), 4,
+                                              "a quaternion other than zero", orientation_at);
+  });
+}
+
+void find_unsupported(GsdChunks& chunks, FileContents& contents) {
+  for (const char* group : {"impropers", "constraints", "pairs"}) {
+    if (chunks.count(group) > 0) contents.unsupported.emplace_back(group);
+  }
+  const std::vector<double> bodies = chunks.numbers("particles/body", contents.system.size(), 1);
+  if (std::ranges::any_of(bodies, [](double body) { return is_index(body, INT32_MAX); }))
+    contents.unsupported.emplace_back("rigid_bodies");
+}
+
 // GSD has no ids; Perdure logs its own. Another program's log of that name may mean something else.
-bool take_logged_ids(GsdChunks& chunks, Configuration& system) {
+void take_logged_ids(GsdChunks& chunks, Configuration& system) {
   const std::vector<double> ids = chunks.numbers(id_log, system.size(), 1);
   const bool are_ids = std::ranges::all_of(ids, [](double id) { return id_at(&id).has_value(); }) &&
                        std::ranges::adjacent_find(ids, std::greater_equal<>()) == ids.end();
   if (are_ids)
     std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
-  return are_ids;
 }
 
 Terms read_terms(GsdChunks& chunks, const std::string& group, std::size_t members, std::size_t particles) {
   const std::size_t count = chunks.count(group);
+  if (count == 0) return {};
   Terms terms{.type_names = chunks.type_names(group)};
-  if (count == 0) return terms;
   const std::vector<double> values = chunks.numbers(group + "/group", count, members);
-  if (values.empty() || terms.type_names.empty()) {
-    chunks.file().refuse(fmt::format("the frame has {0} {1}, but no {1}/{2}", count, group,
-                                     values.empty() ? "group" : "types"));
-  }
+  if (values.empty())
+    chunks.file().refuse(fmt::format("the frame has {0} {1}, but no {1}/group", count, group));
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!is_index(values[i], particles) || std::count(&values[i - i % members], &values[i], values[i]) != 0) {
       chunks.file().refuse(fmt::format("row {} of {}/group must name {} different particles, from 0 to {}",
@@ -136,23 +164,59 @@ Terms read_terms(GsdChunks& chunks, const std::string& group, std::size_t member
     }
     terms.members.push_back(static_cast<std::uint32_t>(values[i]));
   }
-  terms.types = read_types(chunks, group, count, terms.type_names.size());
+  terms.types = read_types(chunks, group, count, terms.type_names);
   return terms;
 }
 
+// Perdure's files have these, and another program's may hold anything under their names.
+std::vector<double> logged(GsdChunks& chunks, const char* name, std::size_t rows, std::size_t columns) {
+  return chunks.application().starts_with("perdure") ? chunks.numbers(name, rows, columns)
+                                                     : std::vector<double>();
+}
+
+class GsdFrames final : public FrameSource {
+ public:
+  explicit GsdFrames(const std::string& path) : chunks_(path) {}
+
+  std::int64_t size() const override { return chunks_.frames(); }
+
+  FileContents read(std::int64_t frame) override {
+    chunks_.select(frame);
+    FileContents contents{.system = read_particles(chunks_)};
+    Configuration& system = contents.system;
+    read_title(chunks_.application(), contents);
+    contents.states_dimensions = !chunks_.numbers("configuration/dimensions", 1, 1).empty();
+    read_optional_fields(chunks_, contents);
+    for (std::size_t kind = 0; kind < system.topology.size(); ++kind)
+      system.topology[kind] = read_terms(chunks_, term_names[kind], kind + 2, system.size());
+    find_unsupported(chunks_, contents);
+    read_log(contents);
+    contents.ignored = chunks_.unused();
+    std::erase_if(contents.ignored, [&](const std::string& name) {
+      const auto is_in = [&](const std::string& group) { return name.starts_with(group + "/"); };
+      return name == "perdure/padding" || name == "log/time" || name.ends_with("/types") ||
+             std::ranges::any_of(contents.unsupported, is_in);
+    });
+    return contents;
+  }
+
+ private:
+  void read_log(FileContents& contents) {
+    contents.step = chunks_.step();
+    for (const double time : logged(chunks_, "log/time", 1, 1)) contents.time = time;
+    const std::vector<double> forces = logged(chunks_, "log/particles/force", contents.system.size(), 3);
+    for (std::size_t at = 0; at < forces.size(); at += 3)
+      contents.forces.push_back(vector_at(&forces[at]).as<Real>());
+    take_logged_ids(chunks_, contents.system);
+  }
+
+  GsdChunks chunks_;
+};
+
 }  // namespace
 
-Configuration read_gsd(const std::string& path, std::int64_t frame) {
-  GsdChunks chunks(path, frame);
-  Configuration system = read_particles(chunks);
-  for (std::size_t kind = 0; kind < system.topology.size(); ++kind) {
-    system.topology[kind] = read_terms(chunks, term_names[kind], kind + 2, system.size());
-  }
-  std::vector<std::string> ignored = chunks.unused();
-  if (take_logged_ids(chunks, system)) std::erase(ignored, id_log);
-  for (const char* name : {"configuration/step", "log/time", "perdure/padding"}) std::erase(ignored, name);
-  say_ignored(chunks.file().name(), ignored);
-  return system;
+std::unique_ptr<FrameSource> open_gsd_frames(const std::string& path) {
+  return std::make_unique<GsdFrames>(path);
 }
 
 }  // namespace perdure

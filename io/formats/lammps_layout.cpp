@@ -94,42 +94,98 @@ AtomColumns columns_of(const std::string& style) {
   return {.molecule = style != "atomic" && style != "charge", .charge = style == "charge" || style == "full"};
 }
 
-// The style that the config or the comment after "Atoms" names, or nothing.
-std::string stated_style(const LineReader& reader, const StyleClues& clues) {
-  std::string hint = clues.hint.substr(0, clues.hint.find_first_of(" \t/"));
-  const std::vector<std::string> others{"amoeba", "body",     "bpm",       "dielectric", "dipole", "dpd",
-                                        "edpd",   "electron", "ellipsoid", "hybrid",     "line",   "mdpd",
-                                        "oxdna",  "peri",     "smd",       "sph",        "sphere", "spin",
-                                        "tdpd",   "template", "tri",       "wavepacket"};
-  if (std::ranges::count(others, hint) != 0 && clues.configured.empty()) {
+// The style that the config or the comment after "Atoms" names, or nothing. `width` is without image flags.
+std::string stated_style(const LineReader& reader, const StyleClues& clues, std::size_t width) {
+  const std::string hint = lowered(clues.hint.substr(0, clues.hint.find_first_of(" \t/")));
+  const std::vector<std::string> others{
+      "amoeba",   "apip",      "body",   "bpm",  "dielectric", "dipole",   "dpd",  "edpd",
+      "electron", "ellipsoid", "hybrid", "line", "mdpd",       "oxdna",    "peri", "rheo",
+      "smd",      "sph",       "sphere", "spin", "tdpd",       "template", "tri",  "wavepacket"};
+  if (std::ranges::count(others, hint) != 0)
     reader.refuse("the atom style " + in_quotes(hint) + " cannot be read" + suggestion("", atom_style_names));
-  }
-  if (std::ranges::count(atom_style_names, hint) == 0) hint.clear();
+  if (std::ranges::count(atom_style_names, hint) == 0) return clues.configured;
   if (clues.configured.empty()) return hint;
-  if (!hint.empty() && columns_of(hint).names() != columns_of(clues.configured).names()) {
-    warn(fmt::format("{}: read as atom style {}, as the config says; the file says {}", reader.name(),
-                     clues.configured, hint));
+  // A comment that does not fit the rows is evidently the wrong one of the two.
+  if (columns_of(hint).count() == width && columns_of(hint).names() != columns_of(clues.configured).names()) {
+    reader.refuse(
+        fmt::format("the file says \"Atoms # {}\", but system.atom_style is \"{}\"; correct one of them",
+                    hint, clues.configured));
   }
   return clues.configured;
 }
 
-// Both styles have six columns: id type charge x y z, and id molecule type x y z.
-bool is_molecular(const LineReader& reader, const StyleClues& clues) {
-  if (std::ranges::any_of(clues.header.counts.begin() + 1, clues.header.counts.end(),
-                          [](auto n) { return n > 0; }))
-    return true;
+bool has_terms(const Header& header) {
+  return std::ranges::any_of(header.counts.begin() + 1, header.counts.end(), [](auto n) { return n > 0; });
+}
+
+// Whether `test` holds for any row of Atoms, at the first of which the reader stands.
+template <class Test>
+bool any_row(LineReader& reader, const StyleClues& clues, Test test) {
   LineReader scout(clues.path);
   while (scout.number() + 1 < reader.number() && scout.next()) {
   }
   for (std::int64_t row = 0; row < clues.header.counts[0] && scout.next_with_words(); ++row) {
-    const auto& words = scout.words();
-    if (words.size() < 6) return false;  // reading it will name the mistake
-    if (!clues.types.find(words[2])) return false;
-    if (!clues.types.find(words[1]) || !parse_real(words[2])) return true;
+    // Reading a row of another width will name the mistake.
+    if (scout.words().size() != reader.words().size() || test(scout.words())) return true;
   }
+  return false;
+}
+
+[[noreturn]] void refuse_unnamed_style(const LineReader& reader, const char* style, const char* other) {
   reader.refuse(
-      "the atom style could be charge (id type charge x y z) or molecular (id molecule type x y z); "
-      "set atom_style in [system], or write \"Atoms # charge\" or \"Atoms # molecular\"");
+      fmt::format("the atom style could be {0} ({1}) or {2}; if it is {0}, set atom_style in [system], or "
+                  "write \"Atoms # {0}\"",
+                  style, columns_of(style).names(), other));
+}
+
+// Both styles have six columns: id type charge x y z, and id molecule type x y z.
+bool is_molecular(LineReader& reader, const StyleClues& clues) {
+  if (has_terms(clues.header)) return true;
+  bool molecular = false;
+  const auto settles = [&](const auto& words) {
+    if (!clues.types.find(words[2])) return true;
+    molecular = !clues.types.find(words[1]) || !parse_real(words[2]);
+    return molecular;
+  };
+  if (!any_row(reader, clues, settles))
+    refuse_unnamed_style(reader, "charge", "molecular (id molecule type x y z)");
+  return molecular;
+}
+
+// The other styles with seven columns are id type, a size, a density, x y z. They have no Masses section.
+bool is_surely_full(LineReader& reader, const StyleClues& clues) {
+  const auto settles = [&](const auto& words) {
+    return !clues.types.find(words[1]) || parse_real(words[3]).value_or(0) <= 0;
+  };
+  if (has_terms(clues.header) || any_row(reader, clues, settles)) return true;
+  for (LineReader scout(clues.path); scout.next_with_words();) {
+    if (scout.number() > 1 && phrase(scout) == "Masses") return true;
+  }
+  return false;
+}
+
+// In other styles the last three columns are a dipole, a spin or the position, and so not all "0".
+bool has_image_flags(LineReader& reader, const StyleClues& clues) {
+  return any_row(reader, clues, [](const auto& words) {
+    return std::all_of(words.end() - 3, words.end(), [](std::string_view word) { return word == "0"; });
+  });
+}
+
+std::string style_from_rows(LineReader& reader, const StyleClues& clues, std::size_t plain) {
+  const std::size_t width = reader.words().size();
+  if (plain < 5 || plain > 7)
+    reader.refuse(fmt::format(
+        "a row of Atoms has 5 to 10 columns in the atom styles that can be read, but this has {}", width));
+  if (plain == 7) {
+    if (!is_surely_full(reader, clues))
+      refuse_unnamed_style(reader, "full", "one that cannot be read, such as sphere");
+    return "full";
+  }
+  if (plain == 6 && is_molecular(reader, clues)) return "molecular";
+  const char* style = plain == 5 ? "atomic" : "charge";
+  if (width > plain && !has_image_flags(reader, clues))
+    refuse_unnamed_style(reader, style, "one that cannot be read, such as dipole or sph");
+  return style;
 }
 
 }  // namespace
@@ -147,7 +203,7 @@ Header read_header(LineReader& reader) {
   if (!reader.next()) reader.refuse("the file is empty");
   if (reader.line().starts_with("ITEM:"))
     reader.refuse("this is a LAMMPS dump; only data files (write_data) can be read");
-  Header header;
+  Header header{.title = std::string(reader.line())};
   Entries entries;
   while (reader.next_with_words()) {
     const auto& words = reader.words();
@@ -207,15 +263,8 @@ std::string AtomColumns::names() const {
 AtomColumns find_columns(LineReader& reader, const StyleClues& clues) {
   const std::size_t width = reader.words().size();
   const std::size_t plain = width >= 8 ? width - 3 : width;
-  std::string style = stated_style(reader, clues);
-  if (style.empty()) {
-    if (plain < 5 || plain > 7)
-      reader.refuse(fmt::format("a row of Atoms has 5 to 10 columns, but this has {}", width));
-    style = plain == 5                    ? "atomic"
-            : plain == 7                  ? "full"
-            : is_molecular(reader, clues) ? "molecular"
-                                          : "charge";
-  }
+  std::string style = stated_style(reader, clues, plain);
+  if (style.empty()) style = style_from_rows(reader, clues, plain);
   AtomColumns columns = columns_of(style);
   if (plain != columns.count()) {
     reader.refuse(fmt::format(

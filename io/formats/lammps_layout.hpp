@@ -37,6 +37,7 @@ bool at_section(LineReader& reader);
 struct Header {
   std::array<std::int64_t, 4> counts{}, type_counts{};
   Cell cell;
+  std::string title;
 };
 
 // Leaves the reader at the first line of the body, if there is one.

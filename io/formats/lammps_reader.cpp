@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "io/formats/file_title.hpp"
 #include "io/formats/lammps_layout.hpp"
 #include "io/formats/readers.hpp"
 #include "runtime/failure.hpp"
@@ -24,9 +25,12 @@ const std::vector<std::string> read_sections{"Atoms",
                                              "Angle Type Labels",
                                              "Dihedral Type Labels"};
 
+// With their names in `ignore`.
+const std::map<std::string, std::string> unsupported_sections{{"Impropers", "impropers"},
+                                                              {"CMAP", "crossterms"}};
+
 bool is_ignored(const std::string& section) {
-  return section.ends_with(" Coeffs") || section == "Impropers" || section == "Improper Type Labels" ||
-         section == "CMAP";
+  return section.ends_with(" Coeffs") || section == "Improper Type Labels";
 }
 
 class DataFile {
@@ -43,7 +47,8 @@ class DataFile {
     masses_.resize(names(0).size());
   }
 
-  Configuration read() {
+  FileContents read() {
+    read_title(header_.title, contents_);
     while (!reader_.words().empty()) read_section();
     for (std::size_t f = 0; f < families.size(); ++f) {
       if (header_.counts[f] > 0 && !seen_.contains(families[f].section)) {
@@ -52,9 +57,8 @@ class DataFile {
       }
     }
     for (const std::uint32_t type : system_.types) system_.masses.push_back(masses_[type]);
-    set_cell(system_, header_.cell, reader_.name());
-    say_ignored(reader_.name(), ignored_);
-    return std::move(system_);
+    set_cell(contents_, header_.cell, reader_.name());
+    return std::move(contents_);
   }
 
  private:
@@ -67,12 +71,7 @@ class DataFile {
   // Starts at a section's name, and ends at the next one's.
   void read_section() {
     section_ = lammps::phrase(reader_);
-    if (is_ignored(section_)) {
-      ignored_.push_back(section_);
-      while (reader_.next_with_words() && !at_section(reader_)) {
-      }
-      return;
-    }
+    if (is_ignored(section_) || unsupported_sections.contains(section_)) return skip_section();
     if (std::ranges::count(read_sections, section_) == 0) {
       reader_.refuse("unknown section " + in_quotes(section_) + suggestion(section_, read_sections));
     }
@@ -83,6 +82,16 @@ class DataFile {
     for (std::size_t f = 0; f < families.size(); ++f) {
       if (section_ == families[f].labels) read_labels(f);
       if (section_ == families[f].section && f > 0) read_terms(f);
+    }
+  }
+
+  void skip_section() {
+    bool has_rows = false;
+    while (reader_.next_with_words() && !at_section(reader_)) has_rows = true;
+    if (is_ignored(section_)) {
+      contents_.ignored.push_back(section_);
+    } else if (has_rows) {
+      contents_.unsupported.push_back(unsupported_sections.at(section_));
     }
   }
 
@@ -145,7 +154,7 @@ class DataFile {
       lines.push_back(reader_.number());
     });
     if (std::ranges::max(system_.ids) == 0) std::iota(system_.ids.begin(), system_.ids.end(), 1);
-    sort_by_id(system_, reader_, lines);
+    sort_by_id(contents_, reader_, lines);
   }
 
   void read_velocities() {
@@ -157,16 +166,20 @@ class DataFile {
       const std::uint32_t place = place_of(words[0]);
       if (given[place]) reader_.refuse(fmt::format("atom {} has a velocity already", system_.ids[place]));
       given[place] = true;
-      system_.velocities[place] = read_velocity(reader_, &words[1]);
+      contents_.try_reading(OptionalField::velocities,
+                            [&] { system_.velocities[place] = read_velocity(reader_, &words[1]); });
     });
   }
 
   void read_masses() {
+    std::vector<bool> given(masses_.size());
     for_rows(types_[0].count, "atom types", [&](const Words& words) {
       expect_columns(2, "type mass");
-      Real& mass = masses_[types_[0].at(reader_, words[0])];
-      if (mass != 0) reader_.refuse("type " + in_quotes(words[0]) + " has a mass already");
-      mass = read_size(reader_, words[1], "a mass");
+      const std::uint32_t type = types_[0].at(reader_, words[0]);
+      if (given[type]) reader_.refuse("type " + in_quotes(words[0]) + " has a mass already");
+      given[type] = true;
+      contents_.try_reading(OptionalField::masses,
+                            [&] { masses_[type] = read_size(reader_, words[1], "a mass"); });
     });
   }
 
@@ -214,13 +227,13 @@ class DataFile {
   std::vector<Real> masses_;  // by type
   std::string section_;
   std::set<std::string> seen_;
-  std::vector<std::string> ignored_;
-  Configuration system_;
+  FileContents contents_;
+  Configuration& system_ = contents_.system;
 };
 
 }  // namespace
 
-Configuration read_lammps_data(const std::string& path, const std::string& atom_style) {
+FileContents read_lammps_data(const std::string& path, const std::string& atom_style) {
   return DataFile(path, atom_style).read();
 }
 

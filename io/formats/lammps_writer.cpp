@@ -1,3 +1,4 @@
+#include "io/formats/file_title.hpp"
 #include "io/formats/lammps_layout.hpp"
 #include "io/formats/writers.hpp"
 
@@ -12,8 +13,8 @@ class DataWriter {
       : out_(path), system_(system), id_shift_(system.ids.front() == 0 ? 1 : 0) {}
 
   // Returns what was left out.
-  std::vector<std::string> write(std::int64_t step) {
-    out_.print("LAMMPS data file from Perdure, timestep = {}\n\n", step);
+  std::vector<std::string> write(const std::string& title) {
+    out_.print("{}\n\n", title);
     write_header();
     for (std::size_t f = 0; f < families.size(); ++f) write_labels(f);
     write_masses();
@@ -22,8 +23,6 @@ class DataWriter {
     out_.publish();
     if (!system_.diameters.empty()) left_out_.emplace_back("diameters");
     if (!system_.orientations.empty()) left_out_.emplace_back("orientations");
-    if (!(system_.box.periodic == Box().periodic)) left_out_.emplace_back("which axes are periodic");
-    if (system_.box.dimensions == 2) left_out_.emplace_back("the number of dimensions");
     return left_out_;
   }
 
@@ -115,10 +114,27 @@ class DataWriter {
   std::vector<std::string> left_out_;
 };
 
+class LammpsExport final : public FrameSink {
+ public:
+  explicit LammpsExport(files::Path path) : path_(std::move(path)) {}
+
+  void add(const FileContents& frame) override { frame_ = frame; }
+
+  void publish() override {
+    const std::string title = fmt::format("{}, timestep = {}{}, dimension = {}", lammps_export_title,
+                                          frame_.step, title_ending(frame_), frame_.system.box.dimensions);
+    say_left_out(path_, DataWriter(path_, frame_.system).write(title));
+  }
+
+ private:
+  files::Path path_;
+  FileContents frame_;
+};
+
 }  // namespace
 
-void write_lammps_data(const files::Path& path, const Configuration& system, std::int64_t step) {
-  say_left_out(path, DataWriter(path, system).write(step));
+std::unique_ptr<FrameSink> open_lammps_export(const files::Path& path) {
+  return std::make_unique<LammpsExport>(path);
 }
 
 }  // namespace perdure

@@ -1,19 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "physics/system/configuration.hpp"
-#include "physics/system/units.hpp"
+#include "io/formats/file_contents.hpp"
 
-// Each reader refuses a wrong file with exit 2, and warns of what it ignores.
-// A mass that the file does not give is 0, and build_system fills it in.
+// Each reader refuses a wrong file with exit 2. What depends on the run is left to build_system.
 namespace perdure {
 
-enum class FileFormat { lammps, gsd, xyz, checkpoint };
-inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint"};
+enum class FileFormat { lammps, gsd, xyz, checkpoint, h5md };
+inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint", "h5md"};
 
 // By the name's ending alone.
 std::optional<FileFormat> format_of_name(std::string name);
@@ -24,17 +23,26 @@ inline const std::vector<std::string> atom_style_names{"atomic", "charge",    "b
                                                        "angle",  "molecular", "full"};
 
 // `atom_style` is one of atom_style_names, or empty to go by the file.
-Configuration read_lammps_data(const std::string& path, const std::string& atom_style = "");
-
-// A negative frame counts from the end.
-Configuration read_gsd(const std::string& path, std::int64_t frame = -1);
+FileContents read_lammps_data(const std::string& path, const std::string& atom_style = "");
 
 struct XyzOptions {
-  std::int64_t frame = -1;
-  Units units = reduced_units;  // outside reduced units, an element has its atomic weight
-  std::optional<Box> box;       // for a file without a Lattice; it is centred on the particles
+  std::int64_t frame = -1;  // a negative one counts from the end
+  bool is_flat = false;
+  std::optional<Box> box;  // the lengths of the edges that the file leaves open
 };
 
-Configuration read_xyz(const std::string& path, const XyzOptions& options = {});
+FileContents read_xyz(const std::string& path, const XyzOptions& options = {});
+bool xyz_has_several_frames(const std::string& path);
+
+// A trajectory, of which one frame at a time is in memory.
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+  virtual std::int64_t size() const = 0;
+  virtual FileContents read(std::int64_t frame) = 0;  // a negative one counts from the end
+};
+
+std::unique_ptr<FrameSource> open_gsd_frames(const std::string& path);
+std::unique_ptr<FrameSource> open_h5md_frames(const std::string& path);
 
 }  // namespace perdure

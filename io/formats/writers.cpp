@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "io/formats/gsd_chunks.hpp"
 #include "io/text/words.hpp"
 #include "runtime/failure.hpp"
 
@@ -17,6 +18,16 @@ void TextOutput::publish() {
   flush();
   file_.close();
   draft_.publish();
+}
+
+bool is_export(const files::Path& path, FileFormat format) {
+  const std::string head = InputFile(path).head(1024);
+  if (format == FileFormat::lammps) return head.starts_with(lammps_export_title);
+  if (format == FileFormat::gsd)
+    return head.starts_with(GsdChunks::magic) && head.find(gsd_export_title) == GsdChunks::application_offset;
+  // ASE and OVITO, when they write such a file anew, change the order of its keys or its columns.
+  const std::size_t columns = head.find(R"(" Properties=species:S:1:pos:R:3:id:I:1:masses:R:1)");
+  return columns != std::string::npos && head.find("\" pbc=\"") < columns;
 }
 
 std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps) {
@@ -40,7 +51,7 @@ std::vector<std::string> as_words(const std::vector<std::string>& names, bool fo
 }
 
 void say_left_out(const files::Path& path, const std::vector<std::string>& parts) {
-  if (!parts.empty()) warn(printable(path.string()) + ": this format has no place for: " + comma_list(parts));
+  if (!parts.empty()) warn(printable(path.string()) + ": left out: " + comma_list(parts));
 }
 
 Box with_thickness(Box box) {

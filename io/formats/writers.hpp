@@ -5,15 +5,30 @@
 #include <string>
 #include <vector>
 
-#include "physics/system/configuration.hpp"
+#include "io/formats/readers.hpp"
 #include "runtime/files.hpp"
 
 // Numbers are written with the digits that read back to the same bits. A file appears whole or not at all.
 // Each writer warns of what its format cannot hold.
 namespace perdure {
 
-void write_lammps_data(const files::Path& path, const Configuration& system, std::int64_t step);
-void write_xyz(const files::Path& path, const Configuration& system, std::int64_t step, double time);
+class FrameSink {
+ public:
+  virtual ~FrameSink() = default;
+  virtual void add(const FileContents& frame) = 0;
+  virtual void publish() = 0;
+};
+
+// A LAMMPS data file takes one frame.
+std::unique_ptr<FrameSink> open_lammps_export(const files::Path& path);
+std::unique_ptr<FrameSink> open_gsd_export(const files::Path& path);
+std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path);
+
+inline constexpr std::string_view lammps_export_title = "LAMMPS data file from Perdure";
+inline constexpr std::string_view gsd_export_title = "perdure export";
+
+// Whether one of those wrote the file in this format, as its first bytes tell.
+bool is_export(const files::Path& path, FileFormat format);
 
 // A long text on its way to a file.
 class TextOutput {

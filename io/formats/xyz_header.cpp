@@ -1,20 +1,13 @@
 #include "io/formats/xyz_header.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
-#include "runtime/failure.hpp"
+#include "io/formats/file_title.hpp"
 
 namespace perdure {
 namespace {
-
-std::string lowered(std::string_view text) {
-  std::string result(text);
-  std::ranges::transform(result, result.begin(), [](unsigned char c) { return std::tolower(c); });
-  return result;
-}
 
 // Removes a key or a value from the front: a bare word, or a text in quotes or brackets.
 std::string_view take_token(std::string_view& rest, std::string_view stops) {
@@ -83,6 +76,7 @@ struct Property {
 
 const std::vector<Property> properties{
     {&XyzHeader::type, 1, {"type_name", "species", "element", "type"}},
+    {&XyzHeader::species, 1, {"species"}},
     {&XyzHeader::atomic_number, 1, {"z", "numbers"}},
     {&XyzHeader::position, 3, {"pos", "positions", "position"}},
     {&XyzHeader::id, 1, {"id"}},
@@ -93,8 +87,9 @@ const std::vector<Property> properties{
     {&XyzHeader::diameter, 1, {"diameter"}},
     {&XyzHeader::radius, 1, {"radius"}},
     {&XyzHeader::molecule, 1, {"molecule", "mol-id", "mol"}},
-    {&XyzHeader::image, 3, {"image"}},
-    {&XyzHeader::orientation, 4, {"quaternion"}},
+    {&XyzHeader::image, 3, {"image", "map_shift"}},
+    {&XyzHeader::quaternion, 4, {"quaternion"}},
+    {&XyzHeader::orientation, 4, {"orientation"}},
 };
 
 // name:type:width, again and again.
@@ -104,26 +99,32 @@ void read_columns(const LineReader& reader, std::string text, XyzHeader& header)
   split_words(text, fields);
   if (fields.size() % 3 != 0)
     reader.refuse("Properties must be name:type:count for each, as in species:S:1:pos:R:3");
-  std::map<std::string, std::pair<std::size_t, std::int64_t>> unused;  // start and width
+  std::map<std::string, std::pair<std::size_t, std::int64_t>> columns;  // start and width
   for (std::size_t i = 0; i < fields.size(); i += 3) {
     const std::int64_t width = reader.integer(fields[i + 2], "a count in Properties", 1, 1'000'000);
-    if (!unused.emplace(lowered(fields[i]), std::pair{header.width, width}).second) {
+    if (!columns.emplace(lowered(fields[i]), std::pair{header.width, width}).second) {
       reader.refuse("Properties has " + in_quotes(fields[i]) + " twice");
     }
     header.width += static_cast<std::size_t>(width);
   }
+  auto unused = columns;
   for (const Property& property : properties) {
     const auto name =
-        std::ranges::find_if(property.names, [&](const auto& known) { return unused.contains(known); });
+        std::ranges::find_if(property.names, [&](const auto& known) { return columns.contains(known); });
     if (name == property.names.end()) continue;
-    const auto [start, width] = unused.extract(*name).mapped();
+    const auto [start, width] = columns.at(*name);
+    if (*name == "map_shift" && header.is_from_quip) continue;        // there it leads into the cell, not out
+    if (width != property.width && *name == "orientation") continue;  // a direction, or an angle
     if (width != property.width)
       reader.refuse(
           fmt::format("the property {} must have {} columns, but has {}", *name, property.width, width));
     header.*property.column = start;
+    if (property.column == &XyzHeader::velocity) header.velocity_name = *name;
+    for (const std::string& synonym : property.names) unused.erase(synonym);
   }
   if (!header.position) reader.refuse("Properties has no pos:R:3");
-  unused.erase("species");  // beside type_name it is a stand-in
+  if (auto mask = unused.extract("move_mask"))
+    std::tie(header.move_mask, header.move_mask_width) = mask.mapped();
   for (const auto& entry : unused) header.ignored.push_back("the property " + entry.first);
 }
 
@@ -139,6 +140,7 @@ XyzHeader parse_xyz_header(const LineReader& reader) {
     };
     header.cell = Cell{edge(0), edge(1), edge(2), {}};
     if (auto origin = values.extract("origin")) {
+      header.has_origin = true;
       header.cell->origin =
           read_vector(reader, items_of(reader, "Origin", origin.mapped(), 3).data(), "a value of Origin");
     }
@@ -146,10 +148,14 @@ XyzHeader parse_xyz_header(const LineReader& reader) {
   if (auto pbc = values.extract("pbc")) header.periodic = read_periodic(reader, pbc.mapped());
   if (auto dimensions = values.extract("dimensions"))
     header.dimensions = static_cast<int>(reader.integer(dimensions.mapped(), "dimensions", 2, 3));
+  header.is_from_lammps = values.contains("timestep");
+  header.is_from_quip = values.contains("nneightol");
   auto columns = values.extract("properties");
   header.is_plain = !columns;
   read_columns(reader, columns ? columns.mapped() : "species:S:1:pos:R:3", header);
-  values.erase("step");
+  header.units = units_named(values["units"]);
+  if (!header.units.empty() || values["units"].empty()) values.erase("units");
+  if (auto step = values.extract("step")) header.step = parse_integer(step.mapped()).value_or(0);
   values.erase("time");
   for (const auto& entry : values) header.ignored.push_back("the key " + entry.first);
   return header;

@@ -16,10 +16,16 @@ struct XyzHeader {
 
   std::optional<Cell> cell;
   Vector3<std::int32_t> periodic{1, 1, 1};
-  int dimensions = 3;
+  bool has_origin = false;
+  std::optional<int> dimensions;
+  std::string units;
+  std::int64_t step = 0;
 
-  Column type, atomic_number, position, id, mass, velocity, momentum, charge, diameter, radius, molecule,
-      image, orientation;
+  Column type, species, atomic_number, position, id, mass, velocity, momentum, charge, diameter, radius,
+      molecule, image, quaternion, orientation, move_mask;
+  std::int64_t move_mask_width = 0;
+  std::string velocity_name;
+  bool is_from_lammps = false, is_from_quip = false;  // as their keys tell
   std::size_t width = 0;
   bool is_plain = false;  // no Properties: a row is a name, a position, and perhaps more
   std::vector<std::string> ignored;

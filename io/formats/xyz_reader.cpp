@@ -3,7 +3,8 @@
 
 #include "io/formats/elements.hpp"
 #include "io/formats/readers.hpp"
-#include "io/formats/xyz_header.hpp"
+#include "io/formats/time_units.hpp"
+#include "io/formats/xyz_cell.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -56,16 +57,9 @@ const Words& row_words(LineReader& reader, Words& joined) {
   return joined;
 }
 
-// ASE's unit of speed is sqrt(eV / u).
-double ase_speed(const Units& units) {
-  const std::string_view name = units.name;
-  if (name == reduced_units.name) return 1;
-  return (name == real_units.name ? 1e-3 : 1) / math::sqrt(metal_units.mv2_to_energy);
-}
-
-class Frame {
+class XyzFrame {
  public:
-  Frame(LineReader& reader, const XyzOptions& options)
+  XyzFrame(LineReader& reader, const XyzOptions& options)
       : reader_(reader),
         options_(options),
         count_(read_count(reader)),
@@ -74,7 +68,7 @@ class Frame {
     if (count_ == 0) reader.refuse("the frame has no atoms");
   }
 
-  Configuration read() {
+  FileContents read() {
     std::vector<std::int64_t> lines;
     Words joined;
     for (std::int64_t row = 0; row < count_; ++row) {
@@ -87,14 +81,15 @@ class Frame {
       if (words.size() != header_.width)
         reader_.refuse(fmt::format("expected {} columns, found {}", header_.width, words.size()));
       read_particle(words);
+      read_motion(words);
       read_extras(words);
       lines.push_back(reader_.number());
     }
-    sort_by_id(system_, reader_, lines);
+    sort_by_id(contents_, reader_, lines);
     sort_types();
-    place_box();
-    say_ignored(reader_.name(), header_.ignored);
-    return std::move(system_);
+    set_xyz_box(contents_, header_, options_, fmt::format("{}:{}", reader_.name(), header_line_));
+    take_header();
+    return std::move(contents_);
   }
 
  private:
@@ -110,26 +105,56 @@ class Frame {
     if (const auto known = types_.find(name); known != types_.end()) return known->second;
     if (const auto problem = name_problem(name); !problem.empty()) reader_.refuse(problem);
     if (types_.size() == types_max) reader_.refuse(fmt::format("there are more than {} types", types_max));
-    weights_.push_back(static_cast<Real>(atomic_weight(name).value_or(0)));
     return types_.emplace(name, static_cast<std::uint32_t>(types_.size())).first->second;
+  }
+
+  // Appends what `read` gives, or a default if it refuses.
+  template <class T, class Read>
+  void append(OptionalField field, std::vector<T>& values, Read read) {
+    T& value = values.emplace_back();
+    contents_.try_reading(field, [&] { value = read(); });
   }
 
   void read_particle(const Words& words) {
     const XyzHeader& at = header_;
     system_.ids.push_back(at.id ? reader_.integer(words[*at.id], "an id", 0) : std::ssize(system_.ids) + 1);
-    const std::uint32_t type = system_.types.emplace_back(type_of(type_name(words)));
+    system_.types.push_back(type_of(type_name(words)));
     system_.positions.push_back(read_vector(reader_, &words[*at.position], "a coordinate"));
-    const Real mass = at.mass ? read_size(reader_, words[*at.mass], "a mass") : weights_[type];
-    system_.masses.push_back(at.mass || std::string_view(options_.units.name) != reduced_units.name ? mass
-                                                                                                    : 0);
-    if (at.velocity) {
-      system_.velocities.push_back(read_velocity(reader_, &words[*at.velocity]));
-    } else if (at.momentum) {
-      const Vec3d velocity = ase_speed(options_.units) / (mass > 0 ? mass : 1) *
-                             read_vector(reader_, &words[*at.momentum], "a momentum");
-      if (!narrowed(2 * norm(velocity))) reader_.refuse("the momentum is too large");
-      system_.velocities.push_back(velocity.as<Real>());
+    append(OptionalField::masses, system_.masses,
+           [&] { return at.mass ? read_size(reader_, words[*at.mass], "a mass") : 0; });
+  }
+
+  // What ASE multiplied the velocity by.
+  double mass_in_ase(const Words& words) const {
+    if (header_.mass) return read_size(reader_, words[*header_.mass], "a mass");
+    return atomic_weight(header_.species ? words[*header_.species] : type_name(words)).value_or(1);
+  }
+
+  void read_motion(const Words& words) {
+    const XyzHeader& at = header_;
+    if (at.velocity)
+      append(OptionalField::velocities, system_.velocities,
+             [&] { return read_velocity(reader_, &words[*at.velocity]); });
+    if (at.momentum) {
+      append(OptionalField::velocities, contents_.ase_velocities, [&] {
+        const Vec3d velocity = read_vector(reader_, &words[*at.momentum], "a momentum") / mass_in_ase(words);
+        if (!(norm(velocity) < 1e30)) reader_.refuse("the momentum is too large");
+        return velocity.as<Real>();
+      });
     }
+    for (std::int64_t k = 0; at.move_mask && k < at.move_mask_width; ++k)
+      has_fixed_atoms_ = has_fixed_atoms_ || words[*at.move_mask + k].find_first_of("Ff0") == 0;
+  }
+
+  Quaternion read_orientation(const Words& words) const {
+    const XyzHeader& at = header_;
+    const auto part = [&](std::size_t k) {  // OVITO's `orientation` has w last
+      return read_single(reader_, words[at.quaternion ? *at.quaternion + k : *at.orientation + (k + 3) % 4],
+                         "a quaternion");
+    };
+    const auto unit = normalised({part(0), part(1), part(2), part(3)});
+    if (!unit) reader_.refuse("the quaternion is zero");
+    return *unit;
   }
 
   void read_extras(const Words& words) {
@@ -137,19 +162,14 @@ class Frame {
     if (at.image) system_.images.push_back(read_image(reader_, &words[*at.image]));
     if (at.charge) system_.charges.push_back(read_single(reader_, words[*at.charge], "a charge"));
     if (at.molecule) system_.molecules.push_back(reader_.integer(words[*at.molecule], "a molecule's id", 0));
-    if (at.diameter) {
-      system_.diameters.push_back(read_size(reader_, words[*at.diameter], "a diameter"));
-    } else if (at.radius) {
-      system_.diameters.push_back(2 * read_size(reader_, words[*at.radius], "a radius"));
+    if (at.diameter || at.radius) {
+      append(OptionalField::diameters, system_.diameters, [&] {
+        return at.diameter ? read_size(reader_, words[*at.diameter], "a diameter")
+                           : 2 * read_size(reader_, words[*at.radius], "a radius");
+      });
     }
-    if (at.orientation) {
-      const auto part = [&](std::size_t k) {
-        return read_single(reader_, words[*at.orientation + k], "a quaternion");
-      };
-      const auto unit = normalised({part(0), part(1), part(2), part(3)});
-      if (!unit) reader_.refuse("the quaternion is zero");
-      system_.orientations.push_back(*unit);
-    }
+    if (at.quaternion || at.orientation)
+      append(OptionalField::orientations, system_.orientations, [&] { return read_orientation(words); });
   }
 
   // By name, so that the order of the rows does not matter.
@@ -162,28 +182,21 @@ class Frame {
     for (std::uint32_t& type : system_.types) type = rank[type];
   }
 
-  void place_box() {
-    if (header_.cell && header_.dimensions == 2 && header_.cell->c == Vec3d{}) header_.cell->c.z = 1;
-    const bool has_cell = header_.cell && header_.cell->has_volume();
-    if (has_cell == options_.box.has_value()) {
-      reader_.refuse_at(
-          header_line_,
-          has_cell ? "the frame has a Lattice, so [system] must not give a box"
-                   : "the frame has no Lattice that encloses a volume; give box = [lx, ly, lz] in [system]");
+  // `velo` is in the system's own units, but in Angstrom/fs from QUIP, as is GPUMD's `vel`. Other names have
+  // no fixed unit.
+  void take_header() {
+    contents_.units = header_.units;
+    contents_.step = header_.step;
+    contents_.names_elements = true;
+    contents_.ignored = header_.ignored;
+    if (has_fixed_atoms_) contents_.unsupported.emplace_back("constraints");
+    const bool is_from_gpumd = header_.velocity_name == "vel" && !header_.is_from_lammps;
+    if ((is_from_gpumd || header_.is_from_quip) && header_.units.empty()) {
+      contents_.time_unit = femtosecond;
+    } else {
+      contents_.is_time_unit_unknown =
+          header_.velocity && header_.velocity_name != "velo" && header_.units.empty();
     }
-    if (has_cell) {
-      set_cell(system_, *header_.cell, reader_.name());
-    } else if (options_.box) {
-      system_.box = *options_.box;
-      for (int axis = 0; axis < 3; ++axis) {
-        const auto [low, high] =
-            std::ranges::minmax(system_.positions, {}, [&](const Vec3d& p) { return p[axis]; });
-        system_.box.origin[axis] =
-            (low[axis] + high[axis]) / 2 - system_.box.to_cartesian({0.5, 0.5, 0.5})[axis];
-      }
-    }
-    system_.box.periodic = header_.periodic;
-    system_.box.dimensions = header_.dimensions;
   }
 
   LineReader& reader_;
@@ -191,13 +204,20 @@ class Frame {
   std::int64_t count_, header_line_;
   XyzHeader header_;
   std::map<std::string, std::uint32_t, std::less<>> types_;  // numbered as they appear
-  std::vector<Real> weights_;                                // by type; 0 for one that is no element
-  Configuration system_;
+  bool has_fixed_atoms_ = false;
+  FileContents contents_;
+  Configuration& system_ = contents_.system;
 };
 
 }  // namespace
 
-Configuration read_xyz(const std::string& path, const XyzOptions& options) {
+bool xyz_has_several_frames(const std::string& path) {
+  LineReader reader(path);
+  skip_frames(reader, 1);
+  return reader.next_with_words();
+}
+
+FileContents read_xyz(const std::string& path, const XyzOptions& options) {
   // Counting stops at the wanted frame, so that a torn one after it does no harm.
   LineReader scout(path);
   const std::int64_t frames = skip_frames(scout, options.frame < 0 ? INT64_MAX : options.frame + 1);
@@ -205,7 +225,7 @@ Configuration read_xyz(const std::string& path, const XyzOptions& options) {
   LineReader reader(path);
   skip_frames(reader, index);
   reader.next_with_words();
-  return Frame(reader, options).read();
+  return XyzFrame(reader, options).read();
 }
 
 }  // namespace perdure

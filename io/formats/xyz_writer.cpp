@@ -1,66 +1,131 @@
+// ASE and OVITO know some properties by different names, and a frame has these under both.
+
 #include <algorithm>
+#include <functional>
+#include <set>
 
 #include "io/formats/elements.hpp"
+#include "io/formats/time_units.hpp"
 #include "io/formats/writers.hpp"
+#include "physics/system/electronvolt.hpp"
 
 namespace perdure {
 namespace {
 
-void write_comment(TextOutput& out, const Configuration& system, bool all_elements) {
-  const Box box = with_thickness(system.box);
-  out.print(R"(Lattice="{} 0 0 {} {} 0 {} {} {}" Origin="{} {} {}")", box.lengths.x, box.xy, box.lengths.y,
-            box.xz, box.yz, box.lengths.z, box.origin.x, box.origin.y, box.origin.z);
-  const auto flag = [&](int axis) { return axis < box.dimensions && box.periodic[axis] != 0 ? 'T' : 'F'; };
-  out.print(R"( pbc="{} {} {}" Properties=species:S:1:pos:R:3:id:I:1:masses:R:1)", flag(0), flag(1), flag(2));
-  if (!all_elements) out.print(":type_name:S:1");
-  if (!system.images.empty()) out.print(":image:I:3");
-  if (!system.velocities.empty()) out.print(":velo:R:3");
-  if (!system.charges.empty()) out.print(":initial_charges:R:1");
-  if (!system.diameters.empty()) out.print(":diameter:R:1");
-  if (!system.molecules.empty()) out.print(":molecule:I:1");
-  if (!system.orientations.empty()) out.print(":quaternion:R:4");
-  if (box.dimensions == 2) out.print(" dimensions=2");
-}
+struct XyzColumn {
+  const char* property;
+  std::function<void(std::size_t)> print;
+};
 
-void write_extras(TextOutput& out, const Configuration& system, std::size_t i) {
-  if (!system.images.empty()) out.print_vector(system.images[i]);
-  if (!system.velocities.empty()) out.print_vector(system.velocities[i]);
-  if (!system.charges.empty()) out.print(" {}", system.charges[i]);
-  if (!system.diameters.empty()) out.print(" {}", system.diameters[i]);
-  if (!system.molecules.empty()) out.print(" {}", system.molecules[i]);
-  if (!system.orientations.empty()) {
-    const Quaternion q = system.orientations[i];
-    out.print(" {} {} {} {}", q.w, q.x, q.y, q.z);
+class XyzWriter final : public FrameSink {
+ public:
+  explicit XyzWriter(const files::Path& path) : path_(path), out_(path) {}
+
+  void add(const FileContents& frame) override {
+    const Configuration& system = frame.system;
+    if (system.type_names != type_names_) take_names(system.type_names);
+    const std::vector<XyzColumn> columns = columns_of(frame);
+    out_.print("{}\n", system.size());
+    write_comment(frame, columns);
+    for (std::size_t i = 0; i < system.size(); ++i) {
+      out_.print("{}", words_[system.types[i]]);
+      for (const XyzColumn& column : columns) column.print(i);
+      out_.print("\n");
+    }
+    for (std::size_t kind = 0; kind < system.topology.size(); ++kind) {
+      if (!system.topology[kind].types.empty()) left_out_.insert(term_names[kind]);
+    }
   }
-}
+
+  void publish() override {
+    out_.publish();
+    say_left_out(path_, {left_out_.begin(), left_out_.end()});
+  }
+
+ private:
+  void take_names(const std::vector<std::string>& names) {
+    type_names_ = names;
+    words_ = as_words(names, false);
+    atomic_numbers_ = atomic_numbers_of(words_);
+  }
+
+  std::vector<XyzColumn> columns_of(const FileContents& frame) {
+    const Configuration& system = frame.system;
+    std::vector<XyzColumn> columns;
+    const auto add = [&](const char* property, const auto& values, auto convert) {
+      if (!values.empty())
+        columns.push_back(
+            {property, [this, &values, convert](std::size_t i) { print(convert(values[i], i)); }});
+    };
+    const auto copy = [](auto value, std::size_t) { return value; };
+    add("pos:R:3", system.positions, copy);
+    add("id:I:1", system.ids, copy);
+    add("masses:R:1", system.masses, copy);
+    add("mass:R:1", system.masses, copy);
+    // ASE takes only elements as species, unless Z is there too; and it keeps other names only as a column.
+    if (std::ranges::count(atomic_numbers_, 0) != 0) {
+      add("Z:I:1", system.types, [this](auto type, std::size_t) { return atomic_numbers_[type]; });
+      add("type_name:S:1", system.types,
+          [this](auto type, std::size_t) { return std::string_view(words_[type]); });
+    }
+    add("image:I:3", system.images, copy);
+    add("map_shift:I:3", system.images, copy);
+    add("velo:R:3", system.velocities, copy);
+    const double to_ase = is_real_or_metal(frame.units) ? ase_time_unit() / time_unit_of(frame.units) : 1;
+    add("momenta:R:3", system.velocities, [&system, to_ase](Vec3 v, std::size_t i) {
+      return (to_ase * system.masses[i] * v.as<double>()).as<Real>();
+    });
+    const auto electronvolt =
+        static_cast<Real>(frame.units == real_units.name ? electronvolt_in(real_units) : 1);
+    add("forces:R:3", frame.forces, [electronvolt](Vec3 force, std::size_t) { return force / electronvolt; });
+    add("initial_charges:R:1", system.charges, copy);
+    add("charge:R:1", system.charges, copy);
+    add("diameter:R:1", system.diameters, copy);
+    add("radius:R:1", system.diameters, [](Real diameter, std::size_t) { return diameter / 2; });
+    add("molecule:I:1", system.molecules, copy);
+    add("quaternion:R:4", system.orientations, [](Quaternion q, std::size_t) {
+      return std::array{q.w, q.x, q.y, q.z};
+    });
+    add("orientation:R:4", system.orientations, [](Quaternion q, std::size_t) {
+      return std::array{q.x, q.y, q.z, q.w};
+    });
+    return columns;
+  }
+
+  template <class T>
+  void print(T value) {
+    out_.print(" {}", value);
+  }
+  template <class T>
+  void print(Vector3<T> vector) {
+    out_.print_vector(vector);
+  }
+  void print(std::array<Real, 4> parts) {
+    for (const Real part : parts) print(part);
+  }
+
+  void write_comment(const FileContents& frame, const std::vector<XyzColumn>& columns) {
+    const Box box = with_thickness(frame.system.box);
+    out_.print(R"(Lattice="{} 0 0 {} {} 0 {} {} {}" Origin="{} {} {}")", box.lengths.x, box.xy, box.lengths.y,
+               box.xz, box.yz, box.lengths.z, box.origin.x, box.origin.y, box.origin.z);
+    const auto flag = [&](int axis) { return axis < box.dimensions && box.periodic[axis] != 0 ? 'T' : 'F'; };
+    out_.print(R"( pbc="{} {} {}" Properties=species:S:1)", flag(0), flag(1), flag(2));
+    for (const XyzColumn& column : columns) out_.print(":{}", column.property);
+    if (!frame.units.empty()) out_.print(" units={}", frame.units);
+    out_.print(" dimensions={} step={} time={}\n", box.dimensions, frame.step, frame.time);
+  }
+
+  files::Path path_;
+  TextOutput out_;
+  std::vector<std::string> type_names_, words_;
+  std::vector<int> atomic_numbers_;
+  std::set<std::string> left_out_;
+};
 
 }  // namespace
 
-void write_xyz(const files::Path& path, const Configuration& system, std::int64_t step, double time) {
-  // ASE takes only elements, or X, as species; other names get a column of their own.
-  const std::vector<std::string> names = as_words(system.type_names, false);
-  const bool all_elements =
-      std::ranges::all_of(names, [](const auto& name) { return atomic_weight(name).has_value(); });
-  TextOutput out(path);
-  out.print("{}\n", system.size());
-  write_comment(out, system, all_elements);
-  out.print(" step={} time={}\n", step, time);
-  for (std::size_t i = 0; i < system.size(); ++i) {
-    const std::string_view name = names[system.types[i]];
-    out.print("{}", all_elements ? name : "X");
-    out.print_vector(system.positions[i]);
-    out.print(" {} {}", system.ids[i], system.masses[i]);
-    if (!all_elements) out.print(" {}", name);
-    write_extras(out, system, i);
-    out.print("\n");
-  }
-  out.publish();
-
-  std::vector<std::string> left_out;
-  for (std::size_t kind = 0; kind < system.topology.size(); ++kind) {
-    if (!system.topology[kind].types.empty()) left_out.emplace_back(term_names[kind]);
-  }
-  say_left_out(path, left_out);
+std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path) {
+  return std::make_unique<XyzWriter>(path);
 }
 
 }  // namespace perdure

@@ -73,4 +73,8 @@ void draw_velocities(Configuration& system, double temperature, const Units& uni
 // Copies of the cell side by side. Molecules stay whole, and bonds that wrap round the cell join the copies.
 Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies);
 
+// The engine's sums are exact, so no rounding would ever tell equal copies apart. This moves each particle
+// by about 1e-6 and changes its velocity by about 1e-4 of itself, with no change to the total momentum.
+void perturb_copies(Configuration& system, std::size_t cell_size, std::uint64_t seed);
+
 }  // namespace perdure

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "physics/builders/builders.hpp"
+#include "runtime/exact/noise.hpp"
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -123,7 +124,13 @@ Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies
                        .charges = repeated(cell.charges, tiling),
                        .diameters = repeated(cell.diameters, tiling),
                        .orientations = repeated(cell.orientations, tiling),
-                       .molecules = renumbered(cell.molecules, tiling)};
+                       .molecules = renumbered(cell.molecules, tiling),
+                       .noise_salt = cell.noise_salt};
+  for (const Array& array : cell.particle_state.arrays) {
+    std::byte* rows = system.particle_state.add(array.name, array.scalar, system.size(), array.columns).data;
+    for (std::int64_t copy = 0; copy < tiling.count(); ++copy)
+      rows = std::ranges::copy(array.bytes(), rows).out;
+  }
   system.box.lengths = product(factors, cell.box.lengths);
   system.box.xy *= factors.y;
   system.box.xz *= factors.z;
@@ -137,6 +144,25 @@ Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies
     system.topology[kind] = joined(cell.topology[kind], cell.box, positions, tiling);
   }
   return system;
+}
+
+void perturb_copies(Configuration& system, std::size_t cell_size, std::uint64_t seed) {
+  const Box& box = system.box;
+  const double volume = box.volume() / static_cast<double>(system.size());
+  const double spacing = box.dimensions == 2 ? math::sqrt(volume) : math::cbrt(volume);
+  const double step = 1e-6 * math::min(spacing, 1.0);
+  const std::uint64_t key = noise_key(seed, Stream::builder, 0, 2);
+  const auto noise = [&](std::size_t i) {
+    return Noise(key, 0, static_cast<std::uint32_t>(i % system.size())).normal3(0).as<double>();
+  };
+  for (std::size_t i = 0; i < system.size(); ++i) {
+    const Vec3d change = (noise(i) - noise(i + cell_size)) / 2.0;  // these cancel among a particle's copies
+    Vec3d shares = box.to_fractions(step * change);
+    for (int axis = 0; axis < 3; ++axis) shares[axis] *= axis < box.dimensions ? box.periodic[axis] : 0;
+    system.positions[i] += box.to_cartesian(shares);
+    if (!system.velocities.empty())
+      system.velocities[i] += (1e-4 * product(change, system.velocities[i].as<double>())).as<Real>();
+  }
 }
 
 }  // namespace perdure

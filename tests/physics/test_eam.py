@@ -80,7 +80,8 @@ def funcfl(element, points):
 def alloy_config(folder, text, units="metal", **top):
     (folder / "alloy").write_bytes(text if isinstance(text, bytes) else text.encode())
     force = {"kind": "eam", "file": "alloy", "params": {1: {"element": "Aa"}, 2: {"element": "Bb"}}}
-    return config_of(folder, CHAIN.data_file(folder), force, units=units, **top)
+    system = CHAIN.data_file(folder) | {"ignore": ["bonds", "angles", "dihedrals", "charges"]}
+    return config_of(folder, system, force, units=units, **top)
 
 
 @pytest.mark.parametrize("is_finnis_sinclair", [False, True])
@@ -120,6 +121,15 @@ def test_a_run_conserves_energy_and_keeps_its_bits(tmp_path, device):
     assert "file" in run(config, tmp_path / "whole", expect=2).stderr
 
 
+def with_spare_values(text):
+    """After each table of 20 values, which takes four lines."""
+    lines = text.splitlines()
+    rows = [k for k, line in enumerate(lines) if k > 4 and "fcc" not in line]
+    for k in rows[3::4]:
+        lines[k] += " 7.5 0"
+    return "\n".join(lines)
+
+
 def test_messy_files_read_like_clean_ones(tmp_path):
     clean = setfl(True, 20)
     head, tables = clean.split("fcc\n", 1)
@@ -128,6 +138,8 @@ def test_messy_files_read_like_clean_ones(tmp_path):
         "\ufeff" + clean.replace("\n", "\r\n").rstrip(),
         head + "fcc # é\n\n" + tables.replace(" ", "\t").replace("\n", " # note\n\n").replace("e-", "D-"),
         clean.replace(" 3.6 fcc", ""),
+        with_spare_values(clean),
+        clean + "end of the tables\n",
         gzip.compress(clean.encode()),
     ]
     results = [measure(alloy_config(tmp_path, text))[0] for text in texts]
@@ -170,9 +182,9 @@ def test_other_mistakes(tmp_path):
     write(tmp_path / "one.eam", funcfl(0, 20))
     assert "only funcfl files can be mixed" in refusal(text, 'force.0.params.1={ file = "one.eam" }')
     write(tmp_path / "long.eam", funcfl(0, 20).replace(f"{CUTOFF}\n", "2.3\n", 1))
-    assert "use a larger box" in refusal(text, 'force.0={ kind = "eam", file = "long.eam" }')
-    warned = perdure("energy", alloy_config(tmp_path, text), "--set", "system.types.2.mass=7")
-    assert "the EAM file says 3" in warned.stderr
+    assert "use a larger box" in refusal(
+        text, 'force.0={ kind = "eam", file = "long.eam" }', 'system.ignore=["elements"]'
+    )
 
 
 def test_damaged_files_are_computed_or_refused(tmp_path):

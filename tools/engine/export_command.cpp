@@ -1,69 +1,82 @@
+#include <algorithm>
 #include <filesystem>
 
-#include "io/formats/readers.hpp"
+#include "io/formats/run_frames.hpp"
 #include "io/formats/writers.hpp"
-#include "io/storage/checkpoint.hpp"
 #include "io/text/input_file.hpp"
 #include "io/trajectory/gsd_writer.hpp"
+#include "io/trajectory/h5md_writer.hpp"
 #include "runtime/quote.hpp"
 #include "runtime/setting_draft.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/cli/given_paths.hpp"
+#include "tools/engine/cli/output_guard.hpp"
 
 namespace perdure {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::file_type type_of(const fs::path& path) {
-  std::error_code ignored;
-  return fs::status(path, ignored).type();
+Checkpoint checkpoint_to_export(const files::Path& directory) {
+  if (list_checkpoints(directory).empty())
+    fail(Exit::bad_input, "{} is no run directory with a checkpoint", printable(directory.string()));
+  auto checkpoint = newest_intact_checkpoint(directory);
+  if (!checkpoint)
+    fail(Exit::no_usable_checkpoint, "no checkpoint in {} is intact", printable(directory.string()));
+  return std::move(*checkpoint);
 }
 
-Checkpoint newest_intact(const fs::path& directory) {
-  refuse_sweep_directory(directory);
-  std::vector<CheckpointFile> files = list_checkpoints(directory);
-  if (files.empty())
-    fail(Exit::bad_input, "{} is no run directory with a checkpoint", printable(directory.string()));
-  for (; !files.empty(); files.pop_back()) {
-    try {
-      return read_checkpoint(files.back());
-    } catch (const Damaged& damage) {
-      warn(damage.what());
-    }
+files::Path trajectory_to_export(const files::Path& directory) {
+  for (const char* name : {h5md_file_name, gsd_file_name}) {
+    if (files::exists(directory / name)) return directory / name;
   }
-  fail(Exit::no_usable_checkpoint, "no checkpoint in {} is intact", printable(directory.string()));
+  fail(Exit::bad_input, "{} holds no trajectory", printable(directory.string()));
+}
+
+bool has_several_frames(const std::string& path, FileFormat format) {
+  if (format == FileFormat::gsd) return open_gsd_frames(path)->size() > 1;
+  return format == FileFormat::xyz && xyz_has_several_frames(path);
+}
+
+// What a GSD file leaves out has the format's default.
+FileContents ready_for_export(FileContents frame) {
+  if (!frame.flaws.empty()) fail(Exit::bad_input, "{}", frame.flaws.begin()->second);
+  std::ranges::replace(frame.system.masses, 0.F, 1.F);
+  return frame;
 }
 
 class Export final : public Command {
  public:
   void declare(Options& options) override {
-    options.argument("CHECKPOINT|DIR", source_, "A checkpoint, or a run directory for its newest one");
+    options.argument("SOURCE", source_,
+                     "A checkpoint, a trajectory, or a run directory for its newest checkpoint");
     options.argument("OUTPUT", output_, "The file to write: NAME.data, NAME.gsd or NAME.xyz");
     options.option("--format", "lammps|gsd|xyz", format_,
                    "The format, where the name's ending does not tell");
+    options.flag("--trajectory", trajectory_, "Take the run directory's trajectory");
+    options.option("--frame", "N", frame_, "Take one frame of a trajectory, counted from 0; -1 is the last");
+    options.flag("--force", force_, "Replace a file that is no earlier export");
   }
 
   Exit run() override {
     const FileFormat format = chosen_format();
-    check_output();
-    const Checkpoint checkpoint = read_source();
-    const Snapshot& state = checkpoint.snapshot;
-    if (format == FileFormat::gsd) {
-      write_gsd(output_, state, checkpoint.time);
-    } else if (format == FileFormat::xyz) {
-      write_xyz(output_, configuration_of(state), state.step, checkpoint.time);
-    } else {
-      write_lammps_data(output_, configuration_of(state), state.step);
+    std::error_code unknown;
+    if (std::filesystem::is_directory(source_, unknown)) {
+      refuse_sweep_directory(source_);
+      if (!trajectory_ && !frame_) return write_state(checkpoint_to_export(source_), format);
+      source_ = trajectory_to_export(source_);
     }
-    fmt::print("wrote step {} to {}\n", state.step, printable(output_));
-    return Exit::finished;
+    const InputFile file(source_);
+    const FileFormat source = detect_format(source_);
+    if (source == FileFormat::gsd || source == FileFormat::h5md)
+      return write_frames(*open_frames(source_, source), format);
+    if (source != FileFormat::checkpoint) file.refuse("is not a checkpoint or a trajectory");
+    if (trajectory_ || frame_) file.refuse("is a checkpoint, so --trajectory and --frame do not apply");
+    return write_state(read_checkpoint(source_), format);
   }
 
  private:
   FileFormat chosen_format() const {
     if (!format_.empty()) {
-      const std::vector<std::string> names(file_format_names.begin(), file_format_names.end() - 1);
+      const std::vector<std::string> names(file_format_names.begin(), file_format_names.begin() + 3);
       return static_cast<FileFormat>(Draft(format_).finish("--format").choice(names));
     }
     const auto format = format_of_name(output_);
@@ -74,33 +87,53 @@ class Export final : public Command {
     return *format;
   }
 
-  void check_output() const {
-    const fs::path folder = (fs::path(".") / output_).parent_path();
-    const fs::file_type type = type_of(output_);
-    const auto refuse = [&](const char* why) {
-      fail(Exit::bad_input, "cannot export to {}: {}", printable(output_), why);
+  // One frame does not take the place of a whole trajectory.
+  std::unique_ptr<FrameSink> open_output(FileFormat format, const files::Path& run,
+                                         std::int64_t frames) const {
+    const auto is_earlier = [&] {
+      return force_ || (is_export(output_, format) && (frames > 1 || !has_several_frames(output_, format)));
     };
-    if (type_of(folder) != fs::file_type::directory) refuse("its folder does not exist");
-    if (type == fs::file_type::not_found) return;
-    if (type != fs::file_type::regular) refuse("it is not a regular file");
-    const bool is_trajectory =
-        fs::path(output_).filename() == gsd_file_name && files::exists(checkpoint_folder(folder));
-    if (is_trajectory || format_of_name(output_) == FileFormat::checkpoint)
-      refuse("that would replace a file of a run");
+    check_output_file({output_, "export", is_earlier, "--force allows it", {source_}, {run}});
+    return format == FileFormat::gsd   ? open_gsd_export(output_)
+           : format == FileFormat::xyz ? open_xyz_export(output_)
+                                       : open_lammps_export(output_);
   }
 
-  Checkpoint read_source() const {
-    if (type_of(source_) == fs::file_type::directory) return newest_intact(source_);
-    const InputFile file(source_);
-    if (detect_format(source_) != FileFormat::checkpoint) file.refuse("is not a checkpoint");
-    return read_checkpoint(source_);
+  Exit write_one(const FileContents& frame, FileFormat format, const files::Path& run) const {
+    const auto sink = open_output(format, run, 1);
+    sink->add(frame);
+    sink->publish();
+    fmt::print("wrote step {} to {}\n", frame.step, printable(output_));
+    return Exit::finished;
+  }
+
+  Exit write_state(const Checkpoint& checkpoint, FileFormat format) const {
+    return write_one(contents_of(checkpoint), format,
+                     std::filesystem::absolute(checkpoint.path).parent_path().parent_path());
+  }
+
+  Exit write_frames(FrameSource& frames, FileFormat format) const {
+    const files::Path run = std::filesystem::absolute(source_).parent_path();
+    if (frame_ || frames.size() <= 1)
+      return write_one(ready_for_export(frames.read(frame_.value_or(0))), format, run);
+    if (format == FileFormat::lammps)
+      fail(Exit::bad_input, "a LAMMPS data file holds one frame; choose one of the {} with --frame",
+           frames.size());
+    const auto sink = open_output(format, run, frames.size());
+    for (std::int64_t index = 0; index < frames.size(); ++index)
+      sink->add(ready_for_export(frames.read(index)));
+    sink->publish();
+    fmt::print("wrote {} frames to {}\n", frames.size(), printable(output_));
+    return Exit::finished;
   }
 
   std::string source_, output_, format_;
+  std::optional<std::int64_t> frame_;
+  bool trajectory_ = false, force_ = false;
 };
 
-const Registered<Export> export_command(Topic::results, "export",
-                                        "Write a checkpoint as LAMMPS data, GSD or extended XYZ");
+const Registered<Export> export_command(
+    Topic::results, "export", "Write a checkpoint or a trajectory as LAMMPS data, GSD or extended XYZ");
 
 }  // namespace
 }  // namespace perdure

@@ -34,11 +34,11 @@ TEST_F(ConfigTest, HasDefaults) {
 }
 
 TEST_F(ConfigTest, OverridesByIndexAndByName) {
-  const Config config =
-      load(liquid, {"stage.quench.steps=0", "force.lj.cutoff = 3", "checkpoint.every=5e2", "units=metal",
-                    "watchdog.timeout=2min", "start_step=4611686018427387904", "system.cells.2=5",
-                    "stage.2={steps=7, dt=1, integrator=[{kind='nve'}, {kind='nve'}]}",
-                    "force.0.params.\"a.b=\".B.sigma=2"});
+  const Config config = load(
+      liquid, {"stage.quench.steps=0", "force.lj.cutoff = 3", "checkpoint.every=5e2", "units=metal",
+               "watchdog.timeout=2min", "start_step=4611686018427387904", "system.cells.2=5",
+               "system.default_mass=40", "stage.2={steps=7, dt=1, integrator=[{kind='nve'}, {kind='nve'}]}",
+               "force.0.params.\"a.b=\".B.sigma=2"});
   EXPECT_EQ(config.model.stages[0].steps, 0);
   EXPECT_EQ(config.model.forces[0].settings.at("cutoff").real(), 3);
   EXPECT_EQ(config.checkpoint.every_steps, 500);

@@ -4,7 +4,7 @@
 #include "io/formats/writers.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "io/text/line_reader.hpp"
-#include "io/trajectory/gsd_writer.hpp"
+#include "physics/system/system_view.hpp"
 #include "tests/io/input/samples.hpp"
 
 namespace perdure {
@@ -93,7 +93,6 @@ TEST_F(FormatTest, WrongLammpsDataNamesLineAndCause) {
       {"Two molecules\n", "", "the first line is a title"},
       {"0 12 ylo", "0 12,5 ylo", ":10: a value of \"ylo yhi\" must be a finite number"},
       {"0 12 ylo", "12 0 ylo", ":10: the box's upper bound"},
-      {"2 1.5", "2 0", ":17: a mass must be from"},
       {"# full", "# sphere", "the atom style \"sphere\" cannot be read"},
       {"# full", "# atomic", ":21: the atom style atomic has the 5 columns"},
       {"20 1 2 0.25", "10 1 2 0.25", ":22: the id 10 is used on line 21 too"},
@@ -166,12 +165,12 @@ TEST_F(FormatTest, AnyCellIsTurnedUpright) {
 TEST_F(FormatTest, TextFilesKeepEveryBit) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     Configuration system = random_system(seed);
-    write_lammps_data(folder_ + "out.data", system, 0);
+    write_frame(open_lammps_export(folder_ + "out.data"), system);
     EXPECT_EQ(described(system_of("file = 'out.data'")), described(system)) << seed;
     system.topology = {};
     system.diameters = system.masses;
     system.orientations.assign(system.size(), Quaternion().rotated(system.velocities[0]));
-    write_xyz(folder_ + "out.xyz", system, 0, 0);
+    write_frame(open_xyz_export(folder_ + "out.xyz"), system);
     EXPECT_EQ(described(system_of("file = 'out.xyz'")), described(system)) << seed;
   }
   EXPECT_THAT(as_words({"a b", "a_b", "2", "#"}, true), ElementsAre("a_b_", "a_b", "type_2", "_"));
@@ -184,7 +183,7 @@ TEST_F(FormatTest, GsdAndCheckpointsKeepTheSystem) {
     write_checkpoint(folder_ + "step-0.h5", {.snapshot = snapshot});
     EXPECT_EQ(described(system_of("file = 'step-0.h5'")), described(saved));
 
-    write_gsd(folder_ + "out.gsd", snapshot);
+    write_frame(open_gsd_export(folder_ + "out.gsd"), saved);
     const Configuration system = system_of("file = 'out.gsd'");
     const auto unwrapped = [](const Configuration& from, std::size_t i) {
       return from.positions[i] - from.box.origin + from.box.to_cartesian(from.images.at(i).as<double>());

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "io/config/physics_record.hpp"
-#include "io/trajectory/gsd_writer.hpp"
+#include "physics/system/system_view.hpp"
 #include "tests/io/input/samples.hpp"
 
 namespace perdure {
@@ -100,7 +100,7 @@ TEST_F(FuzzTest, LammpsData) { fuzz_file("a.data", water_data); }
 TEST_F(FuzzTest, ExtendedXyz) { fuzz_file("a.xyz", water_xyz); }
 
 TEST_F(FuzzTest, Gsd) {
-  write_gsd(folder_ + "sample.gsd", snapshot_of(random_system(2)));
+  write_frame(open_gsd_export(folder_ + "sample.gsd"), random_system(2));
   fuzz_file("a.gsd", contents(folder_ + "sample.gsd"));
 }
 

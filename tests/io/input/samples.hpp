@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "io/formats/writers.hpp"
 #include "tests/io/input/support.hpp"
 
 namespace perdure {
@@ -65,6 +66,11 @@ H 1.0 2.5 3.0 0.3 0 0 9
 inline std::string contents(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
+}
+
+inline void write_frame(const std::unique_ptr<FrameSink>& sink, const Configuration& system) {
+  sink->add({.system = system});
+  sink->publish();
 }
 
 // Every bit of it, but for the box, whose far corner a text file rounds.

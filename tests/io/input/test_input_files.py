@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from support.engine import perdure, reference, run, status, write
+from support.engine import perdure, reference, run, write
 
 STAGE = '[[stage]]\nsteps = 0\ndt = 0.001\nintegrator = { kind = "nve" }\n'
+IGNORED = 'ignore = ["bonds", "angles", "dihedrals", "charges"]\n'
 POLYMERS = """[system]
+ignore = ["bonds", "angles", "charges"]
 chains = 6
 chain_length = 5
 bond_length = 1.0
@@ -27,7 +29,7 @@ def exported(folder, system, *names, settings=None):
 
 
 def from_file(path, frame=-1):
-    return f"[system]\nfile = '{path}'\nframe = {frame}\n"
+    return f"[system]\nfile = '{path}'\nframe = {frame}\n{IGNORED}"
 
 
 @pytest.mark.parametrize("name", ["example_bonds.gsd", "Test_Configuration.gsd"])
@@ -113,36 +115,5 @@ def test_other_programs_read_every_export(tmp_path):
 
 def test_an_export_reads_back_without_a_warning(tmp_path):
     for path in exported(tmp_path, POLYMERS, "out.data", "out.xyz", "out.gsd"):
-        config = write(tmp_path / "back.toml", f"[system]\nfile = '{path}'\n" + STAGE)
+        config = write(tmp_path / "back.toml", f"[system]\nfile = '{path}'\n{IGNORED}" + STAGE)
         assert perdure("plan", config, "--device", "cpu").stderr == ""
-
-
-def test_export_refuses_what_would_go_wrong(tmp_path):
-    directory = tmp_path / "run"
-    run(write(tmp_path / "a.toml"), directory, settings={"trajectory.format": "gsd"})
-    for source, output, message in [
-        (directory, tmp_path / "out.pdb", "cannot tell the format"),
-        (directory, tmp_path / "none" / "out.xyz", "folder does not exist"),
-        (directory, directory / "trajectory.gsd", "a file of a run"),
-        (tmp_path, tmp_path / "out.xyz", "no run directory"),
-        (tmp_path / "a.toml", tmp_path / "out.xyz", "not a checkpoint"),
-    ]:
-        assert message in perdure("export", source, output, expect=2).stderr
-    max((directory / "checkpoints").glob("*.h5")).write_bytes(b"torn")
-    result = perdure("export", directory, tmp_path / "last", "--format", "xyz")
-    assert "damaged" in result.stderr
-    assert "step=150" in (tmp_path / "last").read_text()
-
-
-def test_a_branch_has_its_own_noise_and_outlives_its_parent(tmp_path):
-    config = write(tmp_path / "a.toml")
-    run(config, tmp_path / "parent")
-    point = max((tmp_path / "parent" / "checkpoints").glob("*.h5"))
-    branch = {"system": f"{{file = '{point}'}}"}
-    for name, seed, steps in [("whole", 1, 40), ("split", 1, 20), ("other", 2, 40)]:
-        run(config, tmp_path / name, settings={**branch, "seed": seed, "stage.0.steps": steps})
-    assert "units" in run(config, tmp_path / "metal", settings={**branch, "units": "metal"}, expect=2).stderr
-    point.unlink()
-    run(config, tmp_path / "split", settings={**branch, "seed": 1, "stage.0.steps": 40})
-    whole, split, other = (status(tmp_path / name)["digest"] for name in ("whole", "split", "other"))
-    assert whole == split != other

@@ -4,25 +4,12 @@
 #include "runtime/quote.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/cli/given_paths.hpp"
+#include "tools/engine/cli/output_guard.hpp"
 #include "tools/engine/report/pages.hpp"
 #include "tools/engine/sweep/manifest.hpp"
 
 namespace perdure {
 namespace {
-
-// A slip of the hand must not replace a log or a config.
-void check_report_path(const files::Path& path) {
-  const auto refuse = [&](const char* why) {
-    fail(Exit::bad_input, "cannot write the report to {}: {}", printable(path.string()), why);
-  };
-  if (!std::filesystem::is_directory((files::Path(".") / path).parent_path()))
-    refuse("its folder does not exist");
-  if (!files::exists(path)) return;
-  if (!std::filesystem::is_regular_file(path)) refuse("it is not a regular file");
-  if (path.extension() == ".html" || path.extension() == ".htm") return;
-  const std::string head = InputFile(path).head(Page::signature.size());
-  if (!head.empty() && head != Page::signature) refuse("that would replace a file that is no report");
-}
 
 class Report final : public Command {
  public:
@@ -35,7 +22,9 @@ class Report final : public Command {
     const files::Path directory = directory_;
     require_directory(directory);
     const files::Path output = output_.empty() ? directory / "report.html" : files::Path(output_);
-    check_report_path(output);
+    const auto is_report = [&] { return InputFile(output).head(Page::signature.size()) == Page::signature; };
+    check_output_file(
+        {.path = output, .kind = "report", .is_earlier_output = is_report, .runs = {directory}});
     Page page(std::filesystem::canonical(directory).filename());
     const Html summary =
         is_sweep_directory(directory) ? report_sweep(page, directory) : report_run(page, directory);

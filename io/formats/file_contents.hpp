@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "physics/system/configuration.hpp"
+#include "runtime/failure.hpp"
+
+namespace perdure {
+
+// The fields that a file may have wrong and still serve a run that does not use them.
+enum class OptionalField { masses, velocities, diameters, orientations };
+
+// A system at one step, with all else that its file says. A mass that the file does not give is 0.
+struct FileContents {
+  Configuration system;
+  std::int64_t step = 0;
+  double time = 0;
+  std::vector<Vec3> forces;
+
+  std::string units;                // "reduced", or a name of LAMMPS's; empty if the file does not say
+  std::optional<double> time_unit;  // of the velocities, in picoseconds, where `units` does not decide it
+  bool is_time_unit_unknown = false;
+  std::vector<Vec3> ase_velocities;  // from momenta, in ASE's units
+
+  bool states_dimensions = false, states_origin = true;
+  bool is_rotated = false;
+  bool names_elements = false;  // the format takes type names for elements
+
+  // Why a field cannot be used. Such a mass or diameter is 0, and such another field is empty.
+  std::map<OptionalField, std::string> flaws;
+  std::vector<std::string> unsupported;  // physics that the engine lacks, by its names in `ignore`
+  std::vector<std::string> ignored;      // parts that have no bearing on a run
+
+  // Keeps the first refusal of `read` as the field's flaw.
+  template <class Read>
+  void try_reading(OptionalField field, Read read) {
+    try {
+      read();
+    } catch (const Failure& failure) {
+      if (failure.code() != Exit::bad_input) throw;
+      flaws.emplace(field, failure.what());
+    }
+  }
+};
+
+}  // namespace perdure
