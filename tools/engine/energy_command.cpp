@@ -3,7 +3,7 @@
 
 #include "physics/system/system_view.hpp"
 #include "runtime/files.hpp"
-#include "tools/engine/cli/given_paths.hpp"
+#include "tools/engine/cli/output_guard.hpp"
 #include "tools/engine/cli/shared_options.hpp"
 #include "tools/engine/run/planned.hpp"
 
@@ -48,7 +48,9 @@ class Energy final : public Command {
     const DeviceRequest request = device_.request();
     Config config = config_.load();
     config.model.is_trial = true;
-    check_csv_path(forces_path_, forces_header);
+    std::vector<files::Path> inputs = files_named_in(config.root);
+    inputs.emplace_back(config_.path);
+    check_table_path(forces_path_, "id,fx,fy,fz", inputs);
     const Snapshot state = snapshot_of(build_system(config));
     compute(config, state, request, [&](Simulation& simulation) {
       const std::string json = energies_json(config.model, simulation.energies());
