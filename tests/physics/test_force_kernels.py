@@ -172,7 +172,6 @@ TERMS = [
 
 @pytest.mark.parametrize(("force", "energies"), TERMS, ids=[force["kind"] for force, _ in TERMS])
 def test_bonded_terms(tmp_path, device, force, energies):
-    force = force | {"allow_periodic": True} if "axis" in force else force
     CHAIN.check(config_of(tmp_path, CHAIN.data_file(tmp_path), force), device, lambda x: energies(x).sum())
 
 
@@ -231,6 +230,7 @@ FIELDS = [
 
 @pytest.mark.parametrize(("force", "energies"), FIELDS, ids=[force["kind"] for force, _ in FIELDS])
 def test_external_forces(tmp_path, device, force, energies):
+    force = force | {"allow_periodic": True} if "axis" in force else force
     config = config_of(tmp_path, CHAIN.data_file(tmp_path), force, units="real")
     CHAIN.check(config, device, lambda x: energies(x).sum(), has_virial=False)
 
