@@ -5,14 +5,16 @@
 #include <string>
 
 #include "runtime/files.hpp"
+#include "runtime/lease.hpp"
 
 namespace perdure {
 
-// One live process to a run directory. The kernel drops the lock when its owner dies, however it dies.
+// One live process to a run directory: by the kernel's lock on the file `lock`, and by the lease
+// `lock.owner`.
 class DirectoryLock {
  public:
-  // Makes the directory and its file `lock` if they are missing, and changes nothing else.
-  // Waits for a dying owner; after that, exit 73 naming the owner.
+  // Makes the directory and those two files if they are missing, and changes nothing else. Waits for a dying
+  // owner, and for a silent one's lease to expire; after that, exit 73 naming the owner.
   explicit DirectoryLock(const files::Path& directory,
                          std::chrono::milliseconds patience = std::chrono::seconds(3));
 
@@ -22,8 +24,14 @@ class DirectoryLock {
   // "process 12 on node7" if the directory is locked. Takes no lock and writes nothing.
   static std::optional<std::string> owner(const files::Path& directory);
 
+  bool has_kernel_lock() const { return has_kernel_lock_; }  // false where the file system has none
+
  private:
+  bool try_kernel_lock();  // false if another process has it
+
   files::File file_;
+  bool has_kernel_lock_ = false;
+  Lease lease_;
 };
 
 }  // namespace perdure

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from support.engine import ENGINE, call, perdure
+from support.preload import preloading
 
 
 def doctor(folder, *arguments, device="cpu", **options):
@@ -14,13 +15,6 @@ def doctor(folder, *arguments, device="cpu", **options):
 def checks(folder, *arguments, **options):
     report = json.loads(doctor(folder, "--json", *arguments, **options))
     return {check["check"]: check for check in report["checks"]}
-
-
-def preloading(folder, source):
-    """An environment in which the C functions of `source` replace the system's."""
-    (folder / "mock.c").write_text(source)
-    call("cc", "-shared", "-fPIC", "-o", folder / "mock.so", folder / "mock.c")
-    return {"LD_PRELOAD": str(folder / "mock.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def test_a_node_without_a_gpu_is_sound_and_nothing_is_left_behind(tmp_path):

@@ -40,7 +40,7 @@ fs::path nearest_existing(const fs::path& directory) {
   return path;
 }
 
-// Publishes a file over an older one, as a run does. Returns whether locks hold.
+// Publishes a file over an older one, as a run does. Returns whether the kernel's locks work.
 bool exercise(const fs::path& parent) {
   const Scratch scratch(parent);
   const DirectoryLock lock(scratch.path());
@@ -50,7 +50,7 @@ bool exercise(const fs::path& parent) {
     files::publish(file, text);
     if (files::read(file) != text) fail(Exit::io_failed, "{} did not read back as written", file.string());
   }
-  return DirectoryLock::owner(scratch.path()).has_value();
+  return lock.has_kernel_lock();
 }
 
 }  // namespace
@@ -77,12 +77,8 @@ Finding check_directory(const fs::path& directory) {
     const std::uintmax_t free = fs::space(path).available;
     const std::string name = printable(path.lexically_normal().string(), 1024);
     return {"directory",
-            locks ? Verdict::ok : Verdict::warning,
-            locks ? fmt::format("{} can lock, fsync and rename; {} free", name, mebibytes(free))
-                  : fmt::format(
-                        "{} has no locks, so two runs in one directory would not be stopped. Mount it with "
-                        "locking (Lustre: -o flock), or choose another --dir",
-                        name),
+            Verdict::ok,
+            fmt::format("{} can {}fsync and rename; {} free", name, locks ? "lock, " : "", mebibytes(free)),
             {{"path", path.lexically_normal().string()},
              {"locks", locks},
              {"free_bytes", static_cast<std::int64_t>(free)}}};
