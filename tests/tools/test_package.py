@@ -83,3 +83,20 @@ def test_cmake_refuses_fast_math(tmp_path):
     flags = [f"-DCMAKE_PREFIX_PATH={BUILD}", "-DCMAKE_CXX_FLAGS=-Ofast"]
     result = call("cmake", "-S", Path(__file__).parent / "outside", "-B", tmp_path, *flags, expect=1)
     assert "holds -Ofast" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "place"),
+    [
+        ("-ffast-math", "CXXFLAGS"),
+        ("-Ofast", "-DCMAKE_CXX_FLAGS_RELEASE"),
+        ("-funsafe-math-optimizations", "LDFLAGS"),
+        ("-ffp-contract=fast", "-DCMAKE_CXX_FLAGS"),
+        ("--use_fast_math", "-DCMAKE_CUDA_FLAGS"),
+        ("--fmad=true", "NVCC_APPEND_FLAGS"),
+    ],
+)
+def test_perdures_own_build_refuses_inexact_arithmetic(tmp_path, flag, place):
+    options, env = ([f"{place}={flag}"], {}) if place.startswith("-D") else ([], {place: f"-g {flag}"})
+    result = call("cmake", "-S", ROOT, "-B", tmp_path, "-DPERDURE_CUDA=OFF", *options, env=env, expect=1)
+    assert f"holds {flag}," in result.stderr

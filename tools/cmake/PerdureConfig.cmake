@@ -8,6 +8,7 @@ if(TARGET Perdure::kernel)
   return()
 endif()
 cmake_policy(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/exact_flags.cmake")
 
 get_filename_component(_perdure_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 # Sets _perdure_KEY to the recipe's values, each after the given text.
@@ -57,13 +58,7 @@ function(perdure_add_engine name)
   if(NOT ARGN)
     message(FATAL_ERROR "perdure_add_engine(${name}) needs at least one header")
   endif()
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
-  foreach(flags CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_${type} CMAKE_CUDA_FLAGS CMAKE_CUDA_FLAGS_${type}
-      CMAKE_EXE_LINKER_FLAGS)
-    if("${${flags}}" MATCHES "-Ofast|-ffast-math|-funsafe-math[a-z-]*|-use_fast_math")
-      message(FATAL_ERROR "${flags} holds ${CMAKE_MATCH_0}, with which ${name} would not keep its bits")
-    endif()
-  endforeach()
+  perdure_refuse_inexact_flags(${name})
 
   get_target_property(ending Perdure::engine_parts PERDURE_UNIT_ENDING)
   set(folders "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")

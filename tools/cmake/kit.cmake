@@ -55,6 +55,8 @@ install(FILES ${PROJECT_BINARY_DIR}/lib/perdure/recipe.txt DESTINATION lib/perdu
 
 include(CMakePackageConfigHelpers)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/Perdure)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/PerdureConfig.cmake ${package}/PerdureConfig.cmake COPYONLY)
+foreach(file PerdureConfig.cmake exact_flags.cmake)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${file} ${package}/${file} COPYONLY)
+endforeach()
 write_basic_package_version_file(${package}/PerdureConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${package} DESTINATION lib/cmake)

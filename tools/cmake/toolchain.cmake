@@ -33,6 +33,9 @@ if(PERDURE_CUDA)
   find_package(CUDAToolkit REQUIRED)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/exact_flags.cmake)
+perdure_refuse_inexact_flags(Perdure)
+
 set(PERDURE_HOST_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   list(APPEND PERDURE_HOST_FLAGS -march=x86-64-v3)
