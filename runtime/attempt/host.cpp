@@ -8,8 +8,9 @@
 #include <array>
 #include <cmath>
 #include <fstream>
-#include <thread>
 #include <vector>
+
+#include "runtime/attempt/launcher.hpp"
 
 namespace perdure {
 namespace {
@@ -48,10 +49,11 @@ std::string host_name() {
 }
 
 int usable_cores() {
-  cpu_set_t allowed;
-  double cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : static_cast<int>(std::thread::hardware_concurrency());
+  const Environment environment = process_environment();
+  double cores = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));  // of all the ranks here
+  // Slurm need not bind a job to the cores that it was given.
+  if (const auto given = whole_number(variable_in(environment, "SLURM_CPUS_ON_NODE")))
+    cores = std::min<double>(cores, *given);
   for (const std::string& group : control_groups("", "cpu")) {
     const std::array older{numbers_in(group + "/cpu.cfs_quota_us")[0],
                            numbers_in(group + "/cpu.cfs_period_us")[0]};
@@ -59,6 +61,9 @@ int usable_cores() {
       if (quota > 0 && period > 0) cores = std::min(cores, std::floor(quota / period));
     }
   }
+  cores /= ranks_on_node(environment);
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+    cores = std::min<double>(cores, CPU_COUNT(&allowed));
   return std::max(1, static_cast<int>(cores));
 }
 
@@ -73,6 +78,9 @@ MemoryLimit host_memory_limit(const std::string& root) {
     for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
       lower_to(numbers_in(group + file)[0], "the job's memory limit (cgroup)");
     }
+  }
+  if (const int ranks = ranks_on_node(process_environment()); ranks > 1) {
+    limit = {limit.bytes / ranks, fmt::format("the share of each of {} ranks in {}", ranks, limit.source)};
   }
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
     lower_to(static_cast<double>(space.rlim_cur), "the address-space limit (ulimit -v)");

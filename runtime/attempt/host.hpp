@@ -7,10 +7,10 @@ namespace perdure {
 
 std::string host_name();
 
-// Within the affinity mask and the control group's quota.
+// Within the affinity mask, and this rank's share of the node, of the job and of the control group's quota.
 int usable_cores();
 
-// The most that this process could ever have, and what sets that bound.
+// The most that this process could ever have beside the other ranks of its node, and what sets that bound.
 struct MemoryLimit {
   std::uint64_t bytes;
   std::string source;

@@ -90,10 +90,11 @@ void fill_closed_streams() {
 }  // namespace
 
 void prepare_process() {
-  for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) {
-    handle(
-        signal, [](int caught) { stop_asked_by = caught; }, SA_RESTART);
-  }
+  const auto ask_for_stop = [](int caught) { stop_asked_by = caught; };
+  for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) handle(signal, ask_for_stop, SA_RESTART);
+  // nohup asks that the run outlive its terminal.
+  if (struct sigaction before{}; sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+    handle(SIGHUP, ask_for_stop, SA_RESTART);
   for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, SIG_IGN, 0);
   fill_closed_streams();
   die_with_loop();
@@ -105,6 +106,7 @@ const char* signal_name(int signal) {
   switch (signal) {
     case SIGTERM: return "SIGTERM";
     case SIGINT: return "SIGINT";
+    case SIGHUP: return "SIGHUP";
     case SIGUSR1: return "SIGUSR1";
     case SIGUSR2: return "SIGUSR2";
     case SIGSEGV: return "SIGSEGV";

@@ -6,8 +6,8 @@
 // What belongs to the whole process, not to one run.
 namespace perdure {
 
-// Notes SIGTERM, SIGINT, SIGUSR1 and SIGUSR2 for stop_signal, survives a closed or full log, and, if
-// PERDURE_LOOP_PID is set, dies with that process.
+// Notes SIGTERM, SIGINT, SIGUSR1, SIGUSR2 and, unless it is ignored, SIGHUP for stop_signal, survives a
+// closed or full log, and, if PERDURE_LOOP_PID is set, dies with that process.
 void prepare_process();
 
 // The signal that asked for a stop, or 0.

@@ -29,9 +29,12 @@ struct alignas(64) Piece {
   }
 };
 
-// OpenMP's default wait spins for milliseconds, which is ruinous on a shared node. It reads this after us.
-__attribute__((constructor(101))) void shorten_spinning() {
+// OpenMP reads its variables after this has run.
+__attribute__((constructor(101))) void configure_openmp() {
+  // Its default wait spins for milliseconds, which is ruinous on a shared node.
   if (std::getenv("OMP_WAIT_POLICY") == nullptr) setenv("GOMP_SPINCOUNT", "5000", 0);
+  // With any of these it pins the first thread to one core, and every later thread and process inherits that.
+  for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"}) unsetenv(name);
 }
 
 }  // namespace

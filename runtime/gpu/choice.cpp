@@ -12,11 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string_view value_of(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? std::string_view() : found->second;
-}
-
 bool present(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::vector<fs::path> entries(const fs::path& folder) {
@@ -71,6 +66,20 @@ std::optional<std::string> sign_in_files(const Environment& environment, const f
   return std::nullopt;
 }
 
+int gpus_from_slurm(const Environment& environment) {
+  for (const char* name : {"SLURM_STEP_GPUS", "SLURM_JOB_GPUS"}) {
+    const std::string_view list = variable_in(environment, name);
+    if (!list.empty()) return 1 + static_cast<int>(std::ranges::count(list, ','));
+  }
+  return whole_number(variable_in(environment, "SLURM_GPUS_ON_NODE")).value_or(0);
+}
+
+// Slurm and LSF set CUDA_VISIBLE_DEVICES in a job that has GPUs. Without it CUDA shows other jobs' cards too.
+bool is_job_without_gpu_list(const Environment& environment) {
+  return (environment.contains("SLURM_JOB_ID") || environment.contains("LSB_JOBID")) &&
+         !environment.contains("CUDA_VISIBLE_DEVICES");
+}
+
 }  // namespace
 
 Environment process_environment() {
@@ -81,6 +90,11 @@ Environment process_environment() {
     if (equals != text.npos) environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return environment;
+}
+
+std::string_view variable_in(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? std::string_view() : found->second;
 }
 
 std::optional<int> whole_number(std::string_view text) {
@@ -94,22 +108,38 @@ std::optional<int> local_rank(const Environment& environment) {
   // Slurm's comes last: the batch shell sets it to 0, and mpirun's ranks inherit that.
   for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                            "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
-    if (const auto rank = whole_number(value_of(environment, name))) return rank;
+    if (const auto rank = whole_number(variable_in(environment, name))) return rank;
   }
   return std::nullopt;
 }
 
 std::optional<std::string> sign_of_gpu(const Environment& environment, const fs::path& root) {
-  if (!value_of(environment, "SLURM_STEP_GPUS").empty() || !value_of(environment, "SLURM_JOB_GPUS").empty() ||
-      whole_number(value_of(environment, "SLURM_GPUS_ON_NODE")).value_or(0) > 0) {
-    return "Slurm assigned a GPU";
-  }
+  if (gpus_from_slurm(environment) > 0) return "Slurm assigned a GPU";
+  if (is_job_without_gpu_list(environment)) return std::nullopt;
   if (!environment.contains("CUDA_VISIBLE_DEVICES")) return sign_in_files(environment, root);
-  const std::string_view visible = value_of(environment, "CUDA_VISIBLE_DEVICES");
+  const std::string_view visible = variable_in(environment, "CUDA_VISIBLE_DEVICES");
   const bool names_one =
       whole_number(visible.substr(0, 1)) || visible.starts_with("GPU-") || visible.starts_with("MIG-");
   if (names_one) return fmt::format("CUDA_VISIBLE_DEVICES is {}", visible);
   return std::nullopt;
+}
+
+void require_own_gpu(const DeviceRequest& request, const Environment& environment, const fs::path& root) {
+  if (request.kind == DeviceRequest::Kind::automatic && environment.contains("PBS_JOBID") &&
+      !environment.contains("CUDA_VISIBLE_DEVICES")) {
+    fail(
+        Exit::bad_input,
+        "PBS has not said which GPUs are this job's: pass --device gpu if all of the node's are, or --device "
+        "cpu, or set CUDA_VISIBLE_DEVICES");
+  }
+  if (!is_job_without_gpu_list(environment)) return;
+  const int given = gpus_from_slurm(environment);
+  const auto visible = std::ranges::count_if(
+      entries(root / "dev"), [](const fs::path& node) { return is_gpu_node(node) && !is_withheld(node); });
+  if (given > 0 && visible <= given) return;
+  fail(Exit::bad_input,
+       "the scheduler has named no GPU for this process, and the node's may be other jobs': ask it for one "
+       "(Slurm: --gpus=1), pass --device cpu, or set CUDA_VISIBLE_DEVICES");
 }
 
 const GpuIdentity& choose_gpu(std::span<const GpuIdentity> assigned, const DeviceRequest& request, int rank) {
@@ -145,8 +175,11 @@ DeviceRequest parse_device(std::string_view text) {
 }
 
 bool wants_gpu(const DeviceRequest& request) {
-  if (request.kind == DeviceRequest::Kind::automatic) return sign_of_gpu(process_environment()).has_value();
-  return request.kind == DeviceRequest::Kind::gpu;
+  if (request.kind == DeviceRequest::Kind::cpu) return false;
+  const Environment environment = process_environment();
+  if (request.kind == DeviceRequest::Kind::automatic && !sign_of_gpu(environment)) return false;
+  require_own_gpu(request, environment);
+  return true;
 }
 
 }  // namespace perdure

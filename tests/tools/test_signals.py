@@ -9,18 +9,21 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
 from support.attempts import ENDLESS, await_stepping, events, started
-from support.engine import ENGINE, LOOP, call, run, status
+from support.engine import ENGINE, LIQUID, LOOP, call, run, status, write
 from support.outputs import assert_same_run, last_state
 from support.waiting import wait_for
 
+HEARS_HANGUP = ("env", "--default-signal=HUP")  # the tests themselves may run under nohup
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGUSR1", "SIGUSR2"])
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1", "SIGUSR2"])
 def test_a_signal_gives_a_checkpoint_that_resumes_on_the_same_bits(liquid, tmp_path, name):
     directory = tmp_path / "stopped"
-    with started(liquid, directory) as engine:
+    with started(liquid, directory, program=(*HEARS_HANGUP, ENGINE, "run")) as engine:
         await_stepping(directory)
         assert status(directory)["state"] == "running"
         engine.send_signal(signal.Signals[name])
@@ -129,3 +132,26 @@ def test_a_terminal_gets_a_bar_that_leaves_room_for_the_time_left(liquid, tmp_pa
     os.close(screen)
     for line in shown[shown.index(b"\r[") :].split(b"\x1b[K")[:2]:
         assert re.fullmatch(rb"\r\[[# ]+\] step .* left", line) and len(line) <= width
+
+
+@pytest.mark.parametrize("nohup", [False, True])
+@pytest.mark.parametrize(
+    "command", [(ENGINE, "run"), (LOOP,), (ENGINE, "sweep")], ids=["run", "loop", "sweep"]
+)
+def test_a_hangup_gives_a_checkpoint_unless_it_is_to_be_ignored(tmp_path, command, nohup):
+    config, directory = (
+        write(tmp_path / "job.toml", LIQUID + "[sweep]" * ("sweep" in command)),
+        tmp_path / "out",
+    )
+    run_directory = directory / "replica=0" if "sweep" in command else directory
+    program = (*(("nohup",) if nohup else HEARS_HANGUP), *command)
+    with started(config, directory, program=program, start_new_session=True) as process:
+        await_stepping(run_directory)
+        if nohup:
+            pid = events(run_directory, "start")[0]["pid"]
+            assert int(re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1], 16) & 1
+            os.killpg(process.pid, signal.SIGHUP)
+        process.send_signal(signal.SIGTERM if nohup else signal.SIGHUP)
+        assert process.wait() == 75
+    (end,) = events(run_directory, "end")
+    assert ("SIGTERM" if nohup else "SIGHUP") in end["message"] and status(run_directory)["steps_lost"] == 0

@@ -74,6 +74,9 @@ class SignOfGpu : public testing::Test {
   bool expected(const Environment& environment = {}) const {
     return sign_of_gpu(environment, root_).has_value();
   }
+  void take(const char* device, const Environment& environment) const {
+    require_own_gpu(parse_device(device), environment, root_);
+  }
 
  private:
   fs::path root_ = fs::path(testing::TempDir()) / fmt::format("perdure-root-{}", getpid());
@@ -95,6 +98,25 @@ TEST_F(SignOfGpu, ADeviceNodeCountsUnlessItIsHidden) {
   put("dev/nvidia3");
   EXPECT_TRUE(expected());
   for (const char* none : {"", "-1", "NoDevFiles"}) EXPECT_FALSE(expected({{"CUDA_VISIBLE_DEVICES", none}}));
+}
+
+TEST_F(SignOfGpu, AJobTakesOnlyWhatItsSchedulerNames) {
+  put("dev/nvidia0");
+  put("dev/nvidia1");
+  for (const char* job : {"SLURM_JOB_ID", "LSB_JOBID"}) {
+    EXPECT_FALSE(expected({{job, "5"}})) << job;
+    expect_failure([&] { take("gpu", {{job, "5"}}); }, Exit::bad_input, "other jobs'");
+    EXPECT_TRUE(expected({{job, "5"}, {"CUDA_VISIBLE_DEVICES", "1"}})) << job;
+    EXPECT_NO_THROW(take("auto", {{job, "5"}, {"CUDA_VISIBLE_DEVICES", "1"}}));
+  }
+  expect_failure(
+      [&] {
+        take("auto", {{"SLURM_JOB_ID", "5"}, {"SLURM_JOB_GPUS", "1"}});
+      },
+      Exit::bad_input, "other jobs'");
+  EXPECT_NO_THROW(take("auto", {{"SLURM_JOB_ID", "5"}, {"SLURM_JOB_GPUS", "0,1"}}));
+  expect_failure([&] { take("auto", {{"PBS_JOBID", "5"}}); }, Exit::bad_input, "--device gpu");
+  EXPECT_NO_THROW(take("gpu", {{"PBS_JOBID", "5"}}));
 }
 
 TEST_F(SignOfGpu, TheHostsDriverDoesNotCountInAContainer) {
