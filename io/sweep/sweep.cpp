@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "io/config/old_defaults.hpp"
 #include "io/config/toml.hpp"
 #include "io/sweep/point_name.hpp"
 #include "io/sweep/range.hpp"
@@ -193,6 +194,7 @@ Config Sweep::config_of(const SweepPoint& point) const {
     place = std::move(value);
   }
   root.set("seed", point.seed);
+  if (has_old_defaults_) say_old_defaults(root);
   return config_from(root.finish());
 }
 

@@ -38,6 +38,10 @@ class Sweep {
   const std::vector<SweepPoint>& points() const { return points_; }
   const SweepPoint& point_named(const std::string& name_or_number) const;
 
+  // For a sweep that 0.1.0 began: every point's config then has had say_old_defaults.
+  void keep_old_defaults() { has_old_defaults_ = true; }
+  bool has_old_defaults() const { return has_old_defaults_; }
+
   // A mistake is exit 2, as from load_config.
   Config config_of(const SweepPoint& point) const;
 
@@ -49,6 +53,7 @@ class Sweep {
   std::shared_ptr<const SettingSource> source_;
   std::vector<SweptKey> keys_;
   std::vector<SweepPoint> points_;
+  bool has_old_defaults_ = false;
 };
 
 }  // namespace perdure

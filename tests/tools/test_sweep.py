@@ -81,7 +81,8 @@ def test_names_and_seeds_are_fixed_and_stay_as_the_sweep_grows(tmp_path):
     ],
 )
 def test_ranges_give_the_values_that_one_would_type(tmp_path, written, values):
-    assert values_of(write_sweep(tmp_path, f"system.types.A.charge = {written}")) == values.split()
+    base = SMALL + '[[force]]\nkind = "constant_force"\nforce = [1, 1, 0]'
+    assert values_of(write_sweep(tmp_path, f"force.1.force.0 = {written}", base)) == values.split()
 
 
 def test_a_file_of_names_chooses_points(tmp_path):
@@ -107,7 +108,8 @@ def test_any_text_makes_a_safe_and_distinct_name(tmp_path):
     texts = {"a", "A", "1", "true", "../x", "a b", "a_b", "$(x)", "é", "-rf", "x" * 60 + "1", "x" * 60 + "2"}
     texts |= {"".join(rng.choices("aA/.,=_ *é", k=rng.randint(1, 4))) + "z" for _ in range(100)}
     long_values = "".join(
-        f"system.types.A.{key} = [1.2345678901234567e-05]\n" for key in ("mass", "charge", "diameter")
+        f"{key} = [1.2345678901234567e-05]\n"
+        for key in ("system.types.A.mass", "system.temperature", "stage.0.dt")
     )
     for more in ("", long_values):
         names = listing(write_sweep(tmp_path, f"{more}stage.0.name = {sorted(texts)}"))

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <mutex>
 
-#include "io/results/averages.hpp"
 #include "tools/engine/report/thermo_plots.hpp"
-#include "tools/engine/sweep/summary.hpp"
+#include "tools/engine/sweep/replicas.hpp"
 
 namespace perdure {
 namespace {
@@ -26,27 +24,27 @@ struct StageMeans {
   std::map<std::pair<std::size_t, std::string>, std::vector<Mean>> by_quantity;  // the leading ones first
 };
 
-std::vector<std::vector<Average>> averages_of_finished(Page& page, const std::vector<PointStatus>& points) {
-  std::vector<std::vector<Average>> all(points.size());
-  std::mutex page_in_use;
-  visit_directories(points.size(), [&](std::size_t i) {
-    try {
-      if (points[i].state == "finished") all[i] = read_averages(points[i].directory);
-    } catch (const Failure&) {
-      const std::lock_guard lock(page_in_use);
-      page.try_reading(points[i].name + "/" + averages_file_name, [] { throw; });
-    }
-    std::erase_if(all[i], [](const Average& average) {
+std::vector<Averages> averages_to_plot(Page& page, const SweepStatus& status) {
+  std::vector<Averages> all(status.points.size());
+  try {
+    all = averages_to_pool(status, [&](const PointStatus& point, const Failure&) {
+      page.try_reading(point.name + "/" + averages_file_name, [] { throw; });
+    });
+  } catch (const Failure& unlike) {
+    page.note(unlike.what());
+  }
+  for (Averages& averages : all) {
+    std::erase_if(averages, [](const Average& average) {
       return is_thermo_detail(average.quantity) || average.quantity == "conserved_energy" ||
              average.quantity == "total_energy";
     });
-  });
+  }
   return all;
 }
 
 std::map<int, StageMeans> means_by_stage(Page& page, const SweepSets& sweep) {
   const std::vector<PointStatus>& points = sweep.status.points;
-  const std::vector<std::vector<Average>> averages = averages_of_finished(page, points);
+  const std::vector<Averages> averages = averages_to_plot(page, sweep.status);
   std::vector<Replicas> sets = sweep.sets;
   if (sweep.varying.empty()) {
     sets.clear();

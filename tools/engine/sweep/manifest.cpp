@@ -18,8 +18,10 @@ std::string manifest_text(const Manifest& manifest) {
   nlohmann::json parameters = nlohmann::json::array();
   for (const SweepParameter& parameter : manifest.parameters)
     parameters.push_back({{"key", parameter.key}, {"label", parameter.label}});
-  std::string text =
-      fmt::format(R"({{"format":{},"parameters":{},"points":[)", manifest_format, parameters.dump());
+  std::string text = fmt::format(
+      R"({{"format":{},"old_defaults":{},"overrides":{},"parameters":{},"points":[)", manifest_format,
+      manifest.has_old_defaults,
+      nlohmann::json(manifest.overrides.value_or(std::vector<std::string>())).dump(), parameters.dump());
   for (const ListedPoint& point : manifest.points) {
     std::string values;
     for (const ParameterValue& value : point.values)
@@ -72,6 +74,8 @@ Manifest read_manifest(const files::Path& directory) {
       fail(Exit::bad_input, "{} has format {}, which needs a later Perdure",
            manifest_path(directory).string(), json.at("format").dump());
     }
+    manifest.has_old_defaults = json.value("old_defaults", true);
+    if (json.contains("overrides")) manifest.overrides = json.at("overrides").get<std::vector<std::string>>();
     for (const auto& entry : json.at("parameters"))
       manifest.parameters.push_back({entry.at("key"), entry.at("label")});
     for (const auto& entry : json.at("points")) {

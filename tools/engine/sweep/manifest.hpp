@@ -31,6 +31,8 @@ struct ListedPoint {
 struct Manifest {
   std::vector<SweepParameter> parameters;
   std::vector<ListedPoint> points;
+  bool has_old_defaults = false;                      // 0.1.0 began the sweep
+  std::optional<std::vector<std::string>> overrides;  // the words of --set, which 0.1.0 did not record
 };
 
 bool is_sweep_directory(const files::Path& directory);

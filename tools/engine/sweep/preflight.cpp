@@ -1,14 +1,15 @@
 #include "tools/engine/sweep/preflight.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "io/config/toml.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/attempt/signals.hpp"
+#include "tools/engine/run/idle_settings.hpp"
 #include "tools/engine/run/planned.hpp"
 #include "tools/engine/run/provenance.hpp"
-#include "tools/engine/run/run_options.hpp"
 
 namespace perdure {
 namespace {
@@ -29,7 +30,8 @@ ParameterValue listed_value(const Setting& value) {
 }
 
 // Exit 2 if the config would not have led to the newest checkpoint. Else, whether that is the last one.
-bool ends_at_its_checkpoint(const Config& config, const files::Path& run_directory) {
+bool ends_at_its_checkpoint(const Config& config, const files::Path& run_directory,
+                            bool accept_kernel_change = true) {
   const std::vector<CheckpointFile> kept = list_checkpoints(run_directory);
   if (kept.empty()) return false;
   try {
@@ -42,6 +44,10 @@ bool ends_at_its_checkpoint(const Config& config, const files::Path& run_directo
       throw;
     }
     require_same_physics(config, checkpoint);
+    if (!accept_kernel_change) {
+      for (const std::string& change : Provenance(config, *planned->simulation).changed_kernels(checkpoint))
+        fail(Exit::bad_input, "{}; if the edit is meant, add --accept-kernel-change", change);
+    }
     return checkpoint.snapshot.step == final_step_of(config.model);
   } catch (const Failure& failure) {
     if (failure.code() != Exit::bad_input) return false;  // its attempt will look for an older checkpoint
@@ -77,15 +83,36 @@ Manifest manifest_of(const Sweep& sweep) {
   return manifest;
 }
 
-std::size_t check_points(const Sweep& sweep, std::vector<Prospect>& prospects, const files::Path& directory,
-                         const std::vector<Injection>& injections) {
+void require_one_physics(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order,
+                         bool config_has_changed) {
+  std::set<const SweepPoint*> sets_to_run;  // by their first replicas
+  for (const Prospect& prospect : prospects) {
+    if (!prospect.is_settled()) sets_to_run.insert(prospect.point - prospect.point->replica);
+  }
+  if (!files::exists(order.directory) || (sets_to_run.empty() && !config_has_changed)) return;
+  bool has_compared = false;
+  for (const SweepPoint& point : sweep.points()) {
+    const SweepPoint* set = &point - point.replica;
+    if (!config_has_changed && has_compared && !sets_to_run.contains(set)) continue;
+    stop_if_asked();
+    if (std::error_code unknown;
+        !std::filesystem::is_directory(checkpoint_folder(order.directory / point.name), unknown))
+      continue;
+    ends_at_its_checkpoint(sweep.config_of(point), order.directory / point.name,
+                           order.request.accept_kernel_change);
+    sets_to_run.erase(set);
+    has_compared = true;
+  }
+}
+
+std::size_t check_points(const Sweep& sweep, std::vector<Prospect>& prospects, const WorkOrder& order) {
   std::set<const SweepPoint*> first_replicas;
   std::map<std::string, Points> by_system;  // building one is the slow part
   for (Prospect& prospect : prospects) {
     const SweepPoint& point = *prospect.point;
     stop_if_asked();
     if (prospect.config_differs && !prospect.is_running &&
-        ends_at_its_checkpoint(sweep.config_of(point), directory / point.name) &&
+        ends_at_its_checkpoint(sweep.config_of(point), order.directory / point.name) &&
         prospect.has_finished_before) {
       prospect.standing = Prospect::Standing::finished;
     }
@@ -105,8 +132,9 @@ std::size_t check_points(const Sweep& sweep, std::vector<Prospect>& prospects, c
         const Config config = sweep.config_of(*point);
         if (!state) state = snapshot_of(build_system(config));
         particles = std::max(particles, Planned(config, config.model, *state).particles);
-        warn_of_idle_outputs(config);
-        warn_of_idle_injections(injections, config.model);
+        refuse_idle_outputs(config, order.request.overrides, sweep.has_old_defaults());
+        if (std::ranges::binary_search(order.injected, point))
+          refuse_idle_injections(order.request.injections, config.model);
       });
     }
   }

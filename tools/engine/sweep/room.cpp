@@ -1,6 +1,7 @@
 #include "tools/engine/sweep/room.hpp"
 
 #include "runtime/attempt/host.hpp"
+#include "runtime/attempt/launcher.hpp"
 #include "runtime/attempt/signals.hpp"
 
 namespace perdure {
@@ -57,8 +58,10 @@ bool Room::Seat::admit(const Load& load) {
 
 void Room::Seat::opened(Device& device) {
   if (const Gpu* gpu = as_gpu(device)) {
+    const int gpus = std::max(gpu->identity().assigned, 1);
+    const int ranks_on_it = (ranks_on_node(process_environment()) + gpus - 1) / gpus;
     const std::lock_guard lock(room_.mutex_);
-    if (room_.seated_ == 1) room_.most_.gpu_bytes = usable_part(gpu->identity().free_bytes);
+    if (room_.seated_ == 1) room_.most_.gpu_bytes = usable_part(gpu->identity().free_bytes) / ranks_on_it;
   }
   door_.unlock();
 }

@@ -7,8 +7,7 @@
 
 #include "io/text/line_reader.hpp"
 #include "io/text/words.hpp"
-#include "runtime/gpu/choice.hpp"
-#include "tools/engine/build/shell.hpp"
+#include "runtime/attempt/launcher.hpp"
 
 namespace perdure {
 
@@ -21,18 +20,20 @@ Share parse_share(const std::string& text) {
   return {*index, *count};
 }
 
-std::optional<Share> share_of_rank() {
-  // Slurm's come last, since mpirun's ranks inherit them. A batch shell has SLURM_NTASKS, but is no step.
-  for (const auto& [rank, size] : {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                   {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-                                   {"PMI_RANK", "PMI_SIZE"},
-                                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-    const auto index = whole_number(environment(rank)), count = whole_number(environment(size));
-    if (!index || !count) continue;
-    if (*index >= *count) fail(Exit::bad_input, "{} is {}, but {} is only {}", rank, *index, size, *count);
-    return *count > 1 ? std::optional(Share{*index, *count}) : std::nullopt;
+std::optional<Share> share_of_rank(std::optional<int> ranks) {
+  const std::optional<LauncherRank> rank = launcher_rank(process_environment());
+  if (!rank) {
+    if (ranks) fail(Exit::bad_input, "--ranks is for the ranks of a launcher, and this process is none");
+    return std::nullopt;
   }
-  return std::nullopt;
+  if (!ranks) ranks = rank->count;
+  if (!ranks) {
+    fail(Exit::bad_input,
+         "this is rank {} of a launcher that does not say how many it started: add --ranks N", rank->index);
+  }
+  if (rank->index >= *ranks)
+    fail(Exit::bad_input, "this is rank {}, but --ranks is only {}", rank->index, *ranks);
+  return *ranks > 1 ? std::optional(Share{rank->index, *ranks}) : std::nullopt;
 }
 
 Points dealt(const Points& points, Share share) {

@@ -18,8 +18,8 @@ struct Share {
 // "2/8"; anything else is exit 2.
 Share parse_share(const std::string& text);
 
-// This process's rank, if srun or mpirun started several.
-std::optional<Share> share_of_rank();
+// This process's rank, if srun or mpirun started several. `ranks` outranks the launcher's own count.
+std::optional<Share> share_of_rank(std::optional<int> ranks);
 
 Points dealt(const Points& points, Share share);
 

@@ -77,12 +77,31 @@ files::Path new_job_folder(const files::Path& jobs) {
   return jobs / std::to_string(last + 1);
 }
 
+// Slurm has several options for GPUs, of which none overrides another.
+bool asks_for_gpus(const ArrayRequest& request) {
+  const auto is_gpu_option = [](const std::string& word) {
+    const bool is_general = word.starts_with("--gres=") || word.starts_with("--tres-per-task=");
+    return word.starts_with("--gpus") || word.starts_with("-G") || word == "--gres=none" ||
+           (is_general && word.find("gpu") != std::string::npos);
+  };
+  Words options = request.sbatch_options;
+  std::istringstream lines(request.script_template);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("#SBATCH")) append(options, words_in(line));
+  }
+  return std::ranges::any_of(options, is_gpu_option) ||
+         std::ranges::any_of(process_environment(), [](const auto& variable) {
+           return variable.first.starts_with("SBATCH_GPUS") || variable.first == "SBATCH_GRES";
+         });
+}
+
 // No text of the user's goes into a directive or a comment, where no quoting would hold.
 std::string directives(const ArrayRequest& request, std::size_t tasks, std::size_t points_each) {
   std::string text = fmt::format("# Added by perdure sweep.\n#SBATCH --array=0-{}", tasks - 1);
   if (request.tasks_at_once) text += fmt::format("%{}", *request.tasks_at_once);
   text += "\n";
   if (request.on_cpu) return text + "#SBATCH --gres=none\n";
+  if (!asks_for_gpus(request)) text += "#SBATCH --gres=gpu:1\n";
   if (points_each > 2)
     text += fmt::format("#SBATCH --cpus-per-task={}\n", std::min(points_each, cores_for_a_gpu_max));
   return text;

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "io/results/averages.hpp"
 #include "tools/engine/sweep/sweep_status.hpp"
 
 // What `perdure status` says of a sweep.
@@ -10,8 +9,6 @@ namespace perdure {
 
 // As for a run: only if every point has finished is it finished.
 const char* state_of_sweep(const SweepStatus& status);
-
-Average over_replicas(const std::vector<const Average*>& replicas);  // of one quantity and stage
 
 std::string sweep_table(const SweepStatus& status);
 std::string sweep_json(const SweepStatus& status);

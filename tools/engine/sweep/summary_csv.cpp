@@ -3,15 +3,13 @@
 #include <map>
 #include <span>
 
-#include "io/results/averages.hpp"
 #include "io/text/csv.hpp"
 #include "runtime/failure.hpp"
+#include "tools/engine/sweep/replicas.hpp"
 #include "tools/engine/sweep/summary.hpp"
 
 namespace perdure {
 namespace {
-
-using Averages = std::vector<Average>;
 
 // In the order in which they first come.
 std::vector<std::string> quantities_in(const std::vector<Averages>& all) {
@@ -65,34 +63,13 @@ std::string rows_of(const std::string& lead, std::span<const Averages> replicas,
 
 }  // namespace
 
-// The replicas are independent, so their scatter gives the error. A few may agree by chance, so it is never
-// taken to be less than their own errors imply.
-Average over_replicas(const std::vector<const Average*>& replicas) {
-  if (replicas.size() == 1) return *replicas.front();
-  const auto count = static_cast<double>(replicas.size());
-  Average all{.converged = true};
-  double own_errors = 0, scatter = 0;
-  for (const Average* replica : replicas) all.mean += replica->mean;
-  all.mean /= count;
-  for (const Average* replica : replicas) {
-    scatter += (replica->mean - all.mean) * (replica->mean - all.mean);
-    own_errors += replica->standard_error * replica->standard_error;
-    all.converged = all.converged && replica->converged;
-  }
-  all.standard_error = std::sqrt(std::fmax(scatter / (count * (count - 1)), own_errors / (count * count)));
-  return all;
-}
-
 std::string sweep_csv(const SweepStatus& status, bool each_replica) {
   const std::vector<PointStatus>& points = status.points;
-  std::vector<Averages> averages(points.size());
-  visit_directories(points.size(), [&](std::size_t i) {
-    try {
-      if (points[i].state == "finished") averages[i] = read_averages(points[i].directory);
-    } catch (const Failure& failure) {
-      warn(fmt::format("{}; that point is left out", failure.what()));
-    }
-  });
+  const auto left_out = [](const PointStatus&, const Failure& failure) {
+    warn(fmt::format("{}; that point is left out", failure.what()));
+  };
+  const std::vector<Averages> averages =
+      each_replica ? finished_averages(status, left_out) : averages_to_pool(status, left_out);
   const std::vector<std::string> quantities = quantities_in(averages);
 
   std::string text;

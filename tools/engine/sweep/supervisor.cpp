@@ -10,14 +10,16 @@
 
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/signals.hpp"
+#include "runtime/attempt/stopwatch.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/files.hpp"
 #include "runtime/quote.hpp"
 #include "tools/engine/run/run_options.hpp"
 
 namespace perdure {
 namespace {
 
-constexpr std::chrono::milliseconds between_looks_at_the_child(20), between_looks_at_a_rank(250);
-constexpr double seconds_for_ranks_to_start = 2;
+constexpr std::chrono::milliseconds between_looks_at_the_child(20);
 
 pid_t start_child(const Words& command) {
   std::vector<char*> arguments;
@@ -64,21 +66,6 @@ Exit supervise(const Words& command) {
   }
   if (WIFEXITED(status)) return static_cast<Exit>(WEXITSTATUS(status));
   return WTERMSIG(status) == stop_signal() ? Exit::stopped : static_cast<Exit>(128 + WTERMSIG(status));
-}
-
-Rank::Rank(const files::Path& directory, Share share) : directory_(directory), share_(share) {
-  lock_.emplace(folder_of_rank(share.index));
-  lock_->sign();
-}
-
-files::Path Rank::folder_of_rank(int index) const { return directory_ / "ranks" / std::to_string(index); }
-
-void Rank::wait_for_the_others() {
-  lock_.reset();
-  for (int index = 0; index < share_.count; ++index) {
-    while (age_.seconds() < seconds_for_ranks_to_start || DirectoryLock::owner(folder_of_rank(index)))
-      std::this_thread::sleep_for(between_looks_at_a_rank);
-  }
 }
 
 }  // namespace perdure

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/journal/diagnosis.hpp"
-#include "tools/engine/run/provenance.hpp"
+#include "tools/engine/run/stored_config.hpp"
 #include "tools/engine/status/run_status.hpp"
 #include "tools/engine/sweep/sweep_status.hpp"
 
@@ -48,8 +48,7 @@ void look_into(Prospect& prospect, const Sweep& sweep, const files::Path& run_di
     prospect.was_killed = history.attempts.back().ending == Ending::none;
     prospect.exit = static_cast<Exit>(history.attempts.back().exit.value_or(0));
   }
-  prospect.config_differs =
-      files::read(resolved_config_path(run_directory)) != resolved_toml(sweep.config_of(*prospect.point));
+  prospect.config_differs = config_differs(sweep.config_of(*prospect.point), run_directory);
   prospect.standing = standing_of(prospect, *run, run_directory);
 }
 

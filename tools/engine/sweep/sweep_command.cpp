@@ -11,8 +11,11 @@
 #include "tools/engine/cli/current_failure.hpp"
 #include "tools/engine/cli/recital.hpp"
 #include "tools/engine/run/run_options.hpp"
+#include "tools/engine/sweep/idle_keys.hpp"
 #include "tools/engine/sweep/preflight.hpp"
+#include "tools/engine/sweep/ranks.hpp"
 #include "tools/engine/sweep/slurm_array.hpp"
+#include "tools/engine/sweep/stored_sweep.hpp"
 #include "tools/engine/sweep/supervisor.hpp"
 #include "tools/engine/sweep/worker.hpp"
 
@@ -43,6 +46,10 @@ class SweepCommand final : public Command {
                  "Submit the unfinished points as a Slurm array, instead of running them here");
     options.flag("--retry-failed", retry_failed_, "Try the points again that blew up or met a bug");
     declare_choice(options);
+    options.option("--share", "I/N", share_,
+                   "Take every Nth point from the Ith (default: by the rank under srun or mpirun)");
+    options.option("--ranks", "N", ranks_,
+                   "How many ranks were started, if the launcher does not say, as PALS");
     declare_work(options);
     options.repeated("--sbatch", "OPTION", array_.sbatch_options,
                      "Pass an option to sbatch: --sbatch=--time=12:00:00");
@@ -67,21 +74,27 @@ class SweepCommand final : public Command {
     drop_repeated_warnings();
     check_options();
     WorkOrder order{checked_directory(), run_.request(), at_once_};
-    const Sweep sweep(config_.path, config_.overrides,
-                      config_folder_.empty() ? folder_of(config_.path) : config_folder_);
+    stored_ = read_stored_sweep(order.directory);
+    Sweep sweep(config_.path, config_.overrides,
+                config_folder_.empty() ? folder_of(config_.path) : config_folder_);
+    if (stored_.has_old_defaults) sweep.keep_old_defaults();
+    order.request.config_path = config_.path;
+    order.request.overrides = config_.overrides;
+    order.request.has_old_defaults = stored_.has_old_defaults;
     order.injected = matching(all_points(sweep), inject_into_, "--inject-into");
-    const std::optional<Share> rank = share_.empty() && !list_ && !submit_ ? share_of_rank() : std::nullopt;
-    const Points points = dealt(
-        matching(only_from_.empty() ? all_points(sweep) : points_in_file(sweep, only_from_), only_, "--only"),
-        share_.empty() ? rank.value_or(Share()) : parse_share(share_));
+    const std::optional<Share> rank =
+        share_.empty() && !list_ && !submit_ ? share_of_rank(ranks_) : std::nullopt;
+    const Points chosen =
+        matching(only_from_.empty() ? all_points(sweep) : points_in_file(sweep, only_from_), only_, "--only");
+    const Share share = share_.empty() ? rank.value_or(Share()) : parse_share(share_);
+    const Points points = dealt(chosen, share);
     if (print_progress_) {
       std::puts(std::to_string(progress_of(survey(sweep, points, order.directory))).c_str());
       return Exit::finished;
     }
-    if (once_) return work(sweep, points, order);
     if (list_) return list(sweep, points, order);
     if (submit_) return submit(sweep, points, order);
-    return rank ? run_as_rank(sweep, points, order, *rank) : run_here(sweep, points, order);
+    return rank ? run_as_rank(sweep, chosen, share, order) : run_here(sweep, chosen, share, order);
   }
 
  private:
@@ -90,8 +103,6 @@ class SweepCommand final : public Command {
                      "Take only the points whose name matches, such as '*replica=0'");
     options.option("--only-from", "FILE", only_from_,
                    "Take only the points that this file names, a line each");
-    options.option("--share", "I/N", share_,
-                   "Take every Nth point from the Ith (default: by the rank under srun or mpirun)");
   }
 
   void declare_work(Options& options) {
@@ -120,6 +131,9 @@ class SweepCommand final : public Command {
         fail(Exit::bad_input,
              "the sweep chooses the array's indices; see --points-per-task and --tasks-at-once");
     }
+    if (ranks_ && (list_ || submit_ || !share_.empty()))
+      fail(Exit::bad_input, "--ranks does not go with --list, --submit or --share");
+    require_within("--ranks", ranks_, sweep_points_max);
     require_within("--at-once", at_once_, Inquest::coroners_max);
     require_within("--points-per-task", points_per_task_, sweep_points_max);
     require_within("--tasks-at-once", array_.tasks_at_once, sweep_points_max);
@@ -153,17 +167,38 @@ class SweepCommand final : public Command {
     return recital.words;
   }
 
-  Exit work(const Sweep& sweep, const Points& points, const WorkOrder& order) const {
-    // A task of an array has the config as it was submitted, and the sweep may have grown since.
-    if (only_from_.empty() || !is_sweep_directory(order.directory))
-      publish_manifest(order.directory, manifest_of(sweep), sweep.resolved());
-    return work_through(sweep, survey(sweep, points, order.directory), order);
+  // What concerns the sweep as a whole, whichever points are chosen.
+  void check_whole(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order) const {
+    const bool has_changed = stored_.config != sweep.resolved();
+    if (has_changed && !stored_.has_old_defaults) refuse_idle_keys(sweep);
+    if (!list_ && !order.request.accept_config_change)
+      refuse_dropped_overrides(order.directory, stored_, config_.path, config_.overrides);
+    require_one_physics(sweep, prospects, order, has_changed);
   }
 
-  static Exit list(const Sweep& sweep, const Points& points, const WorkOrder& order) {
+  void publish(Manifest manifest, const Sweep& sweep, const files::Path& directory) {
+    manifest.has_old_defaults = stored_.has_old_defaults;
+    manifest.overrides = config_.overrides;
+    publish_manifest(directory, manifest, sweep.resolved());
+    stored_ = {manifest.has_old_defaults, manifest.overrides, sweep.resolved()};
+  }
+
+  Exit work(const Sweep& sweep, const Points& points, const WorkOrder& order) {
+    const std::vector<Prospect> prospects = survey(sweep, points, order.directory);
+    // A task of an array has the config as it was submitted, and the sweep may have grown since.
+    if (only_from_.empty() || !is_sweep_directory(order.directory)) {
+      Manifest manifest = manifest_of(sweep);
+      if (stored_.config != sweep.resolved()) check_whole(sweep, prospects, order);
+      publish(std::move(manifest), sweep, order.directory);
+    }
+    return work_through(sweep, prospects, order);
+  }
+
+  Exit list(const Sweep& sweep, const Points& points, const WorkOrder& order) const {
     manifest_of(sweep);
     std::vector<Prospect> prospects = survey(sweep, points, order.directory);
-    check_points(sweep, prospects, order.directory, order.request.injections);
+    check_points(sweep, prospects, order);
+    check_whole(sweep, prospects, order);
     std::size_t width = 4;
     for (const SweepPoint* point : points) width = std::max(width, point->name.size());
     std::puts(fmt::format("{:>6}  {:<{}}  {:>15}  state", "number", "name", width, "seed").c_str());
@@ -179,8 +214,9 @@ class SweepCommand final : public Command {
   std::vector<Prospect> begin(const Sweep& sweep, const Points& points, const WorkOrder& order) {
     const Manifest manifest = manifest_of(sweep);
     std::vector<Prospect> prospects = survey(sweep, points, order.directory);
-    particles_ = check_points(sweep, prospects, order.directory, order.request.injections);
-    publish_manifest(order.directory, manifest, sweep.resolved());
+    particles_ = check_points(sweep, prospects, order);
+    check_whole(sweep, prospects, order);
+    publish(manifest, sweep, order.directory);
     std::size_t failed = 0;
     for (Prospect& prospect : prospects) {
       if (prospect.standing != Prospect::Standing::failed) continue;
@@ -208,35 +244,49 @@ class SweepCommand final : public Command {
     return Exit::finished;
   }
 
-  Exit run_here(const Sweep& sweep, const Points& points, const WorkOrder& order) {
-    Words command{find_loop(), "--sweep", (config_.path.starts_with('-') ? "./" : "") + config_.path};
+  Exit run_here(const Sweep& sweep, const Points& chosen, Share share, const WorkOrder& order) {
+    if (once_) return work(sweep, dealt(chosen, share), order);
+    Words command{find_loop(), "--sweep", (config_.path.starts_with('-') ? "./" : "") + config_.path,
+                  fmt::format("--share={}/{}", share.index, share.count)};
     append(command, loop_options(order.directory));
-    begin(sweep, points, order);
+    begin(sweep, dealt(chosen, share), order);
     if (order.request.deadline)
       setenv("PERDURE_DEADLINE", fmt::format("{:.3f}", *order.request.deadline).c_str(), 1);
     return supervise(command);
   }
 
-  Exit run_as_rank(const Sweep& sweep, const Points& points, const WorkOrder& order, Share share) {
+  // The launcher's exit code is 0 only if all that was chosen has finished, whichever ranks came.
+  Exit run_as_rank(const Sweep& sweep, const Points& chosen, Share share, const WorkOrder& order) {
     Rank rank(order.directory, share);
     Exit exit = Exit::bug;
+    bool is_able = false;
     try {
-      exit = run_here(sweep, points, order);
+      exit = run_here(sweep, chosen, share, order);
+      is_able = exit == Exit::finished || exit == Exit::unstable || exit == Exit::bug;
     } catch (...) {
       const Failure failure = current_failure();
       complain("error", failure.what());
       exit = failure.code();
     }
-    if (exit != Exit::finished) rank.wait_for_the_others();
-    return exit;
+    if (!rank.wait_for_the_others(is_able)) return exit;
+    const auto unfinished = std::ranges::count_if(
+        survey(sweep, chosen, order.directory),
+        [](const Prospect& prospect) { return prospect.standing != Prospect::Standing::finished; });
+    if (unfinished == 0) return exit;
+    const std::optional<double>& deadline = order.request.deadline;
+    if (stop_signal() != 0 || (deadline && seconds_since_epoch() >= *deadline)) return Exit::stopped;
+    say(fmt::format("no rank is at work, so rank {} takes the {} that may be unfinished", share.index,
+                    count_of(unfinished, "point")));
+    return run_here(sweep, chosen, Share(), order);
   }
 
   ConfigOptions config_;
   RunOptions run_;
   ArrayRequest array_;
+  StoredSweep stored_;
   std::string directory_, only_from_, share_, template_, config_folder_;
   std::vector<std::string> only_, inject_into_;
-  std::optional<std::int64_t> at_once_, points_per_task_, max_retries_;
+  std::optional<std::int64_t> at_once_, points_per_task_, max_retries_, ranks_;
   bool list_ = false, submit_ = false, retry_failed_ = false, once_ = false, print_progress_ = false;
   std::size_t particles_ = 0;
 };

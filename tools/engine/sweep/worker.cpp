@@ -178,6 +178,8 @@ class Worker {
       line +=
           fmt::format(", {} failed (see perdure status {})", failed, printable(for_shell(order_.directory)));
     if (left > 0) line += fmt::format(", {} left; the same command resumes", left);
+    if (const std::size_t others = sweep_.points().size() - prospects_.size(); others > 0)
+      line += fmt::format("; that is without the sweep's {}", count_of(others, "other point"));
     say(line);
     return left > 0 && (stop_signal() != 0 || !is_worth_a_restart(worst)) ? Exit::stopped : worst;
   }

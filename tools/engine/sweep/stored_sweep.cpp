@@ -1,0 +1,82 @@
+#include "tools/engine/sweep/stored_sweep.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "io/config/toml.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/quote.hpp"
+#include "tools/engine/run/stored_config.hpp"
+
+namespace perdure {
+namespace {
+
+using ValuesByKey = std::map<std::string, std::string>;
+
+void add_values(const Setting& setting, ValuesByKey& values) {
+  const bool is_list = setting.kind() == Setting::Kind::list;
+  if (!is_list && setting.kind() != Setting::Kind::table) {
+    values[setting.key()] = scalar_text(setting);
+    return;
+  }
+  for (const Setting& child : is_list ? setting.list() : setting.entries()) add_values(child, values);
+}
+
+// Those that decide a point's results. [sweep] only decides which points there are.
+ValuesByKey deciding_values(const std::string& path, const std::vector<std::string>& overrides) {
+  const Setting root = read_config_draft(path, "", overrides).finish();
+  ValuesByKey values;
+  for (const Setting& entry : root.entries()) {
+    const std::string& name = entry.name();
+    if (name != "sweep" && name != "checkpoint" && name != "tuning" && name != "watchdog")
+      add_values(entry, values);
+  }
+  return values;
+}
+
+}  // namespace
+
+StoredSweep read_stored_sweep(const files::Path& directory) {
+  StoredSweep stored{.config = files::read(sweep_config_path(directory))};
+  try {
+    Manifest manifest = read_manifest(directory);
+    stored.has_old_defaults = manifest.has_old_defaults;
+    stored.overrides = std::move(manifest.overrides);
+  } catch (const Failure& failure) {
+    if (failure.code() != Exit::bad_input) throw;
+    // Without its manifest, a sweep is as old as its points.
+    stored.has_old_defaults = std::ranges::any_of(files::list(directory), [&](const std::string& name) {
+      std::error_code unknown;
+      return std::filesystem::is_directory(directory / name, unknown) && has_old_defaults(directory / name);
+    });
+  }
+  return stored;
+}
+
+void refuse_dropped_overrides(const files::Path& directory, const StoredSweep& stored,
+                              const std::string& path, const std::vector<std::string>& overrides) {
+  if (!stored.config || stored.overrides == overrides) return;
+  // The config as it would be had nothing been dropped. Without a record, any stored value may be from a
+  // --set.
+  std::vector<std::string> all = stored.overrides.value_or(std::vector<std::string>());
+  all.insert(all.end(), overrides.begin(), overrides.end());
+  constexpr const char* advice = "Give it again, or add --accept-config-change if the change is meant";
+  ValuesByKey before;
+  try {
+    before = deciding_values(stored.overrides ? path : sweep_config_path(directory).string(), all);
+  } catch (const Failure& failure) {
+    fail(failure.code(), "{}\nThat is with what was given to the sweep before. {}", failure.what(), advice);
+  }
+  ValuesByKey now = deciding_values(path, overrides);
+  for (const auto& [key, value] : now) before.try_emplace(key, "not set");
+  for (const auto& [key, value] : before) {
+    const std::string& current = now.try_emplace(key, "not set").first->second;
+    if (current == value || (!stored.overrides && key.ends_with(".file")))
+      continue;  // stored as absolute paths
+    fail(Exit::bad_input, "{} was {} in this sweep, and is now {}: {}. {}", printable(key), printable(value),
+         printable(current),
+         stored.overrides ? "an earlier --set is missing" : "an earlier --set may be missing", advice);
+  }
+}
+
+}  // namespace perdure
