@@ -20,7 +20,7 @@ stop() {
   local code=$?
   set +e
   if ((code != 0)); then tail -n 15 "$cluster"/*.log; fi
-  timeout 10 scancel --partition=one,two 2>/dev/null
+  timeout 10 scancel --partition=one,two,low,high 2>/dev/null
   for _ in {1..50}; do [[ $(timeout 2 squeue --noheader 2>/dev/null) ]] || break; sleep 0.2; done
   kill "${daemons[@]}"
   wait
@@ -29,10 +29,11 @@ stop() {
 }
 trap stop EXIT
 
-# This machine plays two nodes, so that a job can move. Their GPUs are for the scheduler's books only.
-read -r controller_port a_port b_port < <(build/venv/bin/python -c '
+# This machine plays two nodes, so that a job can move, and a third for preemption.
+# Their GPUs are for the scheduler's books only.
+read -r controller_port a_port b_port c_port < <(build/venv/bin/python -c '
 import socket
-sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(4)]
 print(*(each.getsockname()[1] for each in sockets))')
 host=$(hostname -s)
 cat >"$SLURM_CONF" <<END
@@ -57,12 +58,19 @@ MailProg=/bin/true
 GresTypes=gpu
 NodeName=a NodeHostname=$host NodeAddr=127.0.0.1 Port=$a_port CPUs=16 Gres=gpu:4
 NodeName=b NodeHostname=$host NodeAddr=127.0.0.1 Port=$b_port CPUs=16 Gres=gpu:4
+NodeName=c NodeHostname=$host NodeAddr=127.0.0.1 Port=$c_port CPUs=2
+NodeName=spare[1-3] NodeHostname=$host NodeAddr=127.0.0.1 Port=1-3 State=FUTURE
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+PartitionName=low Nodes=c PriorityTier=1 GraceTime=3600
+PartitionName=high Nodes=c PriorityTier=2
 PartitionName=one Nodes=a Default=YES
 PartitionName=two Nodes=a,b
 END
-mkdir "$cluster"/{state,spool-a,spool-b}
-touch "$cluster"/gpu{0..3}
-echo "Name=gpu File=$cluster/gpu[0-3]" >"$cluster/gres.conf"
+mkdir "$cluster"/{state,spool-a,spool-b,spool-c}
+gpus=0
+for device in null zero full random; do ln -s /dev/$device "$cluster/gpu$((gpus++))"; done # Slurm wants devices
+echo "NodeName=a,b Name=gpu File=$cluster/gpu[0-3]" >"$cluster/gres.conf"
 
 start() {
   "${@:2}" &>"$cluster/$1.log" &
@@ -74,7 +82,7 @@ await() {
   return 1
 }
 # shellcheck disable=SC2317 # called through await
-nodes_are_idle() { [[ $(sinfo --noheader --partition=two --format=%T 2>/dev/null) == idle ]]; }
+nodes_are_idle() { [[ $(sinfo --noheader --partition=two,low --format=%T 2>/dev/null | sort -u) == idle ]]; }
 
 mungekey --create --keyfile="$cluster/munge.key"
 start munge munged --foreground --key-file="$cluster/munge.key" --socket="$cluster/munge.socket" \
@@ -83,6 +91,7 @@ await test -S "$cluster/munge.socket"
 start controller slurmctld -D
 start a slurmd -D -N a
 start b slurmd -D -N b
+start c slurmd -D -N c
 await nodes_are_idle
 
 # The tests mostly wait for the scheduler, so they run side by side.

@@ -1,19 +1,21 @@
 """Sweeps on a real scheduler."""
 
+import json
 import os
 import re
 import signal
 
+import pytest
 from support.attempts import events
-from support.engine import ENGINE
+from support.engine import ENGINE, write
 from support.slurm import facts, is_pending, slurm, wait_for_end
 from support.sweeps import TWELVE, digests, directory_of, points, solo_digests, sweep, write_sweep
 from support.waiting import wait_for
 
 
-def submit_sweep(config, *arguments):
+def submit_sweep(config, *arguments, **options):
     slurm("sinfo")  # refuses any cluster but the private one
-    printed = sweep(config, "--submit", *arguments).stdout
+    printed = sweep(config, "--submit", *arguments, **options).stdout
     found = re.search(r"array (\d+)", printed)
     return found and found[1], printed
 
@@ -74,3 +76,43 @@ def test_the_ranks_of_srun_share_the_points(tmp_path):
     )
     assert "2 of 2 points finished" in printed and "1 of 1 points finished" in printed
     assert digests(config) == solo_digests(config, tmp_path / "solo")
+
+
+@pytest.mark.parametrize("launch", ["pty", "submitted"])
+def test_a_task_that_is_alone_runs_the_whole_sweep(tmp_path, launch):
+    config = write_sweep(tmp_path, "replicas = 4")
+    command = f"{ENGINE} sweep {config} --device cpu --threads 1"
+    if launch == "pty":  # srun wants a terminal
+        shell = write(tmp_path / "shell", f"#!/bin/sh\n[ $SLURM_PROCID != 0 ] || {command}\n")
+        shell.chmod(0o755)
+        slurm("script", "--quiet", "--return", "--command", f"srun -n 4 --pty {shell}", "log", cwd=tmp_path)
+    else:  # the job inherits the step's variables
+        submit = f"[ $SLURM_PROCID != 0 ] || sbatch --parsable --wrap '{command}'"
+        job = slurm("srun", "--ntasks=4", "sh", "-c", submit, cwd=tmp_path)
+        assert wait_for_end(job)["JobState"] == "COMPLETED"
+    assert len(digests(config)) == 4
+
+
+def test_no_rank_ends_while_another_is_at_work(tmp_path):
+    config = write_sweep(tmp_path, "replicas = 2")
+    slow = ("--inject", "stall@100", "--inject-into", "replica=1", "--watchdog", "6s")
+    words = (ENGINE, "sweep", config, "--device", "cpu", "--threads", 1, *slow)
+    slurm("srun", "--ntasks=2", "--wait=3", *words, cwd=tmp_path)
+    assert len(digests(config)) == 2
+
+
+def test_the_ranks_of_a_node_share_its_memory():
+    def memory_of_each(ranks):
+        lines = slurm("srun", f"--ntasks={ranks}", ENGINE, "doctor", "--json", "--dir", "/tmp").splitlines()
+        return [json.loads(line)["checks"][0]["facts"]["memory_bytes"] for line in lines]
+
+    assert memory_of_each(3) == [memory_of_each(1)[0] // 3] * 3
+
+
+@pytest.mark.parametrize(("options", "wanted"), [([], "gpu:1"), (["--sbatch=--gpus=2"], "gpu:2")])
+def test_an_array_asks_for_one_gpu_unless_told_otherwise(tmp_path, options, wanted):
+    config = write_sweep(tmp_path, "")
+    job, _ = submit_sweep(config, "--sbatch=--hold", *options, device="auto")
+    found = [value for key, value in facts(job).items() if key.startswith("TresPer")]
+    slurm("scancel", job)
+    assert [value.removeprefix("gres:") for value in found] == [wanted]

@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+from support.attempts import ENDLESS, await_stepping, events
 from support.engine import ENGINE, digest_of_run, sets, status, write
 from support.slurm import facts, is_pending, slurm, submit, wait_for_end
 from support.waiting import wait_for
@@ -89,3 +91,59 @@ def test_a_job_leaves_a_failing_node_and_gives_up_when_none_is_left(tmp_path):
     assert (end["JobState"], end["ExitCode"]) == ("FAILED", "80:0")
     first = facts(job)["ExcNodeList"]
     assert (tmp_path / "nodes").read_text().split() == [first] * 2 + list({"a", "b"} - {first}) * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [(["--gpus=2"], 2), (["--gpus-per-node=2"], 2), (["--gres=gpu:1"], 1), (["--gres=none"], 0), ([], 0)],
+)
+def test_any_of_slurms_options_asks_for_the_gpus(tmp_path, options, count):
+    engine = engine_script(tmp_path, 'echo "${CUDA_VISIBLE_DEVICES//,/ }" > gpus')
+    assert wait_for_end(submit(tmp_path, options, ["job.toml", *engine]))["JobState"] == "COMPLETED"
+    assert len((tmp_path / "gpus").read_text().split()) == count
+
+
+def test_a_job_that_was_given_no_gpu_takes_none(tmp_path):
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "dev/nvidia0").touch()
+    # The engine sees a /dev in which there is a card, as on a node without ConstrainDevices.
+    with_card = ("unshare", "--mount", "sh", "-c", 'mount --bind dev /dev && exec "$@"', "sh")
+    energy = (*with_card, ENGINE, "energy", write(tmp_path / "job.toml"), "--threads", 1)
+    slurm("srun", *energy, cwd=tmp_path)
+    slurm("srun", *energy, "--device", "gpu", cwd=tmp_path, expect=2)
+    broken = {"PERDURE_INJECT_CUDA": "cudaGetDeviceCount:100"}
+    slurm("srun", "--gpus=1", *energy, cwd=tmp_path, env=broken, expect=69)
+
+
+def test_the_users_excluded_nodes_are_no_failures(tmp_path):
+    engine = engine_script(tmp_path, "echo $SLURMD_NODENAME >> nodes; [[ $SLURM_RESTART_COUNT ]] || exit 80")
+    options = ["--partition=two", "--exclude=c,spare[1-3]", "--comment=my own"]
+    job = submit(tmp_path, options, ["job.toml", "--max-retries", 1, *engine])
+    assert wait_for_end(job)["JobState"] == "COMPLETED"
+    first, second = (tmp_path / "nodes").read_text().split()
+    excluded = slurm("scontrol", "show", "hostnames", facts(job)["ExcNodeList"]).split()
+    assert first != second and set(excluded) == {first, "c", "spare1", "spare2", "spare3"}
+    assert "Comment=my own perdure-failures=1" in slurm("scontrol", "show", "job", job)
+
+
+@pytest.mark.parametrize(("failures", "state"), [(2, "COMPLETED"), (3, "FAILED")])
+def test_a_requeued_job_waits_for_an_owner_as_long_as_it_may_fail(tmp_path, failures, state):
+    engine = engine_script(tmp_path, "codes=(75 73 0); exit ${codes[${SLURM_RESTART_COUNT:-0}]}")
+    job = submit(tmp_path, [f"--comment=perdure-failures={failures}"], ["job.toml", *engine])
+    assert wait_for_end(job)["JobState"] == state
+
+
+def test_a_preempted_job_checkpoints_when_its_grace_time_begins(tmp_path):
+    directory = tmp_path / "job.run"
+    options = [write(tmp_path / "job.toml"), "--device", "cpu", "--threads", 1, *sets(ENDLESS)]
+    job = submit(tmp_path, ["--partition=low"], options)
+    try:
+        await_stepping(directory)
+        wait_for(lambda: "perdure-signals" in slurm("squeue", "--steps", "--jobs", job, "--format=%j"))
+        # The grace time is an hour, so this ends only if the job makes way by itself.
+        wait_for_end(slurm("sbatch", "--parsable", "--partition=high", "--wrap=true", cwd=tmp_path))
+        await_stepping(directory, attempt=2)
+        assert "SIGTERM" in events(directory, "end")[0]["message"]
+        assert events(directory, "start")[1]["digest"] == events(directory, "end")[0]["digest"]
+    finally:
+        slurm("scancel", job)

@@ -9,7 +9,7 @@
 #PBS -r y
 
 script=pbs.sh                   # EDIT: this file's name, with which it submits itself again
-command=(perdure-loop job.toml) # EDIT: the config, and options such as --dir DIR or --engine PATH
+command=(perdure-loop job.toml) # EDIT: the config, and options such as --dir DIR, --engine PATH or --device gpu
 checkpoint_seconds=120
 failures_max=3
 
@@ -26,7 +26,7 @@ fi
 
 # qdel signals every process of the job, the loop included. A deleted job stays so.
 deleted=''
-trap 'deleted=yes' TERM
+trap 'deleted=yes' TERM HUP
 "${command[@]}"
 code=$?
 [[ -z $deleted ]] || exit "$code"

@@ -1,22 +1,22 @@
 #!/bin/bash
 # Runs one simulation to its end over as many Slurm jobs as it takes:
 #
-#   sbatch [sbatch options] slurm.sh CONFIG [options of perdure-loop, such as --dir DIR or --engine PATH]
+#   sbatch --gpus=1 [sbatch options] slurm.sh CONFIG [options of perdure-loop, such as --dir DIR or --engine PATH]
 #
-# perdure-loop must be on PATH, or be named by PERDURE_LOOP. Without a GPU, submit with --gres=none.
+# perdure-loop must be on PATH, or be named by PERDURE_LOOP. Ask for the GPU as your site does, by --gpus,
+# --gpus-per-node or --gres: a directive here could be overridden by only one of these. Without, it runs on CPUs.
 #
 #SBATCH --job-name=perdure
 #SBATCH --time=04:00:00
 #SBATCH --nodes=1
 #SBATCH --ntasks=1
 #SBATCH --cpus-per-task=2
-#SBATCH --gres=gpu:1
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --signal=B:USR1@90
 
 checkpoint_seconds=90 # kept free for the last checkpoint; for a slow disk, raise it here and in --signal
-bad_nodes_max=3
+failures_max=3        # how often it starts again after its node has failed it
 
 # The last task of an array has the array's own id, and requeueing that would restart its siblings.
 job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
@@ -33,12 +33,20 @@ forward() {
 }
 trap 'forward USR1' USR1
 trap 'forward TERM' TERM
+trap 'forward HUP' HUP
 
-say "start $((${SLURM_RESTART_COUNT:-0} + 1)) on $SLURMD_NODENAME"
+say "start $((${SLURM_RESTART_COUNT:-0} + 1)) on $SLURMD_NODENAME, with ${SLURM_GPUS_ON_NODE:-no} GPU"
 walltime=()
 if end=$(SLURM_TIME_FORMAT=%s ask %e) && [[ $end =~ ^[0-9]+$ ]]; then
   left=$((end - $(date +%s)))
   walltime=(--walltime "$((left > 2 * checkpoint_seconds ? left - checkpoint_seconds : left / 2 + 1))s")
+fi
+
+# When the grace time of a preemption begins, Slurm signals only job steps. This idle one passes that on.
+# shellcheck disable=SC2016 # the step's shell expands it
+relay='trap "kill -s TERM $0" TERM; trap "kill -s USR1 $0" USR1; while kill -0 $0; do sleep 5 & wait; done'
+if [[ $SLURM_JOB_ID ]]; then
+  srun --overlap --nodes=1 --ntasks=1 --job-name=perdure-signals bash -c "$relay" $$ </dev/null &>/dev/null &
 fi
 
 "${PERDURE_LOOP:-perdure-loop}" "$@" "${walltime[@]}" &
@@ -56,14 +64,29 @@ requeue() {
   scontrol requeue "$job"
 }
 
+# The job's comment keeps count across restarts; its excluded nodes may be the user's own.
+count_failure() {
+  local comment failures=0
+  comment=$(ask %k)
+  comment=${comment#'(null)'}
+  if [[ $comment =~ ^(.*)perdure-failures=([0-9]+)$ ]]; then
+    comment=${BASH_REMATCH[1]% } failures=${BASH_REMATCH[2]}
+  fi
+  if ((failures >= failures_max)); then
+    say "giving up after $((failures + 1)) failures"
+    return 1
+  fi
+  scontrol update JobId="$job" Comment="${comment:+$comment }perdure-failures=$((failures + 1))"
+}
+
 leave_this_node() {
-  local bad others
+  local bad
   bad=$(scontrol show hostnames "$SLURMD_NODENAME,$(ask %x)" | sort -u)
-  others=$(sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N | grep -vxF "$bad")
-  if [[ -z $others ]] || (($(wc -l <<<"$bad") > bad_nodes_max)); then
-    say "giving up after failures on ${bad//$'\n'/, }"
+  if ! sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N | grep -qvxF "$bad"; then
+    say "giving up: the partition has no other node than ${bad//$'\n'/, }"
     return
   fi
+  count_failure || return
   say "leaving $SLURMD_NODENAME"
   # Only a pending job may exclude nodes. It cannot start again before this script has ended.
   requeue && scontrol update JobId="$job" ExcNodeList="${bad//$'\n'/,}"
@@ -72,5 +95,7 @@ leave_this_node() {
 case $code in
   75) requeue ;;
   69 | 80 | 81) leave_this_node ;;
+  # The directory's owner may be this job's last start, on a node that has lost touch with Slurm.
+  73) ((${SLURM_RESTART_COUNT:-0} > 0)) && count_failure && requeue ;;
 esac
 exit "$code"
