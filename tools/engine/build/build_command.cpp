@@ -8,6 +8,7 @@
 #include "io/text/input_file.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/files.hpp"
 #include "tools/engine/build/hook_names.hpp"
 #include "tools/engine/build/object_cache.hpp"
 #include "tools/engine/build/toolchain.hpp"
@@ -80,7 +81,9 @@ class Build final : public Command {
       fail(Exit::bad_input, "-o {}: there is no folder {}", output_, folder.string());
     if (!fs::exists(output_)) return;
     const std::string_view mark = emit_source_ ? translation_unit_heading : "\177ELF";
+    // Every engine holds that heading too, and no other program does.
     if (!fs::is_regular_file(output_) || InputFile(output_).head(mark.size()) != mark ||
+        files::read(output_).value_or("").find(translation_unit_heading) == std::string::npos ||
         same_file(output_, kit.prefix() / kit.words("program")[0])) {
       fail(Exit::bad_input, "-o {} would overwrite something that `perdure build` did not make", output_);
     }
