@@ -38,7 +38,8 @@ void add_identifiers(std::string_view text, Words& words) {
 void warn_of_misspelt_hooks(const KernelSource& source) {
   const Words hooks{"parameters",   "load",  "prepare",    "state",    "enter",   "before_forces",
                     "after_forces", "start", "begin_step", "end_step", "measure", "observables"};
-  const Words traits{"conserves_momentum", "removes_drift", "needs_pressure", "rotates", "prescribes_motion"};
+  const Words traits{"conserves_momentum", "removes_drift", "needs_pressure", "rotates",
+                     "prescribes_motion",  "is_overdamped", "is_heat_bath",   "is_long_ranged"};
   Words words{""};
   for (const auto& file : source.files) add_identifiers(contents_of(file), words);
   words.emplace_back();
