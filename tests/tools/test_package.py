@@ -41,7 +41,17 @@ def test_the_main_job_runs_and_kernels_build_by_both_routes(tmp_path):
     assert not re.search(r"-l:?(lib)?(hdf5|sz|aec|z|xxhash|fmt)\b|/usr/\S+\.a\b", log), (
         "a -dev package is needed"
     )
-    call("cmake", "-S", work, "-B", work / "cmake build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call(
+        "cmake",
+        "-GNinja",
+        "-S",
+        work,
+        "-B",
+        work / "cmake build",
+        "-G",
+        "Ninja",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+    )
     call("cmake", "--build", work / "cmake build", timeout=900)
     by_command, by_cmake = work / "my engine", work / "cmake build/by_cmake"
     assert foreign_libraries(by_command) == foreign_libraries(by_cmake) == []
@@ -81,7 +91,9 @@ def test_the_deb_holds_the_whole_product(tmp_path):
 
 def test_cmake_refuses_fast_math(tmp_path):
     flags = [f"-DCMAKE_PREFIX_PATH={BUILD}", "-DCMAKE_CXX_FLAGS=-Ofast"]
-    result = call("cmake", "-S", Path(__file__).parent / "outside", "-B", tmp_path, *flags, expect=1)
+    result = call(
+        "cmake", "-GNinja", "-S", Path(__file__).parent / "outside", "-B", tmp_path, *flags, expect=1
+    )
     assert "holds -Ofast" in result.stderr
 
 
@@ -98,5 +110,7 @@ def test_cmake_refuses_fast_math(tmp_path):
 )
 def test_perdures_own_build_refuses_inexact_arithmetic(tmp_path, flag, place):
     options, env = ([f"{place}={flag}"], {}) if place.startswith("-D") else ([], {place: f"-g {flag}"})
-    result = call("cmake", "-S", ROOT, "-B", tmp_path, "-DPERDURE_CUDA=OFF", *options, env=env, expect=1)
+    result = call(
+        "cmake", "-GNinja", "-S", ROOT, "-B", tmp_path, "-DPERDURE_CUDA=OFF", *options, env=env, expect=1
+    )
     assert f"holds {flag}," in result.stderr
