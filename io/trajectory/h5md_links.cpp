@@ -10,7 +10,8 @@ namespace {
 
 constexpr const char* links_group = "sources";
 constexpr const char* way_back = "index";
-constexpr const char* way_in = "checked_particles";
+
+std::string way_in(std::uint64_t frame_hash) { return fmt::format("with_frame_{:016x}", frame_hash); }
 
 // A path from links_group back to it, through these sources, of which the first has the number `first`.
 // HDF5 follows at most 16 links in one path, but counts those behind an external link only while it is inside
@@ -33,15 +34,17 @@ std::string path_through(Hdf5File& index, std::span<const std::string> sources, 
 
 void link_back_to_index(Hdf5File& source) { source.link_outside(h5md_index_name, links_group, way_back); }
 
-void link_through_sources(Hdf5File& index, std::span<const std::string> sources) {
+void link_through_sources(Hdf5File& index, std::span<const std::string> sources,
+                          std::span<const std::uint64_t> frame_hashes) {
   index.add_group(links_group);
   const std::string group = fmt::format("{}/particles", links_group);
   index.link(h5md_particles_group, group);
-  index.link_softly(links_group + path_through(index, sources, 0) + "/particles", way_in);
+  const std::string path = links_group + path_through(index, sources, 0) + "/particles";
+  for (const std::uint64_t hash : frame_hashes) index.link_softly(path, way_in(hash));
 }
 
-void link_to_index(Hdf5File& trajectory, const std::string& index_path) {
-  trajectory.link_outside(index_path, way_in, h5md_particles_group);
+void link_to_index(Hdf5File& trajectory, const std::string& index_path, std::uint64_t frame_hash) {
+  trajectory.link_outside(index_path, way_in(frame_hash), h5md_particles_group);
 }
 
 }  // namespace perdure

@@ -1,5 +1,6 @@
 #include "io/trajectory/h5md_writer.hpp"
 
+#include <bit>
 #include <cstdlib>
 #include <set>
 
@@ -41,6 +42,11 @@ struct Segment {
     const std::uint64_t bytes = arrays[field].bytes / capacity();
     return {arrays[field].offset + (frame - first) * bytes, bytes};
   }
+  std::uint64_t hash_of(const files::File& file, std::uint64_t frame) const {
+    Hasher hasher(frame);
+    for (std::size_t field = 0; field < arrays.size(); ++field) hasher.add(file, place(field, frame));
+    return hasher.low_half();
+  }
 };
 
 // The first frame of each segment file.
@@ -70,11 +76,7 @@ std::vector<Segment> read_segments(const files::Path& directory, const FrameMark
     if (next != starts.end() && *next < std::min(segment.end(), mark.frames)) segment.early_end = *next;
     const std::uint64_t from = depth == Depth::all_frames ? first : mark.frames - 1;
     for (std::uint64_t frame = from; frame < std::min(segment.end(), mark.frames); ++frame) {
-      Hasher hasher(frame);
-      for (std::size_t field = 0; field < segment.arrays.size(); ++field) {
-        hasher.add(file, segment.place(field, frame));
-      }
-      found.add(hasher.low_half());
+      found.add(segment.hash_of(file, frame));
     }
   }
   mark.expect(found, depth, directory / h5md_folder_name);
@@ -87,7 +89,8 @@ void check_index(const files::Path& directory, const FrameMark& mark) {
   if (!has_links(trajectory)) return;
   const files::Path path = directory / index_name();
   check_seal(open_expected(path), index_seal);
-  const auto shown = Hdf5File(path, Hdf5File::Mode::read).get<std::uint64_t>("/", "frames");
+  const auto shown =
+      Hdf5File(trajectory.path(), Hdf5File::Mode::read).get<std::uint64_t>(h5md_particles_group, "frames");
   if (shown < mark.frames) throw Damaged(path, fmt::format("it shows {} frames of {}", shown, mark.frames));
 }
 
@@ -130,6 +133,9 @@ class H5mdTrajectory final : public Trajectory {
       files::remove(directory_ / index_name());
     } else {
       constants_link_back_ = has_links(open_expected(directory_ / constants_name()));
+      hash_naming_frames();
+      // The index that is there has every name that the shorter one will have.
+      if (files::exists(directory_ / index_name())) write_trajectory_file();
       write_index();
       file_.emplace(directory_ / segment_name(segments_.back().first), files::File::Mode::update);
     }
@@ -157,6 +163,7 @@ class H5mdTrajectory final : public Trajectory {
       fields[i].write(*file_, place.offset, hasher);
     }
     mark_.add(hasher.low_half());
+    if (std::has_single_bit(mark_.frames)) naming_hashes_.push_back(mark_.last_hash);
   }
 
   void publish() override {
@@ -209,23 +216,34 @@ class H5mdTrajectory final : public Trajectory {
            segment.arrays.size()});
       if (segment.links_back) linked.push_back(name);
     }
-    PERDURE_CHECK(layout_.has_value());
     write_whole(index_name(), index_seal, [&](Hdf5File& file) {
-      file.set("/", "frames", mark_.frames);
       layout_->write_particles(file, sources, beside_index(constants_name()));
-      link_through_sources(file, linked);
+      file.set(h5md_particles_group, "frames", mark_.frames);
+      link_through_sources(file, linked, naming_hashes_);
     });
-    if (frames_shown_ == 0) {
-      write_whole(h5md_file_name, trajectory_seal, [&](Hdf5File& file) {
-        layout_->write_parameters(file);
-        link_to_index(file, index_name());
-      });
-    }
+    if (names_shown_ != naming_hashes_.size()) write_trajectory_file();
     frames_shown_ = mark_.frames;
+  }
+
+  void write_trajectory_file() {
+    write_whole(h5md_file_name, trajectory_seal, [&](Hdf5File& file) {
+      layout_->write_parameters(file);
+      link_to_index(file, index_name(), naming_hashes_.back());
+    });
+    names_shown_ = naming_hashes_.size();
+  }
+
+  void hash_naming_frames() {
+    for (std::uint64_t count = 1; count <= mark_.frames; count *= 2) {
+      const Segment& segment = *std::ranges::lower_bound(segments_, count, {}, &Segment::end);
+      naming_hashes_.push_back(
+          segment.hash_of(open_expected(directory_ / segment_name(segment.first)), count - 1));
+    }
   }
 
   template <class Fill>
   void write_whole(const std::string& name, SealKind kind, const Fill& fill) const {
+    PERDURE_CHECK(layout_.has_value());
     files::Draft draft(directory_ / name);
     Hdf5File file(draft.path(), Hdf5File::Mode::create);
     fill(file);
@@ -247,6 +265,9 @@ class H5mdTrajectory final : public Trajectory {
   std::vector<Segment> segments_;
   std::optional<files::File> file_;  // the last segment
   std::uint64_t frames_shown_ = 0;
+  // Of the 1st, 2nd, 4th, 8th ... frame. The index answers to all, and trajectory.h5 asks for the last.
+  std::vector<std::uint64_t> naming_hashes_;
+  std::size_t names_shown_ = 0;
   bool constants_link_back_ = true;
 };
 

@@ -156,6 +156,14 @@ def test_a_trajectory_that_lacks_a_file_does_not_open(config, tmp_path, faults):
     assert len(positions(directory / "trajectory.h5")) == (151 if faults else 201)
 
 
+def test_a_trajectory_does_not_open_with_the_frames_of_another_run(config, finished, copy, tmp_path):
+    go(config, tmp_path / "hot", settings={"stage.0.integrator.temperature": 2})  # the same first frame
+    shutil.copy(tmp_path / "hot/trajectory.h5", copy)
+    with pytest.raises((KeyError, RuntimeError)):
+        positions(copy / "trajectory.h5")
+    assert "trajectory.h5" in perdure("verify", copy, "--device", "cpu", "--from", 200, expect=66).stderr
+
+
 def test_more_segments_than_hdf5_follows_links_still_open(config, tmp_path):
     for steps in range(20):
         go(config, tmp_path, settings={"trajectory.every": 1, "stage.0.steps": steps, "analysis": "[]"})

@@ -3,6 +3,7 @@
 
 #include "io/config/toml.hpp"
 #include "physics/system/array_names.hpp"
+#include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
 #include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
@@ -83,18 +84,27 @@ class Verify final : public Command {
     if (!std::filesystem::is_directory(directory_) || list_checkpoints(directory_).empty()) {
       fail(Exit::bad_input, "{} holds no checkpoints, so there is nothing to verify", directory_);
     }
-    check_files();
-    if (from_ && damaged_.empty()) require_checkpoint_at(*from_);
-    std::erase_if(sound_, [&](const CheckpointFile& file) { return file.step < from_.value_or(0); });
-    if (sound_.size() < 2) print("no replay: that takes two sound checkpoints");
-    for (std::size_t i = 1; i < sound_.size(); ++i) {
-      replay(read_checkpoint(sound_[i - 1]), read_checkpoint(sound_[i]), request);
+    try {
+      check_files();
+      replay_all(request);
+    } catch (const Failure& failure) {
+      if (failure.code() != Exit::bad_input || damaged_.empty()) throw;
+      complain("error", failure.what());  // the damage is the graver news
     }
     if (!damaged_.empty()) fail(Exit::no_usable_checkpoint, "damaged:{}", damaged_);
     return Exit::finished;
   }
 
  private:
+  void replay_all(const DeviceRequest& request) {
+    if (from_ && damaged_.empty()) require_checkpoint_at(*from_);
+    std::erase_if(sound_, [&](const CheckpointFile& file) { return file.step < from_.value_or(0); });
+    if (sound_.size() < 2) print("no replay: that takes two sound checkpoints");
+    for (std::size_t i = 1; i < sound_.size(); ++i) {
+      replay(read_checkpoint(sound_[i - 1]), read_checkpoint(sound_[i]), request);
+    }
+  }
+
   void show(const FileReport& report) {
     const char* label = !report.checked ? "skipped" : report.sound ? "ok" : "DAMAGED";
     print(fmt::format("{:<8} {}: {}", label, report.path.string(), report.detail));
