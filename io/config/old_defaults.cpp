@@ -20,6 +20,7 @@ const std::vector<OldDefault> of_forces{
     {{"coulomb"}, R"(shift = "none")"},
     {{"soft_wall", "lj_wall"}, "allow_periodic = true"},
     {{"eam"}, "extrapolate = true"},
+    {{"table"}, "ignore_units = true"},
 };
 
 const std::vector<OldDefault> of_integrators{

@@ -12,14 +12,24 @@ from pathlib import Path
 import pytest
 from support.engine import perdure, run, status
 from support.fixtures import FIXTURES, packing, unpack, version
-from support.outputs import assert_same_run, last_state
+from support.outputs import assert_same_run, datasets, gsd_frames, last_state
 
 CONFIG = FIXTURES / "every_state.toml"
 FORMATS = ["h5md", "gsd"]
 
 
 def run_in(directory, form, *arguments, **options):
-    return run(CONFIG, directory, *arguments, settings={"trajectory.format": f'"{form}"'}, **options)
+    settings = {"trajectory.format": f'"{form}"'}
+    if not directory.exists() or version(directory, "format") > 1:
+        settings["system.ignore"] = '["charges"]'  # a run of 0.1.0 goes on without it
+    return run(CONFIG, directory, *arguments, settings=settings, **options)
+
+
+def trajectory_steps(directory):
+    if (directory / "trajectory.h5").exists():
+        return list(datasets(directory / "trajectory.h5")["particles/trajectory/position/step"])
+    frames = gsd_frames(directory / "trajectory.gsd")
+    return [int.from_bytes(frame["configuration/step"], "little") for frame in frames]
 
 
 @pytest.fixture(params=sorted(FIXTURES.glob("format-*.tar.xz")), ids=lambda path: path.name)
@@ -33,6 +43,8 @@ def test_a_killed_run_goes_on(released, form):
     assert (status(killed)["state"], status(killed)["step"]) == ("failed", 60)
     run_in(killed, form)
     assert (status(killed)["state"], status(killed)["attempts"]) == ("finished", 2)
+    assert "replayed" in perdure("verify", killed, "--device", "cpu").stdout
+    assert trajectory_steps(killed) == trajectory_steps(finished) == list(range(0, 121, 20))
     if version(killed, "numerics") == version(finished, "numerics"):
         assert_same_run(killed, finished)
 
@@ -43,6 +55,7 @@ def test_a_finished_run_stays_finished_and_can_be_exported(released, form):
     before = last_state(finished)
     run_in(finished, form)
     assert last_state(finished) == before == (120, status(finished)["digest"])
+    perdure("verify", finished, "--device", "cpu")
     perdure("export", finished, released / "last.xyz")
     assert (released / "last.xyz").read_text().split()[0] == "64"
 

@@ -55,26 +55,39 @@ def test_a_late_trajectory_is_told_the_first_step_that_it_can_have(tmp_path):
 
 
 TWO_TYPES = "{ A.fraction = 0.5, B.fraction = 0.5 }"
-PUSH = '{ kind = "constant_force", force = [1, 0, 0], params.A.force = [0, 1, 0] }'
+
+
+LATE, LONG = "the trajectory will have no frame", "stage 0 will have no averages"
 
 
 @pytest.mark.parametrize(
-    ("settings", "warning"),
+    ("settings", "refusal"),
     [
-        ({"trajectory.from_step": 201}, "the trajectory will have no frame"),
-        ({"stage.0.equilibration_steps": 201}, "stage 0 will have no averages"),
-        ({"force.0.epsilon": 2}, "force.0.epsilon has no effect"),
-        ({"force.1": PUSH}, "force.1.force has no effect"),
+        ({"trajectory.from_step": 201}, LATE),
+        ({"stage.0.equilibration_steps": 201}, LONG),
+        ({"stage.0.equilibration_steps": 101, "stage.0.steps": 100}, LONG),
         ({"trajectory.from_step": 200, "stage.0.equilibration_steps": 200}, None),
         ({"system.types": TWO_TYPES, "force.0.epsilon": 2, "force.0.sigma": 1}, None),
     ],
 )
-def test_a_setting_that_comes_to_nothing_gets_one_warning(tmp_path, settings, warning):
+def test_a_setting_that_comes_to_nothing_is_refused(tmp_path, settings, refusal):
     config = write(tmp_path / "job.toml", SMALL)
     many = write_sweep(tmp_path, "system.temperature = [1, 2]", name="many.toml")
+    code = 2 if refusal else 0
     for result in (
-        perdure("plan", config, "--device", "cpu", *sets(settings)),
-        run(config, tmp_path / "run", "--threads", 1, settings=settings),
-        sweep(many, "--list", *sets(settings)),
+        perdure("plan", config, "--device", "cpu", *sets(settings), expect=code),
+        run(config, tmp_path / "run", "--threads", 1, settings=settings, expect=code),
+        sweep(many, "--list", *sets(settings), expect=code),
     ):
-        assert result.stderr.count(warning) == 1 if warning else result.stderr == ""
+        assert (
+            next(iter(settings)) in result.stderr and refusal in result.stderr
+            if refusal
+            else not result.stderr
+        )
+
+
+def test_a_trial_that_is_cut_short_is_told_what_it_will_lack(tmp_path):
+    text = SMALL.replace("[[stage]]", "[[stage]]\nequilibration_steps = 50")
+    config = write(tmp_path / "job.toml", text.replace("[trajectory]", "[trajectory]\nfrom_step = 50"))
+    warnings = run(config, tmp_path / "run", "--threads", 1, settings={"stage.0.steps": 10}).stderr
+    assert LATE in warnings and LONG in warnings

@@ -14,6 +14,7 @@ units = "{units}"
 
 [system]
 file = "start.gsd"
+ignore = ["bonds", "angles", "dihedrals", "charges"]
 
 [[stage]]
 steps = 40

@@ -21,6 +21,7 @@ number_density = 0.2
 temperature = 1.0
 angles = true
 dihedrals = true
+ignore = ["angles", "dihedrals", "charges"]
 sequence = ["A", "A", "A", "A", "B", "A"]
 types.A = { charge = 0.5, mass = 2.0 }
 types.B = { charge = -0.5 }
