@@ -63,12 +63,17 @@ std::span<const std::byte> bytes_in(const T& value) {
   return as_bytes(std::span(&value, 1));
 }
 
+// A file copied out of its run must still tell its units. A mark counts in this list.
+constexpr std::array<std::string_view, 3> applications{"perdure", "perdure, units = real",
+                                                       "perdure, units = metal"};
+
 // How far a file had got.
 struct Progress {
   FrameMark frames;
   Header header;
   std::uint64_t entries = 0, bytes = names_offset + names_bytes;
   std::uint64_t names = gsd_name_count({});  // marked only if there are more
+  std::uint64_t application = 0;
 
   explicit Progress(const Marks& marks) : frames(FrameMark::from(marks, "gsd")) {
     if (frames.frames == 0) return;
@@ -77,6 +82,12 @@ struct Progress {
     entries = mark_or_zero(marks, "gsd_entries");
     bytes = mark_or_zero(marks, "gsd_bytes");
     names = std::clamp<std::uint64_t>(mark_or_zero(marks, "gsd_names"), names, gsd_chunk_names.size());
+    name_application(mark_or_zero(marks, "gsd_application") % applications.size());
+  }
+
+  void name_application(std::uint64_t index) {
+    application = index;
+    applications[index].copy(header.application.data(), header.application.size());
   }
 
   void store(Marks& marks) const {
@@ -86,6 +97,7 @@ struct Progress {
     marks["gsd_entries"] = entries;
     marks["gsd_bytes"] = bytes;
     if (names > gsd_name_count({})) marks["gsd_names"] = names;
+    if (application > 0) marks["gsd_application"] = application;
   }
 
   std::uint64_t entry_offset(std::uint64_t entry) const {
@@ -143,6 +155,8 @@ class GsdTrajectory final : public Trajectory {
  private:
   // The file appears with its first frame whole.
   void create(const Fields& chunks) {
+    const std::string_view units = options_.units.name;
+    progress_.name_application(units == real_units.name ? 1 : units == metal_units.name ? 2 : 0);
     progress_.names = gsd_name_count(options_.fields);
     progress_.place_index(first_index_capacity, chunks.size());
     files::Draft draft(path_);
@@ -266,10 +280,6 @@ std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, 
   found.add(hasher.low_half());
   progress.frames.expect(found, depth, path);
   return progress.frames.frames;
-}
-
-void write_gsd(const files::Path& path, const Snapshot& snapshot, double time) {
-  GsdTrajectory(path, {}, {}).append(SystemView(snapshot), time);
 }
 
 }  // namespace perdure

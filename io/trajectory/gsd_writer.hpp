@@ -16,7 +16,4 @@ std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const M
 // Damaged unless the file begins with the frames that were marked. Returns their number.
 std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth);
 
-// Publishes a file of one frame.
-void write_gsd(const files::Path& path, const Snapshot& snapshot, double time = 0);
-
 }  // namespace perdure

@@ -185,12 +185,5 @@ TEST(ThermoLog, NumbersAreShortAndExact) {
   EXPECT_EQ(contents(scratch / "log"), "step,a,b,c,d,e\n1099511627776,0.1,nan,,-2.2250738585072014e-308,3\n");
 }
 
-TEST(Gsd, OneFrameCanBeWrittenAlone) {
-  const Scratch scratch;
-  write_gsd(scratch / "one.gsd", system_at(3));
-  EXPECT_THAT(files::list(scratch / ""), ElementsAre("one.gsd"));
-  EXPECT_THAT(contents(scratch / "one.gsd"), HasSubstr(std::string("A\0\0Bb\0", 6)));
-}
-
 }  // namespace
 }  // namespace perdure

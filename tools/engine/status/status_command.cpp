@@ -8,6 +8,7 @@
 #include "tools/engine/build/shell.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/cli/given_paths.hpp"
+#include "tools/engine/cli/output_guard.hpp"
 #include "tools/engine/status/run_status.hpp"
 #include "tools/engine/sweep/summary.hpp"
 
@@ -99,7 +100,7 @@ class Status final : public Command {
     const SweepStatus status = read_sweep_status(directory_);
     if (!csv_.empty()) {
       const std::string table = sweep_csv(status, each_replica_);
-      check_csv_path(csv_, table);
+      check_table_path(csv_, "stage,stage_name,replicas,", {}, {directory_});
       write_text(csv_, table);
     }
     std::fputs((json_ ? sweep_json(status) : sweep_table(status)).c_str(), stdout);
