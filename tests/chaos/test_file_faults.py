@@ -135,8 +135,12 @@ def test_a_full_disk_never_costs_the_only_checkpoint(folder, trajectory_format):
 
 @pytest.mark.parametrize(
     "label",
-    [("sync", "checkpoints/step-000000000014.h5.draft", 0), ("write", "thermo.csv", 6)],
-    ids=["checkpoint", "thermo"],
+    [
+        ("sync", "checkpoints/step-000000000014.h5.draft", 0),
+        ("write", "thermo.csv", 6),
+        ("open", "thermo.csv", 0),
+    ],
+    ids=["checkpoint", "thermo", "start"],
 )
 def test_a_stuck_write_is_exit_81(folder, label):
     rig = Rig(folder, "h5md")
@@ -170,7 +174,8 @@ def test_a_checkpoint_takes_the_same_operations_however_many_are_kept(folder):
         kinds = [
             each.kind for each in Rig(place, "gsd", settings).trace() if each.name.startswith("checkpoints")
         ]
-        return len(kinds), kinds.count("list")  # a listing is one operation that reads every name
+        # A listing is one operation that reads every name. HDF5's writes vary with the size of a file.
+        return len(kinds) - kinds.count("write"), kinds.count("list")
 
     (few, listings), (more, _), (many, most_listings) = map(operations, (10, 20, 100))
     assert most_listings == listings and many - few == 9 * (more - few)

@@ -146,6 +146,10 @@ def test_a_run_finishes_under_the_physics_that_it_began_with(folder, case):
     assert not differing(killed, finished)
     assert "replayed" in verify(killed) and perdure("report", killed).stderr == ""
 
+    # A point of a sweep that has not begun builds its system from the same keys. A branch takes new noise.
+    run(killed / "resolved.toml", folder / "again", "--threads", 1)
+    assert case == "branch" or not differing(folder / "again", finished)
+
     anew = go(folder, case, "anew", expect=None)
     assert anew.returncode in (2, 65) or differing(folder / f"{case}-anew", finished)
 
@@ -159,9 +163,7 @@ def test_the_old_defaults_are_said_once_in_the_journal_and_in_resolved_toml(fold
     resolved = tomllib.loads((directory / "resolved.toml").read_text())
     assert resolved["force"][0]["bonded_weights"] == [1, 1, 1] and resolved["system"]["default_mass"] == 1
 
-    # That file is all that a new run needs to be the same, and the checkpoints remember without it.
-    run(directory / "resolved.toml", folder / "again", "--threads", 1)
-    assert not differing(folder / "again", folder / "molecule-finished")
+    # The checkpoints remember without that file.
     (directory / "resolved.toml").unlink()
     go(folder, "molecule", "killed", settings={"stage.0.steps": 70})
     assert status(directory)["step"] == 70

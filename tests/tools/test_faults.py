@@ -1,7 +1,6 @@
 """Telling bad luck from a bug. On a GPU the faults are real; on the CPU they take the same paths."""
 
 import json
-import os
 import shlex
 
 import pytest
@@ -118,8 +117,3 @@ def test_verify_names_a_damaged_file(liquid, tmp_path):
         assert path.name in perdure("verify", tmp_path, "--device", "cpu", expect=66).stderr
         flip_a_byte(path)
     perdure("verify", tmp_path, "--device", "cpu")
-
-
-def test_a_file_operation_that_never_returns_is_81(liquid, tmp_path):
-    os.mkfifo(tmp_path / "journal.jsonl")
-    assert "files" in run(liquid, tmp_path, "--watchdog", "0.5s", expect=81).stderr

@@ -67,6 +67,12 @@ def test_resuming_from_resolved_toml_forgets_nothing(config):
     go(config, expect=2)
 
 
+def test_a_trajectory_still_to_come_is_not_dropped(config):
+    killed(config, {"trajectory.from_step": 150, "trajectory.every": 5})
+    write(config, LIQUID + "from_step = 150\n" + SECOND)
+    assert "trajectory.every was 5" in go(config, expect=2).stderr
+
+
 def test_a_dropped_keep_removes_no_checkpoints(config):
     directory = killed(config, {"checkpoint.keep": 100, "checkpoint.every": 10})
     assert "checkpoint.keep was 100" in go(config, expect=2).stderr

@@ -55,7 +55,7 @@ def test_kills_and_extensions_leave_the_same_bytes(tmp_path, device):
     assert averages(tmp_path / "cut")[0, "pressure"]["samples"] in ("73", "100")  # as of a checkpoint
     run(tmp_path, "cut", {"stage.0.steps": 100}, device=device)
     assert text(tmp_path / "cut") == text(tmp_path / "short")
-    run(tmp_path, "cut", {"stage.1": DRIVEN, "checkpoint.every": 13}, device=device)
+    run(tmp_path, "cut", {"stage.1": DRIVEN, "checkpoint.every": 13, "stage.0.steps": 200}, device=device)
     assert text(tmp_path / "cut") == text(tmp_path / "whole")
 
 

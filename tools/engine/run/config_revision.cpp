@@ -103,7 +103,10 @@ bool ConfigRevision::alters_what_is_to_come(const ConfigChange& change) const {
   if (const auto key = stage_key(change.key))
     return key->name != "name" &&
            (key->stage > stage_ || key->name == "steps" || key->name == "equilibration_steps");
-  if (keys_overlap(change.key, "trajectory")) return config.trajectory.schedule.count_through(step_) == 0;
+  // One that has no frame yet may be described anew, by other keys.
+  if (keys_overlap(change.key, "trajectory"))
+    return config.trajectory.schedule.count_through(step_) == 0 &&
+           !any_overlaps(overridden_now_, "trajectory");
   if (change.key == "checkpoint.keep")
     return config.checkpoint.keep < steps_in(change.before) &&
            config.checkpoint.keep < std::ssize(list_checkpoints(request_.directory));
