@@ -25,7 +25,9 @@ ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& sys
       system_(system),
       types_(system.type_names().size()),
       probe_(system, model.units),
-      charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1) {
+      charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1),
+      diameter_(probe_.diameters[0]),
+      inertia_(probe_.motions[0].inertia) {
   if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
   probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
   if (force.type().family != Family::external) return;
@@ -50,7 +52,8 @@ void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
   for (std::uint32_t k = 0; k < 2; ++k) {
     probe_.orientations[k] = turned(3 + k);
     probe_.charges[k] = charge_;
-    probe_.motions[k].velocity = {};
+    probe_.diameters[k] = diameter_;
+    probe_.motions[k] = {{}, inertia_};
   }
   probe_.step.number = 0;
   probe_.step.time = 0;
@@ -97,6 +100,14 @@ bool ForceSurvey::reads_charges() {
   return depends_on_charge(0) || depends_on_charge(NAN);
 }
 
+bool ForceSurvey::reads_diameters() {
+  return depends_on([](Probe& probe) { probe.diameters[0] /= 2; });
+}
+
+bool ForceSurvey::reads_masses() {
+  return depends_on([](Probe& probe) { probe.motions[0].inertia /= 2; });
+}
+
 bool ForceSurvey::reads_velocities() {
   return depends_on([](Probe& probe) { probe.motions[0].velocity = {1e3F, 2e3F, 3e3F}; });
 }
@@ -135,9 +146,12 @@ int ForceSurvey::pushed_axes() {
   return axes;
 }
 
-bool ever_reads_charges(Force& force, const Model& model, const SystemView& system) {
+bool holds_in_a_stage(Force& force, const Model& model, const SystemView& system,
+                      const std::function<bool(ForceSurvey&)>& test) {
   for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
-    if (force.is_active(stage) && ForceSurvey(force, model, system, stage).reads_charges()) return true;
+    if (!force.is_active(stage)) continue;
+    ForceSurvey survey(force, model, system, stage);
+    if (test(survey)) return true;
   }
   return false;
 }

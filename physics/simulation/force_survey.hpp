@@ -15,6 +15,8 @@ class ForceSurvey {
   ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage);
 
   bool reads_charges();
+  bool reads_diameters();
+  bool reads_masses();
   bool reads_velocities();
   // For each type, whether it feels a torque.
   std::vector<bool> turned_types();
@@ -36,11 +38,12 @@ class ForceSurvey {
   std::size_t types_;
   std::vector<std::uint32_t> group_types_;  // of an external force, which has an entry for each
   Probe probe_;
-  Real charge_;
+  Real charge_, diameter_, inertia_;
   Vec3 separation_;
 };
 
-// In any stage where it is active.
-bool ever_reads_charges(Force& force, const Model& model, const SystemView& system);
+// Whether `test` holds in any stage where the force is active.
+bool holds_in_a_stage(Force& force, const Model& model, const SystemView& system,
+                      const std::function<bool(ForceSurvey&)>& test);
 
 }  // namespace perdure

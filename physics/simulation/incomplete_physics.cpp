@@ -71,7 +71,7 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
       std::ranges::all_of(system.charges, [](Real charge) { return charge == 0; }))
     return;
   for (const auto& force : field.forces()) {
-    if (ever_reads_charges(*force, model, system)) return;
+    if (holds_in_a_stage(*force, model, system, &ForceSurvey::reads_charges)) return;
   }
   // A user's integrator may read them, as for a magnetic field, and cannot be called on the host to find out.
   const auto is_users = [](const Integrator& integrator) { return !integrator.type().source_file.empty(); };

@@ -135,7 +135,7 @@ bool has_charges(const Model& model, const SystemView& system) {
 void refuse_idle_force(Force& force, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   if (!has_charges(model, system) && force.type().source_file.empty() &&
-      ever_reads_charges(force, model, system))
+      holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
     refuse_as_unused(settings, "no particle has a charge, from the file or from system.types.NAME.charge");
   if (const auto weights = settings.find("bonded_weights");
       weights && !weights->is_default() && system.snapshot.find("bonds/type") == nullptr)
