@@ -35,10 +35,9 @@ const std::vector<OldDefault> of_analyses{
 };
 
 // What 0.1.0 passed over in a system, and what in a system's file.
-const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques"};
-const std::vector<std::string> passed_over_in_files{"impropers", "crossterms",   "constraints",
-                                                    "pairs",     "rigid_bodies", "units",
-                                                    "elements",  "flatness",     "rotation"};
+const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques", "elements"};
+const std::vector<std::string> passed_over_in_files{"impropers",    "crossterms", "constraints", "pairs",
+                                                    "rigid_bodies", "units",      "flatness",    "rotation"};
 
 void say_unless_said(Draft& table, const char* keys) {
   static const auto source = std::make_shared<const SettingSource>(SettingSource{"the default of 0.1.0"});

@@ -11,6 +11,10 @@
 #include "io/storage/integrity.hpp"
 #include "io/storage/seal.hpp"
 
+// Takes the place of HDF5's S3 driver, which Debian 13's archive would otherwise link, and curl and OpenSSL
+// with it. HDF5 calls it only if HDF5_DRIVER names that driver.
+extern "C" hid_t H5FD_ros3_init() { return H5I_INVALID_HID; }  // NOLINT(readability-identifier-naming)
+
 namespace perdure {
 namespace {
 

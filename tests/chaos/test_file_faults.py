@@ -47,8 +47,9 @@ def assert_documented_ending(result, context):
         assert result.returncode == -signal.SIGKILL, context
     elif result.returncode == 0:
         # These may fail unseen: closing what was only read, HDF5's look at a file before it makes it, and
-        # the look for a torn last line in the journal.
-        assert kind in ("close", "open", "stat") or (kind, name) == ("read", "journal.jsonl"), context
+        # the look for a torn last line in the journal. A lease that stays names a dead process.
+        harmless = [("read", "journal.jsonl"), ("remove", "lock.owner")]
+        assert kind in ("close", "open", "stat") or (kind, name) in harmless, context
     else:
         assert result.returncode == 74, (context, result.stderr)
         assert MESSAGES[fault] in result.stderr, (context, result.stderr)

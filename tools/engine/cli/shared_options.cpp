@@ -40,7 +40,8 @@ void ConfigOptions::declare(Options& options) {
 
 Config ConfigOptions::load(bool with_old_defaults) const {
   if (!point.empty()) {
-    const Sweep sweep(path, overrides);
+    Sweep sweep(path, overrides);
+    if (with_old_defaults) sweep.keep_old_defaults();
     return sweep.config_of(sweep.point_named(point));
   }
   Draft root = read_config_draft(path, folder_of(path), overrides);

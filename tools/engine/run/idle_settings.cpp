@@ -17,7 +17,9 @@ void refuse_idle_outputs(const Config& config, const std::vector<std::string>& o
       sets_steps = sets_steps || (key.starts_with("stage.") && key.ends_with(".steps"));
       sets_idle = sets_idle || keys_overlap(key, idle.key());
     }
-    if (!has_old_defaults && (!sets_steps || sets_idle)) idle.refuse(why);
+    const bool is_allowed = has_old_defaults || config.model.allows_unused_keys;
+    if (!is_allowed && (!sets_steps || sets_idle))
+      idle.refuse(why + "; if that is meant, set allow_unused_keys = true");
     warn(fmt::format("{}: {}", idle.key(), why));
   };
   const std::int64_t end = final_step_of(config.model);

@@ -9,8 +9,8 @@
 
 namespace perdure {
 
-// Exit 2 for a trajectory without a frame, or a stage that its equilibration outlasts. A run that 0.1.0 began
-// only gets a warning, and so does a trial whose stages alone were shortened by `overrides`.
+// Exit 2 for a trajectory without a frame, or a stage that its equilibration outlasts. It is only a warning
+// in a run that 0.1.0 began, with allow_unused_keys, and in a trial whose stages alone `overrides` shorten.
 void refuse_idle_outputs(const Config& config, const std::vector<std::string>& overrides,
                          bool has_old_defaults);
 

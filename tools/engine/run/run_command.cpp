@@ -6,6 +6,7 @@
 #include "tools/engine/run/run_directory.hpp"
 #include "tools/engine/run/run_options.hpp"
 #include "tools/engine/sweep/manifest.hpp"
+#include "tools/engine/sweep/stored_sweep.hpp"
 
 namespace perdure {
 namespace {
@@ -40,7 +41,11 @@ class Run final : public Command {
     }
     request.config_path = config_.path;
     request.overrides = config_.overrides;
-    request.has_old_defaults = has_old_defaults(directory);
+    // A point of a sweep has the sweep's defaults even before it has begun.
+    const files::Path parent = std::filesystem::weakly_canonical(directory / "..");
+    request.has_old_defaults =
+        has_old_defaults(directory) ||
+        (!config_.point.empty() && is_sweep_directory(parent) && read_stored_sweep(parent).has_old_defaults);
     const Config config = config_.load(request.has_old_defaults);
     if (config.model.stages.empty()) {
       fail(Exit::bad_input, "{} has no [[stage]], so there is nothing to run", config_.path);

@@ -5,8 +5,7 @@
 #include "runtime/attempt/signals.hpp"
 #include "runtime/duration.hpp"
 #include "runtime/quote.hpp"
-#include "tools/engine/run/planned.hpp"
-#include "tools/engine/run/provenance.hpp"
+#include "tools/engine/run/stored_config.hpp"
 
 namespace perdure {
 namespace {
@@ -62,25 +61,6 @@ RunRequest completed(RunRequest request, Config config, const files::Path& direc
   request.directory = directory;
   request.sanitizer_command = sanitizer_command(directory);
   return request;
-}
-
-void warn_of_idle_injections(const std::vector<Injection>& injections, const Model& model) {
-  for (const Injection& injection : injections) {
-    if (injection.step >= model.start_step && injection.step <= final_step_of(model)) continue;
-    warn(fmt::format("--inject {} will never fire: the run goes from step {} to {}", injection.name,
-                     model.start_step, final_step_of(model)));
-  }
-}
-
-void warn_of_idle_outputs(const Config& config) {
-  const std::int64_t end = final_step_of(config.model);
-  if (config.trajectory.every > 0 && config.trajectory.schedule.count_through(end) == 0)
-    warn(fmt::format("the trajectory will have no frame: its from_step comes after the last step, {}", end));
-  for (std::size_t i = 0; i < config.model.stages.size(); ++i) {
-    if (config.thermo.equilibration_steps[i] > config.model.stages[i].steps)
-      warn(fmt::format("stage {} will have no averages: its equilibration_steps exceed its {} steps", i,
-                       config.model.stages[i].steps));
-  }
 }
 
 std::string for_shell(const std::string& word) {

@@ -20,11 +20,6 @@ struct RunOptions {
 
 RunRequest completed(RunRequest request, Config config, const files::Path& directory);
 
-void warn_of_idle_injections(const std::vector<Injection>& injections, const Model& model);
-
-// Of a trajectory without frames, and of a stage whose equilibration outlasts it.
-void warn_of_idle_outputs(const Config& config);
-
 // One word of a shell command.
 std::string for_shell(const std::string& word);
 
