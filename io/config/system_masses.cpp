@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/config/system_file.hpp"
 #include "io/eam/eam_elements.hpp"
 #include "io/formats/elements.hpp"
 #include "physics/system/electronvolt.hpp"
@@ -64,15 +65,31 @@ void check_element(const Configuration& system, std::uint32_t type, const eam::T
   }
 }
 
+bool has_mass_in(const SystemSpec& spec, const std::string& type) {
+  const auto given = std::ranges::find(spec.types, type, &TypeSpec::name);
+  return given != spec.types.end() && given->mass;
+}
+
+// Programs that know no mass write 1. Any other may be an isotope's, or a united atom's.
+void check_placeholders(const Configuration& system, const std::vector<double>& weights, const Config& config,
+                        const SystemSpec& spec) {
+  for (std::size_t i = 0; i < system.size(); ++i) {
+    const std::string& name = system.type_names[system.types[i]];
+    if (system.masses[i] != 1 || weights[system.types[i]] < 2 || has_mass_in(spec, name)) continue;
+    config.system.refuse(
+        fmt::format("the file gives {} the mass 1, and that element weighs {:g}; set {}.mass", name,
+                    weights[system.types[i]], child_key("system.types", name)));
+  }
+}
+
 void take_eam_masses(Configuration& system, const ForceSpec& force, const SystemSpec& spec) {
   const eam::Elements elements(force.settings, system.type_names);
   const std::vector<int> numbers = atomic_numbers_of(system.type_names);
   std::vector<double> masses;
   for (std::uint32_t type = 0; type < system.type_names.size(); ++type) {
-    const auto given = std::ranges::find(spec.types, system.type_names[type], &TypeSpec::name);
     if (!spec.ignores("elements"))
       check_element(system, type, elements.of_type[type], numbers[type] != 0,
-                    given != spec.types.end() && given->mass);
+                    has_mass_in(spec, system.type_names[type]));
     masses.push_back(mass_of(elements.of_type[type]));
   }
   fill_masses(system, masses);
@@ -83,6 +100,9 @@ void take_eam_masses(Configuration& system, const ForceSpec& force, const System
 void find_masses(FileContents& contents, const Config& config, const SystemSpec& spec) {
   Configuration& system = contents.system;
   const bool has_elements = !is_reduced(config.model.units);
+  const std::vector<double> weights = weights_by_name(system.type_names);
+  if (has_elements && will_run(config) && !spec.ignores("elements"))
+    check_placeholders(system, weights, config, spec);
   if (spec.default_mass || !has_elements) {
     std::vector<double> masses;
     for (const std::string& name : system.type_names) {
@@ -95,7 +115,7 @@ void find_masses(FileContents& contents, const Config& config, const SystemSpec&
   for (const ForceSpec& force : config.model.forces) {
     if (force.settings.at("kind").text() == "eam") take_eam_masses(system, force, spec);
   }
-  fill_masses(system, weights_by_name(system.type_names));
+  fill_masses(system, weights);
 }
 
 }  // namespace perdure

@@ -65,13 +65,15 @@ class DataWriter {
 
   void write_masses() {
     std::vector<Real> masses(names(0).size());
-    bool varied = false;
     for (std::size_t i = 0; i < system_.size(); ++i) {
       Real& mass = masses[system_.types[i]];
       if (mass == 0) mass = system_.masses[i];
-      varied = varied || mass != system_.masses[i];
+      if (mass != system_.masses[i]) {
+        fail(Exit::bad_input,
+             "a LAMMPS data file has one mass for each type, but those of {} differ; export to GSD or XYZ",
+             in_quotes(names(0)[system_.types[i]]));
+      }
     }
-    if (varied) left_out_.emplace_back("masses that differ within a type (its first particle's is written)");
     out_.print("\nMasses\n\n");
     for (std::size_t type = 0; type < masses.size(); ++type)
       out_.print("{} {}\n", type + 1, masses[type] == 0 ? 1 : masses[type]);

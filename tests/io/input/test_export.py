@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.engine import perdure, run, thermo, write
 from support.forces import config_of
-from support.input_files import NO_STEPS, data_file, newest_checkpoint, started, state_of
+from support.input_files import NO_STEPS, data_file, newest_checkpoint, started, state_of, xyz_file
 from support.outputs import datasets
 
 CHAINS = {
@@ -135,6 +135,21 @@ def test_export_refuses_what_would_go_wrong(runs, tmp_path):
     newest_checkpoint(directory).write_bytes(b"torn")
     assert "damaged" in perdure("export", directory, tmp_path / "last", "--format", "xyz").stderr
     assert "step=0" in (tmp_path / "last").read_text()
+
+
+def test_no_mass_is_changed_to_suit_a_format(tmp_path):
+    started(tmp_path, xyz_file(tmp_path, ["A 1 1 1 2", "A 9 9 9 3"], columns=":masses:R:1"))
+    assert (
+        "one mass for each type"
+        in perdure("export", next(tmp_path.glob("*/run")), tmp_path / "out.data", expect=2).stderr
+    )
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_a_gsd_trajectory_keeps_its_units_away_from_its_run(runs, tmp_path):
+    shutil.copy(runs["gsd"] / "trajectory.gsd", tmp_path)
+    velocities = started(tmp_path, {"file": "trajectory.gsd", "ignore": ["bonds"]}, units="metal")["velocity"]
+    assert velocities == pytest.approx(1000 * state_of(runs["gsd"])["velocity"])
 
 
 def test_no_export_replaces_an_input_or_a_file_of_a_run(tmp_path):

@@ -82,3 +82,9 @@ def test_a_files_mass_that_contradicts_the_element_must_be_confirmed(tmp_path, c
     assert "system.types.1.mass" in refusal(tmp_path, system, copper, units="metal")
     assert masses(tmp_path, system | {"types": {"1": {"mass": 2}}}, copper) == [2]
     assert masses(tmp_path, system | {"ignore": ["elements"]}, copper) == [1]
+
+
+def test_a_mass_of_1_for_an_element_must_be_confirmed(tmp_path):
+    system = xyz_file(tmp_path, ["Ar 1 1 1 1", "H 9 9 9 1"], columns=":masses:R:1")
+    assert "system.types.Ar.mass" in refusal(tmp_path, system, units="metal")
+    assert masses(tmp_path, system | {"types": {"Ar": {"mass": 1}}}) == [1]
