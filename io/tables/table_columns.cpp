@@ -58,10 +58,11 @@ Quantity quantity_of(std::string_view title) {
 struct Titles {
   std::int64_t line = 0;
   std::vector<std::string> names;
+  bool has_separators = false;
 
   // Between spaces, a unit in brackets belongs to the name before it.
   static Titles of(const LineReader& reader, const Cells& cells) {
-    Titles titles{reader.number(), {}};
+    Titles titles{reader.number(), {}, reader.line().find_first_of(",;\t") != std::string_view::npos};
     for (const std::string_view cell : cells) {
       if (cell.find_first_of("([") == 0 && !titles.names.empty()) {
         titles.names.back().append(" ").append(cell);
@@ -78,6 +79,14 @@ struct Titles {
       if (quantity_of(names[i]) == wanted) places.push_back(i);
     }
     return places;
+  }
+
+  // Such as "energy against distance", above columns in the usual order.
+  bool are_a_sentence(std::size_t cells) const {
+    if (has_separators || places_of(Quantity::other).empty()) return false;
+    const bool begin_as_usual =
+        names.size() > 1 && quantity_of(names[0]) == Quantity::x && quantity_of(names[1]) == Quantity::energy;
+    return names.size() != cells || (cells <= 3 && !begin_as_usual);
   }
 
   bool name_a_column() const {
@@ -170,13 +179,15 @@ TableFile read_columns(LineReader& reader) {
     if (cells.empty()) continue;
     if (!layout) {
       const auto values = static_cast<std::size_t>(std::ranges::count_if(cells, is_value));
-      const bool is_row = is_value(cells[0]) || (values > 0 && values + 1 == cells.size()) ||
+      const bool is_row = is_value(cells[0]) || cells[0].starts_with('#') ||
+                          (values > 0 && values + 1 == cells.size()) ||
                           (values > 1 && titles.name_a_column());
       if (is_comment || !is_row) {
         Titles found = Titles::of(reader, cells);
         if (found.name_a_column() || (!is_comment && !titles.name_a_column())) titles = std::move(found);
         continue;
       }
+      if (titles.are_a_sentence(cells.size())) titles = {};
       layout = layout_of(reader, titles, cells.size());
       table.length_unit = unit_in(titles, layout->x);
       table.energy_unit = unit_in(titles, layout->energy);

@@ -39,6 +39,7 @@ TEST(TableFile, ReadsOneTableHoweverItIsSaved) {
       ",r,energy,force\n0,1,1,2\n1,2,0,0\n2,3,1,-2\n",
       "Force,note,Energy,R,spare\n2,first,1,1,#N/A\n0,,0,2,\n-2,last,1,3,7\n",
       "# r (sigma) dU/dr U(r) [epsilon]\n# sampled twice\n1 -2 1\n2 0 0\n3 2 1\n",
+      "# energy against distance\n1 1 2\n2 0 0\n3 1 -2\n",
       "index,Abstand,Energie,Kraft\n0,1,1,2\n1,2,0,0\n2,3,1,-2\n",
       "r;U;F\n1,0;1,0;2,0\n2;0;0\n3;1;-2\n"};
   for (const std::string& text : texts) {
@@ -87,6 +88,7 @@ TEST(TableFile, NamesTheMistakeAndItsLine) {
       {"# r force\n1 1\n2 0\n", ":1: the second column must be the energy"},
       {"r,U_AA,U_AB\n1,1,1\n2,0,0\n", ":1: several columns"},
       {"r,U\n1,1\n#DIV/0!,0\n3,1\n", ":3: the distance or angle must be a finite number"},
+      {"r,U\n#N/A,#N/A\n2,0\n3,1\n", ":2: "},
       {"1 1 2\n2 0 #VALUE!\n", ":2: the force must be a finite number"},
       {"A\nN 3 R 2 4\n\n1 1.5 1 2\n2 2.5 0 0\n3 3.5 1 -2\n", ":4: the distance is listed as 1.5"},
       {"1 1\n2 nan\n", ":2: "},
