@@ -28,14 +28,18 @@ std::size_t element_in(const PotentialFile& file, const KernelSetup& setup, cons
 
 }  // namespace
 
-Elements::Elements(const Setting& force, const std::vector<std::string>& types) {
+void check_keys(const Setting& force, const std::vector<std::string>& types) {
   std::vector<std::string> keys = common_force_keys();
   keys.insert(keys.end(), {"file", "element", "extrapolate", "params"});
   force.allow_only(keys);
   const Setting params = force.find("params").value_or(Setting());
   params.allow_only(types);
   for (const Setting& table : params.entries()) table.allow_only({"file", "element"});
+}
 
+Elements::Elements(const Setting& force, const std::vector<std::string>& types) {
+  check_keys(force, types);
+  const Setting params = force.find("params").value_or(Setting());
   for (const std::string& type : types) {
     const Setting own = params.find(type).value_or(Setting());
     const KernelSetup setup{.layers = {own, force}, .owner = force, .subject = "params." + type};

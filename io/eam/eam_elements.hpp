@@ -21,6 +21,8 @@ struct TypeElement {
   double mass() const { return file->masses[index]; }
 };
 
+void check_keys(const Setting& force, const std::vector<std::string>& types);
+
 // Checks the keys of a [[force]] of the kind "eam", and reads its files.
 struct Elements {
   Elements(const Setting& force, const std::vector<std::string>& types);

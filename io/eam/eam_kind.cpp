@@ -17,6 +17,7 @@ struct Choice {
 };
 
 void check_model(const ForceSite& site) {
+  check_keys(site.spec.settings, site.system.type_names());
   for (const StageSpec& stage : site.model.stages) {
     if (const auto changes = stage_override(stage, site.spec))
       changes->refuse(
