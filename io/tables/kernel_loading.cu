@@ -1,7 +1,6 @@
 #include "io/tables/kernels.hpp"
 #include "io/tables/table_file.hpp"
 #include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
 
 namespace perdure::tables {
 namespace {
@@ -9,14 +8,10 @@ namespace {
 PotentialRows read_rows(const KernelSetup& setup) {
   const Setting file = setup.at("file");
   const auto keyword = setup.find("keyword");
-  const TableFile table =
-      read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt);
-  const std::string units = table.units == "lj" ? "reduced" : table.units;
-  if (!units.empty() && units != setup.context.units.name) {
-    file.refuse(fmt::format("its first line says UNITS: {}, but the config has units = \"{}\"",
-                            printable(table.units), setup.context.units.name));
-  }
-  return table.rows;
+  TableFile table = read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt);
+  const auto ignore_units = setup.find("ignore_units");
+  if (ignore_units && ignore_units->boolean()) return std::move(table.rows);
+  return rows_in(setup.context.units, std::move(table), file);
 }
 
 Spline view_of(const std::vector<SplinePiece>& pieces) {

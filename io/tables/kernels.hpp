@@ -10,6 +10,8 @@ struct Named {
   void parameters(auto& p) {
     p.custom("file").about("a LAMMPS table, or columns: distance or degrees, energy, optionally force");
     p.custom("keyword").about("the section of a LAMMPS table that has several");
+    p.custom("ignore_units")
+        .about("take the numbers as they are, whatever units the file states; default: false");
   }
 };
 
