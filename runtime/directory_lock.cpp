@@ -56,7 +56,8 @@ DirectoryLock::DirectoryLock(const files::Path& directory, std::chrono::millisec
     // The age of another host's lease is judged by the file system's clock, since ours may be wrong.
     const bool is_unseen = holder && (holder->state == recent || holder->state == expired);
     if (is_unseen) holder = read_lease(lease, touch(file_));
-    if (holder && (holder->state == expired || (holder->state == dead && is_free))) {
+    if (holder && holder->state == dead && is_free && lease_.take_from_dead(lease)) return;
+    if (holder && holder->state == expired) {
       if (!is_free) {  // NFS keeps a dead node's lock until that node has started again
         files::remove(file_.path());
         file_ = open_lock(directory);
@@ -88,6 +89,7 @@ bool DirectoryLock::try_kernel_lock() {
 }
 
 void DirectoryLock::sign() {
+  lease_.commit();
   const std::string signature = process_signature() + "\n";
   file_.write_at(0, signature);
   file_.resize(signature.size());

@@ -6,9 +6,11 @@
 
 #include <cerrno>
 #include <condition_variable>
+#include <cstdio>
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <utility>
 
 #include "runtime/attempt/console.hpp"
 #include "runtime/attempt/host.hpp"
@@ -112,9 +114,26 @@ bool Lease::take(const files::Path& path) {
   return true;
 }
 
+bool Lease::take_from_dead(const files::Path& path) {
+  const files::Path aside = files::Path(path).replace_extension("dead");
+  if (std::rename(path.c_str(), aside.c_str()) == 0) {
+    displaced_ = aside;
+  } else if (errno != ENOENT) {
+    files::fail_on("rename", path, errno);
+  }
+  return take(path);
+}
+
+void Lease::commit() {
+  if (!displaced_.empty()) files::remove(std::exchange(displaced_, {}));
+}
+
 Lease::~Lease() {
   toucher_ = {};
-  if (file_ && !is_removed(*file_)) ::unlink(file_->path().c_str());  // if that fails, the lease expires
+  if (!file_ || is_removed(*file_)) return;
+  // If either fails, what stays is the lease of a process that has ended.
+  const char* path = file_->path().c_str();
+  if (displaced_.empty() || std::rename(displaced_.c_str(), path) != 0) ::unlink(path);
 }
 
 }  // namespace perdure

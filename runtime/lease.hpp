@@ -39,10 +39,15 @@ class Lease {
   // False if the file is there already. Otherwise it is ours until destruction; if another process takes it
   // over, as from one that was suspended, this process exits with 73.
   bool take(const files::Path& path);
+  // The same in place of a dead process's, which is put back at destruction unless `commit` was called: a
+  // start that is refused leaves the directory as it found it.
+  bool take_from_dead(const files::Path& path);
+  void commit();
   ~Lease();
 
  private:
   std::optional<files::File> file_;
+  files::Path displaced_;  // where the dead process's lease waits, if any
   std::jthread toucher_;
 };
 
