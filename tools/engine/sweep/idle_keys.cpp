@@ -6,6 +6,7 @@
 
 #include "io/config/physics_record.hpp"
 #include "io/config/toml.hpp"
+#include "physics/simulation/unread_keys.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/quote.hpp"
@@ -136,12 +137,33 @@ void require_effect(const Sweep& sweep, std::size_t key, PhysicsOfPoints& physic
              "it or switch its force off?");
 }
 
+// One point that reads the key is enough, as where the force is swept too.
+void require_reader(const Sweep& sweep, const SweptKey& key) {
+  const std::vector<SweepPoint>& points = sweep.points();
+  const std::size_t tries = std::min(points.size(), points_tried_max);
+  std::string why;
+  for (std::size_t i = 0; i < tries; ++i) {
+    try {
+      const Config config = sweep.config_of(points[i * points.size() / tries]);
+      why = why_unread(key.parts, config.model, [&] { return snapshot_of(build_system(config)); });
+    } catch (const Failure&) {
+      return;  // the check of that point will name its mistake
+    }
+    if (why.empty()) return;
+  }
+  fail(Exit::bad_input,
+       "[sweep]: {} has no effect: {}. Remove it, or set allow_unused_keys = true at the top",
+       printable(key.key), why);
+}
+
 }  // namespace
 
 void refuse_idle_keys(const Sweep& sweep) {
   PhysicsOfPoints physics(sweep);
   for (std::size_t key = 0; key < sweep.keys().size(); ++key) {
-    if (is_meant_as_physics(sweep.keys()[key])) require_effect(sweep, key, physics);
+    if (!is_meant_as_physics(sweep.keys()[key])) continue;
+    require_effect(sweep, key, physics);
+    require_reader(sweep, sweep.keys()[key]);
   }
 }
 
