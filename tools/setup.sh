@@ -55,7 +55,8 @@ install_python_packages() {
   stamp=$(pwd -P; cat tests/requirements.txt)
   [[ -x build/venv/bin/python && $(cat build/venv/stamp 2>/dev/null) == "$stamp" ]] && return
   echo "setup: installing the Python packages of tests/requirements.txt into build/venv"
-  python3 -m venv --clear build/venv
+  rm -rf build/venv # unlike venv's --clear, this spares what a link there points to
+  python3 -m venv build/venv
   build/venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r tests/requirements.txt
   echo "$stamp" >build/venv/stamp
 }
