@@ -52,7 +52,8 @@ void check_element(const Configuration& system, std::uint32_t type, const eam::T
   for (std::size_t i = 0; i < system.size(); ++i) {
     const double mass = system.masses[i];
     if (system.types[i] != type) continue;
-    if (mass == 0 && !is_meant && !element.has_own_file && system.type_names.size() > 1) {
+    if (mass == 0 && !is_meant && !element.has_own_file && atomic_weight(element.name()) &&
+        system.type_names.size() > 1) {
       refuse(fmt::format("it holds only {}, and the system has several types; if {} is that, set {}",
                          element_name, in_quotes(name), say_element));
     }

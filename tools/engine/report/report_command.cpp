@@ -22,12 +22,12 @@ class Report final : public Command {
     const files::Path directory = directory_;
     require_directory(directory);
     const files::Path output = output_.empty() ? directory / "report.html" : files::Path(output_);
-    const auto is_report = [&] { return InputFile(output).head(Page::signature.size()) == Page::signature; };
-    check_output_file(
-        {.path = output, .kind = "report", .is_earlier_output = is_report, .runs = {directory}});
     Page page(std::filesystem::canonical(directory).filename());
     const Html summary =
         is_sweep_directory(directory) ? report_sweep(page, directory) : report_run(page, directory);
+    const auto is_report = [&] { return InputFile(output).head(Page::signature.size()) == Page::signature; };
+    check_output_file(
+        {.path = output, .kind = "report", .is_earlier_output = is_report, .runs = {directory}});
     files::publish(output, page.finish(summary));
     for (const std::string& note : page.notes()) warn(printable(note, 1000));
     fmt::print("wrote {}\n", printable(output.string(), 1000));
