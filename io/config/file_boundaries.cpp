@@ -23,7 +23,7 @@ bool looks_flat(const Configuration& system) {
     return false;
   const Vec3d lengths = system.box.lengths;
   const bool is_thin = lengths.z <= 1 && 2 * lengths.z < math::min(lengths.x, lengths.y);
-  return is_thin || (system.size() >= 9 && out_of_plane(system, 0) && out_of_plane(system, 1));
+  return is_thin || (system.size() >= 16 && out_of_plane(system, 0) && out_of_plane(system, 1));
 }
 
 void flatten(Configuration& system, const Setting& cause) {
