@@ -102,6 +102,7 @@ def test_files_that_are_not_in_the_way_stay(config, tmp_path):
     (tmp_path / "analysis").mkdir()
     names = ("analysis/fit.csv", "analysis/paper.draft", "trajectory.gsd", "trajectory-notes.draft")
     paths = [write(tmp_path / name, "mine") for name in names]
+    write(tmp_path / "journal.jsonl", '{"event":"start"}\n')  # an attempt that got no device
     go(config, tmp_path, *inject("kill@70"), expect=-9)
     go(config, tmp_path)
     assert all(path.read_text() == "mine" for path in paths)

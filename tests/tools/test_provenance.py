@@ -22,6 +22,8 @@ def test_an_edited_kernel_needs_the_flag_and_is_journalled(liquid, unbroken, tmp
     run(liquid, tmp_path, "--accept-kernel-change")
     (note,) = status(tmp_path)["notes"]
     assert '"lj"' in note
+    (change,) = events(tmp_path, "change")
+    assert (change["key"], change["before"], change["cause"]) == ("lj", "0123abcd", "source")
     run(liquid, tmp_path)
     assert_same_run(tmp_path, unbroken)
 

@@ -72,3 +72,10 @@ def test_a_kill_between_a_checkpoint_and_its_results_is_no_damage(tmp_path, name
     rig = Rig(tmp_path, "h5md", {"checkpoint.keep": 1})
     rig.run(env=rig.preload(("kill", "rename", f"{name}.draft", 0 if "step" in name else 2)), expect=-9)
     verify(rig.directory)
+
+
+def test_an_analysis_added_at_a_checkpoint_that_is_gone_is_no_mismatch(liquid, tmp_path):
+    run(liquid, tmp_path, "--threads", 1, *inject("kill@170"), expect=-9)
+    run(liquid, tmp_path, "--threads", 1, settings=ANALYSES)
+    checkpoints(tmp_path)[1].unlink()
+    assert "steps 100 to 200, replayed" in verify(tmp_path).stdout

@@ -60,12 +60,20 @@ Config config_that_made(const Checkpoint& checkpoint, const files::Path& directo
   return config_from(root.finish());
 }
 
+bool have_same(const Snapshot& one, const Snapshot& other, const std::string& name) {
+  return one.find(name) && other.find(name) &&
+         std::ranges::equal(one.at(name).bytes(), other.at(name).bytes());
+}
+
 // The first of the analyses' arrays that differs. The digest leaves them out.
-std::optional<std::string> differing_sums(const Snapshot& replayed, const Snapshot& saved) {
-  for (const Array& array : saved.arrays) {
-    if (!array.name.starts_with(array_names::analysis_folder)) continue;
-    const Array* other = replayed.find(array.name);
-    if (other == nullptr || !std::ranges::equal(array.bytes(), other->bytes())) return array.name;
+std::optional<std::string> differing_sums(const Snapshot& start, const Snapshot& replayed,
+                                          const Snapshot& goal) {
+  for (const Array& array : goal.arrays) {
+    if (!array.name.starts_with(array_names::analysis_folder) || have_same(replayed, goal, array.name))
+      continue;
+    // One that was added at a checkpoint in between, which is gone, has taken other samples than the replay.
+    const std::string tally = array.name.substr(0, array.name.rfind('/')) + "/samples";
+    if (start.find(tally) || have_same(replayed, goal, tally)) return array.name;
   }
   return std::nullopt;
 }
@@ -148,7 +156,8 @@ class Verify final : public Command {
         simulation.advance(to, false);
         const Snapshot& state = simulation.capture();
         outcome = "digest " + digest(state);
-        if (const auto name = differing_sums(state, goal.snapshot)) outcome += " and other sums in " + *name;
+        if (const auto name = differing_sums(start.snapshot, state, goal.snapshot))
+          outcome += " and other sums in " + *name;
       } catch (const Instability& blow_up) {
         outcome = fmt::format("a blow-up ({})", blow_up.what());
       }

@@ -72,7 +72,7 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
   first_step_ = checkpoint.snapshot.step;
   resumed_digest_ = checkpoint.digest;
   resumed_tables_ = simulation().analyses().tables(checkpoint.snapshot);
-  revision_.emplace(request_, *stored_config_, checkpoint);
+  revision_.emplace(request_, *stored_config_, checkpoint, provenance_->changed_sources(checkpoint));
 }
 
 void Attempt::refuse_dropped_overrides() const {
@@ -209,9 +209,8 @@ bool Attempt::would_lose_results() const {
 
 void Attempt::keep_earlier_results() {
   if (!revision_) {
-    // Where no run has been, nothing is in the way, and other files are the user's.
-    const auto names = history_.attempts.empty() ? std::vector<std::string>() : result_names();
-    if (const auto moved = begin_anew(request_.directory, names)) note("there is no checkpoint: " + *moved);
+    if (const auto moved = begin_anew(request_.directory, names_to_clear(config_, history_)))
+      note("there is no checkpoint: " + *moved);
   } else if (would_lose_results()) {
     if (const auto copied = store_->copy_results_aside())
       note(fmt::format("the results after step {} are replaced: {}", first_step_, *copied));

@@ -63,10 +63,11 @@ StoredConfig config_to_store(const RunRequest& request) {
 }
 
 ConfigRevision::ConfigRevision(const RunRequest& request, const StoredConfig& present,
-                               const Checkpoint& checkpoint)
+                               const Checkpoint& checkpoint, std::vector<ConfigChange> changed_sources)
     : request_(request),
       step_(checkpoint.snapshot.step),
       stage_(checkpoint.snapshot.stage),
+      changed_sources_(std::move(changed_sources)),
       overridden_now_(present.overridden_keys().value()) {
   const StoredConfig last = last_config(request, checkpoint);
   const Setting root = last.draft().finish();
@@ -155,6 +156,7 @@ void ConfigRevision::record(Journal& journal) const {
                     .text("after", change.after));
   };
   for (const ConfigChange& change : old_defaults_) add(change, "default of 0.1.0");
+  for (const ConfigChange& change : changed_sources_) add(change, "source");
   for (const ConfigChange& change : changes_) add(change, is_overridden(change) ? "--set" : "config");
 }
 

@@ -13,7 +13,8 @@ StoredConfig config_to_store(const RunRequest& request);
 
 class ConfigRevision {
  public:
-  ConfigRevision(const RunRequest& request, const StoredConfig& present, const Checkpoint& checkpoint);
+  ConfigRevision(const RunRequest& request, const StoredConfig& present, const Checkpoint& checkpoint,
+                 std::vector<ConfigChange> changed_sources);
 
   // The changes that come of leaving out an earlier --set, and that alter what the run has still to compute
   // or which results it keeps. A line each, or empty.
@@ -35,7 +36,7 @@ class ConfigRevision {
   const RunRequest& request_;
   std::int64_t step_, last_final_step_ = 0;
   int stage_;
-  std::vector<ConfigChange> old_defaults_, changes_;
+  std::vector<ConfigChange> changed_sources_, old_defaults_, changes_;
   std::vector<std::string> overridden_now_;
   std::optional<std::vector<std::string>> overridden_before_;
 };

@@ -59,6 +59,19 @@ std::vector<std::string> Provenance::changed_kernels(const Checkpoint& checkpoin
   return changes;
 }
 
+std::vector<ConfigChange> Provenance::changed_sources(const Checkpoint& checkpoint) const {
+  std::vector<ConfigChange> changes;
+  for (const auto& [key, hash] : parse_record(text_of(checkpoint, "physics"))) {
+    if (key.ends_with(".file") && physics_.contains(key) && physics_.at(key) != hash)
+      changes.push_back({key, hash, physics_.at(key)});
+  }
+  const PhysicsRecord kernels = parse_record(kernel_list());
+  for (const auto& [name, hash] : parse_record(text_of(checkpoint, "kernels"))) {
+    if (kernels.contains(name) && kernels.at(name) != hash) changes.push_back({name, hash, kernels.at(name)});
+  }
+  return changes;
+}
+
 std::string Provenance::kernel_list() const {
   std::string list;
   for (const KernelUse& kernel : kernels_) list += line_of(kernel);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/config/config_changes.hpp"
 #include "io/config/physics_record.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "physics/simulation/simulation.hpp"
@@ -19,6 +20,8 @@ class Provenance {
   void require_same_physics(const Checkpoint& checkpoint);
   // A sentence for each kernel that helped to make the checkpoint and has another source now.
   std::vector<std::string> changed_kernels(const Checkpoint& checkpoint) const;
+  // The hashes that differ from the checkpoint's, of kernels and of the files that the config names.
+  std::vector<ConfigChange> changed_sources(const Checkpoint& checkpoint) const;
 
   Texts texts(const StoredConfig& config) const;  // for checkpoints
   std::string hash() const;

@@ -1,11 +1,12 @@
 #include "tools/engine/run/run_directory.hpp"
 
+#include <algorithm>
+
 #include "io/config/toml.hpp"
 #include "io/results/analysis_files.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "io/storage/outputs.hpp"
 #include "io/storage/set_aside.hpp"
-#include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
 #include "runtime/quote.hpp"
 #include "tools/engine/run/planned.hpp"
@@ -13,13 +14,19 @@
 namespace perdure {
 namespace {
 
+std::vector<std::string> names_written(const Config& config) {
+  std::vector<std::string> names{resolved_config_name};
+  for (const GrowingOutput& output : growing_outputs()) {
+    if (output.is_written_with(trajectory_options(config).format))
+      names.insert(names.end(), output.names.begin(), output.names.end());
+  }
+  return names;
+}
+
 // Those of the run's outputs that exist already.
 std::vector<files::Path> outputs_present(const Config& config, const files::Path& directory) {
-  std::vector<files::Path> paths{directory / resolved_config_name};
-  for (const GrowingOutput& output : growing_outputs()) {
-    if (!output.is_written_with(trajectory_options(config).format)) continue;
-    for (const std::string& name : output.names) paths.push_back(directory / name);
-  }
+  std::vector<files::Path> paths;
+  for (const std::string& name : names_written(config)) paths.push_back(directory / name);
   for (const AnalysisSpec& analysis : config.analyses)
     paths.push_back(analysis_path(directory, analysis.name));
   std::erase_if(paths, [](const files::Path& path) { return !files::exists(path); });
@@ -54,13 +61,18 @@ files::Path run_directory_of(const std::string& config_path, const std::string& 
   return given.empty() ? files::Path(config_path).stem().string() + ".run" : given;
 }
 
+std::vector<std::string> names_to_clear(const Config& config, const History& history) {
+  return std::ranges::any_of(history.attempts, &PastAttempt::stepped) ? result_names()
+                                                                      : names_written(config);
+}
+
 void require_nothing_in_the_way(const Config& config, const files::Path& directory) {
   const std::vector<files::Path> present = outputs_present(config, directory);
   refuse_inputs_among(config.root, present);
   if (files::exists(directory / starting_marker_name) || !list_checkpoints(directory).empty()) return;
-  if (!skim_history(journal_path(directory)).attempts.empty()) {
+  if (const History history = skim_history(journal_path(directory)); !history.attempts.empty()) {
     std::vector<files::Path> to_be_moved;
-    for (const std::string& name : result_names()) to_be_moved.push_back(directory / name);
+    for (const std::string& name : names_to_clear(config, history)) to_be_moved.push_back(directory / name);
     return refuse_inputs_among(config.root, to_be_moved);
   }
   if (present.empty()) return;
