@@ -174,7 +174,11 @@ def test_a_group_in_gsd_keeps_the_terms_that_lie_within_it(tmp_path, whole):
 def test_mdanalysis_reads_any_one_field_of_a_group_in_h5md(tmp_path, field):
     import MDAnalysis
 
-    run(tmp_path / "run", LOGARITHMIC | {"group": GROUP, "fields": [field]}, more={"units": "real"})
+    run(
+        tmp_path / "run",
+        LOGARITHMIC | {"group": GROUP, "fields": [field]},
+        more={"units": "real", "system.default_mass": 1},
+    )
     path = tmp_path / "run/trajectory.h5"
     assert list(datasets(path)["particles/trajectory/id"]) == [i + 1 for i in MEMBERS]
     frame = MDAnalysis.Universe.empty(len(MEMBERS)).load_new(str(path), format="H5MD").trajectory[-1]
@@ -192,7 +196,7 @@ def test_mdanalysis_reads_forces_in_metal_units(tmp_path):
     run(
         tmp_path / "run",
         {"every": 1, "fields": FIELDS},
-        more={"units": "metal", "stage.0.steps": 0, "stage.1.steps": 0},
+        more={"units": "metal", "system.default_mass": 1, "stage.0.steps": 0, "stage.1.steps": 0},
     )
     path = str(tmp_path / "run/trajectory.h5")
     universe = MDAnalysis.Universe.empty(30).load_new(path, format="H5MD", convert_units=False)
