@@ -182,6 +182,9 @@ std::string style_from_rows(LineReader& reader, const StyleClues& clues, std::si
     return "full";
   }
   if (plain == 6 && is_molecular(reader, clues)) return "molecular";
+  const auto is_no_temperature = [](const auto& words) { return parse_real(words[2]).value_or(0) <= 0; };
+  if (plain == 6 && !any_row(reader, clues, is_no_temperature))
+    refuse_unnamed_style(reader, "charge", "one that cannot be read, such as dpd");
   const char* style = plain == 5 ? "atomic" : "charge";
   if (width > plain && !has_image_flags(reader, clues))
     refuse_unnamed_style(reader, style, "one that cannot be read, such as dipole or sph");

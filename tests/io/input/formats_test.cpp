@@ -119,7 +119,7 @@ TEST_F(FormatTest, WrongLammpsDataNamesLineAndCause) {
 TEST_F(FormatTest, SixColumnsAreSettledOrRefused) {
   const std::string head =
       "\n2 atoms\n2 atom types\n0 5 xlo xhi\n0 5 ylo yhi\n0 5 zlo zhi\nAtoms\n\n1 1 2 0 0 0\n";
-  EXPECT_THAT(read("a.data", head + "2 1 1.0 1 1 1").charges, ElementsAre(2, 1));
+  EXPECT_THAT(read("a.data", head + "2 1 -1 1 1 1").charges, ElementsAre(2, -1));
   EXPECT_THAT(read("a.data", head + "2 3 1 1 1 1").molecules, ElementsAre(1, 3));
   EXPECT_THAT(refusal([&] { read("a.data", head + "2 2 1 1 1 1"); }),
               HasSubstr(":9: the atom style could be charge"));
