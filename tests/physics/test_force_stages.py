@@ -123,7 +123,7 @@ def test_a_moving_trap_drags_a_particle(tmp_path, device):
 @pytest.mark.parametrize(("units", "temperature", "time"), [("reduced", 1, 1), ("real", 503.2189, 48.88821)])
 @pytest.mark.unsanitized
 def test_dpd_holds_its_temperature_and_momentum(tmp_path, device, units, temperature, time):
-    system = {"particles": 375, "number_density": 3}
+    system = {"particles": 375, "number_density": 3, "default_mass": 1}
     force = {"kind": "dpd", "a": 25, "gamma": 4.5 * time, "temperature": temperature, "cutoff": 1}
     outputs = {"thermo": {"every": 10}, "trajectory": {"every": 1500}}
     run(
