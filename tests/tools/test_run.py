@@ -181,7 +181,7 @@ def test_energy_needs_no_stage_and_is_the_first_thermo_row(unbroken, tmp_path, d
     rows = list(csv.reader((tmp_path / "f.csv").read_text().splitlines()))
     assert rows[0] == ["id", "fx", "fy", "fz"] and len(rows) == 257
     assert "stage" in run(config, tmp_path / "run", expect=2).stderr
-    perdure("energy", config, "--device", "cpu", "--forces", tmp_path / "no" / "f.csv", expect=74)
+    perdure("energy", config, "--device", "cpu", "--forces", tmp_path / "no" / "f.csv", expect=2)
 
 
 @pytest.mark.unsanitized
