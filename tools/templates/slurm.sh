@@ -57,8 +57,9 @@ loop=''
 if [[ $signal ]] && ((code > 128)); then code=75; fi # the signal came before the loop was ready for it
 
 requeue() {
-  # A job that was cancelled stays so, and Slurm itself requeues one that it preempts.
-  [[ $signal != TERM && $(ask %T) =~ ^(RUNNING)?$ ]] || return
+  # A job that was cancelled stays so. Slurm requeues one that it preempts, but not if that ends in its grace time.
+  [[ $(ask %T) =~ ^(RUNNING)?$ ]] || return
+  [[ $signal != TERM || $(scontrol show job "$job") =~ \ PreemptTime=[^N] ]] || return
   say "requeueing"
   trap '' TERM # requeueing signals this shell at once
   scontrol requeue "$job"
