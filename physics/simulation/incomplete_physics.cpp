@@ -112,17 +112,8 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
         "cutoff");
   }
 
-  ForceSurvey survey(force, model, system, stage.index);
-  if (!is_ignored(model, "torques")) require_rotation(force, survey.turned_types(), stage, system);
-
-  const bool has_begun = stage.index <= system.snapshot.stage;
-  for (std::size_t place = 0; !has_begun && place < stage.integrators.size(); ++place) {
-    if (!stage.integrators[place].type().integrator.is_overdamped || !survey.reads_velocities()) continue;
-    stage.spec.integrators[place].refuse(fmt::format(
-        "the force {} reads velocities, and those of an overdamped integrator are not its motion; "
-        "switch the force off in this stage's `forces`, or use \"nve\"",
-        in_quotes(force.spec().name)));
-  }
+  if (is_ignored(model, "torques")) return;
+  require_rotation(force, ForceSurvey(force, model, system, stage.index).turned_types(), stage, system);
 }
 
 }  // namespace

@@ -152,6 +152,32 @@ void refuse_pressure_on_fixed_axis(const Integrator& integrator, const Setting& 
   }
 }
 
+// Orientations are floats.
+void refuse_lost_turns(const Setting& integrator, double dt) {
+  const auto given = integrator.find("rotational_diffusion");
+  if (!given) return;
+  const bool is_ramp = given->kind() == Setting::Kind::table;
+  const double most = is_ramp ? std::max(given->at("from").real(), given->at("to").real()) : given->real();
+  if (most > 0 && most * dt < 1e-12)
+    refuse_as_unused(*given, "times dt it is below 1e-12, and so small a turn is lost in single precision");
+}
+
+void refuse_friction_without_inertia(const Stage& stage, const Model& model, const SystemView& system,
+                                     const ForceField& field) {
+  const auto is_overdamped = [](const Integrator& one) { return one.type().integrator.is_overdamped; };
+  if (stage.spec.steps == 0 || std::ranges::none_of(stage.integrators, is_overdamped)) return;
+  for (const auto& force : field.forces()) {
+    if (!force->is_active(stage.index) || !ForceSurvey(*force, model, system, stage.index).reads_velocities())
+      continue;
+    force->spec().settings.refuse(
+        fmt::format("this force reads velocities, and those of the overdamped integrator in stage {} are not "
+                    "the motion, so its "
+                    "friction slows nothing. Switch it off in that stage's `forces`, use \"nve\", or set "
+                    "allow_unused_keys = true at the top",
+                    stage.index));
+  }
+}
+
 // A minimiser brings the particles to rest, and plain dynamics would go on from there.
 void refuse_lost_temperature(const Model& model, const SystemView& system, const ForceField& field,
                              const std::deque<Stage>& stages) {
@@ -195,7 +221,10 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
       if (checks_z) refuse_z_components(stage.integrators[place].type(), stage.spec.integrators[place]);
       refuse_pressure_on_fixed_axis(stage.integrators[place], stage.spec.integrators[place]);
+      if (stage.integrators[place].type().source_file.empty())
+        refuse_lost_turns(stage.spec.integrators[place], stage.spec.dt);
     }
+    refuse_friction_without_inertia(stage, model, system, field);
   }
   refuse_lost_temperature(model, system, field, stages);
 }

@@ -88,6 +88,7 @@ def test_friction_between_particles_needs_real_velocities(tmp_path):
     dpd = {"kind": "dpd", "cutoff": 1, "a": 25, "gamma": 4.5, "temperature": 1}
     stages = [stage(10, {"kind": "brownian", "temperature": 1})]
     assert "reads velocities" in check(tmp_path, GAS, [dpd], stages, expect=2)
+    assert check(tmp_path, GAS, [dpd], stages, allow_unused_keys=True) == ""
     assert check(tmp_path, GAS, [dpd | {"gamma": 0}], stages) == ""
 
 

@@ -65,7 +65,9 @@ def test_steps_below_the_resolution_of_a_position_add_up(tmp_path, device, kind)
 def test_a_turn_that_single_precision_would_lose_is_refused(tmp_path):
     swim = {"kind": "active_brownian", "temperature": 0, "speed": 1, "rotational_diffusion": 1e-12}
     config = write_config(tmp_path / "job.toml", GAS, [], [stage(1, swim)])
-    assert "rotational_diffusion: times dt" in perdure("plan", config, "--device", "cpu", expect=2).stderr
+    assert (
+        "rotational_diffusion: has no effect" in perdure("plan", config, "--device", "cpu", expect=2).stderr
+    )
 
 
 @pytest.mark.parametrize("kind", ["langevin", "bussi", "nose_hoover", "brownian"])

@@ -26,15 +26,6 @@ struct ActiveBrownian {
     passive.parameters(p);
   }
 
-  void load(KernelSetup& setup) const {
-    const Setting given = setup.at("rotational_diffusion");
-    const double most = given.kind() == Setting::Kind::table
-                            ? math::max(rotational_diffusion, given.at("to").real())
-                            : rotational_diffusion;
-    if (most > 0 && most * setup.context.dt < 1e-12)
-      given.refuse("times dt must be 0 or at least 1e-12: a smaller turn is lost in single precision");
-  }
-
   void prepare(const Context& context) {
     passive.prepare(context);
     stroke = static_cast<Real>(speed * context.dt);
