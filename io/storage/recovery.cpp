@@ -37,6 +37,7 @@ std::optional<Checkpoint> Recovery::find(std::int64_t final_step) {
       }
       if (file->step >= final_step && !finished) finished = std::move(checkpoint);
       passed_over_.push_back({file->path, "unused"});
+      found_changed_outputs_ = true;
     } catch (const Damaged& damage) {
       note(damage.what());
       passed_over_.push_back({file->path, "damaged"});

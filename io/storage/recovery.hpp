@@ -21,6 +21,7 @@ class Recovery {
   std::optional<Checkpoint> find(std::int64_t final_step);  // see RunStore::find
   void require_a_way_on() const;                            // the exit 66 that find put off, if any
   Marks clear_the_way();                                    // returns what the outputs are to be cut back to
+  bool found_changed_outputs() const { return found_changed_outputs_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:
@@ -37,7 +38,7 @@ class Recovery {
   files::Path directory_;
   TrajectoryFormat format_;
   Marks marks_;
-  bool has_checkpoint_ = false;
+  bool has_checkpoint_ = false, found_changed_outputs_ = false;
   std::vector<PassedOver> passed_over_;
   std::vector<const GrowingOutput*> restarted_;
   std::vector<std::string> notes_;

@@ -133,6 +133,8 @@ std::optional<Checkpoint> RunStore::find() {
   return checkpoint;
 }
 
+bool RunStore::found_changed_outputs() const { return impl_->recovery.found_changed_outputs(); }
+
 const std::vector<std::string>& RunStore::notes() const { return impl_->recovery.notes(); }
 
 void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts,

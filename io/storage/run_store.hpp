@@ -51,6 +51,9 @@ class RunStore {
   // `final_step`.
   std::optional<Checkpoint> find();
 
+  // Whether find passed over an intact checkpoint, because an output is not as that marked it.
+  bool found_changed_outputs() const;
+
   // What find passed over and what begin set aside, a sentence each, for warnings and the journal.
   const std::vector<std::string>& notes() const;
 

@@ -77,6 +77,14 @@ def test_a_run_shortened_after_a_kill_keeps_the_rows_that_it_cuts_off(config, tm
     assert (tmp_path / "set-aside-1/thermo.csv").read_bytes() == log
 
 
+def test_an_edited_log_is_kept(config, finished, copy):
+    log = copy / "thermo.csv"
+    edited = write(log, log.read_text().replace("\n180,", "\n# it melts here\n180,")).read_text()
+    go(config, copy)
+    assert (copy / "set-aside-1/thermo.csv").read_text() == edited
+    assert_same_run(copy, finished)
+
+
 def test_steps_that_are_computed_again_set_nothing_aside(config, finished, tmp_path):
     go(config, tmp_path, *inject("kill@145"), expect=-9)
     flip_a_byte(checkpoints(tmp_path)[-1])

@@ -198,6 +198,7 @@ void Attempt::refresh_results() {
 // Cutting the outputs back loses nothing as long as the same steps follow, as after a kill or a damaged
 // checkpoint. And whoever changes a stage that blew up has come to replace what it wrote.
 bool Attempt::would_lose_results() const {
+  if (store_->found_changed_outputs()) return true;  // maybe by the user's own edit
   if (history_.attempts.empty()) return revision_->changes_steps_through(revision_->last_final_step());
   if (const std::int64_t covered = history_.outputs_checkpoint_step; covered > first_step_) {
     if (!engine_changes_.empty() || revision_->changes_results() ||
