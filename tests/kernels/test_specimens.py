@@ -156,7 +156,7 @@ def test_each_wrong_shape_is_one_static_assert(tmp_path):
         assert error.startswith("static assertion failed: perdure: ") and hint in error
 
 
-def test_a_misspelt_hook_is_warned_of(tmp_path):
+def test_a_misspelt_hook_is_refused(tmp_path):
     header = write(
         tmp_path / "k.hpp",
         """struct K {
@@ -167,7 +167,8 @@ def test_a_misspelt_hook_is_warned_of(tmp_path):
           void finish(perdure::Particle& p) const;
         };""",
     )
-    log = perdure("build", "--emit-source", header, "-o", tmp_path / "k.cpp").stderr
+    perdure("build", "--emit-source", header, "-o", tmp_path / "k.cpp", "--lenient")
+    log = perdure("build", "--emit-source", header, "-o", tmp_path / "k.cpp", expect=2).stderr
     assert re.findall(r"nothing uses `(\w+)`", log) == ["conserve_momentum", "after_force", "finish"]
     assert 'did you mean "after_forces"' in log
     for example in EXAMPLES.glob("*.hpp"):

@@ -140,3 +140,10 @@ def test_architectures_follow_the_built_in_kernels(tmp_path, arch, codes):
     log = perdure("build", "a.hpp", "-o", "e", "--verbose", *arch, engine=engine, env=env, expect=2).stderr
     assert sorted(re.findall(r",code=(\w+)", log)) == codes
     assert codes or "not compiled for sm_90" in log
+
+
+def test_an_include_that_cannot_be_followed_is_refused(tmp_path):
+    header = write(tmp_path / "k.hpp", '#define PART "part.hpp"\n#include PART\n')
+    words = ("build", "--emit-source", header, "-o", tmp_path / "k.cpp")
+    assert "named by a macro" in perdure(*words, expect=2).stderr
+    perdure(*words, "--lenient")

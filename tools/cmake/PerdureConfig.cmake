@@ -1,5 +1,5 @@
 # find_package(Perdure) gives:
-#   perdure_add_engine(NAME HEADER...)   a program with these kernels and all the built-in ones
+#   perdure_add_engine(NAME HEADER...)   a program with these kernels and all the built-in ones; also takes --lenient
 #   Perdure::kernel                      the include folders, and the flags that keep the bits the same
 #   Perdure::perdure                     the plain engine
 # Everything is read from the recipe that `perdure build` follows too.
@@ -55,6 +55,9 @@ if(_perdure_nvcc)
 endif()
 
 function(perdure_add_engine name)
+  set(lenient ${ARGN})
+  list(FILTER lenient INCLUDE REGEX "^--lenient$")
+  list(REMOVE_ITEM ARGN --lenient)
   if(NOT ARGN)
     message(FATAL_ERROR "perdure_add_engine(${name}) needs at least one header")
   endif()
@@ -72,7 +75,7 @@ function(perdure_add_engine name)
     if(NOT unit IN_LIST units)
       list(APPEND units "${unit}")
       add_custom_command(OUTPUT "${unit}"
-        COMMAND Perdure::perdure build --emit-source "${header}" -o "${unit}" "-I;$<JOIN:${folders},;-I;>"
+        COMMAND Perdure::perdure build --emit-source ${lenient} "${header}" -o "${unit}" "-I;$<JOIN:${folders},;-I;>"
         DEPENDS "${header}" "$<TARGET_FILE:Perdure::perdure>" DEPFILE "${unit}.d"
         COMMENT "Hashing ${header}" COMMAND_EXPAND_LISTS VERBATIM)
     endif()

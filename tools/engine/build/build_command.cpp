@@ -27,6 +27,8 @@ class Build final : public Command {
     options.repeated("--arch", "sm_90|native|all", architectures_,
                      "A GPU to compile for (default: all that this Perdure serves)");
     options.repeated("-I,--include", "DIR", include_options_, "Also look here for included files");
+    options.flag("--lenient", lenient_,
+                 "Accept unused names that look like hooks, and includes named by a macro");
     options.flag("--verbose", verbose_, "Show every command and all that the compiler says");
     options.flag(
         "--emit-source", emit_source_,
@@ -64,14 +66,21 @@ class Build final : public Command {
     for (const std::string& header : headers_) {
       if (std::ranges::any_of(sources_, [&](const auto& known) { return same_file(known.header(), header); }))
         continue;
-      const KernelSource& source = sources_.emplace_back(header, include_folders_);
-      warn_of_misspelt_hooks(source);
-      if (!source.hidden_include.empty()) {
-        warn(
-            fmt::format("{} includes a file named by a macro: a resumed run cannot notice edits to that file",
-                        source.hidden_include));
-      }
+      check_source(sources_.emplace_back(header, include_folders_));
     }
+  }
+
+  // Finds what would compile, and then go wrong in silence.
+  void check_source(const KernelSource& source) const {
+    std::string faults;
+    for (const std::string& sentence : misspelt_hooks(source)) faults += sentence + "\n";
+    if (!source.hidden_include.empty()) {
+      faults +=
+          fmt::format("{} includes a file named by a macro: a resumed run cannot notice edits to that file\n",
+                      source.hidden_include);
+    }
+    if (!faults.empty() && !lenient_)
+      fail(Exit::bad_input, "{}Mend that, or add --lenient if it is meant", faults);
   }
 
   // Only an earlier output may be replaced, so that a slip in -o costs no header, config or installation.
@@ -142,7 +151,7 @@ class Build final : public Command {
 
   Words headers_, architectures_, include_options_;
   std::string output_;
-  bool verbose_ = false, emit_source_ = false;
+  bool verbose_ = false, lenient_ = false, emit_source_ = false;
   std::vector<fs::path> include_folders_;
   std::vector<KernelSource> sources_;
 };

@@ -35,7 +35,7 @@ void add_identifiers(std::string_view text, Words& words) {
 
 }  // namespace
 
-void warn_of_misspelt_hooks(const KernelSource& source) {
+std::vector<std::string> misspelt_hooks(const KernelSource& source) {
   const Words hooks{"parameters",   "load",  "prepare",    "state",    "enter",   "before_forces",
                     "after_forces", "start", "begin_step", "end_step", "measure", "observables"};
   const Words traits{"conserves_momentum", "removes_drift", "needs_pressure", "rotates",
@@ -51,14 +51,16 @@ void warn_of_misspelt_hooks(const KernelSource& source) {
   for (std::size_t k = 1; k < words.size(); ++k) {
     if (!is_function(k) && !is_flag(k)) settled.insert(words[k]);
   }
+  std::vector<std::string> sentences;
   for (std::size_t k = 1; k + 1 < words.size(); ++k) {
     if (!settled.insert(words[k]).second) continue;
     const std::string hint = suggestion(words[k], is_function(k) ? hooks : traits);
     if (hint.ends_with('?') || words[k + 1] == "Particle" || words[k + 1] == "System") {
-      warn(fmt::format("{}: nothing uses `{}`, and the engine does not know that name{}",
-                       source.header().filename().string(), words[k], hint));
+      sentences.push_back(fmt::format("{}: nothing uses `{}`, and the engine does not know that name{}",
+                                      source.header().filename().string(), words[k], hint));
     }
   }
+  return sentences;
 }
 
 }  // namespace perdure

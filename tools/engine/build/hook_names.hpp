@@ -5,6 +5,7 @@
 namespace perdure {
 
 // The engine finds hooks and traits by name, so to the compiler a misspelt one is merely unused.
-void warn_of_misspelt_hooks(const KernelSource& source);
+// A sentence for each name that looks like one.
+std::vector<std::string> misspelt_hooks(const KernelSource& source);
 
 }  // namespace perdure

@@ -39,11 +39,24 @@ std::string shortened(const std::string& output, const std::string& our_headers)
   return count > 0 ? kept : output.substr(0, 1000);
 }
 
+// nvcc adds these variables to every command.
+void refuse_inexact_nvcc_flags() {
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    for (const char* flag :
+         {"use_fast_math", "-fmad=true", "-ftz=true", "-prec-div=false", "-prec-sqrt=false", "-Ofast",
+          "-ffast-math", "-funsafe-math-optimizations", "-ffp-contract=fast"}) {
+      if (environment(name).find(flag) != std::string::npos)
+        fail(Exit::bad_input, "{} holds {}, with which the engine would not keep its bits", name, flag);
+    }
+  }
+}
+
 }  // namespace
 
 Toolchain::Toolchain(const Kit& kit, const Words& architectures, const std::vector<fs::path>& include_folders,
                      bool verbose)
     : kit_(kit), verbose_(verbose) {
+  if (kit.has_cuda()) refuse_inexact_nvcc_flags();
   const Words targets = architecture_flags(architectures, kit.words("architecture"));
   compile_command_ =
       kit.has_cuda() ? Words{kit.nvcc(), "-ccbin", kit.cxx(), "--threads=0"} : Words{kit.cxx()};
