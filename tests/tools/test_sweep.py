@@ -220,3 +220,12 @@ def test_an_engine_elsewhere_finds_the_loop_or_says_that_it_cannot(tmp_path):
 
 def test_the_example_has_its_points():
     assert len(listing(ROOT / "configs/lj_phase_diagram.toml")) == 36
+
+
+@pytest.mark.parametrize("name", ["sweep.toml", "sweep.json"])
+def test_a_file_of_the_users_is_not_taken_for_the_sweeps_own(tmp_path, name):
+    config = write_sweep(tmp_path, "")
+    write(tmp_path / name, "# mine\n")
+    before = contents(tmp_path)
+    assert name in sweep(config, "--dir", ".", expect=2).stderr
+    assert contents(tmp_path) == before

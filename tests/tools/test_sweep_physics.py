@@ -109,6 +109,7 @@ def test_a_swept_key_that_does_nothing_is_refused(tmp_path, base, table):
     key = next(line.split(" =")[0] for line in table.splitlines() if "." in line)
     assert key.split(".")[-1] in sweep(config, expect=2).stderr
     assert not directory_of(config).exists()
+    sweep(config, "--list", "--set", "allow_unused_keys=true")
 
 
 def test_a_key_that_acts_in_some_stage_or_point_is_swept(tmp_path):

@@ -159,6 +159,7 @@ void require_reader(const Sweep& sweep, const SweptKey& key) {
 }  // namespace
 
 void refuse_idle_keys(const Sweep& sweep) {
+  if (sweep.config_of(sweep.points().front()).model.allows_unused_keys) return;
   PhysicsOfPoints physics(sweep);
   for (std::size_t key = 0; key < sweep.keys().size(); ++key) {
     if (!is_meant_as_physics(sweep.keys()[key])) continue;

@@ -170,7 +170,7 @@ class SweepCommand final : public Command {
   // What concerns the sweep as a whole, whichever points are chosen.
   void check_whole(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order) const {
     const bool has_changed = stored_.config != sweep.resolved();
-    if (has_changed && !stored_.has_old_defaults) refuse_idle_keys(sweep);
+    if (has_changed) refuse_idle_keys(sweep);
     if (!list_ && !order.request.accept_config_change)
       refuse_dropped_overrides(order.directory, stored_, config_.path, config_.overrides);
     require_one_physics(sweep, prospects, order, has_changed);
