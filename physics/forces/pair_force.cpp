@@ -26,7 +26,7 @@ class PairKernelForce final : public KernelForce {
     bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
     has_tail_ = settings.boolean_or("tail_correction", false);
     if (has_tail_) check_tail(site);
-    check_noise(site);
+    if (site.system.snapshot.stage < 0) check_noise(site);
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }

@@ -81,7 +81,7 @@ struct NoLoop {
   NoLoop(const ForceJob& /*job*/, const PairLaunch& /*launch*/) {}
 };
 
-template <class K, bool measure>
+template <class K, PairPath path>
 PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
                        const PairTotals::Scales& scales) {
   const Metric metric = job.particles.geometry->to_length;
@@ -89,8 +89,7 @@ PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
   PairTotals totals;
   PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   for (std::uint32_t k = 0; k < launch.list.counts[slot]; ++k)
-    add_pair<K, measure>(job, launch, metric, slot, site, launch.list.at(slot, k), scales, magnitudes,
-                         totals);
+    add_pair<K, path>(job, launch, metric, slot, site, launch.list.at(slot, k), scales, magnitudes, totals);
   totals.magnitude = magnitudes.total();
   return totals;
 }
@@ -113,7 +112,7 @@ bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, 
           const NarrowTotals narrow = narrow_loop.totals(slot, scales.force);
           if (launch.fits_32_bits(narrow.magnitude)) return narrow.widened();
         }
-        return wide_totals<K, measure>(job, launch, slot, scales);
+        return wide_totals<K, path>(job, launch, slot, scales);
       };
       for (bool is_first_pass = true;; is_first_pass = false) {
         const PairTotals totals = add_up();

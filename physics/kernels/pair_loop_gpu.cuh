@@ -90,7 +90,7 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
   return totals;
 }
 
-template <class K, bool measure>
+template <class K, PairPath path>
 __device__ __forceinline__ PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch,
                                                   std::uint32_t slot, const PairTotals::Scales& scales,
                                                   Share share) {
@@ -102,7 +102,7 @@ __device__ __forceinline__ PairTotals wide_totals(const ForceJob& job, const Pai
     uint4 others = share.take();
 #pragma unroll 1
     for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
-      add_pair<K, measure>(job, launch, metric, slot, site, others.x, scales, magnitudes, totals);
+      add_pair<K, path>(job, launch, metric, slot, site, others.x, scales, magnitudes, totals);
     }
   }
   totals.magnitude = magnitudes.total();
@@ -198,7 +198,7 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
       if (needs_wide) share = Share(launch, slot, lane, exists);
     }
     if (needs_wide) {
-      totals = wide_totals<K, measure>(job, launch, slot, scales, share);
+      totals = wide_totals<K, path>(job, launch, slot, scales, share);
       combine_lanes<K, measure>(totals, launch.lanes_log2);
     }
     if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);

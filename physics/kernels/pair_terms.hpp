@@ -86,21 +86,23 @@ HD void clamp_central(const ForceJob& job, Real cutoff, Real& force_over_r, Vec3
 }
 
 // Adds one list entry to its particle's totals: any kernel, any size of force.
-template <class K, bool measure>
+template <class K, PairPath path>
 HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot,
                  const Site& site, std::uint32_t list_entry, const PairTotals::Scales& scales,
                  PairTotals::Magnitudes& magnitudes, PairTotals& totals) {
+  constexpr bool is_general = !is_narrow(path);  // see allows_narrow
   const std::uint32_t other = list_entry & NeighborView::slot_mask;
   const Site other_site = job.particles.sites[other];
   const Entry<K>& entry = job.entry<K>(site.type * launch.types + other_site.type);
-  const Vec3 separation = launch.reads_fine_bits ? job.particles.fine_separation(slot, other)
-                                                 : metric.separation(site, other_site);
+  const Vec3 separation = is_general && launch.reads_fine_bits ? job.particles.fine_separation(slot, other)
+                                                               : metric.separation(site, other_site);
   const Real r2 = dot(separation, separation);
-  const Real weight = launch.weighted ? launch.weights[list_entry >> NeighborView::bond_distance_shift] : 1;
+  const Real weight =
+      is_general && launch.weighted ? launch.weights[list_entry >> NeighborView::bond_distance_shift] : 1;
   if (!(r2 < entry.cut.cutoff2) || other == slot || weight == 0) return;
 
   const auto has_lower_id = [&] { return job.particles.tags[slot].rank < job.particles.tags[other].rank; };
-  const bool is_first = (DistanceKernel<K> && r2 > 0) || has_lower_id();
+  const bool is_first = (DistanceKernel<K> && (!is_general || r2 > 0)) || has_lower_id();
   const Pair pair{{job.particles, is_first ? slot : other},
                   {job.particles, is_first ? other : slot},
                   is_first ? separation : -separation,
@@ -115,7 +117,7 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
     Vec3 along = pair.separation;
     energy = term.energy;
     force_over_r = weight * term.force_over_r;
-    if (job.force_limit != 0) clamp_central(job, entry.cut.cutoff, force_over_r, along);
+    if (is_general && job.force_limit != 0) clamp_central(job, entry.cut.cutoff, force_over_r, along);
     force = force_over_r * along;
   } else {
     const PairForce result = entry.kernel(pair);
@@ -129,7 +131,7 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   magnitudes.add(DistanceKernel<K> ? scales.force * force_over_r
                                    : scales.force * size * launch.inverse_cutoff);
 
-  if constexpr (measure) {
+  if constexpr (path == PairPath::measured) {
     Real virial[6];
     virial_of(separation, force, virial);
     totals.virial.add(virial, scales.virial);
