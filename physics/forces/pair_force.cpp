@@ -21,7 +21,7 @@ class PairKernelForce final : public KernelForce {
     keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights"});
     allow_only(settings, keys);
     mixing_ = mixing_of(settings);
-    weights_ = bonded_weights_of(settings, spec().name, site.system.snapshot.find("bonds/type") != nullptr);
+    weights_ = bonded_weights_of(settings, site.system.snapshot.find("bonds/type") != nullptr);
     for (const std::uint32_t type : site.system.types) ++populations_[type];
     bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
     has_tail_ = settings.boolean_or("tail_correction", false);
@@ -50,9 +50,17 @@ class PairKernelForce final : public KernelForce {
     return total;
   }
 
+  void enter(Device& device, int stage, const Context& context) override {
+    KernelForce::enter(device, stage, context);
+    is_piecewise_ = false;
+    for (std::size_t index = 0; type().pair.is_piecewise != nullptr && index < entry_count(); ++index)
+      is_piecewise_ |= type().pair.is_piecewise(kernel(index));
+  }
+
   void launch(Device& device, ForceJob job, PairLaunch pairs) override {
     job.entries = device_entries();
     pairs.types = static_cast<std::uint32_t>(names_.size());
+    pairs.piecewise = is_piecewise_;
     pairs.shift = variant().shift;
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
     type().pair.launch(device, job, pairs);
@@ -282,7 +290,7 @@ class PairKernelForce final : public KernelForce {
   Probe probe_;
   Mixing mixing_ = Mixing::none;
   std::array<Real, 3> weights_{};
-  bool has_tail_ = false;
+  bool has_tail_ = false, is_piecewise_ = false;
 };
 
 }  // namespace

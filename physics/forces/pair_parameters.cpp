@@ -41,7 +41,7 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
   return derived;
 }
 
-std::array<Real, 3> bonded_weights_of(const Setting& force, const std::string& /*name*/, bool has_bonds) {
+std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds) {
   constexpr std::array<Real, 3> in_full{1, 1, 1};
   const std::optional<Setting> given = force.find("bonded_weights");
   if (!given) return in_full;

@@ -34,7 +34,7 @@ std::int64_t PairRounding::next_census(std::int64_t step, std::int64_t stage_sta
 }
 
 // Odd, so that it does not keep to one place of a unit cell.
-std::uint32_t PairRounding::census_interval(std::uint32_t particles) { return particles / 16384 | 1; }
+std::uint32_t PairRounding::census_interval(std::uint32_t particles) { return particles / 4096 | 1; }
 
 void PairRounding::follow(const PairLaunch::Census& census) {
   if (census.pairs == 0) return;

@@ -28,8 +28,12 @@ struct RadialTable {
   static constexpr std::uint32_t no_break = ~0U, breaks_max = 4;
   std::uint32_t breaks[breaks_max]{no_break, no_break, no_break, no_break};
 
-  HD float force_over_r(float r2) const { return load(interval(r2))(place(r2, shift)); }
-  HD float energy(float r2) const { return load(count + 1 + interval(r2))(place(r2, shift)); }
+  HD bool has_breaks() const { return breaks[0] != no_break; }
+  template <bool may_have_breaks = true>
+  HD float force_over_r(float r2) const {
+    return load(interval<may_have_breaks>(r2))(place(r2, shift));
+  }
+  HD float energy(float r2) const { return load(count + 1 + interval<true>(r2))(place(r2, shift)); }
 
   // From 0 to the interval's share of its octave.
   HD static float place(float r2, std::uint32_t shift) {
@@ -37,10 +41,11 @@ struct RadialTable {
   }
 
  private:
+  template <bool may_have_breaks>
   HD std::uint32_t interval(float r2) const {
     const auto bits = math::bit_cast<std::uint32_t>(r2);
     std::uint32_t index = (bits >> shift) - first;
-    if (breaks[0] != no_break) {
+    if (may_have_breaks && has_breaks()) {
       for (const std::uint32_t at : breaks) index += bits >= at ? 1 : 0;
     }
     return math::min(index, count);

@@ -118,6 +118,10 @@ void add_pair(KernelType& type) {
       return static_cast<const K*>(kernel)->default_cutoff();
     };
   }
+  if constexpr (TableKernel<K>)
+    type.pair.is_piecewise = [](const void* kernel) {
+      return static_cast<const K*>(kernel)->table.has_breaks();
+    };
   type.pair.evaluate = [](const void* entry, const Pair& pair, Shift shift) {
     return evaluate_pair(*static_cast<const Entry<K>*>(entry), pair, shift);
   };

@@ -41,7 +41,8 @@ struct PairLaunch {
   Real longest_cutoff = 0, inverse_cutoff = 0;
   Shift shift = Shift::none;
   bool tilted = false;
-  bool weighted = false;  // whether entries carry a bond distance
+  bool piecewise = false;  // a table has breaks
+  bool weighted = false;   // whether entries carry a bond distance
   Real weights[4]{1, 1, 1, 1};
   int lanes_log2 = 0;  // GPU threads that share a particle
 
@@ -60,8 +61,8 @@ struct PairLaunch {
   const Stride* stride = nullptr;  // on the host
   std::uint32_t strides = 0;       // how many steps it may take; 0 without a stride
 
-  // Neither tilt nor a force shift, which cost a loop more for every pair.
-  HD bool is_upright() const { return !tilted && shift != Shift::force; }
+  // No tilt, force shift or breaks, which cost a loop more for every pair.
+  HD bool is_upright() const { return !tilted && !piecewise && shift != Shift::force; }
   // For a kernel of the distance alone, in a step that measures nothing.
   bool allows_narrow(double force_limit) const { return !weighted && !reads_fine_bits && force_limit == 0; }
   // Of a particle's sum of |force| / r, in quanta. False for NaN.

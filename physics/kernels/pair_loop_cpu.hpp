@@ -49,7 +49,8 @@ class NarrowLoop {
       return;
     }
     for (std::size_t k = 0; k < lanes_.size; ++k) {
-      lanes_.force_over_r[k] = narrow_force_over_r(row[lanes_.types[k]], lanes_.r2[k], true, shift, scale_);
+      lanes_.force_over_r[k] =
+          narrow_force_over_r<plain>(row[lanes_.types[k]], lanes_.r2[k], true, shift, scale_);
     }
   }
 
@@ -67,7 +68,7 @@ class NarrowLoop {
 #pragma omp simd
     for (std::size_t k = 0; k < size; ++k) {
       if (plain || lanes.types[k] == type)
-        lanes.force_over_r[k] = narrow_force_over_r(entry, lanes.r2[k], true, shift, scale);
+        lanes.force_over_r[k] = narrow_force_over_r<plain>(entry, lanes.r2[k], true, shift, scale);
     }
   }
 

@@ -9,7 +9,10 @@ inline constexpr int pair_block = 128;
 inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
-constexpr int resident_blocks(PairPath path) { return is_narrow(path) ? 8 : 4; }
+template <class K>
+constexpr int resident_blocks(PairPath path) {
+  return is_narrow(path) ? 8 : path == PairPath::wide && DistanceKernel<K> ? 7 : 4;
+}
 
 // A thread's share of one particle's list, to be read once from front to back.
 class Share {
@@ -78,8 +81,8 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
       const Vec3 separation = metric.separation<!upright>(site, near[k]);
       const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
       const Real force_over_r =
-          narrow_force_over_r(one_type ? only : *mixed, dot(separation, separation), others[k] != slot,
-                              upright ? Shift::none : launch.shift, scale);
+          narrow_force_over_r<upright>(one_type ? only : *mixed, dot(separation, separation),
+                                       others[k] != slot, upright ? Shift::none : launch.shift, scale);
       magnitudes.add(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
@@ -194,6 +197,11 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
               : narrow_totals<K, false, false>(job, launch, metric, slot, site, scales.force, share);
       combine_lanes(narrow, launch.lanes_log2);
       totals = narrow.widened();
+      if (__all_sync(~0U, narrow.is_final(launch))) {
+        if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
+        force = narrow.force(scales.force);
+        return true;
+      }
       needs_wide = __any_sync(~0U, !launch.fits_32_bits(narrow.magnitude));
       if (needs_wide) share = Share(launch, slot, lane, exists);
     }
@@ -211,7 +219,7 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks(path))
+__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   const Place place(job, launch, blockIdx.x);
   Vec3d force;

@@ -27,7 +27,7 @@ concept TableKernel = requires {
 
 // The compiled forms of a pair loop. All give the same forces.
 enum class PairPath {
-  plain,    // 32-bit sums; one type, no tilt, no force shift
+  plain,    // 32-bit sums; one type, and PairLaunch::is_upright
   narrow,   // 32-bit sums
   wide,     // any kernel, with weights and clamping
   measured  // the same, with the energy and the virial
@@ -142,9 +142,15 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
 }
 
 // In quanta; zero for a pair that does not count.
-template <class K>
+template <bool upright, class K>
 HD Real narrow_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift shift, Real force_scale) {
-  const Real force_over_r = force_scale * shifted(entry.kernel(r2), r2, entry.cut, shift).force_over_r;
+  PairTerm term;
+  if constexpr (upright && TableKernel<K>) {
+    term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
+  } else {
+    term = entry.kernel(r2);
+  }
+  const Real force_over_r = force_scale * shifted(term, r2, entry.cut, shift).force_over_r;
   const bool is_near = r2 < entry.cut.cutoff2;
   const Real if_near = is_near ? force_over_r : 0;
   return is_other ? if_near : 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "physics/kernels/force_job.hpp"
 
 // How a particle's pair contributions add up. Each is rounded to a whole number of quanta, so that their
@@ -61,6 +63,15 @@ struct PairTotals {
   // That gives `size` from `quanta` to twice as many.
   HD static Real scale_for(Real size, Real quanta) {
     return bounded(quanta / power_of_two_below(math::max(size, 0x1p-126f)));
+  }
+
+  // The magnitude overrates neighbours that are much nearer than the cutoff. The total force cannot.
+  template <class Integer>
+  HD static bool is_small(Integer x, Integer y, Integer z) {
+    const auto moved = [](Integer part) {
+      return static_cast<std::make_unsigned_t<Integer>>(part) + (1U << 16);
+    };
+    return (moved(x) | moved(y) | moved(z)) < 1U << 17;
   }
 
   // These add up to zero over all particles, after the first pass.
@@ -130,11 +141,9 @@ struct PairTotals {
       if (totals.magnitude == 0 || !launch.fits_32_bits(totals.magnitude)) return force;
       const Real bound = totals.magnitude * launch.longest_cutoff;
       if (bound < launch.bound_min) return bounded(force * scale_for(bound, 0x1p29f));
-      // The bound overrates neighbours that are much nearer than the cutoff. The total cannot.
-      const auto is_small = [&](int axis) {
-        return totals.force.quanta[axis] > -(1 << 16) && totals.force.quanta[axis] < 1 << 16;
-      };
-      return is_small(0) && is_small(1) && is_small(2) ? bounded(force * 0x1p12f) : force;
+      return is_small(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])
+                 ? bounded(force * 0x1p12f)
+                 : force;
     }
   };
 };
@@ -144,6 +153,15 @@ struct NarrowTotals {
   std::uint32_t x = 0, y = 0, z = 0;
   Real magnitude = 0;
 
+  // Whether they are exact, and Scales::refine would change nothing. It has no branch, since steps wait for
+  // it.
+  HD bool is_final(const PairLaunch& launch) const {
+    const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
+    return (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::is_small(x, y, z));
+  }
+  HD Vec3d force(Real scale) const {
+    return double{math::reciprocal(scale)} * Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<double>();
+  }
   HD PairTotals widened() const {
     const auto wide = [](std::uint32_t sum) -> std::int64_t { return static_cast<std::int32_t>(sum); };
     return {.force = {{wide(x), wide(y), wide(z)}}, .magnitude = magnitude};

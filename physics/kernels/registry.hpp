@@ -41,6 +41,7 @@ struct KernelType {
     bool distance_only = false, central = false, is_long_ranged = false;
     Shift default_shift = Shift::none;
     double (*default_cutoff)(const void* kernel) = nullptr;
+    bool (*is_piecewise)(const void* kernel) = nullptr;  // null unless it is a table
     PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
     void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch) = nullptr;
   } pair;
