@@ -95,11 +95,11 @@ void ForceField::enter(Device& device, int stage, const Context& context) {
   choose_bonded_rules();
 }
 
+// Only the 32-bit loops can: see launch_pairs.
 bool ForceField::allows_strides() const {
   if (leader_ + 1 != active_.size() || !forces_[active_.back()]->type().pair.distance_only) return false;
-  const PairLaunch pairs{.weighted = is_weighted(),
-                         .reads_fine_bits = roundings_[active_.back()].reads_fine_bits != 0};
-  return pairs.allows_narrow(model_.stages[stage_].force_limit.value_or(0));
+  return !is_weighted() && !model_.stages[stage_].force_limit &&
+         roundings_[active_.back()].reads_fine_bits == 0;
 }
 
 bool ForceField::is_weighted() const { return std::ranges::count(rules_, Bonded::marked) > 0; }

@@ -63,8 +63,6 @@ struct PairLaunch {
 
   // No tilt, force shift or breaks, which cost a loop more for every pair.
   HD bool is_upright() const { return !tilted && !piecewise && shift != Shift::force; }
-  // For a kernel of the distance alone, in a step that measures nothing.
-  bool allows_narrow(double force_limit) const { return !weighted && !reads_fine_bits && force_limit == 0; }
   // Of a particle's sum of |force| / r, in quanta. False for NaN.
   HD bool fits_32_bits(Real magnitude) const { return magnitude * longest_cutoff < 0.99f * 0x1p31f; }
 };

@@ -20,9 +20,10 @@ void launch_pair_path(Device& device, const ForceJob& job, const PairLaunch& lau
 
 template <class K>
 void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch) {
-  if (job.energy != nullptr) return launch_pair_path<K, PairPath::measured>(device, job, launch);
+  if (job.energy != nullptr || job.force_limit != 0 || launch.reads_fine_bits)
+    return launch_pair_path<K, PairPath::general>(device, job, launch);
   if constexpr (DistanceKernel<K>) {
-    if (launch.allows_narrow(job.force_limit)) {
+    if (!launch.weighted) {
       const bool plain = launch.types == 1 && launch.is_upright();
       if (plain) return launch_pair_path<K, PairPath::plain>(device, job, launch);
       return launch_pair_path<K, PairPath::narrow>(device, job, launch);

@@ -98,7 +98,7 @@ PairTotals wide_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
 // False if the list is stale.
 template <class K, PairPath path>
 bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, std::uint32_t step) {
-  constexpr bool measure = path == PairPath::measured;
+  constexpr bool measure = path == PairPath::general;
   const ForceJob job = launch.stride != nullptr ? launch.stride->job_at(first, step) : first;
   if (heed_staleness(job, launch, true, step)) return false;
   if (step > 0) device.set_step(first.step.number + step);

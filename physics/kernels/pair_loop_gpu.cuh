@@ -9,10 +9,7 @@ inline constexpr int pair_block = 128;
 inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
-template <class K>
-constexpr int resident_blocks(PairPath path) {
-  return is_narrow(path) ? 8 : path == PairPath::wide && DistanceKernel<K> ? 7 : 4;
-}
+constexpr int resident_blocks(PairPath path) { return is_narrow(path) ? 8 : 4; }
 
 // A thread's share of one particle's list, to be read once from front to back.
 class Share {
@@ -65,7 +62,7 @@ __device__ __forceinline__ Site load_site(const Site* sites, std::uint32_t slot)
 template <class K, bool one_type, bool upright>
 __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const PairLaunch& launch,
                                                       const Metric& metric, std::uint32_t slot,
-                                                      const Site& site, Real scale, Share share) {
+                                                      const Site& site, Share share) {
   NarrowTotals totals;
   PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   const Entry<K> only = job.entry<K>(0);
@@ -80,9 +77,9 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
     for (int k = 0; k < 4; ++k) {
       const Vec3 separation = metric.separation<!upright>(site, near[k]);
       const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
-      const Real force_over_r =
-          narrow_force_over_r<upright>(one_type ? only : *mixed, dot(separation, separation),
-                                       others[k] != slot, upright ? Shift::none : launch.shift, scale);
+      const Real force_over_r = narrow_force_over_r<upright>(
+          one_type ? only : *mixed, dot(separation, separation), others[k] != slot,
+          upright ? Shift::none : launch.shift, launch.force_scale);
       magnitudes.add(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
@@ -178,7 +175,7 @@ __device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t
 template <class K, PairPath path>
 __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch, const Place& place,
                                        std::uint32_t steps_done, Vec3d& force) {
-  constexpr bool measure = path == PairPath::measured;
+  constexpr bool measure = path == PairPath::general;
   const auto [lane, slot, exists, is_first] = place;
   const Site site = load_site(job.particles.sites, slot);
   Share share(launch, slot, lane, exists);
@@ -186,40 +183,37 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
   if (heed_staleness(job, launch, is_first, steps_done)) return false;
 
   PairTotals::Scales scales(launch);
-  for (bool is_first_pass = true;; is_first_pass = false) {
-    PairTotals totals;
-    bool needs_wide = true;
-    if constexpr (is_narrow(path)) {
-      constexpr bool plain = path == PairPath::plain;
-      NarrowTotals narrow =
-          plain || launch.is_upright()
-              ? narrow_totals<K, plain, true>(job, launch, metric, slot, site, scales.force, share)
-              : narrow_totals<K, false, false>(job, launch, metric, slot, site, scales.force, share);
-      combine_lanes(narrow, launch.lanes_log2);
-      totals = narrow.widened();
-      if (__all_sync(~0U, narrow.is_final(launch))) {
-        if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
-        force = narrow.force(scales.force);
-        return true;
-      }
-      needs_wide = __any_sync(~0U, !launch.fits_32_bits(narrow.magnitude));
-      if (needs_wide) share = Share(launch, slot, lane, exists);
+  PairTotals totals;
+  bool has_totals = false;
+  if constexpr (is_narrow(path)) {
+    constexpr bool plain = path == PairPath::plain;
+    NarrowTotals narrow = plain || launch.is_upright()
+                              ? narrow_totals<K, plain, true>(job, launch, metric, slot, site, share)
+                              : narrow_totals<K, false, false>(job, launch, metric, slot, site, share);
+    combine_lanes(narrow, launch.lanes_log2);
+    totals = narrow.widened();
+    if (__all_sync(~0U, narrow.is_final(launch))) {
+      add_checksums(job, place.is_owner() ? totals.checksum() : 0);
+      force = narrow.force(launch.force_scale);
+      return true;
     }
-    if (needs_wide) {
+    has_totals = __all_sync(~0U, launch.fits_32_bits(narrow.magnitude));
+  }
+  for (bool is_first_pass = true;; is_first_pass = has_totals = false) {
+    if (!has_totals) {
+      if (is_narrow(path) || !is_first_pass) share = Share(launch, slot, lane, exists);
       totals = wide_totals<K, path>(job, launch, slot, scales, share);
       combine_lanes<K, measure>(totals, launch.lanes_log2);
     }
     if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
-    if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) {
-      if (place.is_owner()) force = finish_totals<K, measure>(job, launch, slot, totals, scales);
-      return true;
-    }
-    share = Share(launch, slot, lane, exists);
+    if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) break;
   }
+  if (place.is_owner()) force = finish_totals<K, measure>(job, launch, slot, totals, scales);
+  return true;
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
+__global__ void __launch_bounds__(pair_block, resident_blocks(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   const Place place(job, launch, blockIdx.x);
   Vec3d force;

@@ -27,10 +27,10 @@ concept TableKernel = requires {
 
 // The compiled forms of a pair loop. All give the same forces.
 enum class PairPath {
-  plain,    // 32-bit sums; one type, and PairLaunch::is_upright
-  narrow,   // 32-bit sums
-  wide,     // any kernel, with weights and clamping
-  measured  // the same, with the energy and the virial
+  plain,   // 32-bit sums; one type, and PairLaunch::is_upright
+  narrow,  // 32-bit sums
+  wide,    // any kernel, with weights
+  general  // the same, with the energy and the virial, clamping and fine positions
 };
 HD constexpr bool is_narrow(PairPath path) { return path == PairPath::plain || path == PairPath::narrow; }
 
@@ -90,15 +90,16 @@ template <class K, PairPath path>
 HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot,
                  const Site& site, std::uint32_t list_entry, const PairTotals::Scales& scales,
                  PairTotals::Magnitudes& magnitudes, PairTotals& totals) {
-  constexpr bool is_general = !is_narrow(path);  // see allows_narrow
+  constexpr bool is_general = path == PairPath::general;
   const std::uint32_t other = list_entry & NeighborView::slot_mask;
   const Site other_site = job.particles.sites[other];
   const Entry<K>& entry = job.entry<K>(site.type * launch.types + other_site.type);
   const Vec3 separation = is_general && launch.reads_fine_bits ? job.particles.fine_separation(slot, other)
                                                                : metric.separation(site, other_site);
   const Real r2 = dot(separation, separation);
-  const Real weight =
-      is_general && launch.weighted ? launch.weights[list_entry >> NeighborView::bond_distance_shift] : 1;
+  const Real weight = !is_narrow(path) && launch.weighted
+                          ? launch.weights[list_entry >> NeighborView::bond_distance_shift]
+                          : 1;
   if (!(r2 < entry.cut.cutoff2) || other == slot || weight == 0) return;
 
   const auto has_lower_id = [&] { return job.particles.tags[slot].rank < job.particles.tags[other].rank; };
@@ -123,7 +124,8 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
     const PairForce result = entry.kernel(pair);
     const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
     energy = result.energy;
-    force = job.clamped(weight * result.force_on_first);
+    force = weight * result.force_on_first;
+    if constexpr (is_general) force = job.clamped(force);
     totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
   }
   if (!is_first) force = -force;
@@ -131,7 +133,7 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   magnitudes.add(DistanceKernel<K> ? scales.force * force_over_r
                                    : scales.force * size * launch.inverse_cutoff);
 
-  if constexpr (path == PairPath::measured) {
+  if constexpr (is_general) {
     Real virial[6];
     virial_of(separation, force, virial);
     totals.virial.add(virial, scales.virial);
@@ -178,7 +180,7 @@ HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
   if constexpr (VectorKernel<K>) {
     if (job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
   }
-  if constexpr (measure) {
+  if (measure && job.energy != nullptr) {
     // Each pair is met twice.
     const auto half = [](const auto& sum, int part, Real scale) {
       return sum.is_finite() ? static_cast<Real>(sum.quanta[part]) * math::reciprocal(2 * scale) : NAN;

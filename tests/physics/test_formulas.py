@@ -234,7 +234,7 @@ FORMULA = 'kind = "formula"\ncutoff = 2\n'
         (FORMULA + 'energy = "r"\nshfit = "energy"', 'did you mean "shift"'),
         (FORMULA + 'energy = "r"\nr = 1', "is a variable"),
         (FORMULA + 'energy = "a*r"\na = { from = 1, to = 2 }', "cannot be ramped"),
-        (FORMULA + 'energy = "abs(r - 1.3)"', "near r = 1.3"),
+        (FORMULA + 'energy = "step(r - 1.3)"', "near r = 1.3"),
         (FORMULA + 'energy = "r"\nr_min = 3', "not below the cutoff"),
         (FORMULA + 'energy = "r"\ntolerance = 0', "force.0.tolerance"),
         (FORMULA + 'energy = "r^-6"\ntail_correction = true', "has no tail"),

@@ -56,7 +56,7 @@ def test_a_blow_up_is_the_same_however_the_run_is_cut_and_reaches_no_checkpoint(
     assert np.isfinite(datasets(newest)["state/particles/velocity"]).all()
 
 
-def test_a_force_limit_clamps_overlaps_and_the_energy_is_then_nan(tmp_path, device):
+def test_a_force_limit_clamps_overlaps_and_leaves_their_energy(tmp_path, device):
     positions = SPREAD.copy()
     positions[4] = positions[2] + [1e-3, 0, 0]
     data = write_data(tmp_path / "system.data", [9, 9, 9], positions)
@@ -66,7 +66,7 @@ def test_a_force_limit_clamps_overlaps_and_the_energy_is_then_nan(tmp_path, devi
         device=device,
     )
     rows = thermo(tmp_path / "run")
-    assert np.isnan(rows[0]["potential_energy"])
+    assert rows[0]["potential_energy"] == pytest.approx(4e36, rel=1e-4)
     assert rows[1]["kinetic_energy"] == pytest.approx((10 * 0.05) ** 2, rel=1e-4)
 
 
