@@ -9,7 +9,10 @@ inline constexpr int pair_block = 128;
 inline constexpr int quads_ahead = 3;
 
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
-constexpr int resident_blocks(PairPath path) { return is_narrow(path) ? 8 : 4; }
+template <class K>
+constexpr int resident_blocks(PairPath path) {
+  return is_narrow(path) ? 8 : DistanceKernel<K> ? 5 : 4;
+}
 
 // A thread's share of one particle's list, to be read once from front to back.
 class Share {
@@ -213,7 +216,7 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks(path))
+__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
   const Place place(job, launch, blockIdx.x);
   Vec3d force;

@@ -17,7 +17,11 @@ class Particle : public Body {
         velocity(particles.motions[slot].velocity),
         force_(force.as<Real>()),
         inertia_(particles.motions[slot].inertia),
-        moved_sites_(moved_sites) {}
+        moved_sites_(moved_sites),
+        fine_(particles.fine[slot]),
+        listed_at_((particles.sites_at_build != nullptr ? particles.sites_at_build : particles.sites)[slot]),
+        periodic_(particles.geometry->box.periodic),
+        jump2_max_(particles.geometry->jump2_max) {}
 
   Vec3 velocity;
 
@@ -76,18 +80,16 @@ class Particle : public Body {
  private:
   HD Vec3 in_plane(Vec3 v) const { return {v.x, v.y, dimensions_ == 2 ? 0 : v.z}; }
 
-  HD void apply_displacement(const FaultReporter& report) const {
+  HD void apply_displacement(const FaultReporter& report) {
     const Geometry& geometry = *particles_.geometry;
     const Site from_site = particles_.sites[slot_];
-    const FixedPoint::Fractions from = particles_.fine[slot_].with(from_site);
-    const Site listed_at =
-        particles_.sites_at_build != nullptr ? particles_.sites_at_build[slot_] : from_site;
+    const FixedPoint::Fractions from = fine_.with(from_site);
     const auto stay = [&](Reason reason) {
       moved_sites_[slot_] = from_site;
       report(rank(), reason);
     };
     const Vec3 displacement = in_plane(displacement_);
-    if (!(dot(displacement, displacement) <= geometry.jump2_max)) return stay(Reason::jumped);
+    if (!(dot(displacement, displacement) <= jump2_max_)) return stay(Reason::jumped);
 
     const Real dither = unbiased::dither(step_);
     const Quanta3 change = round64(geometry.to_fraction.apply(displacement) + Vec3{dither, dither, dither});
@@ -96,20 +98,20 @@ class Particle : public Body {
     const Vector3<std::int32_t> crossed{crossing(from.x, to.x, change.x), crossing(from.y, to.y, change.y),
                                         crossing(from.z, to.z, change.z)};
     const Site site = site_of(to, from_site.type);
-    const Vector3<std::int32_t> periodic = geometry.box.periodic;
-    if (((periodic.x == 0 ? site.x : 0) | (periodic.y == 0 ? site.y : 0) | (periodic.z == 0 ? site.z : 0)) >>
+    if (((periodic_.x == 0 ? site.x : 0) | (periodic_.y == 0 ? site.y : 0) |
+         (periodic_.z == 0 ? site.z : 0)) >>
             31 !=
         0) {
       return stay(Reason::left_the_box);
     }
 
     moved_sites_[slot_] = site;
-    particles_.fine[slot_] = FineBits::of(to);
+    particles_.fine[slot_] = fine_ = FineBits::of(to);
     if ((crossed.x | crossed.y | crossed.z) != 0) {
       Vector3<std::int32_t>& image = particles_.tags[slot_].image;
       image = (image.as<std::uint32_t>() + crossed.as<std::uint32_t>()).as<std::int32_t>();
     }
-    const Vec3 strayed = geometry.to_length.separation(site, listed_at);
+    const Vec3 strayed = geometry.to_length.separation(site, listed_at_);
     if (dot(strayed, strayed) > geometry.slack2) report.stale();
   }
 
@@ -123,6 +125,11 @@ class Particle : public Body {
   Vec3 force_;
   Real inertia_;
   Site* moved_sites_;
+  // What a move needs. It is read with the velocity, so that a GPU thread waits for memory once.
+  FineBits fine_;
+  Site listed_at_;
+  Vector3<std::int32_t> periodic_;
+  Real jump2_max_;
   Vec3 displacement_{};
   bool moved_ = false, misturned_ = false, is_in_field_ = false;
   int dimensions_ = 3;

@@ -57,7 +57,7 @@ __device__ __forceinline__ bool stride_tile(const ForceJob& first, const PairLau
 }
 
 template <class K, PairPath path>
-__global__ void __launch_bounds__(pair_block, resident_blocks(path))
+__global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
     stride_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch,
                   const __grid_constant__ Stride stride) {
   if (blockIdx.x == 0 && threadIdx.x == 0) stride.queues[1 - stride.queue] = 0;
