@@ -8,9 +8,11 @@ namespace {
 PotentialRows read_rows(const KernelSetup& setup) {
   const Setting file = setup.at("file");
   const auto keyword = setup.find("keyword");
-  TableFile table = read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt);
   const auto ignore_units = setup.find("ignore_units");
-  if (ignore_units && ignore_units->boolean()) return std::move(table.rows);
+  const bool takes_as_is = ignore_units && ignore_units->boolean();
+  TableFile table =
+      read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt, !takes_as_is);
+  if (takes_as_is) return std::move(table.rows);
   return rows_in(setup.context.units, std::move(table), file);
 }
 

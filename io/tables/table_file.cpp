@@ -116,7 +116,7 @@ Header read_header(LineReader& reader) {
   return header;
 }
 
-PotentialRows read_section(LineReader& reader, const Section& section) {
+PotentialRows read_section(LineReader& reader, const Section& section, bool checks_distances) {
   while (reader.number() < section.header_line && reader.next()) continue;
   const Header header = read_header(reader);
   PotentialRows rows{.force_slopes = header.force_slopes};
@@ -133,11 +133,12 @@ PotentialRows read_section(LineReader& reader, const Section& section) {
     reader.integer(words[0], "the index");
     const double listed = reader.real(words[1], "the distance or angle"), x = header.distance(row, listed);
     const bool is_placeholder = listed == 0 || listed == static_cast<double>(row + 1);
-    if (header.spacing != Header::Spacing::listed && math::abs(listed - x) > 1e-2 * header.high &&
-        !is_placeholder) {
-      reader.refuse(fmt::format(
-          "the distance is listed as {:g}, but R or RSQ makes it {:g}; correct or remove that option", listed,
-          x));
+    if (checks_distances && header.spacing != Header::Spacing::listed &&
+        math::abs(listed - x) > 1e-2 * header.high && !is_placeholder) {
+      reader.refuse(
+          fmt::format("the distance is listed as {:g}, but R or RSQ makes it {:g}; correct or remove that "
+                      "option, or say ignore_units = true to go by it",
+                      listed, x));
     }
     add_distance(reader, rows.x, x);
     rows.energy.push_back(reader.real(words[2], "the energy"));
@@ -167,7 +168,8 @@ bool force_contradicts_energy(const PotentialRows& rows) {
 
 }  // namespace
 
-TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword) {
+TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword,
+                          bool checks_distances) {
   const Contents contents = survey(path);
   LineReader reader(path);
   if (keyword && contents.sections.empty()) {
@@ -177,7 +179,8 @@ TableFile read_table_file(const std::string& path, const std::optional<std::stri
   }
   TableFile table = contents.sections.empty()
                         ? read_columns(reader)
-                        : TableFile{.rows = read_section(reader, choose(reader, contents.sections, keyword))};
+                        : TableFile{.rows = read_section(reader, choose(reader, contents.sections, keyword),
+                                                         checks_distances)};
   table.units = contents.units;
   PotentialRows& rows = table.rows;
   if (rows.x[1] < rows.x[0]) {

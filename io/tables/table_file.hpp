@@ -17,7 +17,9 @@ struct TableFile {
 
 // A section of a LAMMPS pair, bond or angle table, or plain columns: x, energy and optionally force.
 // The keyword may be left out where there is one section. Every mistake is exit 2, with the line.
-TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword = {});
+// Listed distances that contradict R or RSQ are one if they are checked; otherwise those options count.
+TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword = {},
+                          bool checks_distances = true);
 
 // Converts what the titles state. Exit 2, at `file`, for a UNITS tag that differs or a unit that has no size.
 PotentialRows rows_in(const Units& units, TableFile table, const Setting& file);
