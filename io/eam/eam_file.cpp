@@ -68,8 +68,7 @@ class Reader {
     if (head.size() < 2 || !parse_real(head[0].words[0]) || !parse_real(head[1].words[0])) {
       lines_.refuse(
           "this is no EAM file: line 4 does not list elements, as in setfl (\"2 Ni Al\"), and lines 2 and 3 "
-          "are "
-          "not the numbers of a funcfl header");
+          "are not the numbers of a funcfl header");
     }
     read_element(head[0]);
     const std::string_view symbol = element_symbol(parse_integer(head[0].words[0]).value_or(0));

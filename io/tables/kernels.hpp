@@ -19,8 +19,7 @@ struct PairKernel : Named, TabulatedPair {
   static constexpr auto summary = "U(r) from a file";
   static constexpr auto if_not_finite =
       "A pair is closer than its table reaches. Try a smaller dt, extend the table, or first remove overlaps "
-      "in a "
-      "stage with `force_limit`";
+      "in a stage with `force_limit`";
 
   void parameters(auto& p) {
     Named::parameters(p);
@@ -34,8 +33,7 @@ struct BondKernel : Named {
   static constexpr auto summary = "U(r) from a file";
   static constexpr auto if_not_finite =
       "A bond's length lies outside its table. Try a smaller dt, extend the table, or first relax the bonds "
-      "in a "
-      "stage with `force_limit`";
+      "in a stage with `force_limit`";
   Spline spline;
 
   void load(KernelSetup& setup);

@@ -190,8 +190,7 @@ class PairKernelForce final : public KernelForce {
             .settings.at("bonded_weights")
             .refuse(
                 "this kernel draws noise, which a weight between 0 and 1 would scale to another temperature. "
-                "Use 0 or "
-                "1, or have the kernel divide its noise by the square root of pair.weight");
+                "Use 0 or 1, or have the kernel divide its noise by the square root of pair.weight");
       }
     }
   }

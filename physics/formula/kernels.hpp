@@ -41,8 +41,7 @@ struct PairKernel : Named, TabulatedPair {
   static constexpr auto summary = "U = a formula in r, tabulated";
   static constexpr auto if_not_finite =
       "A pair is closer than the formula's table reaches. Try a smaller dt or r_min, or first remove "
-      "overlaps in a "
-      "stage with `force_limit`";
+      "overlaps in a stage with `force_limit`";
 
   void parameters(auto& p) {
     Named::parameters(p);

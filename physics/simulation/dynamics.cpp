@@ -42,8 +42,7 @@ double check_boxes(const std::deque<Stage>& stages, int current, const ForceFiel
     if (current < 0 && is_known && cutoff > 0 && Geometry::resolution(box) > cutoff / 256) {
       fail(Exit::bad_input,
            "system.box is too large to resolve a cutoff of {:g}: an edge may be {:.1e} long, or half that if "
-           "it "
-           "is not periodic",
+           "it is not periodic",
            cutoff, cutoff * 0x1p24);
     }
     is_known &= !stage.needs_pressure;

@@ -37,9 +37,8 @@ void require_bonded_weights(const Model& model, const SystemView& system, const 
       continue;
     settings.refuse(
         "the system's file has bonds, so this force needs bonded_weights: [0, 0, 0] leaves out pairs one, "
-        "two "
-        "and three bonds apart, as LAMMPS does by default, and [1, 1, 1] keeps them, as bead-spring models "
-        "do");
+        "two and three bonds apart, as LAMMPS does by default, and [1, 1, 1] keeps them, as bead-spring "
+        "models do");
   }
 }
 
@@ -94,8 +93,7 @@ void require_rotation(const Force& force, const std::vector<bool>& turned_types,
         continue;
       force.spec().settings.refuse(
           fmt::format("this force exerts a torque on particle {}, which the integrator \"{}\" of stage {} "
-                      "does not turn; use one "
-                      "that does, or {}",
+                      "does not turn; use one that does, or {}",
                       system.ids[rank], type.name, stage.index, how_to_ignore("torques")));
     }
   }
@@ -107,9 +105,8 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
   if (force.type().pair.is_long_ranged && !settings.find("shift") && !(in_stage && in_stage->find("shift"))) {
     settings.refuse(
         "this potential is far from zero at any cutoff, so a run must choose its `shift`: \"force\" "
-        "conserves "
-        "energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs cross the "
-        "cutoff");
+        "conserves energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs "
+        "cross the cutoff");
   }
 
   if (is_ignored(model, "torques")) return;

@@ -171,9 +171,8 @@ void refuse_friction_without_inertia(const Stage& stage, const Model& model, con
       continue;
     force->spec().settings.refuse(
         fmt::format("this force reads velocities, and those of the overdamped integrator in stage {} are not "
-                    "the motion, so its "
-                    "friction slows nothing. Switch it off in that stage's `forces`, use \"nve\", or set "
-                    "allow_unused_keys = true at the top",
+                    "the motion, so its friction slows nothing. Switch it off in that stage's `forces`, use "
+                    "\"nve\", or set allow_unused_keys = true at the top",
                     stage.index));
   }
 }

@@ -28,9 +28,8 @@ std::string account_of(const Fault& fault, const Batch& batch) {
     case Reason::density_outside_table:
       return fmt::format(
           "in {}, the density at particle {} lies outside the table of the embedding energy. If nothing "
-          "overlaps, "
-          "use a potential made for this state, or say `extrapolate = true` to continue the table as a "
-          "straight line",
+          "overlaps, use a potential made for this state, or say `extrapolate = true` to continue the table "
+          "as a straight line",
           source, id);
     case Reason::velocity_not_finite:
       return fmt::format("{} gave particle {} a velocity that is not finite. {}", source, id, remedy);
@@ -84,11 +83,11 @@ void judge(const Status& status, const Batch& batch) {
   }
   if (status.fault != Fault::none ||
       std::accumulate(std::begin(status.force_checksum), std::end(status.force_checksum), 0U) != 0) {
-    throw Corruption(fmt::format("the pair forces did not add up to zero between steps {} and {}: the "
-                                 "hardware erred, or a pair kernel gives "
-                                 "the two particles of a pair different answers",
-                                 batch.first_step, batch.last_step),
-                     batch.last_step);
+    throw Corruption(
+        fmt::format("the pair forces did not add up to zero between steps {} and {}: the hardware erred, or "
+                    "a pair kernel gives the two particles of a pair different answers",
+                    batch.first_step, batch.last_step),
+        batch.last_step);
   }
 }
 

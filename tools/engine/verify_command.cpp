@@ -165,8 +165,7 @@ class Verify final : public Command {
     if (outcome != "digest " + goal.digest) {
       fail(Exit::bug,
            "mismatch in steps {} to {}: {} gives {}, but {} gave digest {}. Verify on another device to see "
-           "which "
-           "is wrong; to compute the steps again, remove the checkpoints after step {} and resume",
+           "which is wrong; to compute the steps again, remove the checkpoints after step {} and resume",
            from, to, here, outcome, makers(read_history(journal_path(directory_)), from, to), goal.digest,
            from);
     }

@@ -141,8 +141,7 @@ void require_host_memory(const Planned& planned, bool on_gpu) {
   if (planned_bytes + planned.checkpoint_bytes <= limit.bytes) return;
   fail(Exit::does_not_fit,
        "the plan needs {} of host memory, and {} more while it loads, but {} is {}; ask for more memory, or "
-       "use "
-       "fewer particles or a smaller tuning.skin or tuning.max_neighbors",
+       "use fewer particles or a smaller tuning.skin or tuning.max_neighbors",
        bytes_text(planned_bytes), bytes_text(planned.checkpoint_bytes), limit.source,
        bytes_text(limit.bytes));
 }

@@ -47,8 +47,7 @@ std::string find_loop() {
   }
   fail(Exit::bad_input,
        "cannot find {}, which restarts a sweep after a fault: put it on PATH, name it by PERDURE_LOOP, or go "
-       "without "
-       "by --once",
+       "without by --once",
        printable(places.back()));
 }
 
