@@ -68,6 +68,16 @@ Vector3<std::int32_t> read_periodic(const LineReader& reader, std::string value)
   return periodic;
 }
 
+// Angstrom is the format's own unit, and does not tell real units from metal ones.
+std::string units_in(const std::string& value) {
+  if (std::string name = units_named(value); !name.empty()) return name;
+  const std::string text = lowered(value);
+  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+  return has("ang") || has("Å") || has("å") || text == "a" || text == "ev" || text == "ase"
+             ? ""
+             : printable(value);
+}
+
 struct Property {
   XyzHeader::Column XyzHeader::*column;
   std::int64_t width;
@@ -153,8 +163,10 @@ XyzHeader parse_xyz_header(const LineReader& reader) {
   auto columns = values.extract("properties");
   header.is_plain = !columns;
   read_columns(reader, columns ? columns.mapped() : "species:S:1:pos:R:3", header);
-  header.units = units_named(values["units"]);
-  if (!header.units.empty() || values["units"].empty()) values.erase("units");
+  for (const char* key : {"units", "unit", "length_units", "length_unit"}) {
+    if (auto stated = values.extract(key); stated && header.units.empty())
+      header.units = units_in(stated.mapped());
+  }
   if (auto step = values.extract("step")) header.step = parse_integer(step.mapped()).value_or(0);
   values.erase("time");
   for (const auto& entry : values) header.ignored.push_back("the key " + entry.first);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "runtime/failure.hpp"
 
@@ -54,6 +55,11 @@ Quantity quantity_of(std::string_view title) {
   return text.empty() || is({"i", "n", "index", "id", "row", "unnamed:"}) ? Quantity::index : Quantity::other;
 }
 
+bool has_open_bracket(std::string_view title) {
+  const std::size_t last = title.find_last_of("()[]");
+  return last != std::string_view::npos && (title[last] == '(' || title[last] == '[');
+}
+
 // A line above the numbers.
 struct Titles {
   std::int64_t line = 0;
@@ -64,7 +70,7 @@ struct Titles {
   static Titles of(const LineReader& reader, const Cells& cells) {
     Titles titles{reader.number(), {}, reader.line().find_first_of(",;\t") != std::string_view::npos};
     for (const std::string_view cell : cells) {
-      if (cell.find_first_of("([") == 0 && !titles.names.empty()) {
+      if (!titles.names.empty() && (cell.find_first_of("([") == 0 || has_open_bracket(titles.names.back()))) {
         titles.names.back().append(" ").append(cell);
       } else {
         titles.names.emplace_back(cell);
@@ -133,19 +139,24 @@ Layout layout_of(const LineReader& reader, const Titles& titles, std::size_t cel
   return {first, first + 1, cells - first == 3 ? std::optional(first + 2) : std::nullopt, 1, cells, cells};
 }
 
-// What follows the name in a title such as "U(r) [kJ/mol]" or "r_nm", in lower case.
-std::string unit_in(const Titles& titles, std::size_t column) {
-  std::string title = column < titles.names.size() ? lowered(titles.names[column]) : "";
-  std::ranges::replace_if(
-      title, [](char c) { return std::string_view("()[]_").find(c) != std::string_view::npos; }, ' ');
-  if (title.find('/') < title.find(' ')) title[title.find('/')] = ' ';
-  Cells words;
-  split_words(title, words);
-  std::string unit;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i] != "r" && words[i] != "in" && words[i] != "theta") unit += words[i];
+// What follows the name in a title such as "U(r) [kJ/mol]", "U/eV" or "r_nm". An argument is no unit.
+StatedUnit unit_in(const Titles& titles, std::size_t column, std::size_t x_column) {
+  if (std::max(column, x_column) >= titles.names.size()) return {};
+  std::string title = lowered(titles.names[column]);
+  const std::string x_title = lowered(titles.names[x_column]);
+  if (const std::size_t open = title.find('('), close = title.find(')');
+      open < close && close != std::string::npos) {
+    const std::string inside = title.substr(open + 1, close - open - 1);
+    if (quantity_of(inside) == Quantity::x || inside == "rij" ||
+        inside == x_title.substr(0, x_title.find_first_of(" ([/")))
+      title.erase(open, close + 1 - open);
   }
-  return unit;
+  for (const char* opening : {"(", "[", " in ", "/"}) {
+    if (const std::size_t at = title.find(opening);
+        at != std::string::npos && (at < title.find('_') || *opening != '/'))
+      return {title.substr(at + std::strlen(opening)), true};
+  }
+  return {title.substr(std::min(title.find_first_of(" _"), title.size()))};
 }
 
 }  // namespace
@@ -189,8 +200,8 @@ TableFile read_columns(LineReader& reader) {
       }
       if (titles.are_a_sentence(cells.size())) titles = {};
       layout = layout_of(reader, titles, cells.size());
-      table.length_unit = unit_in(titles, layout->x);
-      table.energy_unit = unit_in(titles, layout->energy);
+      table.length_unit = unit_in(titles, layout->x, layout->x);
+      table.energy_unit = unit_in(titles, layout->energy, layout->x);
     }
     if (cells.size() < layout->least || cells.size() > layout->most)
       reader.refuse(fmt::format("expected {} columns, as above, not {}", layout->most, cells.size()));

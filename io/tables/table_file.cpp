@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/formats/file_title.hpp"
 #include "io/tables/table_columns.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/setting.hpp"
@@ -28,7 +29,22 @@ struct Section {
 struct Contents {
   std::vector<Section> sections;
   std::string units;
+  std::vector<std::string> remark;
 };
+
+// "units: metal" or "units = real", or else "units: nm, kJ/mol".
+void read_units_comment(std::string_view comment, Contents& contents) {
+  std::string text = lowered(comment);
+  const bool has_colon = text.find("units:") != std::string::npos;
+  std::ranges::replace_if(
+      text, [](char c) { return std::string_view(",;:=()[]").find(c) != std::string_view::npos; }, ' ');
+  std::vector<std::string_view> words;
+  split_words(text, words);
+  const auto tag = std::ranges::find(words, "units");
+  if (words.end() - tag < 2) return;
+  contents.units = units_named(tag[1]);
+  if (contents.units.empty() && has_colon) contents.remark.assign(tag + 1, words.end());
+}
 
 Contents survey(const std::string& path) {
   Contents contents;
@@ -41,6 +57,7 @@ Contents survey(const std::string& path) {
       const auto tag = std::ranges::find(tags, "UNITS:");
       if (tag != tags.end() && tag + 1 != tags.end()) contents.units = tag[1];
     }
+    if (previous.empty() && contents.units.empty()) read_units_comment(reader.comment(), contents);
     if (reader.words().empty()) continue;
     if (is_section_header(reader.words())) contents.sections.push_back({previous, reader.number()});
     previous = reader.words()[0];
@@ -182,6 +199,7 @@ TableFile read_table_file(const std::string& path, const std::optional<std::stri
                         : TableFile{.rows = read_section(reader, choose(reader, contents.sections, keyword),
                                                          checks_distances)};
   table.units = contents.units;
+  table.remark = contents.remark;
   PotentialRows& rows = table.rows;
   if (rows.x[1] < rows.x[0]) {
     for (auto* column : {&rows.x, &rows.energy, &rows.force}) std::ranges::reverse(*column);

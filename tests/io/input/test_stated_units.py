@@ -1,8 +1,10 @@
 """What a file says of its units is honoured or refused."""
 
+import json
+
 import numpy as np
 import pytest
-from support.engine import perdure
+from support.engine import perdure, write
 from support.forces import config_of, measure
 from support.input_files import CUBE, data_file, refusal, started, xyz_file
 
@@ -91,3 +93,49 @@ def test_a_tables_header_gives_its_units(tmp_path):
         config_of(tmp_path, system, force | {"cutoff": 5, "ignore_units": False}, units="real")
     )
     assert converted["potential_energy"] == pytest.approx(0.3, rel=1e-5)
+
+
+def energy_of_table(folder, header, length=1, energy=1, expect=0):
+    """In real units. The table is U = r kcal/mol per Angstrom, and its numbers are these multiples."""
+    r = np.linspace(1, 5, 9)
+    write(folder / "t.csv", header + "".join(f"\n{x * length},{x * energy}" for x in r))
+    force = {"kind": "table", "file": "t.csv", "cutoff": 5}
+    config = config_of(folder, xyz_file(folder, ["Ar 9 9 9", "Ar 12 9 9"]), force, units="real")
+    result = perdure("energy", config, "--device", "cpu", "--threads", 1, expect=expect)
+    return result.stderr if expect else json.loads(result.stdout)["potential_energy"]
+
+
+@pytest.mark.parametrize(
+    ("header", "length", "energy"),
+    [
+        *(
+            (f"r,U ({unit})", 1, 4.184)
+            for unit in ("kJ mol^-1", "kJ/mole", "kJ·mol⁻¹", "kilojoules per mole")
+        ),
+        ("r,U(r) [J/mol]", 1, 4184),
+        ("r,U (cm-1)", 1, 349.755),
+        ("r/bohr,U(r)/Eh", 1.889726, 0.0015936),
+        ("r_ij (nanometres),E_pair (eV)", 0.1, 0.0433641),
+        ("r_nm,U in kJ/mol", 0.1, 4.184),
+        ("# units: nm, kJ mol-1\nr,U", 0.1, 4.184),
+        ("# units: real\nr,U(r)", 1, 1),
+        ("r_ij,U_total(r_ij)", 1, 1),
+    ],
+)
+def test_a_tables_units_are_known_in_any_spelling(tmp_path, header, length, energy):
+    assert energy_of_table(tmp_path, header, length, energy) == pytest.approx(3, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "header", ["r,U (a.u.)", "r [furlong],U", "r,U/kcal", "# units: metal\nr,U", "# A well\n# units lj\nr,U"]
+)
+def test_a_table_in_unknown_or_other_units_is_refused(tmp_path, header):
+    assert "ignore_units" in energy_of_table(tmp_path, header, expect=2)
+
+
+@pytest.mark.parametrize("key", ["units=bohr", "units=nm", "length_unit=pm"])
+def test_an_xyz_file_in_another_unit_of_length_is_refused(tmp_path, key):
+    system = xyz_file(tmp_path, ["Ar 1 1 1"], f"{CUBE} {key}")
+    assert "ignore" in refusal(tmp_path, system, units="metal")
+    started(tmp_path, system | {"ignore": ["units"]}, units="metal")
+    started(tmp_path, xyz_file(tmp_path, ["Ar 1 1 1"], f"{CUBE} units=Angstrom"), units="metal")
