@@ -38,12 +38,13 @@ class GsdExport final : public FrameSink {
     trajectory_->append(SystemView(state), frame.time);
   }
 
-  void publish() override {
+  void publish(const DraftCheck& check) override {
     trajectory_->publish();
     trajectory_.reset();
     files::File file(draft_.path(), files::File::Mode::update);
     file.write_at(GsdChunks::application_offset, title_);
     file.close();
+    check(draft_.path());
     draft_.publish();
     say_left_out(path_, left_out_);
   }

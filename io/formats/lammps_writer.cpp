@@ -13,14 +13,14 @@ class DataWriter {
       : out_(path), system_(system), id_shift_(system.ids.front() == 0 ? 1 : 0) {}
 
   // Returns what was left out.
-  std::vector<std::string> write(const std::string& title) {
+  std::vector<std::string> write(const std::string& title, const DraftCheck& check) {
     out_.print("{}\n\n", title);
     write_header();
     for (std::size_t f = 0; f < families.size(); ++f) write_labels(f);
     write_masses();
     write_atoms();
     for (std::size_t f = 1; f < families.size(); ++f) write_terms(f);
-    out_.publish();
+    out_.publish(check);
     if (!system_.diameters.empty()) left_out_.emplace_back("diameters");
     if (!system_.orientations.empty()) left_out_.emplace_back("orientations");
     return left_out_;
@@ -122,10 +122,10 @@ class LammpsExport final : public FrameSink {
 
   void add(const FileContents& frame) override { frame_ = frame; }
 
-  void publish() override {
+  void publish(const DraftCheck& check) override {
     const std::string title = fmt::format("{}, timestep = {}{}, dimension = {}", lammps_export_title,
                                           frame_.step, title_ending(frame_), frame_.system.box.dimensions);
-    say_left_out(path_, DataWriter(path_, frame_.system).write(title));
+    say_left_out(path_, DataWriter(path_, frame_.system).write(title, check));
   }
 
  private:

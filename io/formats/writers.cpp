@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "io/formats/gsd_chunks.hpp"
 #include "io/text/words.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/quote.hpp"
 
 namespace perdure {
 
@@ -14,20 +14,11 @@ void TextOutput::flush() {
   text_.clear();
 }
 
-void TextOutput::publish() {
+void TextOutput::publish(const DraftCheck& check) {
   flush();
   file_.close();
+  check(draft_.path());
   draft_.publish();
-}
-
-bool is_export(const files::Path& path, FileFormat format) {
-  const std::string head = InputFile(path).head(1024);
-  if (format == FileFormat::lammps) return head.starts_with(lammps_export_title);
-  if (format == FileFormat::gsd)
-    return head.starts_with(GsdChunks::magic) && head.find(gsd_export_title) == GsdChunks::application_offset;
-  // ASE and OVITO, when they write such a file anew, change the order of its keys or its columns.
-  const std::size_t columns = head.find(R"(" Properties=species:S:1:pos:R:3:id:I:1:masses:R:1)");
-  return columns != std::string::npos && head.find("\" pbc=\"") < columns;
 }
 
 std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <functional>
 
 #include <string>
 #include <vector>
@@ -12,11 +13,14 @@
 // Each writer warns of what its format cannot hold.
 namespace perdure {
 
+// Is shown the finished draft before that takes the file's place, and may refuse it by throwing.
+using DraftCheck = std::function<void(const files::Path& draft)>;
+
 class FrameSink {
  public:
   virtual ~FrameSink() = default;
   virtual void add(const FileContents& frame) = 0;
-  virtual void publish() = 0;
+  virtual void publish(const DraftCheck& check) = 0;
 };
 
 // A LAMMPS data file takes one frame.
@@ -26,9 +30,6 @@ std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path);
 
 inline constexpr std::string_view lammps_export_title = "LAMMPS data file from Perdure";
 inline constexpr std::string_view gsd_export_title = "perdure export";
-
-// Whether one of those wrote the file in this format, as its first bytes tell.
-bool is_export(const files::Path& path, FileFormat format);
 
 // A long text on its way to a file.
 class TextOutput {
@@ -47,7 +48,7 @@ class TextOutput {
     print(" {} {} {}", vector.x, vector.y, vector.z);
   }
 
-  void publish();
+  void publish(const DraftCheck& check);
 
  private:
   static constexpr std::size_t block_bytes = std::size_t{1} << 20;

@@ -37,8 +37,8 @@ class XyzWriter final : public FrameSink {
     }
   }
 
-  void publish() override {
-    out_.publish();
+  void publish(const DraftCheck& check) override {
+    out_.publish(check);
     say_left_out(path_, {left_out_.begin(), left_out_.end()});
   }
 

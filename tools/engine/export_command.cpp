@@ -9,6 +9,7 @@
 #include "runtime/quote.hpp"
 #include "runtime/setting_draft.hpp"
 #include "tools/engine/cli/command.hpp"
+#include "tools/engine/cli/export_mark.hpp"
 #include "tools/engine/cli/given_paths.hpp"
 #include "tools/engine/cli/output_guard.hpp"
 
@@ -53,7 +54,7 @@ class Export final : public Command {
                    "The format, where the name's ending does not tell");
     options.flag("--trajectory", trajectory_, "Take the run directory's trajectory");
     options.option("--frame", "N", frame_, "Take one frame of a trajectory, counted from 0; -1 is the last");
-    options.flag("--force", force_, "Replace a file that is no earlier export");
+    options.flag("--force", force_, "Replace a file that is no unchanged export of this run");
   }
 
   Exit run() override {
@@ -88,21 +89,39 @@ class Export final : public Command {
   }
 
   // One frame does not take the place of a whole trajectory.
-  std::unique_ptr<FrameSink> open_output(FileFormat format, const files::Path& run,
-                                         std::int64_t frames) const {
-    const auto is_earlier = [&] {
-      return force_ || (is_export(output_, format) && (frames > 1 || !has_several_frames(output_, format)));
-    };
-    check_output_file({output_, "export", is_earlier, "--force allows it", {source_}, {run}});
+  void publish(FrameSink& sink, FileFormat format, const files::Path& run, std::int64_t frames) const {
+    sink.publish([&](const files::Path& draft) {
+      const std::string hash = hash_of_file(draft);
+      if (!force_ && files::exists(output_) && std::filesystem::file_size(output_) > 0) {
+        const std::string earlier = hash_of_file(output_);
+        if (earlier != hash && (!is_marked_as_export(output_, earlier, run) ||
+                                (frames == 1 && has_several_frames(output_, format)))) {
+          fail(Exit::bad_input,
+               "cannot write the export to {}: that would replace a file that is no unchanged export of this "
+               "kind from this run; --force allows it",
+               printable(output_, 1000));
+        }
+      }
+      mark_as_export(draft, hash, run);
+    });
+  }
+
+  std::unique_ptr<FrameSink> open_output(FileFormat format, const files::Path& run) const {
+    // Whether the file may be replaced is known once the new one is written.
+    check_output_file({.path = output_,
+                       .kind = "export",
+                       .is_earlier_output = [] { return true; },
+                       .inputs = {source_},
+                       .runs = {run}});
     return format == FileFormat::gsd   ? open_gsd_export(output_)
            : format == FileFormat::xyz ? open_xyz_export(output_)
                                        : open_lammps_export(output_);
   }
 
   Exit write_one(const FileContents& frame, FileFormat format, const files::Path& run) const {
-    const auto sink = open_output(format, run, 1);
+    const auto sink = open_output(format, run);
     sink->add(frame);
-    sink->publish();
+    publish(*sink, format, run, 1);
     fmt::print("wrote step {} to {}\n", frame.step, printable(output_));
     return Exit::finished;
   }
@@ -119,10 +138,10 @@ class Export final : public Command {
     if (format == FileFormat::lammps)
       fail(Exit::bad_input, "a LAMMPS data file holds one frame; choose one of the {} with --frame",
            frames.size());
-    const auto sink = open_output(format, run, frames.size());
+    const auto sink = open_output(format, run);
     for (std::int64_t index = 0; index < frames.size(); ++index)
       sink->add(ready_for_export(frames.read(index)));
-    sink->publish();
+    publish(*sink, format, run, frames.size());
     fmt::print("wrote {} frames to {}\n", frames.size(), printable(output_));
     return Exit::finished;
   }

@@ -70,7 +70,7 @@ inline std::string contents(const std::string& path) {
 
 inline void write_frame(const std::unique_ptr<FrameSink>& sink, const Configuration& system) {
   sink->add({.system = system});
-  sink->publish();
+  sink->publish([](const files::Path&) {});
 }
 
 // Every bit of it, but for the box, whose far corner a text file rounds.

@@ -1,5 +1,6 @@
 """Whole trajectories for other programs, and outputs that replace nothing else."""
 
+import os
 import shutil
 
 import h5py
@@ -176,10 +177,29 @@ def test_only_an_earlier_export_is_replaced_unasked(runs, tmp_path, name):
     assert "--force" in perdure("export", runs["gsd"], output, expect=2).stderr
     assert output.read_text() == "the only copy"
     perdure("export", runs["gsd"], output, "--force")
-    perdure("export", runs["h5md"], output)
+    perdure("export", runs["gsd"], output)
+    perdure("export", runs["h5md"], output, "--frame", 0, expect=2)
+    output.write_bytes(output.read_bytes() + b"\n")
+    perdure("export", runs["gsd"], output, expect=2)
     if name != "out.data":
+        perdure("export", runs["gsd"], output, "--trajectory", "--force")
         perdure("export", runs["gsd"], output, "--trajectory")
         perdure("export", runs["gsd"], output, expect=2)
+
+
+def test_an_export_follows_its_run_unless_another_run_reads_it(runs, tmp_path):
+    output = tmp_path / "state.data"
+    perdure("export", runs["gsd"], output, "--frame", 0)
+    if not os.listxattr(output):
+        pytest.skip("this file system keeps no extended attributes")
+    first = output.read_text()
+    perdure("export", runs["gsd"], output)
+    assert output.read_text() != first
+    run(
+        config_of(tmp_path, {"file": "state.data", "ignore": ["bonds"]}, stage=[NO_STEPS], units="real"),
+        tmp_path / "runs" / "c",
+    )
+    assert "an input of the run" in perdure("export", runs["gsd"], output, "--frame", 0, expect=2).stderr
 
 
 def test_no_table_and_no_report_replaces_a_users_own(runs, tmp_path):

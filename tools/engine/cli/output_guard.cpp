@@ -70,16 +70,24 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder, unknown), fs::directory_iterator()};
 }
 
-// A run cannot resume once its input has changed. Runs mostly lie beside their inputs, or beside each other.
+// `depth` is how many folders further down a run may lie. A sweep's own folder does not count.
+std::optional<fs::path> reader_within(const fs::path& folder, const fs::path& file, int depth) {
+  for (const fs::path& entry : entries_of(folder)) {
+    if (std::error_code unknown; !fs::is_directory(entry, unknown)) continue;
+    if (is_input_of_run(file, entry)) return entry;
+    const int left = is_sweep_directory(entry) ? 0 : depth - 1;
+    if (left < 0) continue;
+    if (auto run = reader_within(entry, file, left)) return run;
+  }
+  return std::nullopt;
+}
+
+// A run cannot resume once its input has changed. Runs mostly lie near their inputs, or beside each other.
 std::optional<fs::path> run_that_reads(const fs::path& file, const std::vector<fs::path>& known) {
   std::set<fs::path> folders{file.parent_path(), fs::current_path()};
   for (const fs::path& run : known) folders.insert(fs::weakly_canonical(fs::absolute(run)).parent_path());
   for (const fs::path& folder : folders) {
-    for (const fs::path& entry : entries_of(folder)) {
-      for (const fs::path& run : is_sweep_directory(entry) ? entries_of(entry) : std::vector{entry}) {
-        if (is_input_of_run(file, run)) return run;
-      }
-    }
+    if (auto run = reader_within(folder, file, 1)) return run;
   }
   return std::nullopt;
 }
