@@ -8,6 +8,7 @@
 #include "runtime/directory_lock.hpp"
 #include "runtime/journal/history.hpp"
 #include "runtime/journal/journal.hpp"
+#include "tools/engine/run/edited_results.hpp"
 #include "tools/engine/run/planned.hpp"
 #include "tools/engine/run/stored_config.hpp"
 
@@ -16,13 +17,6 @@ namespace {
 
 FileReport unchecked(const files::Path& path, const std::string& why) {
   return {.path = path, .detail = why, .checked = false};
-}
-
-// Whether the last attempt brought all files to its last checkpoint.
-bool ended_in_order(const History& history) {
-  if (history.attempts.empty()) return false;
-  const PastAttempt& last = history.attempts.back();
-  return last.ending == Ending::finished || (last.ending == Ending::stopped && last.stepped);
 }
 
 class ResultCheck {

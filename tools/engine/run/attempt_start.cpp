@@ -11,6 +11,7 @@
 #include "runtime/attempt/host.hpp"
 #include "tools/engine/cli/command.hpp"
 #include "tools/engine/run/attempt.hpp"
+#include "tools/engine/run/edited_results.hpp"
 #include "tools/engine/run/run_directory.hpp"
 
 namespace perdure {
@@ -109,6 +110,7 @@ void Attempt::prepare() {
   watchdog.expect(Activity::unwatched);
   if (checkpoint) {
     resume_from(*checkpoint);
+    set_aside_edited_results(request_.directory, history_, *checkpoint, simulation(), resumed_tables_);
     if (first_step_ < final_step_) require_host_memory(*planned_, wants_gpu(request_.device));
   } else if (!planned_) {
     plan_new_system();

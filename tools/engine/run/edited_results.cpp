@@ -1,0 +1,50 @@
+#include "tools/engine/run/edited_results.hpp"
+
+#include "io/results/analysis_files.hpp"
+#include "io/storage/thermo_log.hpp"
+#include "tools/engine/run/planned.hpp"
+#include "tools/engine/run/stored_config.hpp"
+
+namespace perdure {
+namespace {
+
+void restore_if_edited(const files::Path& path, const std::string& expected) {
+  if (const auto found = files::read(path); !found || found == expected) return;
+  const files::Path kept = files::set_aside(path, "edited");
+  files::publish(path, expected);
+  warn(fmt::format("{} was not as the run gives it: set it aside as {}", path.string(),
+                   kept.filename().string()));
+}
+
+std::optional<std::string> averages_at(const Checkpoint& checkpoint, const files::Path& directory,
+                                       const Simulation& simulation) {
+  try {
+    const Config last = StoredConfig::read(directory).value_or(StoredConfig(checkpoint)).load();
+    const ThermoMark mark = ThermoMark::from(checkpoint.marks);
+    check_thermo_log(directory / thermo_file_name, mark);
+    return Averager(directory, simulation.thermo_columns(), averaged_stages(last)).text_for(mark.rows);
+  } catch (const Failure&) {
+    return std::nullopt;  // the attempt deals with a damaged log or config
+  }
+}
+
+}  // namespace
+
+bool ended_in_order(const History& history) {
+  if (history.attempts.empty()) return false;
+  const PastAttempt& last = history.attempts.back();
+  return last.ending == Ending::finished || (last.ending == Ending::stopped && last.stepped);
+}
+
+void set_aside_edited_results(const files::Path& directory, const History& history,
+                              const Checkpoint& checkpoint, const Simulation& simulation,
+                              const std::vector<AnalysisTable>& tables) {
+  if (!ended_in_order(history) || history.checkpoint_step != checkpoint.snapshot.step) return;
+  if (const auto text = averages_at(checkpoint, directory, simulation))
+    restore_if_edited(directory / averages_file_name, *text);
+  for (const AnalysisTable& table : tables) {
+    if (!table.rows.empty()) restore_if_edited(analysis_path(directory, table.name), analysis_csv(table));
+  }
+}
+
+}  // namespace perdure
