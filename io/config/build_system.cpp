@@ -79,11 +79,17 @@ bool may_read(const Config& config, OptionalField field) {
       case OptionalField::velocities: return type.family != Family::external;
       case OptionalField::diameters:
         return type.family == Family::pair && type.load != nullptr;  // for the largest
+      case OptionalField::charges: return type.name.starts_with("coulomb") || type.name == "electric_field";
       default: return type.integrator.rotates;
     }
   };
   const bool moves = field == OptionalField::masses || field == OptionalField::velocities;
   return (will_run(config) && (moves || any_integrator(config, reads))) || any_force(config, reads);
+}
+
+bool gives_every_charge(const SystemSpec& spec, const Configuration& system) {
+  return std::ranges::count_if(spec.types, [](const TypeSpec& type) { return type.charge.has_value(); }) ==
+         std::ssize(system.type_names);
 }
 
 // Before any mass is looked for elsewhere, so that a wrong one is not taken for a missing one.
@@ -93,6 +99,11 @@ void settle_flaws(FileContents& contents, const Config& config, const SystemSpec
   for (const auto& [field, why] : contents.flaws) {
     if (field == OptionalField::masses && !lacks_some(system.masses)) continue;
     if (field == OptionalField::diameters && !lacks_some(system.diameters)) continue;
+    if (field == OptionalField::charges) {
+      if (gives_every_charge(spec, system)) continue;
+      if (!spec.ignores("charges")) fail(Exit::bad_input, "{}", why);
+      system.charges.clear();
+    }
     const bool is_replaced = field == OptionalField::velocities && spec.temperature;
     if (!is_replaced && may_read(config, field)) fail(Exit::bad_input, "{}", why);
     if (field == OptionalField::velocities) system.velocities.clear();

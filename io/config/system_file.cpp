@@ -27,20 +27,24 @@ FileFormat checked_format(const Setting& table, const FileSpec& spec) {
   return format;
 }
 
-FileContents read_frame(const FileSpec& spec, FileFormat format) {
+FileContents read_frame(const SystemSpec& system, FileFormat format) {
+  const auto& spec = std::get<FileSpec>(system.source);
   const std::string path = spec.file.path();
-  FileContents contents = format == FileFormat::lammps ? read_lammps_data(path, spec.atom_style)
-                          : format == FileFormat::xyz
-                              ? read_xyz(path, {spec.frame, spec.dimensions == 2, spec.box})
-                              : open_frames(path, format)->read(spec.frame);
+  FileContents contents =
+      format == FileFormat::lammps ? read_lammps_data(path, spec.atom_style, system.ignores("other_styles"))
+      : format == FileFormat::xyz
+          ? read_xyz(path, {spec.frame, spec.dimensions == 2, spec.box, system.ignores("lattice")})
+          : open_frames(path, format)->read(spec.frame);
   if (contents.step != 0) contents.system.noise_salt = new_salt(contents);  // a run has led here
   return contents;
 }
 
-FileContents read_any_format(const Config& config, const FileSpec& spec) {
+FileContents read_any_format(const Config& config, const SystemSpec& system) {
+  const auto& spec = std::get<FileSpec>(system.source);
   const FileFormat format = checked_format(config.system, spec);
   try {
-    return format == FileFormat::checkpoint ? read_branch_point(config, spec.file) : read_frame(spec, format);
+    return format == FileFormat::checkpoint ? read_branch_point(config, spec.file)
+                                            : read_frame(system, format);
   } catch (const Failure& failure) {
     // A damaged file is bad input here; exit 66 is about a run's own checkpoints.
     if (failure.code() != Exit::no_usable_checkpoint) throw;
@@ -90,14 +94,15 @@ void replicate(Configuration& system, const Config& config, const Setting& setti
   const std::size_t cell_size = system.size();
   system = blaming(setting, [&] { return replicated(system, copies); });
   check_geometry(system, setting);
-  if (will_run(config)) perturb_copies(system, cell_size, config.model.seed ^ system.noise_salt);
+  // Not from the seed, or replicas that differ by this alone would pass for independent ones.
+  if (will_run(config)) perturb_copies(system, cell_size, system.noise_salt);
 }
 
 }  // namespace
 
 FileContents read_system_file(const Config& config, const SystemSpec& spec) {
   const auto& file = std::get<FileSpec>(spec.source);
-  FileContents contents = read_any_format(config, file);
+  FileContents contents = read_any_format(config, spec);
   if (will_run(config)) check_unsupported(contents, spec, file.file);
   if (contents.is_rotated && !spec.ignores("rotation")) check_rotation(config, file.file);
   if (!contents.ignored.empty())

@@ -20,9 +20,9 @@ const std::vector<std::vector<std::string>> source_keys{
 const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
                                            "periodic", "default_mass", "ignore"};
 // Parts of a system that nothing may act on, parts that the engine has no place for, and checks of a file.
-const std::vector<std::string> ignorable{"bonds",     "angles",     "dihedrals",   "charges", "torques",
-                                         "impropers", "crossterms", "constraints", "pairs",   "rigid_bodies",
-                                         "units",     "elements",   "flatness",    "rotation"};
+const std::vector<std::string> ignorable{
+    "bonds", "angles",       "dihedrals", "charges",  "torques",  "impropers", "crossterms",   "constraints",
+    "pairs", "rigid_bodies", "units",     "elements", "flatness", "rotation",  "other_styles", "lattice"};
 
 bool holds(const std::vector<std::string>& keys, const std::string& key) {
   return std::ranges::count(keys, key) != 0;

@@ -12,7 +12,7 @@
 namespace perdure {
 
 // The fields that a file may have wrong and still serve a run that does not use them.
-enum class OptionalField { masses, velocities, diameters, orientations };
+enum class OptionalField { masses, velocities, diameters, orientations, charges };
 
 // A system at one step, with all else that its file says. A mass that the file does not give is 0.
 struct FileContents {

@@ -96,8 +96,6 @@ Configuration read_particles(GsdChunks& chunks) {
   if (system.type_names.empty()) system.type_names = {"A"};
   system.types = read_types(chunks, "particles", count, system.type_names);
 
-  system.charges = rows_of<Real>(chunks, "particles/charge", count, 1, "",
-                                 [](const double* row) { return narrowed(*row); });
   system.images =
       rows_of<Vector3<std::int32_t>>(chunks, "particles/image", count, 3, "whole numbers", image_at);
   system.molecules = rows_of<std::int64_t>(chunks, "perdure/molecule", count, 1, "an id", id_at);
@@ -122,6 +120,10 @@ void read_optional_fields(GsdChunks& chunks, FileContents& contents) {
   system.masses = read_sizes(chunks, contents, OptionalField::masses, "particles/mass");
   system.masses.resize(system.size());
   system.diameters = read_sizes(chunks, contents, OptionalField::diameters, "particles/diameter");
+  contents.try_reading(OptionalField::charges, [&] {
+    system.charges = rows_of<Real>(chunks, "particles/charge", system.size(), 1, "",
+                                   [](const double* row) { return narrowed(*row); });
+  });
   contents.try_reading(OptionalField::velocities, [&] {
     system.velocities = rows_of<Vec3>(chunks, "particles/velocity", system.size(), 3, "",
                                       [](const double* row) { return vector_at(row).as<Real>(); });

@@ -1,6 +1,7 @@
 #include "io/formats/lammps_layout.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "io/formats/readers.hpp"
 #include "runtime/failure.hpp"
@@ -101,7 +102,8 @@ std::string stated_style(const LineReader& reader, const StyleClues& clues, std:
       "amoeba",   "apip",      "body",   "bpm",  "dielectric", "dipole",   "dpd",  "edpd",
       "electron", "ellipsoid", "hybrid", "line", "mdpd",       "oxdna",    "peri", "rheo",
       "smd",      "sph",       "sphere", "spin", "tdpd",       "template", "tri",  "wavepacket"};
-  if (std::ranges::count(others, hint) != 0)
+  if (clues.ignores_other_styles && !clues.configured.empty()) return clues.configured;
+  if (std::ranges::count(others, hint) != 0 && !clues.ignores_other_styles)
     reader.refuse("the atom style " + in_quotes(hint) + " cannot be read" + suggestion("", atom_style_names));
   if (std::ranges::count(atom_style_names, hint) == 0) return clues.configured;
   if (clues.configured.empty()) return hint;
@@ -152,23 +154,47 @@ bool is_molecular(LineReader& reader, const StyleClues& clues) {
   return molecular;
 }
 
-// The other styles with seven columns are id type, a size, a density, x y z. They have no Masses section.
+// The other styles with seven columns are id type, a size, a density, x y z.
 bool is_surely_full(LineReader& reader, const StyleClues& clues) {
-  const auto settles = [&](const auto& words) {
-    return !clues.types.find(words[1]) || parse_real(words[3]).value_or(0) <= 0;
-  };
-  if (has_terms(clues.header) || any_row(reader, clues, settles)) return true;
-  for (LineReader scout(clues.path); scout.next_with_words();) {
-    if (scout.number() > 1 && phrase(scout) == "Masses") return true;
-  }
-  return false;
+  return has_terms(clues.header) || any_row(reader, clues, [&](const auto& words) {
+           return !clues.types.find(words[1]) || parse_real(words[3]).value_or(0) <= 0;
+         });
 }
 
-// In other styles the last three columns are a dipole, a spin or the position, and so not all "0".
+Vec3d vector_in(const std::string_view* words) {
+  return {parse_real(words[0]).value_or(0), parse_real(words[1]).value_or(0),
+          parse_real(words[2]).value_or(0)};
+}
+
+// Whether the atom lies just inside each face that its flags say it has come in through.
+bool was_just_wrapped(const Cell& cell, Vec3d position, Vec3d flags) {
+  const std::array edges{cell.a, cell.b, cell.c};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vec3d normal = cross(edges[(axis + 1) % 3], edges[(axis + 2) % 3]);
+    const double share = dot(position - cell.origin, normal) / dot(edges[axis], normal);
+    if (flags[axis] != 0 && !(flags[axis] == 1 && share < 0.25) && !(flags[axis] == -1 && share > 0.75))
+      return false;
+  }
+  return true;
+}
+
+// In the other styles of eight columns the last three are the position, which no two atoms share. In those of
+// nine they are a dipole or a spin, which may be written in whole numbers too.
 bool has_image_flags(LineReader& reader, const StyleClues& clues) {
-  return any_row(reader, clues, [](const auto& words) {
-    return std::all_of(words.end() - 3, words.end(), [](std::string_view word) { return word == "0"; });
+  if (clues.header.title.find("via write_data") != std::string::npos) return true;  // it always writes them
+  const bool may_be_positions = reader.words().size() == 8;
+  std::set<std::array<double, 3>> seen;
+  std::int64_t flagged = 0, wrapped = 0;
+  const bool is_shared = any_row(reader, clues, [&](const auto& words) {
+    const Vec3d flags = vector_in(&words[words.size() - 3]);
+    if (!(flags == Vec3d{})) {
+      ++flagged;
+      if (was_just_wrapped(clues.header.cell, vector_in(&words[words.size() - 6]), flags)) ++wrapped;
+    }
+    return may_be_positions && !seen.insert({flags.x, flags.y, flags.z}).second;
   });
+  constexpr std::int64_t more_than_chance = 8;
+  return is_shared || flagged == 0 || (wrapped == flagged && wrapped >= more_than_chance);
 }
 
 std::string style_from_rows(LineReader& reader, const StyleClues& clues, std::size_t plain) {
@@ -177,15 +203,16 @@ std::string style_from_rows(LineReader& reader, const StyleClues& clues, std::si
     reader.refuse(fmt::format(
         "a row of Atoms has 5 to 10 columns in the atom styles that can be read, but this has {}", width));
   if (plain == 7) {
-    if (!is_surely_full(reader, clues))
+    if (!clues.ignores_other_styles && !is_surely_full(reader, clues))
       refuse_unnamed_style(reader, "full", "one that cannot be read, such as sphere");
     return "full";
   }
   if (plain == 6 && is_molecular(reader, clues)) return "molecular";
+  const char* style = plain == 5 ? "atomic" : "charge";
+  if (clues.ignores_other_styles) return style;
   const auto is_no_temperature = [](const auto& words) { return parse_real(words[2]).value_or(0) <= 0; };
   if (plain == 6 && !any_row(reader, clues, is_no_temperature))
     refuse_unnamed_style(reader, "charge", "one that cannot be read, such as dpd");
-  const char* style = plain == 5 ? "atomic" : "charge";
   if (width > plain && !has_image_flags(reader, clues))
     refuse_unnamed_style(reader, style, "one that cannot be read, such as dipole or sph");
   return style;

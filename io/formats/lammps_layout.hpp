@@ -66,6 +66,7 @@ struct StyleClues {
   const std::string& path;
   const Header& header;
   const TypeTable& types;
+  bool ignores_other_styles;
 };
 
 // The reader stands at the first row of Atoms.

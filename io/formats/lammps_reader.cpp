@@ -35,9 +35,10 @@ bool is_ignored(const std::string& section) {
 
 class DataFile {
  public:
-  DataFile(const std::string& path, std::string atom_style)
+  DataFile(const std::string& path, std::string atom_style, bool ignores_other_styles)
       : path_(path),
         atom_style_(std::move(atom_style)),
+        ignores_other_styles_(ignores_other_styles),
         reader_(path),
         header_(lammps::read_header(reader_)) {
     for (std::size_t f = 0; f < families.size(); ++f) {
@@ -134,13 +135,19 @@ class DataFile {
     system_.ids.push_back(reader_.integer(*word++, "an atom's id", 0));
     if (columns.molecule) system_.molecules.push_back(reader_.integer(*word++, "a molecule's id", 0));
     system_.types.push_back(types_[0].at(reader_, *word++));
-    if (columns.charge) system_.charges.push_back(read_single(reader_, *word++, "a charge"));
+    if (columns.charge) {
+      Real& charge = system_.charges.emplace_back();
+      contents_.try_reading(OptionalField::charges,
+                            [&] { charge = read_single(reader_, *word, "a charge"); });
+      ++word;
+    }
     system_.positions.push_back(read_vector(reader_, word, "a coordinate"));
     if (columns.images) system_.images.push_back(read_image(reader_, word + 3));
   }
 
   void read_atoms() {
-    const lammps::StyleClues clues{atom_style_, std::string(reader_.comment()), path_, header_, types_[0]};
+    const lammps::StyleClues clues{atom_style_, std::string(reader_.comment()), path_, header_,
+                                   types_[0],   ignores_other_styles_};
     lammps::AtomColumns columns;
     std::string column_names;
     std::vector<std::int64_t> lines;
@@ -221,6 +228,7 @@ class DataFile {
   }
 
   std::string path_, atom_style_;
+  bool ignores_other_styles_;
   LineReader reader_;
   lammps::Header header_;
   std::array<lammps::TypeTable, 4> types_;
@@ -233,8 +241,9 @@ class DataFile {
 
 }  // namespace
 
-FileContents read_lammps_data(const std::string& path, const std::string& atom_style) {
-  return DataFile(path, atom_style).read();
+FileContents read_lammps_data(const std::string& path, const std::string& atom_style,
+                              bool ignores_other_styles) {
+  return DataFile(path, atom_style, ignores_other_styles).read();
 }
 
 }  // namespace perdure

@@ -22,13 +22,16 @@ FileFormat detect_format(const std::string& path);
 inline const std::vector<std::string> atom_style_names{"atomic", "charge",    "bond",
                                                        "angle",  "molecular", "full"};
 
-// `atom_style` is one of atom_style_names, or empty to go by the file.
-FileContents read_lammps_data(const std::string& path, const std::string& atom_style = "");
+// `atom_style` is one of atom_style_names, or empty to go by the file. With `ignores_other_styles`, the first
+// style that fits is taken, whatever else the file could be or says that it is.
+FileContents read_lammps_data(const std::string& path, const std::string& atom_style = "",
+                              bool ignores_other_styles = false);
 
 struct XyzOptions {
   std::int64_t frame = -1;  // a negative one counts from the end
   bool is_flat = false;
-  std::optional<Box> box;  // the lengths of the edges that the file leaves open
+  std::optional<Box> box;        // the lengths of the edges that the file leaves open
+  bool ignores_lattice = false;  // `box` is then the whole cell
 };
 
 FileContents read_xyz(const std::string& path, const XyzOptions& options = {});

@@ -27,7 +27,7 @@ Vec3d free_direction(const Edges& edges, int axis) {
 
 void set_xyz_box(FileContents& contents, const XyzHeader& header, const XyzOptions& options,
                  const std::string& place) {
-  const Cell given = header.cell.value_or(Cell());
+  const Cell given = options.box && options.ignores_lattice ? Cell() : header.cell.value_or(Cell());
   Edges edges{given.a, given.b, given.c};
   const int axes = options.is_flat || header.dimensions == 2 ? 2 : 3;
   if (axes == 2 && norm(edges[2]) == 0) edges[2].z = 1;

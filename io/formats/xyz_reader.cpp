@@ -160,7 +160,9 @@ class XyzFrame {
   void read_extras(const Words& words) {
     const XyzHeader& at = header_;
     if (at.image) system_.images.push_back(read_image(reader_, &words[*at.image]));
-    if (at.charge) system_.charges.push_back(read_single(reader_, words[*at.charge], "a charge"));
+    if (at.charge)
+      append(OptionalField::charges, system_.charges,
+             [&] { return read_single(reader_, words[*at.charge], "a charge"); });
     if (at.molecule) system_.molecules.push_back(reader_.integer(words[*at.molecule], "a molecule's id", 0));
     if (at.diameter || at.radius) {
       append(OptionalField::diameters, system_.diameters, [&] {

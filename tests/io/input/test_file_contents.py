@@ -19,18 +19,46 @@ def energy(folder, system, force=LJ):
         ["1 1 2 2.5 1 1 1", "2 1 1 2.5 9 9 9"],  # sphere
         ["1 1 1 2.5 1 1 1 0 0 0", "2 2 1 2.5 9 9 9 0 0 0"],  # ellipsoid
         ["1 1 0.5 1 1 1 0 0 1", "2 1 -0.5 9 9 9 1.0 0.0 0.0"],  # dipole
+        ["1 1 0 1 1 1 0 0 1", "2 2 0 9 9 9 0 0 0"],  # dipole, in whole numbers
+        ["1 1 1.5 0.5 1 0 0 0", "2 1 1.5 0.5 1 9 9 9"],  # sph, with an atom at the origin
         ["1 1 300.0 1 1 1", "2 1 300.0 9 9 9"],  # dpd
         ["1 1 1.5 0.5 1 1 1 1", "2 1 1.5 0.5 1 9 9 9"],  # sph
     ],
 )
 def test_rows_that_may_be_of_another_atom_style_need_its_name(tmp_path, rows):
-    assert "set atom_style" in refusal(tmp_path, data_file(tmp_path, rows, style="", types=2))
+    assert "set atom_style" in refusal(
+        tmp_path, data_file(tmp_path, rows, style="", types=2, more="Masses\n\n1 1\n2 1\n")
+    )
 
 
-@pytest.mark.parametrize(("charge", "more"), [(-0.5, ""), (0.5, "Masses\n\n1 1\n")])
-def test_the_full_style_is_known_by_a_charge_or_by_its_masses(tmp_path, charge, more):
-    system = data_file(tmp_path, ["1 1 1 0.5 1 1 1", f"2 1 1 {charge} 9 9 9"], style="", more=more)
+@pytest.mark.parametrize(("molecule", "charge"), [(1, -0.5), (2, 0.5)])
+def test_the_full_style_is_known_by_a_charge_or_by_a_molecule(tmp_path, molecule, charge):
+    system = data_file(tmp_path, ["1 1 1 0.5 1 1 1", f"2 {molecule} 1 {charge} 9 9 9"], style="")
     assert list(started(tmp_path, system | {"ignore": ["charges"]})["charge"]) == [0.5, charge]
+
+
+@pytest.mark.parametrize(
+    ("title", "z", "flag"), [("by hand", 9, 0), ("by hand", 1, 1), ("via write_data", 9, 3)]
+)
+def test_image_flags_are_told_from_dipoles(tmp_path, title, z, flag):
+    system = data_file(tmp_path, [f"{i} 1 -0.5 {i} 1 {z} 0 0 {flag}" for i in range(1, 9)], title, style="")
+    state = started(tmp_path, system | {"ignore": ["charges"]})
+    assert state["unwrapped"][:, 2] == pytest.approx(z + 20 * flag)
+
+
+@pytest.mark.parametrize("form", ["gsd", "xyz", "data"])
+def test_wrong_charges_serve_a_run_that_ignores_or_replaces_them(tmp_path, form):
+    system, name = {
+        "gsd": (gsd_file(tmp_path, particles_charge=[float("nan")] * 2), "A"),
+        "xyz": (xyz_file(tmp_path, ["A 1 1 1 nan", "A 2 2 2 nan"], columns=":charge:R:1"), "A"),
+        "data": (data_file(tmp_path, ["1 1 nan 1 1 1", "2 1 nan 2 2 2"], style="charge"), "1"),
+    }[form]
+    coulomb = {"kind": "coulomb", "cutoff": 3}
+    ignoring = system | {"ignore": ["charges"]}
+    assert "nan" in refusal(tmp_path, system)
+    assert "nan" in refusal(tmp_path, ignoring, coulomb)
+    assert "charge" not in started(tmp_path, ignoring)
+    assert list(started(tmp_path, system | {"types": {name: {"charge": 2}}}, coulomb)["charge"]) == [2, 2]
 
 
 def test_the_config_and_the_file_must_agree_on_the_atom_style(tmp_path):
