@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/config/toml.hpp"
+#include "io/text/words.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/quote.hpp"
 #include "tools/engine/run/stored_config.hpp"
@@ -32,6 +33,15 @@ ValuesByKey deciding_values(const std::string& path, const std::vector<std::stri
       add_values(entry, values);
   }
   return values;
+}
+
+// The edits that a single run of 0.1.0 takes unasked too.
+bool is_usual_edit(const std::string& key, const std::string& before, const std::string& now,
+                   const ValuesByKey& all) {
+  if (before == "not set" || key.ends_with(".equilibration_steps")) return true;
+  int last = 0;
+  while (all.contains(fmt::format("stage.{}.steps", last + 1))) ++last;
+  return key == fmt::format("stage.{}.steps", last) && parse_integer(now) > parse_integer(before);
 }
 
 }  // namespace
@@ -78,6 +88,7 @@ void refuse_dropped_overrides(const files::Path& directory, const StoredSweep& s
     const std::string& current = now.try_emplace(key, "not set").first->second;
     if (current == value || (!stored.overrides && key.ends_with(".file")))
       continue;  // stored as absolute paths
+    if (!stored.overrides && is_usual_edit(key, value, current, before)) continue;
     fail(Exit::bad_input, "{} was {} in this sweep, and is now {}: {}. {}", printable(key), printable(value),
          printable(current),
          stored.overrides ? "an earlier --set is missing" : "an earlier --set may be missing", advice);

@@ -12,6 +12,7 @@
 #include "tools/engine/cli/recital.hpp"
 #include "tools/engine/run/run_options.hpp"
 #include "tools/engine/sweep/idle_keys.hpp"
+#include "tools/engine/sweep/idle_seeds.hpp"
 #include "tools/engine/sweep/preflight.hpp"
 #include "tools/engine/sweep/ranks.hpp"
 #include "tools/engine/sweep/slurm_array.hpp"
@@ -170,7 +171,10 @@ class SweepCommand final : public Command {
   // What concerns the sweep as a whole, whichever points are chosen.
   void check_whole(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order) const {
     const bool has_changed = stored_.config != sweep.resolved();
-    if (has_changed) refuse_idle_keys(sweep);
+    if (has_changed) {
+      refuse_idle_keys(sweep);
+      refuse_idle_seeds(sweep, order.request.device.threads);
+    }
     if (!list_ && !order.request.accept_config_change)
       refuse_dropped_overrides(order.directory, stored_, config_.path, config_.overrides);
     require_one_physics(sweep, prospects, order, has_changed);
