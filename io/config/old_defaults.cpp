@@ -29,6 +29,11 @@ const std::vector<OldDefault> of_integrators{
     {{"langevin"}, R"(kinetic_energy = "whole_step")"},
 };
 
+const std::vector<OldDefault> of_integrators_with_units{
+    {{"brownian", "active_brownian"}, "friction = 1"},
+    {{"active_brownian"}, "rotational_friction = 1"},
+};
+
 const std::vector<OldDefault> of_analyses{
     {{"msd", "self_scattering", "density_profile"}, "remove_drift = false"},
     {{"rdf"}, "correct_for_walls = false"},
@@ -88,22 +93,27 @@ void ignore_too(Draft& system, const std::vector<std::string>& names) {
 void say_old_defaults(Draft& root) {
   say_unless_said(root, "allow_unused_keys = true");
   const Draft* units = root.find("units");
+  const bool has_units = units != nullptr && units->text != "reduced";
   bool has_file = false;
   for (Draft& system : tables_at(root, "system")) {
     has_file = system.find("file") != nullptr;
     ignore_too(system, passed_over);
     if (has_file) ignore_too(system, passed_over_in_files);
-    if (units != nullptr && units->text != "reduced") say_unless_said(system, "default_mass = 1");
+    if (has_units) say_unless_said(system, "default_mass = 1");
   }
   for (Draft& force : tables_at(root, "force")) {
     const KernelType* kernel = kernel_of(force, find_force);
     if (is_built_in(kernel)) say_by_kind(force, of_forces);
+    if (is_built_in(kernel) && kernel->name == "formula" && kernel->family == Family::external)
+      say_unless_said(force, "allow_periodic = true");
     if (has_file && kernel != nullptr && kernel->family == Family::pair && kernel->make_force == nullptr)
       say_unless_said(force, "bonded_weights = [1, 1, 1]");
   }
   for (Draft& stage : tables_at(root, "stage")) {
     for (Draft& integrator : tables_at(stage, "integrator")) {
-      if (is_built_in(kernel_of(integrator, find_integrator))) say_by_kind(integrator, of_integrators);
+      if (!is_built_in(kernel_of(integrator, find_integrator))) continue;
+      say_by_kind(integrator, of_integrators);
+      if (has_units) say_by_kind(integrator, of_integrators_with_units);
     }
   }
   for (Draft& analysis : tables_at(root, "analysis")) {

@@ -28,6 +28,21 @@ std::vector<double> weights_by_name(const std::vector<std::string>& names) {
   return weights;
 }
 
+// Beads are often named by a letter, such as H and P, W or B. It is an element only in a file whose format
+// says so, beside an element of two letters, or among the atoms of an organic molecule from a file.
+bool are_letters_elements(const FileContents& contents, const SystemSpec& spec) {
+  const std::vector<std::string>& names = contents.system.type_names;
+  const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
+  const auto is_organic = [](const std::string& name) {
+    return name == "C" || name == "H" || name == "O" || name == "N";
+  };
+  if (contents.names_elements ||
+      std::ranges::any_of(names, [](const std::string& name) { return name.size() > 1; }))
+    return true;
+  return std::holds_alternative<FileSpec>(spec.source) &&
+         (std::ranges::all_of(names, is_organic) || (has("C") && has("H")));
+}
+
 // Some potential files have a mere placeholder for the mass.
 double mass_of(const eam::TypeElement& element) {
   const double weight = atomic_weight(element.name()).value_or(element.mass());
@@ -116,7 +131,7 @@ void find_masses(FileContents& contents, const Config& config, const SystemSpec&
   for (const ForceSpec& force : config.model.forces) {
     if (force.settings.at("kind").text() == "eam") take_eam_masses(system, force, spec);
   }
-  fill_masses(system, weights);
+  if (are_letters_elements(contents, spec)) fill_masses(system, weights);
 }
 
 }  // namespace perdure

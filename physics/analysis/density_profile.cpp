@@ -62,11 +62,9 @@ class DensityProfile final : public Analysis {
  private:
   void plan_drift(Plan& plan) {
     const auto asked = plan.settings.find("remove_drift");
-    if (asked ? !asked->boolean() : (axes_of_idle_drift(plan) >> axis_ & 1) == 0) return;
-    if (plan.system.box.periodic[axis_] == 0) {
-      if (asked) asked->refuse("the slabs can follow the particles only along a periodic axis");
-      return;
-    }
+    const bool is_periodic = plan.system.box.periodic[axis_] != 0;
+    if (asked ? !asked->boolean() : !is_periodic || axes_of_idle_drift(plan, 1 << axis_) == 0) return;
+    if (asked && !is_periodic) asked->refuse("the slabs can follow the particles only along a periodic axis");
     centre_.plan(plan, asked ? group_of(plan.settings.find("group"), plan.system) : Group{}, 0b111);
     plan.keep<double>("first_centre", first_centre_, 1);
     plan.define("remove_drift", asked ? "true" : describe_drift(1 << axis_));

@@ -1,10 +1,10 @@
 #include "physics/analysis/drift.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "physics/analysis/drift_loops.hpp"
 #include "physics/analysis/loops.hpp"
+#include "physics/analysis/molecules.hpp"
 #include "physics/particles/group.hpp"
 #include "physics/particles/system_loops.hpp"
 #include "physics/simulation/force_survey.hpp"
@@ -12,61 +12,120 @@
 namespace perdure {
 namespace {
 
-// Taking the centre of mass out costs a freely diffusing molecule its share of the total mass.
-bool has_many_molecules(const SystemView& system) {
-  constexpr double share_max = 0.01;
-  std::vector<std::uint32_t> parents(system.size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](std::uint32_t i) {
-    while (parents[i] != i) i = parents[i] = parents[parents[i]];
-    return i;
-  };
-  const std::vector<std::uint32_t> ends = system.topology()[0].members;
-  for (std::size_t k = 0; k < ends.size(); k += 2) {
-    const std::uint32_t first = root(ends[k]);
-    parents[first] = root(ends[k + 1]);
-  }
-  std::vector<double> masses(system.size());
-  for (std::uint32_t i = 0; i < system.size(); ++i) masses[root(i)] += system.masses[i];
-  return std::ranges::max(masses) <= share_max * std::accumulate(masses.begin(), masses.end(), 0.);
-}
+// The axes along which the drift is idle, or may be.
+struct IdleDrift {
+  int axes = 0;
+  const char* doubt = nullptr;  // why the user must choose
+};
 
-int idle_axes_in_stage(const Analysis::Plan& plan, int index) {
-  const StageSpec& stage = plan.model.stages[index];
-  std::size_t moving = 0;
-  bool has_bath = false;
-  for (const Setting& settings : stage.integrators) {
-    const auto& traits = find_integrator(settings).integrator;
-    if (!traits.conserves_momentum && !traits.is_heat_bath) return 0;
-    has_bath |= traits.is_heat_bath;
-    moving += count_members(group_of(settings.find("group"), plan.system), plan.system);
-  }
-  if (moving != plan.system.size() || moving < 2) return 0;
-
-  int axes = (1 << plan.system.box.dimensions) - 1;
-  bool has_pairs = false, has_terms = false;
+// The axes that the external forces leave the centre of mass alone on. Forces that cancel do so only if
+// `is_mobility_by_mass`.
+IdleDrift left_by_fields(const Analysis::Plan& plan, int index, bool is_mobility_by_mass) {
+  IdleDrift idle{(1 << plan.system.box.dimensions) - 1};
+  ForceSurvey::Pull all{};
   for (const ForceSpec& spec : plan.model.forces) {
-    if (!stage.activates(spec)) continue;
     const KernelType& type = find_force(spec.settings);
-    if (type.family != Family::external) {
-      (type.family == Family::pair ? has_pairs : has_terms) = true;
-      continue;
-    }
+    if (type.family != Family::external || !plan.model.stages[index].activates(spec)) continue;
     Arena unallocated;
     const auto field = make_force({type, spec, plan.model, plan.system, unallocated});
-    const int pushed = ForceSurvey(*field, plan.model, plan.system, index).pushed_axes();
-    axes = pushed == 0 ? 0 : axes & ~pushed;  // it may push where the survey did not look
+    ForceSurvey survey(*field, plan.model, plan.system, index);
+    if (const auto pull = survey.uniform_pull()) {
+      for (const int end : {0, 1}) all.net[end] += pull->net[end];
+      all.gross += pull->gross;
+      continue;
+    }
+    const int pushed = survey.pushed_axes();
+    if (pushed == 0)
+      idle.doubt = "an external force is zero wherever it was tried, but may hold the system elsewhere";
+    idle.axes &= ~pushed;
   }
-  // Free particles have no common frame to be at rest in.
-  return (has_bath ? has_pairs && has_many_molecules(plan.system) : has_pairs || has_terms) ? axes : 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (math::abs(all.net[0][axis]) + math::abs(all.net[1][axis]) > 1e-6 * all.gross[axis]) {
+      idle.axes &= ~(1 << axis);
+    } else if (all.gross[axis] > 0 && !is_mobility_by_mass) {
+      idle.doubt = "the external forces cancel, but unequal frictions may still let them move the system";
+    }
+  }
+  return idle;
+}
+
+// Too dilute for pair forces to make one solid of it, in a box that keeps its size.
+bool stays_dilute(const Analysis::Plan& plan, int index) {
+  const auto scales_box = [](const Setting& settings) {
+    const auto& traits = find_integrator(settings).integrator;
+    return traits.needs_pressure || traits.scales_axis != nullptr;
+  };
+  for (const StageSpec& stage : plan.model.stages) {
+    if (stage.box || std::ranges::any_of(stage.integrators, scales_box)) return false;
+  }
+  double cutoff = 0;
+  for (const ForceSpec& spec : plan.model.forces) {
+    const KernelType& type = find_force(spec.settings);
+    if (type.family != Family::pair || !plan.model.stages[index].activates(spec)) continue;
+    Arena unallocated;
+    cutoff = std::max(cutoff, make_force({type, spec, plan.model, plan.system, unallocated})->cutoff(index));
+  }
+  const Box& box = plan.system.box;
+  return static_cast<double>(plan.system.size()) * math::powi(cutoff, box.dimensions) < box.volume() / 2;
+}
+
+// A bath's noise moves a solid as a whole, and it is also what makes a free molecule diffuse. Taking the
+// centre of mass out costs that molecule its share of the total mass.
+IdleDrift left_by_bath(const Analysis::Plan& plan, int index, bool has_pairs) {
+  constexpr double share_max = 0.01;
+  const Molecules molecules = find_molecules(plan.system);
+  if ((has_pairs || molecules.has_endless) && molecules.largest_free_share <= share_max) return {0b111};
+  const bool are_free = !has_pairs || molecules.count == 1 || stays_dilute(plan, index);
+  if (are_free && !molecules.has_endless && !molecules.has_network) return {};
+  return {0b111, "the heat bath moves the system as a whole, and one molecule has over 1% of its mass"};
+}
+
+IdleDrift idle_in_stage(const Analysis::Plan& plan, int index) {
+  const StageSpec& stage = plan.model.stages[index];
+  std::size_t moving = 0;
+  bool has_bath = false, is_overdamped = false;
+  for (const Setting& settings : stage.integrators) {
+    const auto& traits = find_integrator(settings).integrator;
+    if (!traits.conserves_momentum && !traits.is_heat_bath) return {};
+    has_bath |= traits.is_heat_bath;
+    is_overdamped |= traits.is_overdamped;
+    moving += count_members(group_of(settings.find("group"), plan.system), plan.system);
+  }
+  if (moving != plan.system.size() || moving < 2) return {};
+
+  bool has_pairs = false, has_terms = false;
+  for (const ForceSpec& spec : plan.model.forces) {
+    const Family family = find_force(spec.settings).family;
+    if (family != Family::external && stage.activates(spec))
+      (family == Family::pair ? has_pairs : has_terms) = true;
+  }
+  if (!has_pairs && !has_terms) return {};  // free particles have no common frame to be at rest in
+
+  const bool are_masses_equal = std::ranges::min(plan.system.masses) == std::ranges::max(plan.system.masses);
+  const IdleDrift fields = left_by_fields(
+      plan, index, !has_bath || (stage.integrators.size() == 1 && (!is_overdamped || are_masses_equal)));
+  if (!has_bath || fields.axes == 0) return fields;
+  const IdleDrift bath = left_by_bath(plan, index, has_pairs);
+  return {fields.axes & bath.axes, bath.doubt != nullptr ? bath.doubt : fields.doubt};
 }
 
 }  // namespace
 
-int axes_of_idle_drift(const Analysis::Plan& plan) {
+int axes_of_idle_drift(const Analysis::Plan& plan, int wanted) {
   const std::vector<int> stages = plan.sampling.stages();
-  int axes = stages.empty() ? 0 : 0b111;
-  for (const int stage : stages) axes &= idle_axes_in_stage(plan, stage);
+  int axes = stages.empty() ? 0 : wanted;
+  const char* doubt = nullptr;
+  for (const int stage : stages) {
+    const IdleDrift idle = idle_in_stage(plan, stage);
+    axes &= idle.axes;
+    if (idle.doubt != nullptr) doubt = idle.doubt;
+  }
+  if (axes != 0 && doubt != nullptr) {
+    plan.settings.refuse(fmt::format(
+        "{}, so choose: remove_drift = true measures from the group's centre of mass, as suits a solid, and "
+        "remove_drift = false from the box, as suits molecules that diffuse freely",
+        doubt));
+  }
   return axes;
 }
 

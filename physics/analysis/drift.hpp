@@ -7,8 +7,9 @@
 namespace perdure {
 
 // A bit for each axis along which, in the sampled stages, that motion can only be left over from an earlier
-// stage or be the sum of a heat bath's noise.
-int axes_of_idle_drift(const Analysis::Plan& plan);
+// stage or be the sum of a heat bath's noise. Only the `wanted` axes count. Exit 2 where it may or may not be
+// so.
+int axes_of_idle_drift(const Analysis::Plan& plan, int wanted = 0b111);
 // As the value of `remove_drift` in an analysis's definition.
 std::string describe_drift(int axes);
 

@@ -109,7 +109,11 @@ std::vector<int> Sampling::stages() const {
 
 void Sampling::require_like_stages(const Setting& settings, const Model& model) const {
   if (settings.find("stages")) return;
-  const std::vector<int> sampled = stages();
+  std::vector<int> sampled = stages();
+  // A lag also takes in the stages between two samples.
+  std::erase_if(sampled, [&](int i) {
+    return !spans_[i].is_chosen || (!with_openings_ && count(spans_[i].from) == count(spans_[i].to));
+  });
   for (std::size_t k = 1; k < sampled.size(); ++k) {
     const char* key = difference_between(model.stages[sampled[0]], model.stages[sampled[k]]);
     if (key == nullptr) continue;

@@ -80,7 +80,14 @@ struct AngleKernel : Named {
 struct ExternalKernel : Named {
   static constexpr auto summary = "U = a formula in x, y, z and t";
   Program program;
+  bool allow_periodic;
 
+  void parameters(auto& p) {
+    Named::parameters(p);
+    p("allow_periodic", allow_periodic)
+        .default_to(0)
+        .about("accepts a formula that does not repeat along a periodic axis");
+  }
   void load(KernelSetup& setup) { formula::load(program, setup, {"x", "y", "z", "t"}); }
 
   HD ExternalTerm operator()(const Body& body, const Step& step) const {

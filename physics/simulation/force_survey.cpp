@@ -1,5 +1,6 @@
 #include "physics/simulation/force_survey.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "physics/particles/group.hpp"
@@ -23,6 +24,7 @@ bool is_same_result(const PairForce& a, const PairForce& b) {
 ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage)
     : force_(dynamic_cast<KernelForce*>(&force)),
       system_(system),
+      mv2_to_energy_(model.units.mv2_to_energy),
       types_(system.type_names().size()),
       probe_(system, model.units),
       charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1),
@@ -144,6 +146,39 @@ int ForceSurvey::pushed_axes() {
     return false;
   });
   return axes;
+}
+
+std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
+  // A formula or a user's kernel may differ in some small place that no survey finds.
+  if (force_ == nullptr || force_->type().family != Family::external || !force_->type().source_file.empty() ||
+      force_->type().name == "formula")
+    return std::nullopt;
+  const bool varies = anywhere([&](const Call& call) {
+    const Vec3 here = call().force_on_first;
+    probe_.place({0.5, 0.5, 0.5});
+    return here != call().force_on_first;
+  });
+  if (varies) return std::nullopt;
+
+  const Group group = group_of(force_->spec().settings.find("group"), system_);
+  Pull pull{};
+  for (const int end : {0, 1}) {
+    force_->write_entries(end);
+    for (std::uint32_t rank = 0; rank < system_.size(); ++rank) {
+      const std::uint32_t type = system_.types[rank];
+      if (!group.contains(type, rank)) continue;
+      probe_.set_types(type, 0);
+      probe_.charges[0] = system_.charges.empty() ? 0 : system_.charges[rank];
+      probe_.motions[0].inertia = static_cast<Real>(system_.masses[rank] * mv2_to_energy_);
+      const auto entry =
+          static_cast<std::size_t>(std::ranges::find(group_types_, type) - group_types_.begin());
+      const Vec3 force =
+          force_->type().external.evaluate(force_->kernel(entry), probe_.first(), probe_.step).force;
+      pull.net[end] += force.as<double>();
+      for (int axis = 0; axis < 3; ++axis) pull.gross[axis] += math::abs(force[axis]);
+    }
+  }
+  return pull;
 }
 
 bool holds_in_a_stage(Force& force, const Model& model, const SystemView& system,

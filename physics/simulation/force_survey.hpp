@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "physics/forces/kernel_force.hpp"
@@ -24,6 +25,12 @@ class ForceSurvey {
   bool changes_between(double first_time, double last_time);
   // A bit for each axis along which an external force pushes.
   int pushed_axes();
+  // Of a built-in external force that is the same everywhere; nothing for any other.
+  struct Pull {
+    Vec3d net[2];  // on all the particles together, at the stage's two ends
+    Vec3d gross;   // the sum of the sizes of all that went into those
+  };
+  std::optional<Pull> uniform_pull();
 
  private:
   using Call = std::function<PairForce()>;
@@ -35,6 +42,7 @@ class ForceSurvey {
 
   KernelForce* force_;  // null for a force with loops of its own
   const SystemView& system_;
+  double mv2_to_energy_;
   std::size_t types_;
   std::vector<std::uint32_t> group_types_;  // of an external force, which has an entry for each
   Probe probe_;

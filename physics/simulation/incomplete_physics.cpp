@@ -5,6 +5,7 @@
 #include "physics/particles/group.hpp"
 #include "physics/simulation/force_survey.hpp"
 #include "physics/simulation/model_checks.hpp"
+#include "physics/system/electronvolt.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/quote.hpp"
 
@@ -84,7 +85,6 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
 // Frozen and driven particles are held on purpose.
 void require_rotation(const Force& force, const std::vector<bool>& turned_types, const Stage& stage,
                       const SystemView& system) {
-  if (std::ranges::count(turned_types, true) == 0) return;
   for (const Integrator& integrator : stage.integrators) {
     const KernelType& type = integrator.type();
     if (type.integrator.rotates || type.integrator.prescribes_motion) continue;
@@ -99,6 +99,17 @@ void require_rotation(const Force& force, const std::vector<bool>& turned_types,
   }
 }
 
+// Its default of 1 means nothing in a system of units.
+void require_rotational_friction(const Stage& stage) {
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    const KernelType& type = stage.integrators[place].type();
+    const Setting& settings = stage.spec.integrators[place];
+    if (type.source_file.empty() && type.name == "active_brownian" && !settings.find("rotational_friction"))
+      settings.refuse(
+          "a force exerts torques, so outside reduced units it needs the key \"rotational_friction\"");
+  }
+}
+
 void check_force_in_stage(Force& force, const Stage& stage, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   const auto in_stage = stage_override(stage.spec, force.spec());
@@ -110,7 +121,10 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
   }
 
   if (is_ignored(model, "torques")) return;
-  require_rotation(force, ForceSurvey(force, model, system, stage.index).turned_types(), stage, system);
+  const std::vector<bool> turned_types = ForceSurvey(force, model, system, stage.index).turned_types();
+  if (std::ranges::count(turned_types, true) == 0) return;
+  require_rotation(force, turned_types, stage, system);
+  if (!is_reduced(model.units)) require_rotational_friction(stage);
 }
 
 }  // namespace

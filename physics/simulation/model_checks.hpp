@@ -13,4 +13,8 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
 void refuse_incomplete_physics(const Model& model, const SystemView& system, const ForceField& field,
                                const std::deque<Stage>& stages);
 
+// Formulas whose energy jumps, within the box or at a periodic face.
+void refuse_broken_formulas(const Model& model, const SystemView& system, const ForceField& field,
+                            const std::deque<Stage>& stages);
+
 }  // namespace perdure

@@ -33,6 +33,7 @@ class Simulation::Impl {
     const SystemView system(state);
     if (!model.allows_unused_keys) refuse_unused_keys(model, system, dynamics.field(), dynamics.stages());
     refuse_incomplete_physics(model, system, dynamics.field(), dynamics.stages());
+    refuse_broken_formulas(model, system, dynamics.field(), dynamics.stages());
   }
 
   // Within the stage that takes the next step, and at most to its next check.

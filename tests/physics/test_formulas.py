@@ -93,7 +93,8 @@ TERMS = {
         bend,
     ),
     "field": (
-        'kind = "formula"\non = "particles"\nenergy = "a * sin(x - t) * y + z^2"\na = 2\nparams.2.a = -1',
+        'kind = "formula"\non = "particles"\nenergy = "a * sin(x - t) * y + z^2"\na = 2\nparams.2.a = -1\n'
+        "allow_periodic = true",
         field,
     ),
 }

@@ -331,6 +331,61 @@ def test_a_thermostat_that_scales_velocities_starts_from_rest(tmp_path, device, 
     assert np.abs(result.frames("velocity")[-1].sum(axis=0)).max() < 1e-3
 
 
+@pytest.mark.parametrize(
+    "quench",
+    [
+        {"kind": "fire"},
+        thermostat("langevin", 0, 0.1),
+        {"kind": "capped", "max_displacement": 0.1, "damping_time": 0.1},
+    ],
+    ids=lambda quench: quench["kind"],
+)
+@pytest.mark.parametrize("name", SCALING)
+def test_a_thermostat_that_scales_velocities_starts_after_a_quench(tmp_path, device, name, quench):
+    stages = [
+        stage(20, thermostat("langevin", 0.5)),
+        stage(400, quench, 0.0003 if quench["kind"] == "fire" else 0.005),
+        stage(200, SCALING[name]),
+    ]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device)
+    assert 0 < result["temperature"][42] < 1e-4
+    assert result["temperature"][43] > 0.1
+    assert result["temperature"][-10:].mean() == pytest.approx(0.5, rel=0.25)
+
+
+def test_a_ramp_from_near_zero_is_followed(tmp_path):
+    stages = [stage(1000, thermostat("nose_hoover", ramp(1e-12, 0.55), 0.1))]
+    result = simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [LJ], stages)
+    assert result["temperature"][-20:].mean() == pytest.approx(0.5, rel=0.2)
+
+
+def test_a_group_that_is_only_cooler_keeps_its_velocities(tmp_path):
+    drawing, plain = (
+        simulate(
+            tmp_path / str(draws),
+            CRYSTAL | {"temperature": 0.01},
+            [LJ],
+            [stage(20, thermostat("nose_hoover", 1, draw_velocities=draws))],
+        )
+        for draws in (True, False)
+    )
+    assert drawing.rows == plain.rows
+
+
+@pytest.mark.parametrize(
+    "integrator",
+    [{"kind": "brownian"}, {"kind": "active_brownian", "speed": 1, "rotational_diffusion": 1}],
+    ids=lambda integrator: integrator["kind"],
+)
+def test_friction_has_no_default_outside_reduced_units(tmp_path, integrator):
+    gas = {"particles": 10, "box": [50, 50, 50], "default_mass": 40}
+    config = write_config(
+        tmp_path / "job.toml", gas, [], [stage(1, integrator | {"temperature": 300})], units="real"
+    )
+    assert '"friction"' in run(config, tmp_path / "run", expect=2).stderr
+    run(config, tmp_path / "run", settings={"stage.0.integrator.friction": 1})
+
+
 def test_a_thermostat_can_be_told_to_leave_particles_at_rest(tmp_path):
     stages = [stage(10, thermostat("bussi", 1, draw_velocities=False))]
     assert not simulate(tmp_path / "run", CRYSTAL | {"temperature": 0}, [], stages)["kinetic_energy"].any()

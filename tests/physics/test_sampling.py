@@ -1,5 +1,7 @@
 """Which steps an analysis samples, and which motion it counts."""
 
+import itertools
+
 import numpy as np
 import pytest
 from support.analysis import table
@@ -60,6 +62,12 @@ def test_like_stages_are_pooled_but_no_lag_spans_an_equilibration(tmp_path):
     assert "across the equilibration of stage 1" in plan(tmp_path, stages, MSD, expect=2).stderr
 
 
+def test_only_sampled_stages_are_compared(tmp_path):
+    hot = stage(50, BATH | {"temperature": 0.3}, equilibration_steps=50)
+    assert "10 samples" in plan(tmp_path, [stage(50, BATH), hot, stage(50, BATH)], RDF).stdout
+    assert "stages 0 and 2," in plan(tmp_path, [stage(50, BATH), hot, stage(50, NVE)], RDF, expect=2).stderr
+
+
 def displacements(tmp_path, device, system, forces, integrator):
     """The default msd of 20 particles after a push, at the longest lag. Then the same by axis from the
     trajectory, with and without the motion of the whole."""
@@ -81,6 +89,9 @@ MIXED = CRYSTAL | {"types": {"A": {"fraction": 0.5}, "B": {"fraction": 0.5, "mas
 SLIT = CRYSTAL | {"periodic": [True, True, False]}
 WALLS = {"kind": "soft_wall", "axis": "z", "k": 500, "range": 0.4}
 FIELD = {"kind": "constant_force", "force": [0.1, 0, 0]}
+IONS = CRYSTAL | {"types": {"A": {"fraction": 0.5, "charge": 1}, "B": {"fraction": 0.5, "charge": -1}}}
+VOLTAGE = {"kind": "electric_field", "field": [0.01, 0, 0]}
+POLYMER = {"chains": 1, "chain_length": 20, "bond_length": 1, "box": [9, 9, 9], "fold_distance": 1.5}
 DIMERS = {"chains": 10, "chain_length": 2, "bond_length": 1, "box": [90, 90, 90]}
 SPRING = {"kind": "harmonic_bond", "k": 50, "r0": 1}
 
@@ -92,6 +103,16 @@ SPRING = {"kind": "harmonic_bond", "k": 50, "r0": 1}
         pytest.param(CRYSTAL, [LJ], BATH, "xyz", id="bath"),
         pytest.param(SLIT, [LJ, WALLS], NVE, "xy", id="walls"),
         pytest.param(CRYSTAL, [LJ, FIELD], NVE, "yz", id="field"),
+        pytest.param(CRYSTAL, [LJ, FIELD | {"force": [0, 0, 0]}], NVE, "xyz", id="zero-field"),
+        pytest.param(IONS, [LJ, VOLTAGE], NVE, "xyz", id="neutral"),
+        pytest.param(IONS, [LJ, VOLTAGE | {"group": {"types": ["A"]}}], NVE, "yz", id="charged"),
+        pytest.param(
+            POLYMER,
+            [{"kind": "gaussian", "epsilon": 1, "sigma": 1, "cutoff": 3}, SPRING],
+            BATH,
+            "",
+            id="polymer",
+        ),
         pytest.param(CRYSTAL, [], NVE, "", id="free"),
         pytest.param(CRYSTAL, [LJ], {"kind": "driven", "velocity": [1, 0, 0]}, "", id="driven"),
         pytest.param(CRYSTAL, [LJ], NVE | {"group": {"ids": [1, 107]}}, "", id="frozen"),
@@ -104,6 +125,53 @@ def test_only_idle_drift_is_taken_from_displacements(tmp_path, device, system, f
     assert ours == pytest.approx(
         np.where([axis in removed for axis in "xyz"], relative, absolute).sum(), rel=1e-4
     )
+
+
+def network(tmp_path, box):
+    """A cubic lattice of springs, which is bonded to its images if the box is 4 long."""
+    sites = list(itertools.product(range(4), repeat=3))
+    ahead = [(site, tuple(((site + step) % box).tolist())) for site in sites for step in np.eye(3, dtype=int)]
+    bonds = [(sites.index(a) + 1, sites.index(b) + 1) for a, b in ahead if b in sites]
+    lines = ["network", "", "64 atoms", f"{len(bonds)} bonds", "1 atom types", "1 bond types"]
+    lines += [*(f"0 {box} {axis}lo {axis}hi" for axis in "xyz"), "", "Atoms # bond", ""]
+    lines += [f"{i} 1 1 {x} {y} {z}" for i, (x, y, z) in enumerate(sites, 1)]
+    lines += ["", "Bonds", "", *(f"{i} 1 {a} {b}" for i, (a, b) in enumerate(bonds, 1))]
+    (tmp_path / "network.data").write_text("\n".join(lines) + "\n")
+    return {"file": "network.data"}
+
+
+def test_an_endless_network_does_not_diffuse_in_a_bath(tmp_path, device):
+    ours, absolute, relative = displacements(
+        tmp_path, device, network(tmp_path, 4), [SPRING | {"r0": 0.5}], BATH
+    )
+    assert ours == pytest.approx(relative.sum(), rel=1e-4) and absolute.sum() > 2 * ours
+
+
+def test_a_field_that_is_zero_in_the_sampled_stage_leaves_idle_drift(tmp_path):
+    stages = [stage(200, NVE), stage(200, NVE, forces={"constant_force": {"force": [0, 0, 0]}})]
+    analyses = [MSD | {"stages": [1]}, MSD | {"stages": [1], "name": "relative", "remove_drift": True}]
+    directory = simulate(tmp_path / "run", CRYSTAL, [LJ, FIELD], stages, analysis=analyses).directory
+    assert table(directory, "msd")["msd"] == pytest.approx(table(directory, "relative")["msd"], rel=1e-4)
+
+
+@pytest.mark.parametrize("case", ["small", "heavy", "network", "frictions", "unseen"])
+def test_drift_that_may_be_diffusion_needs_a_choice(tmp_path, case):
+    heavy = {"types": {"A": {"fraction": 0.99}, "B": {"fraction": 0.01, "mass": 2}}}
+    salt = {"cells": [4, 4, 4], "types": IONS["types"] | {"B": IONS["types"]["B"] | {"mass": 2}}}
+    system, forces, integrator = {
+        "small": (CRYSTAL | {"cells": [2, 2, 2]}, [LJ | {"cutoff": 1.5}], BATH),
+        "heavy": (CRYSTAL | heavy, [LJ], BATH),
+        "network": (network(tmp_path, 9), [SPRING], BATH),
+        "frictions": (CRYSTAL | salt, [LJ, VOLTAGE], {"kind": "brownian", "temperature": 0.1}),
+        "unseen": (CRYSTAL, [LJ, {"kind": "formula", "on": "particles", "energy": "0 * x"}], NVE),
+    }[case]
+    for analysis in (MSD, {"kind": "density_profile", "axis": "x", "every": 10}):
+        for choice, expect in (({}, 2), ({"remove_drift": False}, 0)):
+            config = write_config(
+                tmp_path / "job.toml", system, forces, [stage(20, integrator)], analysis=[analysis | choice]
+            )
+            result = perdure("plan", config, "--device", "cpu", expect=expect)
+            assert choice or "remove_drift" in result.stderr
 
 
 def test_a_profile_follows_a_drifting_crystal_through_a_resume(tmp_path, device):

@@ -30,7 +30,7 @@ CASES = {
     "bonds": CHAINS,
     "a field on a group, before another": {
         "force.1": '{kind="constant_force", force=[0.5, 0.0, 0.0], group={ids=[10, 99]}}',
-        "force.2": '{kind="formula", on="particles", energy="sin(t) * cos(x)"}',
+        "force.2": '{kind="formula", on="particles", energy="sin(t) * cos(x)", allow_periodic=true}',
     },
 }
 

@@ -26,6 +26,8 @@ struct ActiveBrownian {
     passive.parameters(p);
   }
 
+  static void load(KernelSetup& setup) { Brownian::load(setup); }
+
   void prepare(const Context& context) {
     passive.prepare(context);
     stroke = static_cast<Real>(speed * context.dt);

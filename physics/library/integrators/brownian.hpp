@@ -3,6 +3,7 @@
 #include <perdure/kernel.hpp>
 
 #include "physics/library/integrators/maxwell.hpp"
+#include "physics/system/electronvolt.hpp"
 
 namespace perdure::library {
 
@@ -18,7 +19,16 @@ struct Brownian {
 
   void parameters(auto& p) {
     p("temperature", temperature, non_negative);
-    p("friction", friction, positive).default_to(1).about("force per velocity; D = kT / friction");
+    p("friction", friction, positive)
+        .default_to(1)
+        .about("force per velocity; D = kT / friction. The default holds in reduced units only");
+  }
+
+  static void load(KernelSetup& setup) {
+    if (is_reduced(setup.context.units) || setup.find("friction")) return;
+    setup.owner.refuse(
+        std::string("in ") + setup.context.units.name +
+        " units it needs the key \"friction\", a force per velocity: kT over the diffusion coefficient");
   }
 
   void prepare(const Context& context) {

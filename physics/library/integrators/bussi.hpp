@@ -26,6 +26,7 @@ struct Bussi : VelocityVerlet {
   }
 
   void load(KernelSetup& setup) { from_rest.load(setup, temperature); }
+  HD void before_enter(System& system) const { from_rest.before_enter(system); }
   HD void enter(Particle& p, const Step& step) const { from_rest.enter(p, step); }
 
   void prepare(const Context& context) {

@@ -11,18 +11,28 @@ HD Vec3 maxwell_velocity(const Particle& p, Real thermal_energy, std::uint32_t d
 
 // For a thermostat that only scales velocities, since no factor sets a particle at rest in motion.
 struct StartFromRest {
+  // Of a temperature: what is far colder than it.
+  static constexpr double cold_share = 1e-3;
+
   bool draws;
   double temperature;
 
   void parameters(auto& p) {
-    p("draw_velocities", draws).default_to(1).about("for particles that are at rest when the stage begins");
+    p("draw_velocities", draws)
+        .default_to(1)
+        .about("for particles at rest, or a group far too cold, when the stage begins");
   }
 
   void load(const KernelSetup& setup, double first_temperature) {
     const Setting given = setup.at("temperature");
-    // A ramp from 0 needs some motion to amplify too.
-    const bool rises_from_zero = first_temperature == 0 && given.kind() == Setting::Kind::table;
-    temperature = rises_from_zero ? 1e-6 * given.at("to").real() : first_temperature;
+    // A ramp from near 0 needs some motion to amplify too.
+    const double last = given.kind() == Setting::Kind::table ? given.at("to").real() : first_temperature;
+    temperature = math::max(first_temperature, cold_share * last);
+  }
+
+  // What a minimiser or a quench leaves would take dozens of damping times to amplify, and lies in few modes.
+  HD void before_enter(System& system) const {
+    if (draws && system.temperature() < cold_share * temperature) system.scale_velocities(0.);
   }
 
   HD void enter(Particle& p, const Step& step) const {

@@ -53,6 +53,7 @@ struct NoseHoover : VelocityVerlet {
   }
 
   void load(KernelSetup& setup) { from_rest.load(setup, temperature); }
+  HD void before_enter(System& system) const { from_rest.before_enter(system); }
   HD void enter(Particle& p, const Step& step) const { from_rest.enter(p, step); }
 
   HD void begin_step(System& system) { half_step(system); }

@@ -41,6 +41,7 @@ struct ConstantPressure {
   }
 
   void load(KernelSetup& setup) { thermostat.load(setup); }
+  HD void before_enter(System& system) const { thermostat.before_enter(system); }
   HD void enter(Particle& p, const Step& step) const { thermostat.enter(p, step); }
 
   void prepare(const Context& context) {

@@ -48,8 +48,11 @@ def test_an_elements_name_gives_its_mass(tmp_path, make):
         ("A", lambda folder: CRYSTAL),
         ("CA", lambda folder: built("CA")),
         ("B", lambda folder: built("A", "B", A=40)),
+        ("W", lambda folder: built("W")),
+        ("P", lambda folder: built("H", "P", H=40)),
         ("1", lambda folder: data_file(folder, ["1 1 1 1 1"])),
         ("A", gsd_file),
+        ("B", lambda folder: gsd_file(folder, particles_types=["B"])),
         ("C", lambda folder: xyz_file(folder, ["C 1 1 1", "CA 3 3 3"]) | {"types": {"CA": {"mass": 40}}}),
     ],
 )
@@ -57,6 +60,13 @@ def test_any_other_type_needs_a_mass(tmp_path, name, make):
     system = make(tmp_path)
     assert f"system.types.{name}.mass" in refusal(tmp_path, system, units="real")
     assert max(masses(tmp_path, system | {"default_mass": 12.011})) in (np.float32(12.011), 40)
+
+
+def test_a_letter_is_an_element_where_its_company_or_its_format_says_so(tmp_path):
+    water = gsd_file(tmp_path, particles_types=["H", "O"], particles_typeid=[0, 1])
+    assert masses(tmp_path, water) == pytest.approx([1.008, 15.999])
+    assert masses(tmp_path, built("K", "Cl")) == pytest.approx([35.45, 39.0983])
+    assert masses(tmp_path, xyz_file(tmp_path, ["W 1 1 1"])) == pytest.approx([183.84])
 
 
 def test_default_mass_outranks_a_name(tmp_path):
