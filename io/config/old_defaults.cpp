@@ -17,9 +17,8 @@ struct OldDefault {
 };
 
 const std::vector<OldDefault> of_forces{
-    {{"coulomb"}, R"(shift = "none")"},
-    {{"soft_wall", "lj_wall"}, "allow_periodic = true"},
-    {{"eam"}, "extrapolate = true"},
+    {{"coulomb"}, R"(shift = "none")"},   {{"soft_wall", "lj_wall"}, "allow_periodic = true"},
+    {{"dpd"}, "balance_weights = false"}, {{"eam"}, "extrapolate = true"},
     {{"table"}, "ignore_units = true"},
 };
 
@@ -42,7 +41,8 @@ const std::vector<OldDefault> of_analyses{
 // What 0.1.0 passed over in a system, and what in a system's file.
 const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques", "elements"};
 const std::vector<std::string> passed_over_in_files{"impropers",    "crossterms", "constraints", "pairs",
-                                                    "rigid_bodies", "units",      "flatness",    "rotation"};
+                                                    "rigid_bodies", "units",      "flatness",    "rotation",
+                                                    "other_styles", "lattice"};
 
 void say_unless_said(Draft& table, const char* keys) {
   static const auto source = std::make_shared<const SettingSource>(SettingSource{"the default of 0.1.0"});
