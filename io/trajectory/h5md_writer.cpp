@@ -116,6 +116,17 @@ void seal_and_publish(files::Draft& draft, SealKind kind, const std::vector<Exte
   draft.publish();
 }
 
+// It is about to be written anew, and a user may have added datasets to it.
+void set_aside_if_edited(const files::Path& path) {
+  if (!files::exists(path)) return;
+  try {
+    check_seal(open_expected(path), trajectory_seal);
+  } catch (const Damaged&) {
+    warn(fmt::format("{} was not as the run wrote it: set it aside as {}", path.string(),
+                     files::set_aside(path, "edited").filename().string()));
+  }
+}
+
 class H5mdTrajectory final : public Trajectory {
  public:
   H5mdTrajectory(files::Path directory, const Marks& marks, std::optional<H5mdLayout> layout,
@@ -127,6 +138,7 @@ class H5mdTrajectory final : public Trajectory {
         mark_(FrameMark::from(marks, "h5md")),
         segments_(read_segments(directory_, mark_, Depth::last_frame)) {
     files::make_directories(directory_ / h5md_folder_name);
+    set_aside_if_edited(directory_ / h5md_file_name);
     if (segments_.empty()) {
       files::remove(directory_ / h5md_file_name);
       files::sync_directory(directory_);  // before the files that it leads to go
