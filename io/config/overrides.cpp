@@ -140,8 +140,9 @@ std::string overridden_key(Draft root, std::string_view assignment) {
     if (place == nullptr) break;
     if (place->kind == Kind::list) {
       auto& items = place->children;
-      const auto index =
-          parse_integer(part).value_or(std::ranges::find(items, part, name_of) - items.begin());
+      const auto named =
+          std::find_if(items.begin(), items.end(), [&](Draft& item) { return name_of(item) == part; });
+      const auto index = parse_integer(part).value_or(named - items.begin());
       if (index < 0 || index >= std::ssize(items)) break;  // another --set has renamed or removed it
       part = std::to_string(index);
       place = &items[index];

@@ -18,6 +18,8 @@ class EmbeddedAtoms final : public Force {
   EmbeddedAtoms(const ForceSite& site, const Potential& potential,
                 const std::vector<std::size_t>& element_of_type)
       : Force(site),
+        stages_(site.model.stages),
+        extrapolates_(spec().settings.boolean_or("extrapolate", false)),
         cutoff_(potential.cutoff),
         electronvolt_(electronvolt_in(site.model.units)),
         entries_(element_of_type.size() * element_of_type.size()) {
@@ -35,13 +37,14 @@ class EmbeddedAtoms final : public Force {
     for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
     tables_.radial = grid_of(potential.density.front());
     tables_.elements = static_cast<std::uint32_t>(elements.size());
-    tables_.extrapolates = spec().settings.boolean_or("extrapolate", false);
     plan(site.arena, site.system.size());
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? cutoff_ : 0; }
 
-  void enter(Device& device, int /*stage*/, const Context& /*context*/) override {
+  void enter(Device& device, int stage, const Context& /*context*/) override {
+    // Removing overlaps passes through densities that no table holds. The next stage checks what it leaves.
+    tables_.extrapolates = extrapolates_ || (stages_[stage].force_limit && stage + 1 < std::ssize(stages_));
     const auto cutoff = static_cast<Real>(cutoff_);
     for (Entry<Tables>& entry : entries_) entry = {{cutoff * cutoff, cutoff}, tables_};
     device.upload(entries_on_device_, entries_.data(), entries_.size() * sizeof(Entry<Tables>));
@@ -64,6 +67,8 @@ class EmbeddedAtoms final : public Force {
     arena.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
   }
 
+  const std::vector<StageSpec>& stages_;
+  bool extrapolates_;
   double cutoff_, electronvolt_;
   std::vector<Element> element_of_type_;
   std::vector<Cubic> embedding_, density_, r_times_phi_;

@@ -23,8 +23,8 @@ struct Embed {
     for (std::uint32_t k = 0; k < count; ++k) {
       const std::uint32_t other = pairs.list.at(slot, k) & NeighborView::slot_mask;
       const Site other_site = job.particles.sites[other];
-      const Vec3 separation = pairs.reads_fine_bits ? job.particles.fine_separation(slot, other)
-                                                    : metric.separation(site, other_site);
+      Vec3 separation = metric.separation(site, other_site);
+      if (pairs.reads_fine_bits) separation = job.particles.refined(separation, slot, other);
       const Real r2 = dot(separation, separation);
       if (!(r2 < entry.cut.cutoff2) || other == slot) continue;
       const std::uint32_t source = tables.element_of_type[other_site.type].index;
@@ -34,8 +34,7 @@ struct Embed {
       sum = wrapping_add(sum, round64(fits ? quanta : 0));
     }
     const Real density = static_cast<Real>(sum) / own.density_scale;
-    // A stage that removes overlaps passes through densities that no table holds.
-    if (!is_sound || !(own.grid.covers(density) || tables.extrapolates || job.force_limit != 0))
+    if (!is_sound || !(own.grid.covers(density) || tables.extrapolates))
       job.report(job.particles.tags[slot].rank, Reason::density_outside_table);
 
     const ValueAndSlope embedding = own.grid.read(tables.embedding + own.first_cubic, density);

@@ -47,6 +47,12 @@ bool ForceField::has_external(int stage) const {
   });
 }
 
+bool ForceField::has_lasting_kicks(int stage) const {
+  return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) {
+           return force->cutoff(stage) > 0 && !force->type().pair.distance_only;
+         });
+}
+
 void ForceField::plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed) {
   NeighborList::Needs needs{0,
                             compression,
@@ -115,19 +121,17 @@ void ForceField::choose_bonded_rules() {
   }
 }
 
-void ForceField::follow_box(const Box& box) {
-  for (const std::size_t index : std::span(active_).subspan(leader_))
-    roundings_[index].follow(box, forces_[index]->shortest_cutoff(stage_));
+void ForceField::read_fine_bits() {
+  for (const std::size_t index : active_) roundings_[index].reads_fine_bits = 1;
 }
 
-void ForceField::follow_census(Device& device, const Box& box) {
+void ForceField::follow_census(Device& device, std::uint32_t particles, const Box& box) {
   for (const std::size_t index : std::span(active_).subspan(leader_)) {
     PairLaunch::Census census;
     device.download(&census, censuses_ + index, sizeof(census));
     device.fill(censuses_ + index, 0, sizeof(census));
-    roundings_[index].follow(census);
+    roundings_[index].follow(census, particles, box, forces_[index]->shortest_cutoff(stage_));
   }
-  follow_box(box);
 }
 
 void ForceField::set_progress(Device& device, double progress) {

@@ -21,6 +21,10 @@ class ForceField {
   const std::vector<std::unique_ptr<Force>>& forces() const { return forces_; }
   double longest_cutoff(int stage) const;
   bool has_external(int stage) const;
+  // A field, a friction or a far charge may give nearly the same small kick in every step, so that its
+  // rounding errors add up. Potentials of the distance alone and bonded terms are spared the cost of
+  // preventing that.
+  bool has_lasting_kicks(int stage) const;
 
   void plan_list(Arena& arena, const SystemView& system, double compression, int neighbors_needed);
   void declare_state(ParticleStore& store);
@@ -31,10 +35,9 @@ class ForceField {
   int neighbor_capacity() const { return list_ ? static_cast<int>(list_->view().capacity) : 0; }
 
   void enter(Device& device, int stage, const Context& context);
-  // Chooses how the pair forces round from here on: as a stage begins, and after each evaluation with a
-  // census.
-  void follow_box(const Box& box);
-  void follow_census(Device& device, const Box& box);
+  // Before a stage's first evaluation, and after each one that took a census.
+  void read_fine_bits();
+  void follow_census(Device& device, std::uint32_t particles, const Box& box);
   bool has_list_readers() const { return cutoff_ > 0; }
   void set_progress(Device& device, double progress);
   // By force, and all together.

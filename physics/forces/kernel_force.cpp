@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+
 #include "runtime/failure.hpp"
 
 namespace perdure {
@@ -15,6 +17,19 @@ void KernelForce::allow_only(const Setting& table, const std::vector<std::string
       keys.push_back(entry.name());
   }
   table.allow_only(keys);
+}
+
+std::string KernelForce::text_of(const Setting& setting) {
+  using Kind = Setting::Kind;
+  const Kind kind = setting.kind();
+  if (kind == Kind::boolean) return setting.boolean() ? "true" : "false";
+  if (kind == Kind::integer || kind == Kind::real) return fmt::format("{}", setting.real());
+  if (kind == Kind::text)
+    return setting.text().empty() ? "" : fmt::format("{}:{}", setting.path().size(), setting.path());
+  std::string text = "{";
+  for (const Setting& part : kind == Kind::list ? setting.list() : setting.entries())
+    text += fmt::format("{}:{}={},", part.name().size(), part.name(), text_of(part));
+  return text + "}";
 }
 
 KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,
@@ -46,14 +61,15 @@ void KernelForce::bind_variants(const ForceSite& site,
     return &variant;
   };
 
-  const Variant* as_written = nullptr;
+  // Stages that say the same share one.
+  std::map<std::string, const Variant*> known;
   for (std::size_t stage = 0; stage < site.model.stages.size(); ++stage) {
+    const Variant*& variant = variant_of_stage_.emplace_back();
+    if (!is_active(static_cast<int>(stage))) continue;
     const std::optional<Setting> override = stage_override(site.model.stages[stage], spec());
-    const bool is_plain = !override && is_active(static_cast<int>(stage));
-    if (is_plain && as_written == nullptr) as_written = add({spec().settings});
-    variant_of_stage_.push_back(override   ? add({*override, spec().settings})
-                                : is_plain ? as_written
-                                           : nullptr);
+    const Variant*& same = known[override ? text_of(*override) : ""];
+    if (same == nullptr) same = override ? add({*override, spec().settings}) : add({spec().settings});
+    variant = same;
   }
   if (variants_.empty()) add({spec().settings});  // unused, but its mistakes are still worth naming
 

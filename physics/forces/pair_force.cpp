@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/pair_parameters.hpp"
@@ -26,7 +27,7 @@ class PairKernelForce final : public KernelForce {
     bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
     has_tail_ = settings.boolean_or("tail_correction", false);
     if (has_tail_) check_tail(site);
-    if (site.system.snapshot.stage < 0) check_noise(site);
+    if (!type().source_file.empty() && !site.model.allows_unused_keys) check_noise(site);
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
@@ -72,34 +73,35 @@ class PairKernelForce final : public KernelForce {
     for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
     variant.shift = shift_of(sources);
 
-    // Pairs without a table of their own share one kernel, and so whatever it loads.
-    std::optional<std::size_t> shared;
-    const auto is_plain = [&](std::size_t a, std::size_t b) {
-      const auto has_own = [&](const Setting& source) {
-        return find_pair(source.find("params").value_or(Setting()), names_[a], names_[b]).has_value();
-      };
-      return std::ranges::none_of(sources, has_own);
-    };
-    const std::size_t types = names_.size();
-    std::size_t kernels = 1;
-    for (const Setting& source : sources) {
-      const Setting params = source.find("params").value_or(Setting());
-      for (const Setting& row : params.entries()) kernels += row.entries().size();
-    }
-    kernels = std::min(kernels, types * (types + 1) / 2);
-
     // Like pairs first: mixing reads them.
+    const std::size_t types = names_.size();
+    std::map<std::string, std::size_t> slot_by_key;
+    std::vector<std::pair<std::size_t, std::size_t>> first_pairs;  // of each slot
     variant.slot_of.resize(types * types);
     for (std::size_t offset = 0; offset < types; ++offset) {
       for (std::size_t a = 0, b = offset; b < types; ++a, ++b) {
-        const bool shares = is_plain(a, b) && (mixing_ == Mixing::none || (is_plain(a, a) && is_plain(b, b)));
-        if (shares && !shared) shared = variant.slots.size();
-        const std::size_t slot = shares ? *shared : variant.slots.size();
-        if (slot == variant.slots.size())
-          variant.slots.push_back(bind_pair(site, sources, variant, a, b, kernels));
-        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = slot;
+        std::string key = own_key(sources, a, b);
+        if (a != b && mixing_ != Mixing::none)
+          key += fmt::format("{} {}", variant.slot_of[a * types + a], variant.slot_of[b * types + b]);
+        const auto [known, is_new] = slot_by_key.emplace(key, first_pairs.size());
+        if (is_new) first_pairs.emplace_back(a, b);
+        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = known->second;
       }
     }
+    for (const auto& [a, b] : first_pairs)
+      variant.slots.push_back(bind_pair(site, sources, variant, a, b, first_pairs.size()));
+  }
+
+  // Pairs with one key share a kernel, and so whatever it loads. Only tables go by what their `params` say:
+  // other kernels must read each value, to mark those that are defaults.
+  std::string own_key(const Sources& sources, std::size_t a, std::size_t b) const {
+    std::string key;
+    for (const Setting& source : sources) {
+      if (const auto own = find_pair(source.find("params").value_or(Setting()), names_[a], names_[b]))
+        key += type().pair.is_piecewise != nullptr ? text_of(*own) : own->key();
+      key += ";";
+    }
+    return key;
   }
 
   void check_names(const Setting& params) const {

@@ -36,18 +36,17 @@ std::int64_t PairRounding::next_census(std::int64_t step, std::int64_t stage_sta
 // Odd, so that it does not keep to one place of a unit cell.
 std::uint32_t PairRounding::census_interval(std::uint32_t particles) { return particles / 4096 | 1; }
 
-void PairRounding::follow(const PairLaunch::Census& census) {
+void PairRounding::follow(const PairLaunch::Census& census, std::uint32_t particles, const Box& box,
+                          double shortest_cutoff) {
+  // In a soft liquid a few pairs are always near, and come to no harm. In a gas, none may have met yet.
+  const double expected = census.pairs == 0 ? shortest_cutoff / 16 : shortest_cutoff;
+  const bool is_coarse = census.near > particles / 1000 || census.very_near > 0 ||
+                         expected < PairLaunch::Census::near_steps * Geometry::resolution(box);
+  reads_fine_bits = is_coarse ? 1 : 0;
   if (census.pairs == 0) return;
   // Four times what nearly all particles feel still fits in 32 bits.
   scale = bounded_scale(0x1p29 / quantile(census.bounds, 0.999));
   neighbors = static_cast<Real>(static_cast<double>(census.pairs2) / static_cast<double>(census.pairs));
-  distance = static_cast<Real>(math::sqrt(quantile(census.nearest2, 0.5) / 2));
-}
-
-// A Lennard-Jones force changes by 1e-5 when the distance does by 1e-6.
-void PairRounding::follow(const Box& box, double shortest_cutoff) {
-  const double length = distance > 0 ? std::min<double>(distance, shortest_cutoff) : shortest_cutoff / 16;
-  reads_fine_bits = Geometry::resolution(box) > 0x1p-21 * length ? 1 : 0;
 }
 
 void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {

@@ -8,20 +8,23 @@
 namespace perdure {
 namespace {
 
-// Many files leave the image counts at zero, so that a bond through a face seems almost a box long. Only
-// where both readings give a like length can either be meant.
-void refuse_if_in_doubt(const SystemView& system, std::uint32_t a, std::uint32_t b, double nearest,
+// An arm whose nearest image is not the one that the image counts give.
+struct Wound {
+  std::uint32_t a = 0, b = 0;
+  double nearest = 0, given = 0;
+};
+
+// Many files leave the image counts at zero, and a periodic network has no others that would do, so that a
+// bond through a face seems almost a box long. That reading is out of the question only if the nearest image
+// is far shorter, or as long as the other bonds.
+void refuse_if_in_doubt(const SystemView& system, const Wound& arm, double longest_unwound,
                         const Setting& blamed) {
-  const auto unwrapped = [&](std::uint32_t i) {
-    return FixedPoint::position(system.box, system.fractions[i], system.images[i]);
-  };
-  const double given = norm(unwrapped(a) - unwrapped(b));
-  if (given >= 1.75 * nearest) return;
-  blamed.refuse(
-      fmt::format("particles {} and {} are {:g} apart by their image counts, which is over half the box, and "
-                  "{:g} apart through its faces. Mend the image counts if the second is meant, and otherwise "
-                  "use a larger box",
-                  system.ids[a], system.ids[b], given, nearest));
+  const double shorter_by = arm.nearest < 1.5 * longest_unwound ? 1.75 : 5;
+  if (arm.given >= shorter_by * arm.nearest) return;
+  blamed.refuse(fmt::format(
+      "particles {} and {} are {:g} apart by their image counts, which is over half the box, and {:g} apart "
+      "through its faces. Mend the image counts if the second is meant, and otherwise use a larger box",
+      system.ids[arm.a], system.ids[arm.b], arm.given, arm.nearest));
 }
 
 }  // namespace
@@ -33,7 +36,11 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
   geometry.update();
   std::vector<std::uint32_t> windings;
   windings.reserve(terms.types.size() * (members - 1));
-  double longest = 0;
+  double longest = 0, longest_unwound = 0;
+  Wound most_doubtful{.given = 1};
+  const auto unwrapped = [&](std::uint32_t i) {
+    return FixedPoint::position(system.box, system.fractions[i], system.images[i]);
+  };
   for (std::size_t place = 0; place < terms.members.size(); ++place) {
     if (place % members == 0) continue;
     const std::uint32_t a = terms.members[place], b = terms.members[place - 1];
@@ -41,8 +48,14 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
     longest = std::max(longest, length);
     windings.push_back(winding(site_of(system.fractions[a], 0), system.images[a],
                                site_of(system.fractions[b], 0), system.images[b]));
-    if (is_new && windings.back() != 0) refuse_if_in_doubt(system, a, b, length, blamed);
+    if (windings.back() == 0) {
+      longest_unwound = std::max(longest_unwound, length);
+    } else if (const double given = norm(unwrapped(a) - unwrapped(b));
+               length / given > most_doubtful.nearest / most_doubtful.given) {
+      most_doubtful = {a, b, length, given};
+    }
   }
+  if (is_new) refuse_if_in_doubt(system, most_doubtful, longest_unwound, blamed);
   // A position has 21 bits below those of a Site, and a length needs a float's 24.
   if (is_new && longest > 0 && Geometry::resolution(system.box) > longest / 8) {
     blamed.refuse(fmt::format("the box is too large to resolve bonds of length {:g}; it may be {:.1e} long",

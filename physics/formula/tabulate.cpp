@@ -90,10 +90,11 @@ class Tabulator {
   // For an interval in which the force has a kink or a jump: its first part goes as far as one cubic will.
   bool add_in_two(std::uint32_t from, std::uint32_t to, std::uint32_t shift,
                   std::vector<Interval>& inwards) const {
+    const double strict = math::max(request_.tolerance / 16, 3e-7);  // so that it hardly passes the joint
     std::uint32_t at = from + 1;
     for (std::uint32_t beyond = math::min(to, top_); beyond > at + 1;) {
       const std::uint32_t middle = at + (beyond - at) / 2;
-      (fit(from, middle, shift).error <= request_.tolerance / 2 ? at : beyond) = middle;
+      (fit(from, middle, shift).error <= strict ? at : beyond) = middle;
     }
     const Interval inner = fit(from, at, shift), outer = fit(at, to, shift);
     // A jump in the energy would exert no force, though it is meant to hold particles back.
@@ -154,7 +155,8 @@ class Tabulator {
     const double r = math::sqrt(double{r2});
     if (r > request_.cutoff) return;
     const float place = RadialTable::place(r2, shift);
-    const EnergyAndForce value = exact(r);
+    // Just beyond, since at a joint itself both of its pieces may count.
+    const EnergyAndForce value = exact(r * (1 + 0x1p-50));
     const EnergyAndForce miss{math::abs(interval.energy(place) - value.energy),
                               math::abs(interval.force_over_r(place) * r - value.force)};
     const auto relative_to = [&](EnergyAndForce size) {

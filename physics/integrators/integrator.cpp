@@ -90,7 +90,7 @@ HookCall Integrator::call(const Tools& tools, const Moment& moment, Hook hook) c
                     place_.index * 8 + static_cast<std::uint32_t>(hook)),
           {tools.status, moment.step_in_batch, is_early ? Phase::before_forces : Phase::after_forces,
            place_.index},
-          tools.field.has_external(place_.stage)};
+          tools.field.has_lasting_kicks(place_.stage)};
 }
 
 ParticlePass Integrator::pass(const Tools& tools, const Moment& moment, Kind kind, Hook hook) const {

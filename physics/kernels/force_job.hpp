@@ -27,13 +27,17 @@ enum class Shift { none, energy, force };
 struct Stride;
 
 struct PairLaunch {
-  // What a sample of the particles feels. The histograms are by binary exponent.
+  // What the particles feel, from neighbours that exert a force.
   struct Census {
-    static constexpr int bins = 256;
+    // Of a sample: by binary exponent, the sum of |force| / r times the longest cutoff; and the sums of the
+    // count of neighbours and of its square.
+    std::uint32_t bounds[256];
+    std::int64_t pairs, pairs2;
+    // How many particles have one within `near_steps` of a Site's resolution, and within 1/128 of that.
+    std::uint32_t near, very_near;
 
-    std::uint32_t bounds[bins];    // of the sum of |force| / r, times the longest cutoff
-    std::uint32_t nearest2[bins];  // of the squared distance to the nearest neighbour that exerts a force
-    std::int64_t pairs, pairs2;    // the sums of the count of such neighbours, and of its square
+    // A Lennard-Jones force changes by 1e-5 when the distance does by 1e-6.
+    static constexpr Real near_steps = 0x1p21f;
   };
 
   NeighborView list;
@@ -50,7 +54,7 @@ struct PairLaunch {
   Real force_scale = 1, energy_scale = 1;  // of the first pass
   Real bound_min = 0;                      // in quanta
   Real magnitude_start = 0;
-  bool reads_fine_bits = false;  // the box is too large for 32 bits of each position
+  bool reads_fine_bits = false;  // for pairs too near for 32 bits of the box
   Census* census = nullptr;      // in a measured step only
   std::uint32_t census_interval = 1;
 

@@ -42,12 +42,12 @@ struct HookCall {
   Step step;
   std::uint64_t noise_key;
   FaultReporter report;
-  bool is_in_field;  // the stage has an external force
+  bool dithers_kicks;  // see ForceField::has_lasting_kicks
 };
 
 template <Hook hook, class K>
 HD void call_hook(const K& kernel, Particle& particle, const HookCall& when) {
-  particle.begin_hook(when.step, when.noise_key, when.is_in_field);
+  particle.begin_hook(when.step, when.noise_key, when.dithers_kicks);
   if constexpr (hook == Hook::enter && Hooks<K>::enter) kernel.enter(particle, when.step);
   if constexpr (hook == Hook::before_forces) kernel.before_forces(particle, when.step);
   if constexpr (hook == Hook::after_forces && Hooks<K>::after_forces)

@@ -94,8 +94,8 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   const std::uint32_t other = list_entry & NeighborView::slot_mask;
   const Site other_site = job.particles.sites[other];
   const Entry<K>& entry = job.entry<K>(site.type * launch.types + other_site.type);
-  const Vec3 separation = is_general && launch.reads_fine_bits ? job.particles.fine_separation(slot, other)
-                                                               : metric.separation(site, other_site);
+  Vec3 separation = metric.separation(site, other_site);
+  if (is_general && launch.reads_fine_bits) separation = job.particles.refined(separation, slot, other);
   const Real r2 = dot(separation, separation);
   const Real weight = !is_narrow(path) && launch.weighted
                           ? launch.weights[list_entry >> NeighborView::bond_distance_shift]
@@ -158,15 +158,18 @@ HD Real narrow_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift
   return is_other ? if_near : 0;
 }
 
-HD void add_to_census(const PairLaunch& launch, const PairTotals& totals, Real force_scale) {
-  if (totals.pairs == 0) return;
+HD void add_to_census(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                      const PairTotals& totals, Real force_scale) {
+  PairLaunch::Census& census = *launch.census;
+  const Real near = PairLaunch::Census::near_steps * job.particles.geometry->step;
+  if (totals.nearest2 < near * near) atomic_add(&census.near, 1U);
+  if (totals.nearest2 < 0x1p-14f * near * near) atomic_add(&census.very_near, 1U);
+  if (totals.pairs == 0 || job.particles.tags[slot].rank % launch.census_interval != 0) return;
   // Beyond 32 bits the magnitude depends on the order, and an estimate must do.
   const Real bound = launch.fits_32_bits(totals.magnitude)
                          ? totals.magnitude * launch.longest_cutoff / force_scale
                          : math::max(8 * totals.force.largest(), 0x1p32f / force_scale);
-  PairLaunch::Census& census = *launch.census;
   atomic_add(&census.bounds[math::bit_cast<std::uint32_t>(bound) >> 23 & 0xFF], 1U);
-  atomic_add(&census.nearest2[math::bit_cast<std::uint32_t>(totals.nearest2) >> 23], 1U);
   atomic_add(&census.pairs, totals.pairs);
   atomic_add(&census.pairs2, std::int64_t{totals.pairs} * totals.pairs);
 }
@@ -187,8 +190,7 @@ HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
     };
     for (int part = 0; part < 6; ++part) job.virial[part].add(half(totals.virial, part, scales.virial));
     job.energy->add(half(totals.energy, 0, scales.energy));
-    if (launch.census != nullptr && job.particles.tags[slot].rank % launch.census_interval == 0)
-      add_to_census(launch, totals, scales.force);
+    if (launch.census != nullptr) add_to_census(job, launch, slot, totals, scales.force);
   }
   return totals.force.vector(scales.force);
 }

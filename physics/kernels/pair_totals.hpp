@@ -134,11 +134,11 @@ struct PairTotals {
     }
 
    private:
-    // It does not go by the largest contribution, as the others do, since the 32-bit loop has no time to find
-    // it.
+    // Only the 64-bit loop knows the largest contribution, so that counts only where the other cannot have
+    // run.
     HD Real next_for_force(const PairLaunch& launch, const PairTotals& totals) const {
-      if (!(totals.force.largest() * force < contribution_max)) return totals.force.fitting(force);
-      if (totals.magnitude == 0 || !launch.fits_32_bits(totals.magnitude)) return force;
+      if (!launch.fits_32_bits(totals.magnitude)) return totals.force.fitting(force);
+      if (totals.magnitude == 0) return force;
       const Real bound = totals.magnitude * launch.longest_cutoff;
       if (bound < launch.bound_min) return bounded(force * scale_for(bound, 0x1p29f));
       return is_small(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])

@@ -36,8 +36,7 @@ class Particle : public Body {
   HD void add_velocity(Vec3 change) { velocity = unbiased::add(velocity, change, step_); }
   HD void kick(Real time) {
     const Vec3 change = (time / inertia_) * force_;
-    // A field gives the same kick in every step, so its rounding errors would add up.
-    if (is_in_field_) return add_velocity(change);
+    if (dithers_kicks_) return add_velocity(change);
     velocity += change;
   }
   HD void drift(Real time) { move(time * velocity); }
@@ -59,8 +58,8 @@ class Particle : public Body {
   HD Vec3 normal3(std::uint32_t draw) const { return in_plane(noise().normal3(draw)); }
 
   // The rest is the engine's.
-  HD void begin_hook(const Step& step, std::uint64_t noise_key, bool is_in_field) {
-    is_in_field_ = is_in_field;
+  HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {
+    dithers_kicks_ = dithers_kicks;
     step_ = step.number;
     dimensions_ = step.dimensions;
     noise_key_ = noise_key;
@@ -131,7 +130,7 @@ class Particle : public Body {
   Vector3<std::int32_t> periodic_;
   Real jump2_max_;
   Vec3 displacement_{};
-  bool moved_ = false, misturned_ = false, is_in_field_ = false;
+  bool moved_ = false, misturned_ = false, dithers_kicks_ = false;
   int dimensions_ = 3;
   std::int64_t step_ = 0;
   std::uint64_t noise_key_ = 0;

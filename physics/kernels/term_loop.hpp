@@ -84,12 +84,11 @@ struct TermLoop {
     for (int k = 0; k < members; ++k) slots[k] = particles.slots[ranks[k]];
     Vec3 arms[members - 1];
     for (int k = 0; k + 1 < members; ++k) {
-      arms[k] = geometry.to_length.separation(particles.sites[slots[k + 1]], particles.sites[slots[k]]);
-      const Real length2 = dot(arms[k], arms[k]);
-      if (length2 < geometry.coarse2) arms[k] = particles.fine_separation(slots[k + 1], slots[k]);
-      if (4 * length2 < geometry.reach2) continue;
-      if (length2 < geometry.reach2 && keeps_its_image(std::size_t{term} * (members - 1) + k, slots + k))
-        continue;
+      arms[k] = particles.refined(
+          geometry.to_length.separation(particles.sites[slots[k + 1]], particles.sites[slots[k]]),
+          slots[k + 1], slots[k]);
+      const bool is_short = 4 * dot(arms[k], arms[k]) < geometry.reach2;
+      if (is_short || keeps_its_image(std::size_t{term} * (members - 1) + k, slots + k)) continue;
       job.report(ranks[k], Reason::term_too_long);
       return {};
     }

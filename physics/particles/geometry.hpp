@@ -62,6 +62,7 @@ struct Geometry {
   Metric to_length{};    // from units of 2^-32 periods
   Metric to_fraction{};  // to units of 2^-53 periods
   float reach2 = 0;      // of Box::reach
+  float step = 0;        // see resolution
   float coarse2 = 0;     // below this squared distance, a float holds more bits than two Sites give
   float per_length = 1;  // a power of two that brings lengths near 1
   float jump2_max = 0;   // a longer move in one step is a blow-up
@@ -89,7 +90,7 @@ struct Geometry {
     jump2_max = static_cast<float>(jump * jump);
     const double reach = math::min(box.reach(), 0x1p60);
     reach2 = static_cast<float>(reach * reach);
-    const float step = static_cast<float>(resolution(box));
+    step = static_cast<float>(resolution(box));
     coarse2 = (0x1p23f * step) * (0x1p23f * step);
     per_length = 0x1p-20f / math::bit_cast<float>(math::bit_cast<std::uint32_t>(step) & 0x7F800000);
     update_slack();

@@ -63,8 +63,9 @@ struct ParticleArrays {
   Site* sites_at_build = nullptr;  // with a neighbour list
   std::uint32_t* slots = nullptr;  // by rank; with bonded terms
 
-  // From the nearest image of one slot to another, by all bits of their positions.
-  HD Vec3 fine_separation(std::uint32_t to, std::uint32_t from) const {
+  // Given the separation of two Sites, takes it from all bits of the positions if a float has room for more.
+  HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
+    if (!(dot(separation, separation) < geometry->coarse2)) return separation;
     return geometry->to_length.separation(fine[to].with(sites[to]), fine[from].with(sites[from]));
   }
 };

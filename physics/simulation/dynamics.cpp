@@ -134,12 +134,12 @@ void Dynamics::begin_stage() {
   batch_start_ = step_;
   enter_stage(true);
   saved_ = {box_.lengths, stage().box ? stage().box.value().lengths_from(box_) : box_.lengths};
-  field_.follow_box(box_);
+  field_.read_fine_bits();
 
   const Moment now = moment(step_);
   stage().enter(tools(), now, drift_sums_);
   field_.evaluate(*device_, prepare_forces(now, true, true));
-  field_.follow_census(*device_, box_);
+  field_.follow_census(*device_, store_.count(), box_);
   for (Integrator& integrator : stage().integrators) integrator.start(tools(), now);
   check_batch();
 }
@@ -236,7 +236,7 @@ void Dynamics::advance(std::int64_t to, bool measure) {
     while (is_sound && step_ < end) is_sound = take_steps(end, measure && end == to, end == census);
     check_batch();
     PERDURE_CHECK(is_sound);
-    if (end == census) field_.follow_census(*device_, current_box());
+    if (end == census) field_.follow_census(*device_, store_.count(), current_box());
     sample_if_due();
   }
 }

@@ -1,5 +1,7 @@
 """A bond, a table or a density beyond its range is right, or stops the run with that cause."""
 
+import re
+
 import numpy as np
 import pytest
 from support.engine import perdure, run, thermo, write
@@ -50,9 +52,17 @@ def test_a_bond_is_stretched_up_to_half_the_box_and_no_further(tmp_path, device,
         assert "half the box" in result.stderr
 
 
-def test_a_bond_whose_image_is_in_doubt_is_refused(tmp_path):
-    message = perdure("energy", config_of(tmp_path, dimer(tmp_path, 2, 8), SPRING), expect=2).stderr
-    assert "particles 2 and 1 are 6 apart by their image counts" in message
+@pytest.mark.parametrize("apart", [6, 7, 8])
+def test_a_bond_whose_image_is_in_doubt_is_refused(tmp_path, apart):
+    message = perdure("energy", config_of(tmp_path, dimer(tmp_path, 1, 1 + apart), SPRING), expect=2).stderr
+    assert f"particles 2 and 1 are {apart} apart by their image counts" in message
+
+
+def test_a_bond_may_be_longer_than_the_box_is_thin(tmp_path, device):
+    system = dimer(tmp_path, 2, 6)
+    path = tmp_path / system["file"]
+    write(path, path.read_text().replace("0 10 zlo", "4 6 zlo"))
+    assert measure(config_of(tmp_path, system, SPRING), device)[0]["potential_energy"] == pytest.approx(4.5)
 
 
 @pytest.mark.parametrize("second", [5.2, 8.5])
@@ -102,6 +112,10 @@ def test_a_density_beyond_the_embedding_table_needs_leave_to_extrapolate(tmp_pat
 
     expected = measure(copper(4), device)[0]["potential_energy"]
     assert "the density at particle" in perdure("energy", copper(1), "--device", device, expect=65).stderr
+    limited = {"stage": "[{steps=1, dt=1e-3, force_limit=1e6, integrator={kind='nve'}}]"}
+    assert (
+        "the density" in run(copper(1), tmp_path / "run", device=device, settings=limited, expect=65).stderr
+    )
     assert measure(copper(1, extrapolate=True), device)[0]["potential_energy"] == pytest.approx(
         expected, rel=1e-5
     )
@@ -122,3 +136,37 @@ def test_dpd_keeps_its_temperature_under_a_bonded_weight(tmp_path, device):
     assert 6 * np.mean([row["temperature"] for row in thermo(tmp_path / "run")[50:]]) == pytest.approx(
         1, abs=0.15
     )
+
+
+def test_a_weak_dpd_friction_is_not_rounded_away(tmp_path, device):
+    def loss(gamma):
+        system = {"particles": 500, "number_density": 3, "temperature": 1}
+        dpd = {"kind": "dpd", "a": 0, "gamma": gamma, "temperature": 0, "cutoff": 1}
+        stage = {"steps": 2000, "dt": 0.005, "integrator": {"kind": "nve"}}
+        run(config_of(tmp_path, system, dpd, stage=[stage]), tmp_path / str(gamma), device=device)
+        rows = thermo(tmp_path / str(gamma))
+        return np.log(rows[0]["kinetic_energy"] / rows[-1]["kinetic_energy"]) / gamma
+
+    assert loss(1e-6) == pytest.approx(loss(1e-3), rel=0.05)
+
+
+def test_pairs_and_stages_that_say_the_same_share_a_table(tmp_path):
+    def table_bytes(types, stages):
+        names = [f"T{k}" for k in range(types)]
+        system = {
+            "particles": 64,
+            "number_density": 0.1,
+            "types": {name: {"fraction": 1 / types} for name in names},
+        }
+        params = {name: {name: {"a": 1 + k % 2}} for k, name in enumerate(names)}
+        force = {"kind": "formula", "energy": "a * r^-12", "a": 3, "cutoff": 2, "params": params}
+        stage = {
+            "steps": 1,
+            "dt": 1e-3,
+            "integrator": {"kind": "nve"},
+            "forces": {"formula": {"cutoff": 2.5}},
+        }
+        plan = perdure("plan", config_of(tmp_path, system, force, stage=stages * [stage])).stdout
+        return re.search(r"tables of formula +(.*)", plan)[1]
+
+    assert table_bytes(16, 20) == table_bytes(2, 1)

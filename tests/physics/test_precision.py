@@ -215,3 +215,21 @@ def test_second_passes_give_the_same_bits_with_any_tuning_and_through_a_kill(tmp
     other = {"tuning.skin": 0, "tuning.threads_per_particle": 4, "thermo.every": 7, "checkpoint.every": 95}
     run(config, tmp_path / "cut", "--inject", "kill@105", device=device, settings=other, expect=-9)
     assert digest_of_run(config, tmp_path / "cut", device=device, settings=other) == expected
+
+
+@pytest.mark.parametrize("size", [1e-1, 1e-3, 1e-6])
+def test_a_few_small_particles_among_large_ones_keep_their_digits(tmp_path, device, size):
+    """One cutoff serves both, so only the distances that occur can tell that the box is too coarse."""
+    random = np.random.default_rng(3)
+    x = np.r_[500 + jittered_lattice(random, 3, 6), 100 + size * jittered_lattice(random, 3, 2)]
+    types = np.r_[np.zeros(216, int), np.ones(8, int)]
+    force = {"kind": "lj", "cutoff": 2.5, "epsilon": 1, "sigma": 1, "params": {"2": {"2": {"sigma": size}}}}
+    stage = {"steps": 20, "dt": 1e-3 * size, "integrator": {"kind": "nve"}}
+    system = data_file(tmp_path, 1000 * np.eye(3), x, types)
+    run(config_of(tmp_path, system, force, stage=[stage]), tmp_path / "run", device=device)
+    for path in checkpoints(tmp_path / "run"):
+        state = datasets(path)
+        fractions = state["state/particles/position"][216:]
+        reference = Reference((fractions - fractions[0]).astype(np.int64) / 2.0**64 * 1000, 1000 * np.eye(3))
+        reference.add_pairs(PAIRS["lj"][1](reference.r / size) / size, 2.5)
+        assert reference.worst_error(state["state/particles/force"][216:], np.zeros(8, int)) < 1e-5

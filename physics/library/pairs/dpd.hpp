@@ -11,12 +11,16 @@ struct Dpd {
       "U = (a cutoff/2) w^2 with w = 1 - r/cutoff, plus friction gamma w^2 and its noise; run it under nve";
 
   Real a, gamma, temperature;
+  bool balances_weights;
   Real cutoff, inverse_cutoff, noise_width;
 
   void parameters(auto& p) {
     p("a", a).about("conservative force at r = 0");
     p("gamma", gamma, non_negative).about("friction at r = 0, a force per velocity");
     p("temperature", temperature, non_negative);
+    p("balance_weights", balances_weights)
+        .default_to(1)
+        .about("if false, a bonded weight scales the noise in full, and so cools");
   }
 
   void prepare(const Context& context) {
@@ -34,7 +38,7 @@ struct Dpd {
         dot(pair.first.velocity() - pair.second.velocity(), pair.separation) * distance.inverse;
     Real noise = noise_width * (pair.noise().uniform(0) - 0.5f);
     // A weight scales the friction, and so the noise's variance.
-    if (pair.weight != 1) noise /= math::sqrt(pair.weight);
+    if (pair.weight != 1 && balances_weights) noise /= math::sqrt(pair.weight);
     return {.energy = 0.5f * a * cutoff * w * w,
             .force_over_r = w * (a - gamma * w * parting_speed + noise) * distance.inverse};
   }

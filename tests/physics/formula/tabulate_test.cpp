@@ -51,8 +51,10 @@ TEST(Tabulate, MeetsItsToleranceOnCommonPotentials) {
 TEST(Tabulate, MeetsItsToleranceOnPiecewisePotentials) {
   const std::string wca = "step(2^(1/6) - r) * (4 * (r^-12 - r^-6) + 1)";
   const std::string cooke_deserno = "-cos(pi * min(max(r - 1.122462, 0), 1.6) / 3.2)^2";
+  const std::string round_joint =
+      "step(1 - r) * (r^-12 - 2 * r^-6 + 0.5) + step(r - 1) * (r^-12 - 2 * r^-6) / 2";
   const std::string ashbaugh_hatch = "0.7 * " + wca + " + 0.3 * " + lj;
-  for (const std::string& text : {wca, cooke_deserno, wca + cooke_deserno, ashbaugh_hatch,
+  for (const std::string& text : {wca, cooke_deserno, wca + cooke_deserno, ashbaugh_hatch, round_joint,
                                   std::string("abs(r - 1.3) + max(2 - r, 0)^2")}) {
     SCOPED_TRACE(text);
     expect_close(request_for(text.c_str(), 3), 0.5);
@@ -96,7 +98,8 @@ TEST(Tabulate, RefusesWhatNoTableCanHoldAndSaysWhere) {
     EXPECT_THAT([&] { tabulate(request_for(text, cutoff)); }, ThrowsMessage<Failure>(HasSubstr(message)))
         << text;
   };
-  expect_refused("abs(r - 1.3)", 2, "near r = 1.3");
+  expect_refused("step(r - 1.3)", 2, "near r = 1.3");
+  expect_refused("abs(sin(10 * r))", 2, "over four kinks");
   expect_refused("step(1.7 - r)", 2, "jump");
   expect_refused("(r - 5)^-2", 7, "near r = 5.00");
   expect_refused("sqrt(1 - r)", 2, "not finite near r = 2; shorten the cutoff");
