@@ -84,7 +84,8 @@ void Integrator::install(Device& device, double progress, bool keep_state) {
 }
 
 HookCall Integrator::call(const Tools& tools, const Moment& moment, Hook hook) const {
-  const bool is_early = hook == Hook::enter || hook == Hook::before_forces || hook == Hook::begin_step;
+  const bool is_early = hook == Hook::before_enter || hook == Hook::enter || hook == Hook::before_forces ||
+                        hook == Hook::begin_step;
   return {moment.step,
           noise_key(place_.model.seed, Stream::integrator, place_.stage,
                     place_.index * 8 + static_cast<std::uint32_t>(hook)),
@@ -145,6 +146,11 @@ void Integrator::apply_end_scale(const Tools& tools, const Moment& moment) const
 }
 
 void Integrator::enter(const Tools& tools, const Moment& moment) {
+  if (type_.integrator.has_before_enter) {
+    measure(tools, moment);
+    run_global(tools, moment, Hook::before_enter);
+    apply_end_scale(tools, moment);
+  }
   if (type_.integrator.has_enter) run(tools, pass(tools, moment, Kind::enter, Hook::enter));
 }
 

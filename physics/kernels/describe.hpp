@@ -38,16 +38,17 @@ constexpr bool has_sound_hooks() {
   constexpr bool per_particle = Has::before_forces && !PERDURE_MISSHAPEN(after_forces, Has::after_forces) &&
                                 !PERDURE_MISSHAPEN(enter, Has::enter);
   constexpr bool measure = !PERDURE_MISSHAPEN(measure, Has::measure);
-  constexpr bool global = !PERDURE_MISSHAPEN(start, Has::start) &&
-                          !PERDURE_MISSHAPEN(begin_step, Has::begin_step) &&
-                          !PERDURE_MISSHAPEN(end_step, Has::end_step);
+  constexpr bool global =
+      !PERDURE_MISSHAPEN(before_enter, Has::before_enter) && !PERDURE_MISSHAPEN(start, Has::start) &&
+      !PERDURE_MISSHAPEN(begin_step, Has::begin_step) && !PERDURE_MISSHAPEN(end_step, Has::end_step);
   constexpr bool small = sizeof(K) <= integrator_bytes_max;
   static_assert(per_particle,
                 "perdure: an integrator needs `HD void before_forces(Particle& p, const Step& step) const`; "
                 "after_forces and enter have that form too");
   static_assert(measure, "perdure: write `HD void measure(const Particle& p, Sums& sums) const`");
   static_assert(global,
-                "perdure: start, begin_step and end_step have the form `HD void end_step(System& system)`");
+                "perdure: before_enter, start, begin_step and end_step have the form `HD void "
+                "end_step(System& system)`");
   static_assert(small, "perdure: an integrator's struct holds at most 1024 bytes");
   return per_particle && measure && global && small;
 }
@@ -153,6 +154,7 @@ template <class K>
 void add_integrator(KernelType& type) {
   auto& integrator = type.integrator;
   integrator.fused_rule = fused_rule_of<K>;
+  integrator.has_before_enter = Hooks<K>::before_enter;
   integrator.has_enter = Hooks<K>::enter;
   integrator.has_measure = Hooks<K>::measure;
   integrator.has_begin_step = Hooks<K>::begin_step;

@@ -13,7 +13,15 @@ inline constexpr std::size_t integrator_bytes_max = 1024;
 inline constexpr std::size_t integrator_sums_max = 16;
 
 // The hooks, which also tell their noise apart.
-enum class Hook : std::uint32_t { enter, before_forces, after_forces, start, begin_step, end_step };
+enum class Hook : std::uint32_t {
+  enter,
+  before_forces,
+  after_forces,
+  start,
+  begin_step,
+  end_step,
+  before_enter
+};
 
 template <class K>
 struct Hooks {
@@ -25,10 +33,11 @@ struct Hooks {
     k.after_forces(p, s);
   };
   static constexpr bool measure = requires(const K k, const Particle& p, Sums& s) { k.measure(p, s); };
+  static constexpr bool before_enter = requires(K k, System& s) { k.before_enter(s); };
   static constexpr bool start = requires(K k, System& s) { k.start(s); };
   static constexpr bool begin_step = requires(K k, System& s) { k.begin_step(s); };
   static constexpr bool end_step = requires(K k, System& s) { k.end_step(s); };
-  static constexpr bool global = start || begin_step || end_step;
+  static constexpr bool global = before_enter || start || begin_step || end_step;
   static constexpr bool needs_pressure = requires { requires K::needs_pressure; };
 };
 

@@ -81,6 +81,9 @@ struct GlobalLoop {
     }
 
     System system(pass.facts, *pass.measured, *pass.geometry, pass.report);
+    if constexpr (Hooks<K>::before_enter) {
+      if (pass.hook == Hook::before_enter) kernel.before_enter(system);
+    }
     if constexpr (Hooks<K>::start) {
       if (pass.hook == Hook::start) kernel.start(system);
     }

@@ -58,6 +58,7 @@ struct KernelType {
   } external;
 
   struct {
+    bool has_before_enter = false;
     bool has_enter = false, has_measure = false, has_begin_step = false, has_end_step = false;
     bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
     bool prescribes_motion = false;                               // its particles have no degrees of freedom
