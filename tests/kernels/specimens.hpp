@@ -81,7 +81,8 @@ struct Slider {
     const Real time = mobility * step.dt;
     p.move(time * p.force());
     p.rotate(time * p.torque());
-    const std::int64_t index = step.number == stray_at ? std::int64_t{1} << 40 : 0;
+    // Downwards, since an address beyond the highest gives SIGBUS or SIGSEGV by the register that holds it.
+    const std::int64_t index = step.number == stray_at ? -(std::int64_t{1} << 40) : 0;
     (&work[p])[index] = work[p] + time * (dot(p.force(), p.force()) + dot(p.torque(), p.torque()));
   }
   HD void measure(const Particle& p, Sums& sums) const { sums.add(total, static_cast<Real>(work[p])); }

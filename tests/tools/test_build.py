@@ -53,13 +53,13 @@ def test_only_what_is_new_compiles_even_from_a_built_engine(tmp_path):
 
 
 def test_errors_stay_short_and_the_old_engine_stays(tmp_path):
-    shutil.copy("/bin/true", "engine")
+    shutil.copy(ENGINE, "engine")
     mistakes = "".join(f"std::vector<int&> wrong_{n};\n" for n in range(30))
     write(tmp_path / "a.hpp", f"#include <vector>\nint first = undeclared;\n{mistakes}")
     log = perdure("build", "a.hpp", "-o", "engine", expect=2).stderr
     assert re.search(r"a\.hpp[:(]2\b.*undeclared", log) and "a.hpp does not compile" in log
     assert len(log.splitlines()) <= 10
-    assert perdure(engine=tmp_path / "engine").stdout == ""
+    assert (tmp_path / "engine").read_bytes() == ENGINE.read_bytes()
 
 
 def test_a_mistaken_shape_is_told_in_a_few_lines(tmp_path):
