@@ -120,7 +120,7 @@ int axes_of_idle_drift(const Analysis::Plan& plan, int wanted) {
     axes &= idle.axes;
     if (idle.doubt != nullptr) doubt = idle.doubt;
   }
-  if (axes != 0 && doubt != nullptr) {
+  if (axes != 0 && doubt != nullptr && !plan.model.is_trial) {
     plan.settings.refuse(fmt::format(
         "{}, so choose: remove_drift = true measures from the group's centre of mass, as suits a solid, and "
         "remove_drift = false from the box, as suits molecules that diffuse freely",

@@ -12,7 +12,7 @@ from support.engine import BUILD, loop, perdure, run, sets
 from support.outputs import assert_same_run, checkpoints, last_state
 
 HEAT = thermostat("langevin", 1.0)
-MELT = {"chains": 60, "chain_length": 8, "number_density": 0.8, "bond_length": 1.0, "temperature": 1.0}
+MELT = {"chains": 120, "chain_length": 4, "number_density": 0.8, "bond_length": 1.0, "temperature": 1.0}
 MELT |= {"types": {"A": {}, "B": {"mass": 2.0}}, "sequence": ["A", "B"]}
 FORCES = [
     {"kind": "cosine_core", "cutoff": 1.1, "a": 5.0, "bonded_weights": [0, 1, 1]},
