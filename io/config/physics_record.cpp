@@ -85,7 +85,8 @@ PhysicsRecord spelled_out(const Setting& root) {
   for (const char* name : {"system", "force"}) {
     if (const auto entry = root.find(name)) recorder.add(*entry, name);
   }
-  for (const Setting& stage : root.at("stage").list()) {
+  const Setting stages = root.at("stage");
+  for (const Setting& stage : stages.list()) {
     for (const Setting& entry : stage.entries()) {
       if (entry.name() != "name" && entry.name() != "equilibration_steps")
         recorder.add(unwrapped(entry), entry.key());

@@ -75,7 +75,8 @@ ConfigRevision::ConfigRevision(const RunRequest& request, const StoredConfig& pr
   changes_ = changes_between(root, present.as_written().finish());
   overridden_before_ = last.overridden_keys();
   last_final_step_ = request.config.model.start_step;
-  for (const Setting& stage : root.at("stage").list()) last_final_step_ += stage.at("steps").integer();
+  const Setting stages = root.at("stage");
+  for (const Setting& stage : stages.list()) last_final_step_ += stage.at("steps").integer();
 }
 
 bool ConfigRevision::is_overridden(const ConfigChange& change) const {
