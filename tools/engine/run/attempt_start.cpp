@@ -110,7 +110,8 @@ void Attempt::prepare() {
   watchdog.expect(Activity::unwatched);
   if (checkpoint) {
     resume_from(*checkpoint);
-    set_aside_edited_results(request_.directory, history_, *checkpoint, simulation(), resumed_tables_);
+    set_aside_edited_results(request_.directory, history_, *checkpoint, config_, simulation(),
+                             resumed_tables_);
     if (first_step_ < final_step_) require_host_memory(*planned_, wants_gpu(request_.device));
   } else if (!planned_) {
     plan_new_system();

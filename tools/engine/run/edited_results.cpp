@@ -1,5 +1,8 @@
 #include "tools/engine/run/edited_results.hpp"
 
+#include <algorithm>
+
+#include "io/config/toml.hpp"
 #include "io/results/analysis_files.hpp"
 #include "io/storage/thermo_log.hpp"
 #include "tools/engine/run/planned.hpp"
@@ -16,16 +19,13 @@ void restore_if_edited(const files::Path& path, const std::string& expected) {
                    kept.filename().string()));
 }
 
-std::optional<std::string> averages_at(const Checkpoint& checkpoint, const files::Path& directory,
-                                       const Simulation& simulation) {
-  try {
-    const Config last = StoredConfig::read(directory).value_or(StoredConfig(checkpoint)).load();
-    const ThermoMark mark = ThermoMark::from(checkpoint.marks);
-    check_thermo_log(directory / thermo_file_name, mark);
-    return Averager(directory, simulation.thermo_columns(), averaged_stages(last)).text_for(mark.rows);
-  } catch (const Failure&) {
-    return std::nullopt;  // the attempt deals with a damaged log or config
-  }
+// Another setting may give the same sums other columns.
+bool is_unchanged(const std::string& analysis, const Config& last, const Config& now) {
+  const auto text_in = [&](const Config& config) {
+    const auto spec = std::ranges::find(config.analyses, analysis, &AnalysisSpec::name);
+    return spec != config.analyses.end() ? toml_text(spec->settings) : "";
+  };
+  return text_in(last) == text_in(now);
 }
 
 }  // namespace
@@ -37,13 +37,23 @@ bool ended_in_order(const History& history) {
 }
 
 void set_aside_edited_results(const files::Path& directory, const History& history,
-                              const Checkpoint& checkpoint, const Simulation& simulation,
-                              const std::vector<AnalysisTable>& tables) {
+                              const Checkpoint& checkpoint, const Config& config,
+                              const Simulation& simulation, const std::vector<AnalysisTable>& tables) {
   if (!ended_in_order(history) || history.checkpoint_step != checkpoint.snapshot.step) return;
-  if (const auto text = averages_at(checkpoint, directory, simulation))
-    restore_if_edited(directory / averages_file_name, *text);
+  Config last;
+  std::string averages;
+  try {
+    last = StoredConfig::read(directory).value_or(StoredConfig(checkpoint)).load();
+    const ThermoMark mark = ThermoMark::from(checkpoint.marks);
+    check_thermo_log(directory / thermo_file_name, mark);
+    averages = Averager(directory, simulation.thermo_columns(), averaged_stages(last)).text_for(mark.rows);
+  } catch (const Failure&) {
+    return;  // the attempt deals with a damaged log or config
+  }
+  restore_if_edited(directory / averages_file_name, averages);
   for (const AnalysisTable& table : tables) {
-    if (!table.rows.empty()) restore_if_edited(analysis_path(directory, table.name), analysis_csv(table));
+    if (!table.rows.empty() && is_unchanged(table.name, last, config))
+      restore_if_edited(analysis_path(directory, table.name), analysis_csv(table));
   }
 }
 
