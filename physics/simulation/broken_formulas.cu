@@ -108,9 +108,8 @@ void check_field_formula(const KernelForce& force, const Stage& stage, const Mod
         if (!fault) continue;
         force.spec().settings.refuse(
             fmt::format("the energy or force differs between the faces of the periodic axis {}, and {}. Make "
-                        "the axis false in "
-                        "system.periodic, use \"constant_force\" for a uniform pull, or give the force "
-                        "allow_periodic = true",
+                        "the axis false in system.periodic, use \"constant_force\" for a uniform pull, or "
+                        "give the force allow_periodic = true",
                         "xyz"[axis], *fault));
       }
     }
