@@ -5,6 +5,7 @@ namespace perdure::eam {
 namespace {
 
 // Adds up a particle's density, in integers, and keeps the slope of its embedding energy.
+template <bool reads_fine_bits>
 struct Embed {
   ForceJob job;
   PairLaunch pairs;
@@ -24,7 +25,7 @@ struct Embed {
       const std::uint32_t other = pairs.list.at(slot, k) & NeighborView::slot_mask;
       const Site other_site = job.particles.sites[other];
       Vec3 separation = metric.separation(site, other_site);
-      if (pairs.reads_fine_bits) separation = job.particles.refined(separation, slot, other);
+      if constexpr (reads_fine_bits) separation = job.particles.refined(separation, slot, other);
       const Real r2 = dot(separation, separation);
       if (!(r2 < entry.cut.cutoff2) || other == slot) continue;
       const std::uint32_t source = tables.element_of_type[other_site.type].index;
@@ -46,7 +47,8 @@ struct Embed {
 }  // namespace
 
 void launch_loops(Device& device, const ForceJob& job, const PairLaunch& pairs) {
-  for_each(device, "eam densities", job.particles.count, Embed{job, pairs});
+  const auto embed = [&](const auto& loop) { for_each(device, "eam densities", job.particles.count, loop); };
+  pairs.reads_fine_bits ? embed(Embed<true>{job, pairs}) : embed(Embed<false>{job, pairs});
   launch_pairs<Tables>(device, job, pairs);
 }
 

@@ -11,7 +11,7 @@ inline constexpr int quads_ahead = 3;
 // This sets how many registers a thread gets. The narrow loops wait on memory, so they want many threads.
 template <class K>
 constexpr int resident_blocks(PairPath path) {
-  return is_narrow(path) ? 8 : DistanceKernel<K> ? 5 : 4;
+  return is_narrow(path) ? 8 : path == PairPath::wide || DistanceKernel<K> ? 5 : 4;
 }
 
 // A thread's share of one particle's list, to be read once from front to back.
