@@ -29,13 +29,13 @@ class Share {
 
   __device__ bool is_empty() const { return left_ == 0; }
 
+  __device__ uint4 front() const { return quad_; }
+
   // Also sends for the quads to come: memory takes longer to answer than a quad takes to work through.
-  __device__ __forceinline__ uint4 take() {
-    const uint4 quad = quad_;
+  __device__ __forceinline__ void pop() {
     next_ += stride_;
     load_if(--left_ > 0);
     if (left_ > quads_ahead) asm volatile("prefetch.global.L2 [%0];" ::"l"(next_ + quads_ahead * stride_));
-    return quad;
   }
 
  private:
@@ -71,18 +71,23 @@ __device__ __forceinline__ NarrowTotals narrow_totals(const ForceJob& job, const
   const Entry<K> only = job.entry<K>(0);
   const Entry<K>* row = &job.entry<K>(site.type * launch.types);
   while (!share.is_empty()) {
-    const uint4 quad = share.take();
+    const uint4 quad = share.front();
     const std::uint32_t others[4]{quad.x, quad.y, quad.z, quad.w};
     Site near[4];
+    bool is_other[4];
 #pragma unroll
-    for (int k = 0; k < 4; ++k) near[k] = load_site(job.particles.sites, others[k]);
+    for (int k = 0; k < 4; ++k) {
+      near[k] = load_site(job.particles.sites, others[k]);
+      is_other[k] = others[k] != slot;
+    }
+    share.pop();  // only now, so that the next quad can go into this one's registers
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
       const Vec3 separation = metric.separation<!upright>(site, near[k]);
       const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
-      const Real force_over_r = narrow_force_over_r<upright>(
-          one_type ? only : *mixed, dot(separation, separation), others[k] != slot,
-          upright ? Shift::none : launch.shift, launch.force_scale);
+      const Real force_over_r =
+          narrow_force_over_r<upright>(one_type ? only : *mixed, dot(separation, separation), is_other[k],
+                                       upright ? Shift::none : launch.shift, launch.force_scale);
       magnitudes.add(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
@@ -102,7 +107,8 @@ __device__ __forceinline__ PairTotals wide_totals(const ForceJob& job, const Pai
   PairTotals totals;
   PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   while (!share.is_empty()) {
-    uint4 others = share.take();
+    uint4 others = share.front();
+    share.pop();
 #pragma unroll 1
     for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
       add_pair<K, path>(job, launch, metric, slot, site, others.x, scales, magnitudes, totals);
