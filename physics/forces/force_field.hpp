@@ -35,8 +35,9 @@ class ForceField {
   int neighbor_capacity() const { return list_ ? static_cast<int>(list_->view().capacity) : 0; }
 
   void enter(Device& device, int stage, const Context& context);
-  // Before a stage's first evaluation, and after each one that took a census.
+  // For a stage's first evaluation, until its census tells whether they are needed.
   void read_fine_bits();
+  // After each evaluation that took one.
   void follow_census(Device& device, std::uint32_t particles, const Box& box);
   bool has_list_readers() const { return cutoff_ > 0; }
   void set_progress(Device& device, double progress);

@@ -5,7 +5,7 @@
 namespace perdure {
 
 // How the first pass of one pair force rounds. It follows from a census at fixed steps, and is saved, since
-// the last bits depend on it. The precision does not: a poor choice only makes more particles take a second
+// the last bits depend on it. A poor scale costs no precision: it only makes more particles take a second
 // pass.
 struct PairRounding {
   Real scale = 1;            // quanta in a unit of force
