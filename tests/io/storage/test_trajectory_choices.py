@@ -39,7 +39,7 @@ integrator = { kind = "langevin", temperature = 1.0, damping_time = 1.0 }
 [[stage]]
 steps = 40
 dt = 0.001
-integrator = { kind = "active_brownian", friction = 1.0, temperature = 1.0, speed = 1.0, rotational_diffusion = 1.0 }
+integrator = { kind = "active_brownian", friction = 1, temperature = 1, speed = 1, rotational_diffusion = 1 }
 
 [checkpoint]
 every = 10
