@@ -108,19 +108,25 @@ bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, 
     std::uint32_t checksum = 0;
     for (std::uint32_t slot = begin; slot < end; ++slot) {
       PairTotals::Scales scales(launch);
-      const auto add_up = [&] {
-        if constexpr (is_narrow(path)) {
-          const NarrowTotals narrow = narrow_loop.totals(slot, scales.force);
-          if (launch.fits_32_bits(narrow.magnitude)) return narrow.widened();
+      NarrowTotals narrow;
+      if constexpr (is_narrow(path)) {
+        narrow = narrow_loop.totals(slot, scales.force);
+        if (narrow.is_final(launch)) {
+          checksum += narrow.widened().checksum();
+          job.add_force(slot, narrow.force(launch.force_scale));
+          continue;
         }
-        return wide_totals<K, path>(job, launch, slot, scales);
-      };
+      }
       for (bool is_first_pass = true;; is_first_pass = false) {
-        const PairTotals totals = add_up();
+        const bool is_exact = is_narrow(path) && launch.fits_32_bits(narrow.magnitude);
+        const PairTotals totals =
+            is_exact ? narrow.widened() : wide_totals<K, path>(job, launch, slot, scales);
         if (is_first_pass) checksum += totals.checksum();
-        if (scales.refine<VectorKernel<K>, measure>(launch, totals)) continue;
-        job.add_force(slot, finish_totals<K, measure>(job, launch, slot, totals, scales));
-        break;
+        if (!scales.refine<VectorKernel<K>, measure>(launch, totals)) {
+          job.add_force(slot, finish_totals<K, measure>(job, launch, slot, totals, scales));
+          break;
+        }
+        if constexpr (is_narrow(path)) narrow = narrow_loop.totals(slot, scales.force);
       }
     }
     atomic_add(job.report.status->force_checksum, checksum);
