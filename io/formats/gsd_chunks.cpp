@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <span>
 
 #include "io/formats/conform.hpp"
 #include "runtime/failure.hpp"
@@ -86,8 +87,9 @@ GsdChunks::GsdChunks(const std::string& path) : file_(path) {
 void GsdChunks::select(std::int64_t frame) {
   const auto chunks_of = [&](std::int64_t index) {
     std::map<std::string, Entry> chunks;
-    for (const Entry& entry :
-         std::ranges::equal_range(entries_, static_cast<std::uint64_t>(index), {}, &Entry::frame))
+    const auto frame = static_cast<std::uint64_t>(index);
+    for (const Entry& entry : std::span(std::ranges::lower_bound(entries_, frame, {}, &Entry::frame),
+                                        std::ranges::upper_bound(entries_, frame, {}, &Entry::frame)))
       chunks[names_[entry.name]] = entry;
     return chunks;
   };
