@@ -87,9 +87,9 @@ GsdChunks::GsdChunks(const std::string& path) : file_(path) {
 void GsdChunks::select(std::int64_t frame) {
   const auto chunks_of = [&](std::int64_t index) {
     std::map<std::string, Entry> chunks;
-    const auto frame = static_cast<std::uint64_t>(index);
-    for (const Entry& entry : std::span(std::ranges::lower_bound(entries_, frame, {}, &Entry::frame),
-                                        std::ranges::upper_bound(entries_, frame, {}, &Entry::frame)))
+    const auto wanted = static_cast<std::uint64_t>(index);
+    for (const Entry& entry : std::span(std::ranges::lower_bound(entries_, wanted, {}, &Entry::frame),
+                                        std::ranges::upper_bound(entries_, wanted, {}, &Entry::frame)))
       chunks[names_[entry.name]] = entry;
     return chunks;
   };
