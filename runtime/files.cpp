@@ -133,6 +133,11 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) < 0 && errno != EINTR) fail_on("close", path_, errno);
 }
 
+bool is_same(const Path& a, const Path& b) {
+  std::error_code missing;
+  return std::filesystem::equivalent(a, b, missing);
+}
+
 bool exists(const Path& path) {
   struct stat status {};
   if (uninterrupted([&] { return ::stat(path.c_str(), &status); }) == 0) return true;

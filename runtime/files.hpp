@@ -56,6 +56,8 @@ class File {
 };
 
 bool exists(const Path& path);
+// Also through links. False if either is missing.
+bool is_same(const Path& a, const Path& b);
 std::optional<std::string> read(const Path& path);     // nothing if it is missing
 std::vector<std::string> list(const Path& directory);  // sorted names; none if it is missing
 

@@ -2,6 +2,7 @@
 
 #include "io/results/analysis_files.hpp"
 #include "io/storage/outputs.hpp"
+#include "io/text/words.hpp"
 
 namespace perdure {
 namespace {
@@ -16,12 +17,6 @@ files::Path unused_folder(const files::Path& directory) {
 std::vector<std::string> those_in(const files::Path& directory, std::vector<std::string> names) {
   std::erase_if(names, [&](const std::string& name) { return !files::exists(directory / name); });
   return names;
-}
-
-std::string listed(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
-  return text;
 }
 
 // Through files::File, so that the copy is durable and the watchdog sees it advance.
@@ -58,7 +53,7 @@ std::optional<std::string> move_aside(const files::Path& directory, const std::v
   for (const std::string& name : found) files::rename(directory / name, folder / name);
   files::sync_directory(folder);
   files::sync_directory(directory);
-  return fmt::format("moved {} into {}, to begin anew", listed(found), folder.string());
+  return fmt::format("moved {} into {}, to begin anew", comma_list(found), folder.string());
 }
 
 std::optional<std::string> copy_results_aside(const files::Path& directory) {
@@ -70,7 +65,7 @@ std::optional<std::string> copy_results_aside(const files::Path& directory) {
   files::sync_directory(draft);
   files::rename(draft, folder);
   files::sync_directory(directory);
-  return fmt::format("copied {} into {}", listed(found), folder.string());
+  return fmt::format("copied {} into {}", comma_list(found), folder.string());
 }
 
 std::optional<std::string> begin_anew(const files::Path& directory, const std::vector<std::string>& names) {

@@ -59,12 +59,13 @@ class Build final : public Command {
     for (const fs::path& folder : kit.paths("system_include")) ours.push_back(folder);
     for (const std::string& folder : include_options_) {
       if (!fs::is_directory(folder)) fail(Exit::bad_input, "-I {}: there is no such folder", folder);
-      if (std::ranges::none_of(ours, [&](const fs::path& known) { return same_file(known, folder); })) {
+      if (std::ranges::none_of(ours, [&](const fs::path& known) { return files::is_same(known, folder); })) {
         include_folders_.push_back(fs::absolute(folder));
       }
     }
     for (const std::string& header : headers_) {
-      if (std::ranges::any_of(sources_, [&](const auto& known) { return same_file(known.header(), header); }))
+      if (std::ranges::any_of(sources_,
+                              [&](const auto& known) { return files::is_same(known.header(), header); }))
         continue;
       check_source(sources_.emplace_back(header, include_folders_));
     }
@@ -93,7 +94,7 @@ class Build final : public Command {
     // Every engine holds that heading too, and no other program does.
     if (!fs::is_regular_file(output_) || InputFile(output_).head(mark.size()) != mark ||
         files::read(output_).value_or("").find(translation_unit_heading) == std::string::npos ||
-        same_file(output_, kit.prefix() / kit.words("program")[0])) {
+        files::is_same(output_, kit.prefix() / kit.words("program")[0])) {
       fail(Exit::bad_input, "-o {} would overwrite something that `perdure build` did not make", output_);
     }
   }
@@ -102,7 +103,7 @@ class Build final : public Command {
     if (sources_.size() != 1) fail(Exit::bad_input, "--emit-source takes one header");
     const std::string rule_file = output_ + ".d";
     if (std::ranges::any_of(sources_[0].files,
-                            [&](const fs::path& file) { return same_file(file, rule_file); })) {
+                            [&](const fs::path& file) { return files::is_same(file, rule_file); })) {
       fail(Exit::bad_input, "-o {} would overwrite the input {}", output_, rule_file);
     }
     write_text(output_, sources_[0].translation_unit(kit.prefix()));

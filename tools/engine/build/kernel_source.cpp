@@ -6,6 +6,7 @@
 
 #include "io/text/words.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/files.hpp"
 #include "tools/engine/build/shell.hpp"
 
 namespace perdure {
@@ -64,7 +65,8 @@ KernelSource::KernelSource(const fs::path& header, const std::vector<fs::path>& 
         continue;
       }
       const auto file = resolve(operand, files[index], include_folders);
-      if (!file || std::ranges::any_of(files, [&](const fs::path& known) { return same_file(known, *file); }))
+      if (!file ||
+          std::ranges::any_of(files, [&](const fs::path& known) { return files::is_same(known, *file); }))
         continue;
       files.push_back(*file);
       texts.push_back(contents_of(*file));

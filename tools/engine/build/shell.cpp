@@ -30,11 +30,6 @@ void write_text(const fs::path& file, const std::string& text) {
   if (!stream) fail(Exit::io_failed, "cannot write {}: {}", file.string(), std::strerror(errno));
 }
 
-bool same_file(const fs::path& a, const fs::path& b) {
-  std::error_code missing;
-  return fs::equivalent(a, b, missing);
-}
-
 std::string hash_of(const Words& texts) {
   std::string all;
   for (const std::string& text : texts) all += fmt::format("{}:{}", text.size(), text);

@@ -15,8 +15,6 @@ inline void append(Words& words, const Words& more) { words.insert(words.end(), 
 
 std::string contents_of(const std::filesystem::path& file);
 void write_text(const std::filesystem::path& file, const std::string& text);
-// False if either is missing.
-bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 // 32 hex digits over the texts and their boundaries.
 std::string hash_of(const Words& texts);

@@ -26,11 +26,6 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, unknown);
 }
 
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  std::error_code unknown;
-  return fs::equivalent(first, second, unknown);
-}
-
 bool holds_a_run(const fs::path& folder) {
   return is_there(journal_path(folder)) ||
          (is_there(checkpoint_folder(folder)) && is_there(resolved_config_path(folder)));
@@ -59,7 +54,7 @@ bool is_input_of_run(const fs::path& file, const fs::path& directory) {
   if (!is_there(config)) return false;
   try {
     return std::ranges::any_of(files_named_in(read_config_draft(config, directory, {}).finish()),
-                               [&](const fs::path& input) { return is_same_file(input, file); });
+                               [&](const fs::path& input) { return files::is_same(input, file); });
   } catch (const Failure&) {
     return false;  // it is somebody else's, or damaged
   }
@@ -106,7 +101,7 @@ void check_output_file(const OutputFile& output) {
   if (belongs_to_a_run(file))
     refuse(fmt::format("that would replace a file of a run, which is no {}", output.kind));
   if (!is_there(file)) return;
-  if (std::ranges::any_of(output.inputs, [&](const fs::path& input) { return is_same_file(input, file); }))
+  if (std::ranges::any_of(output.inputs, [&](const fs::path& input) { return files::is_same(input, file); }))
     refuse("that would replace an input of this command");
   if (const auto run = run_that_reads(file, output.runs))
     refuse("that would replace an input of the run " + printable(run->string(), 1000));

@@ -29,8 +29,7 @@ bool any_overlaps(const std::vector<std::string>& keys, const std::string& key) 
 }
 
 bool is_own_resolved_config(const RunRequest& request) {
-  std::error_code unknown;
-  return std::filesystem::equivalent(request.config_path, resolved_config_path(request.directory), unknown);
+  return files::is_same(request.config_path, resolved_config_path(request.directory));
 }
 
 // resolved.toml is newer than the checkpoint's copy, unless it is lost, spoilt, or itself what was edited.

@@ -36,8 +36,7 @@ std::vector<files::Path> outputs_present(const Config& config, const files::Path
 bool lies_within(const files::Path& input, const files::Path& output) {
   std::error_code unknown;
   const files::Path path = std::filesystem::canonical(input, unknown);
-  return !unknown && (std::filesystem::equivalent(path, output, unknown) ||
-                      std::filesystem::equivalent(path.parent_path(), output, unknown));
+  return !unknown && (files::is_same(path, output) || files::is_same(path.parent_path(), output));
 }
 
 void refuse_inputs_among(const Setting& setting, const std::vector<files::Path>& outputs) {
