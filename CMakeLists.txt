@@ -22,16 +22,16 @@ perdure_floor(io perdure_physics perdure_file_libraries)
 perdure_precompile(perdure_runtime)
 target_precompile_headers(perdure_physics REUSE_FROM perdure_runtime)
 perdure_precompile(perdure_io)
-set_source_files_properties(io/trajectory/h5md_layout.cpp
+set_source_files_properties(io/output/trajectory/h5md_layout.cpp
   PROPERTIES COMPILE_DEFINITIONS PERDURE_VERSION="${PROJECT_VERSION}")
 
 # Other files see only fmt's declarations, which halves their compile time.
-set_source_files_properties(runtime/fmt_definitions.cpp
+set_source_files_properties(runtime/os/fmt_definitions.cpp
   PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions SKIP_PRECOMPILE_HEADERS ON)
 
 # Most tests spend their time in these loops, which are quick to optimise.
 if(PERDURE_SANITIZE)
-  set_source_files_properties(physics/library/pairs/lj.cu physics/kernels/pair_lanes.cpp physics/neighbors/cpu_build.cpp
+  set_source_files_properties(physics/library/pairs/lj.cu physics/loops/pair_lanes.cpp physics/neighbors/cpu_build.cpp
     PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 

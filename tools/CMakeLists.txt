@@ -1,10 +1,11 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 
 # `perdure sweep` makes its job scripts from the template, also in a user's engine that lies anywhere.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh)
 file(READ templates/slurm.sh slurm_template)
 file(CONFIGURE OUTPUT slurm_template.cpp @ONLY CONTENT [[
-namespace perdure {
+namespace perdure::engine {
 extern const char* const slurm_template = R"script(@slurm_template@)script";
 }
 ]])
@@ -27,5 +28,5 @@ target_link_libraries(perdure_main PRIVATE perdure_options perdure_warnings)
 add_dependencies(perdure perdure_main)
 
 configure_file(perdure-loop ${PROJECT_BINARY_DIR}/bin/perdure-loop COPYONLY)
-include(cmake/kit.cmake)
+include(cmake/sdk.cmake)
 include(cmake/package.cmake)

@@ -1,3 +1,3 @@
-#include "tools/engine/cli/command.hpp"
+#include "tools/commands/command.hpp"
 
-int main(int argc, char** argv) { perdure::run_command_line(argc, argv); }
+int main(int argc, char** argv) { perdure::engine::run_command_line(argc, argv); }

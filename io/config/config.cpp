@@ -6,12 +6,12 @@
 
 #include "io/config/system_spec.hpp"
 #include "io/config/toml.hpp"
-#include "io/formats/conform.hpp"
-#include "runtime/duration.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/tuned.hpp"
+#include "io/formats/reader_support.hpp"
+#include "runtime/os/duration.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/recovery/tuned.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Kind = Setting::Kind;
@@ -192,4 +192,4 @@ Config config_from(const Setting& root) {
   return config;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

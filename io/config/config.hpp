@@ -7,11 +7,11 @@
 
 #include "io/config/trajectory_settings.hpp"
 #include "physics/analysis/spec.hpp"
-#include "physics/simulation/model.hpp"
 #include "physics/system/configuration.hpp"
-#include "runtime/setting.hpp"
+#include "physics/system/model.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Exactly one of the two intervals is set.
 struct CheckpointSettings {
@@ -51,4 +51,4 @@ Configuration build_system(const Config& config);
 // The config with its overrides as TOML, every `file` absolute, so that it loads from any folder.
 std::string resolved_toml(const Config& config);
 
-}  // namespace perdure
+}  // namespace perdure::engine

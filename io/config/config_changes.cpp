@@ -4,7 +4,7 @@
 
 #include "io/config/toml.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 void visit_values(const Setting& setting, const auto& visit) {
@@ -36,4 +36,4 @@ bool keys_overlap(std::string_view a, std::string_view b) {
   return b.starts_with(a) && (a.size() == b.size() || b[a.size()] == '.');
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/setting.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct ConfigChange {
   std::string key;            // with items by index: "stage.1.integrator.temperature"
@@ -20,4 +20,4 @@ std::vector<ConfigChange> changes_between(const Setting& before, const Setting& 
 // Whether two keys are the same, or one lies within the other.
 bool keys_overlap(std::string_view a, std::string_view b);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,7 +4,7 @@
 #include "io/text/input_file.hpp"
 #include "io/text/line_reader.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::size_t config_bytes_max = std::size_t{16} << 20;
@@ -34,4 +34,4 @@ Draft read_config_draft(const std::string& path, const std::string& folder,
   return root;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,9 +5,9 @@
 
 #include "io/config/toml.hpp"
 #include "physics/kernels/registry.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Keys, as TOML, for each table of one of these kinds.
@@ -90,7 +90,7 @@ void ignore_too(Draft& system, const std::vector<std::string>& names) {
 
 }  // namespace
 
-void say_old_defaults(Draft& root) {
+void add_old_defaults(Draft& root) {
   say_unless_said(root, "allow_unused_keys = true");
   const Draft* units = root.find("units");
   const bool has_units = units != nullptr && units->text != "reduced";
@@ -122,4 +122,4 @@ void say_old_defaults(Draft& root) {
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

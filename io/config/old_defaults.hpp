@@ -1,12 +1,12 @@
 // What release 0.1.0 assumed where a config said nothing, so that its runs keep the physics they began with.
 #pragma once
 
-#include "runtime/setting_draft.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Writes each default that has changed since into the config, unless the config has that key. Anything
 // malformed is left for config_from to refuse.
-void say_old_defaults(Draft& root);
+void add_old_defaults(Draft& root);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,9 +4,9 @@
 
 #include "io/config/toml.hpp"
 #include "io/text/words.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Kind = Setting::Kind;
@@ -166,4 +166,4 @@ void apply_override(Draft& root, std::string_view assignment, const std::string&
   place = std::move(value);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/setting_draft.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The key that a KEY=VALUE has set in this config, with items by index and not by name.
 std::string overridden_key(Draft root, std::string_view assignment);
 
-}  // namespace perdure
+}  // namespace perdure::engine

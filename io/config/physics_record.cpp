@@ -7,9 +7,9 @@
 #include "io/config/toml.hpp"
 #include "io/text/input_file.hpp"
 #include "io/text/words.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Kind = Setting::Kind;
@@ -229,8 +229,8 @@ PhysicsRecord parse_record(std::string_view text) {
   return record;
 }
 
-PhysicsRecord restated(PhysicsRecord saved, const Setting& saved_config, const PhysicsRecord& current,
-                       const Setting& current_config) {
+PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_config,
+                                    const PhysicsRecord& current, const Setting& current_config) {
   const PhysicsRecord before = spelled_out(saved_config), now = spelled_out(current_config);
   const auto is_unchanged = [&](const std::string& key) {
     const PhysicsRecord entries = entries_at(before, key);
@@ -266,4 +266,4 @@ PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, st
        step, list);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

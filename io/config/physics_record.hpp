@@ -7,7 +7,7 @@
 
 #include "io/config/config.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Everything in a config that decides the state or the output files: key -> canonical value.
 using PhysicsRecord = std::map<std::string, std::string>;
@@ -22,12 +22,12 @@ PhysicsRecord parse_record(std::string_view text);
 
 // A record leaves out defaults. This gives one that was made under other defaults in today's terms, for
 // check_resume. `saved_config` is the config that it was made from, with the old defaults written in.
-PhysicsRecord restated(PhysicsRecord saved, const Setting& saved_config, const PhysicsRecord& current,
-                       const Setting& current_config);
+PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_config,
+                                    const PhysicsRecord& current, const Setting& current_config);
 
 // Exit 2, naming the key and both values, unless a run with the `current` record from the start would have
 // reached the checkpoint's state. `step` and `stage` are the Snapshot's. Returns the record for later
 // checkpoints: the current one, with the saved hash of a system file that is gone.
 PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage);
 
-}  // namespace perdure
+}  // namespace perdure::engine

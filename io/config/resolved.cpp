@@ -4,9 +4,9 @@
 
 #include "io/config/config.hpp"
 #include "io/config/toml.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Kind = Setting::Kind;
@@ -73,4 +73,4 @@ std::string resolved_toml(const Config& config) {
   return values + tables + lists;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

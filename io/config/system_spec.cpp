@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "io/formats/conform.hpp"
-#include "io/formats/time_units.hpp"
-#include "runtime/failure.hpp"
+#include "io/config/time_units.hpp"
+#include "io/formats/reader_support.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // The ways to make a system. The first key of each chooses it.
@@ -145,7 +145,7 @@ double distance_or_zero(const Setting& system, const char* key) {
   return system.real_or(key, 0);
 }
 
-Scatter read_scatter(const Setting& system) {
+RandomParticles read_scatter(const Setting& system) {
   const auto count = static_cast<std::size_t>(system.at("particles").integer_in(1, particles_max));
   return {built_box(system, static_cast<double>(count)), count, distance_or_zero(system, "min_distance")};
 }
@@ -312,4 +312,4 @@ SystemSpec read_system_spec(const Setting& system) {
   return spec;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -8,9 +8,9 @@
 
 #include "io/formats/readers.hpp"
 #include "physics/builders/builders.hpp"
-#include "runtime/setting.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct TypeSpec {
   std::string name;
@@ -31,7 +31,7 @@ struct FileSpec {
 
 // The [system] table, checked as far as it can be without opening a file.
 struct SystemSpec {
-  std::variant<Crystal, Scatter, Chains, FileSpec> source;
+  std::variant<Crystal, RandomParticles, Chains, FileSpec> source;
   std::vector<TypeSpec> types;          // sorted by name
   std::vector<std::uint32_t> sequence;  // of types along a chain; empty for a mixture of whole chains
   std::optional<double> temperature;
@@ -48,4 +48,4 @@ SystemSpec read_system_spec(const Setting& system);
 Vector3<std::int32_t> read_periodic(const Setting& periodic, int dimensions);
 Vector3<std::int32_t> read_counts(const Setting& counts, int dimensions);
 
-}  // namespace perdure
+}  // namespace perdure::engine

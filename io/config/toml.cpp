@@ -25,10 +25,10 @@
 
 #include <algorithm>
 
-#include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // The place just after the string or comment that starts at `at`.
@@ -117,4 +117,4 @@ Draft parse_toml(std::string_view text, const std::shared_ptr<const SettingSourc
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

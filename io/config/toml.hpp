@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/setting_draft.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Tables and arrays nest no deeper than this.
 inline constexpr int nesting_max = 24;
@@ -41,4 +41,4 @@ inline bool is_file_key(const Setting& setting) {
   return setting.name() == "file" && setting.kind() == Setting::Kind::text;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

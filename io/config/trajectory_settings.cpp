@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::int64_t schedule_base_max = 1'000'000, frames_per_power_max = 1000;
@@ -65,4 +65,4 @@ TrajectorySettings read_trajectory(const Setting& table, std::int64_t start_step
   return settings;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "io/trajectory/frame_fields.hpp"
-#include "io/trajectory/frame_schedule.hpp"
-#include "runtime/setting.hpp"
+#include "io/config/frame_fields.hpp"
+#include "io/config/frame_schedule.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct TrajectorySettings {
   enum class Format { h5md, gsd };
@@ -25,4 +25,4 @@ struct TrajectorySettings {
 // From the [trajectory] table. No interval is longer than `steps_max`.
 TrajectorySettings read_trajectory(const Setting& table, std::int64_t start_step, std::int64_t steps_max);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 struct Element {
@@ -57,4 +57,4 @@ std::string_view element_symbol(std::int64_t atomic_number) {
   return elements[static_cast<std::size_t>(atomic_number - 1)].symbol;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace perdure {
+namespace perdure::engine {
 
 // The standard atomic weight of an element such as "Cu", up to uranium.
 std::optional<double> atomic_weight(std::string_view symbol);
@@ -18,4 +18,4 @@ std::string_view element_symbol(std::int64_t atomic_number);
 // counts only if all the names are elements.
 std::vector<int> atomic_numbers_of(const std::vector<std::string>& type_names);
 
-}  // namespace perdure
+}  // namespace perdure::engine

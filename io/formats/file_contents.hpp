@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "physics/system/configuration.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The fields that a file may have wrong and still serve a run that does not use them.
 enum class OptionalField { masses, velocities, diameters, orientations, charges };
@@ -47,4 +47,4 @@ struct FileContents {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

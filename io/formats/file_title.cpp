@@ -6,7 +6,7 @@
 #include "io/text/words.hpp"
 #include "physics/system/units.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 std::string units_named(std::string_view word) {
   constexpr std::array<std::string_view, 8> names{"reduced", "real",     "metal", "si",
@@ -45,4 +45,4 @@ std::string title_ending(const FileContents& contents) {
                      flag(2));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

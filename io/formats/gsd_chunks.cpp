@@ -5,10 +5,10 @@
 #include <cstring>
 #include <span>
 
-#include "io/formats/conform.hpp"
-#include "runtime/failure.hpp"
+#include "io/formats/reader_support.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 struct Header {
@@ -191,4 +191,4 @@ std::vector<std::string> GsdChunks::unused() const {
   return names;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

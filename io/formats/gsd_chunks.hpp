@@ -8,7 +8,7 @@
 
 #include "io/text/input_file.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The named arrays of one frame of a GSD file, and those of frame 0 that it inherits.
 class GsdChunks {
@@ -62,4 +62,4 @@ class GsdChunks {
   std::vector<std::string> used_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "io/formats/conform.hpp"
 #include "io/formats/file_title.hpp"
 #include "io/formats/gsd_chunks.hpp"
+#include "io/formats/reader_support.hpp"
 #include "io/formats/readers.hpp"
 #include "physics/builders/builders.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr const char* id_log = "log/particles/id";
@@ -221,4 +221,4 @@ std::unique_ptr<FrameSource> open_gsd_frames(const std::string& path) {
   return std::make_unique<GsdFrames>(path);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "io/formats/conform.hpp"
+#include "io/formats/reader_support.hpp"
 #include "io/formats/readers.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Closes what HDF5 has opened.
@@ -215,4 +215,4 @@ std::unique_ptr<FrameSource> open_h5md_frames(const std::string& path) {
   return std::make_unique<H5mdFrames>(path);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

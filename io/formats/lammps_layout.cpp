@@ -4,10 +4,10 @@
 #include <set>
 
 #include "io/formats/readers.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/setting.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure::lammps {
+namespace perdure::engine::lammps {
 namespace {
 
 // A header line is some numbers, then a keyword.
@@ -305,4 +305,4 @@ AtomColumns find_columns(LineReader& reader, const StyleClues& clues) {
   return columns;
 }
 
-}  // namespace perdure::lammps
+}  // namespace perdure::engine::lammps

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "io/formats/conform.hpp"
+#include "io/formats/reader_support.hpp"
 
 // What a LAMMPS data file's header says, and how the columns of its Atoms section are found.
-namespace perdure::lammps {
+namespace perdure::engine::lammps {
 
 // Atoms are at [0], and terms of n members at [n - 1].
 struct Family {
@@ -72,4 +72,4 @@ struct StyleClues {
 // The reader stands at the first row of Atoms.
 AtomColumns find_columns(LineReader& reader, const StyleClues& clues);
 
-}  // namespace perdure::lammps
+}  // namespace perdure::engine::lammps

@@ -5,10 +5,10 @@
 #include "io/formats/file_title.hpp"
 #include "io/formats/lammps_layout.hpp"
 #include "io/formats/readers.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/setting.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using lammps::at_section;
@@ -246,4 +246,4 @@ FileContents read_lammps_data(const std::string& path, const std::string& atom_s
   return DataFile(path, atom_style, ignores_other_styles).read();
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

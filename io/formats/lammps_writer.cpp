@@ -2,7 +2,7 @@
 #include "io/formats/lammps_layout.hpp"
 #include "io/formats/writers.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using lammps::families;
@@ -139,4 +139,4 @@ std::unique_ptr<FrameSink> open_lammps_export(const files::Path& path) {
   return std::make_unique<LammpsExport>(path);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -9,7 +9,7 @@
 #include "io/formats/file_contents.hpp"
 
 // Each reader refuses a wrong file with exit 2. What depends on the run is left to build_system.
-namespace perdure {
+namespace perdure::engine {
 
 enum class FileFormat { lammps, gsd, xyz, checkpoint, h5md };
 inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint", "h5md"};
@@ -48,4 +48,4 @@ class FrameSource {
 std::unique_ptr<FrameSource> open_gsd_frames(const std::string& path);
 std::unique_ptr<FrameSource> open_h5md_frames(const std::string& path);
 
-}  // namespace perdure
+}  // namespace perdure::engine

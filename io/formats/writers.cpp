@@ -3,10 +3,10 @@
 #include <set>
 
 #include "io/text/words.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 void TextOutput::flush() {
   file_.write_at(written_, text_);
@@ -50,4 +50,4 @@ Box with_thickness(Box box) {
   return box;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "io/formats/readers.hpp"
-#include "runtime/files.hpp"
+#include "runtime/os/files.hpp"
 
 // Numbers are written with the digits that read back to the same bits. A file appears whole or not at all.
 // Each writer warns of what its format cannot hold.
-namespace perdure {
+namespace perdure::engine {
 
 // Is shown the finished draft before that takes the file's place, and may refuse it by throwing.
 using DraftCheck = std::function<void(const files::Path& draft)>;
@@ -68,4 +68,4 @@ void say_left_out(const files::Path& path, const std::vector<std::string>& parts
 // The box as files hold it: a flat one is centred on z = 0.
 Box with_thickness(Box box);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Edges = std::array<Vec3d, 3>;
@@ -68,4 +68,4 @@ void set_xyz_box(FileContents& contents, const XyzHeader& header, const XyzOptio
   contents.states_origin = header.has_origin;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,7 +6,7 @@
 
 #include "io/formats/file_title.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Removes a key or a value from the front: a bare word, or a text in quotes or brackets.
@@ -173,4 +173,4 @@ XyzHeader parse_xyz_header(const LineReader& reader) {
   return header;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

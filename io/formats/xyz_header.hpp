@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "io/formats/conform.hpp"
+#include "io/formats/reader_support.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // What the second line of an extended XYZ frame says.
 struct XyzHeader {
@@ -34,4 +34,4 @@ struct XyzHeader {
 // Reads the reader's line.
 XyzHeader parse_xyz_header(const LineReader& reader);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <map>
 
+#include "io/config/time_units.hpp"
 #include "io/formats/elements.hpp"
 #include "io/formats/readers.hpp"
-#include "io/formats/time_units.hpp"
 #include "io/formats/xyz_cell.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -230,4 +230,4 @@ FileContents read_xyz(const std::string& path, const XyzOptions& options) {
   return XyzFrame(reader, options).read();
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,12 +4,12 @@
 #include <functional>
 #include <set>
 
+#include "io/config/time_units.hpp"
 #include "io/formats/elements.hpp"
-#include "io/formats/time_units.hpp"
 #include "io/formats/writers.hpp"
 #include "physics/system/electronvolt.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 struct XyzColumn {
@@ -128,4 +128,4 @@ std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path) {
   return std::make_unique<XyzWriter>(path);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,7 +6,7 @@
 #include "io/storage/hdf5_file.hpp"
 #include "io/storage/seal.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr SealKind checkpoint_seal{"checkpoint", checkpoint_format_version};
@@ -152,4 +152,4 @@ std::vector<CheckpointFile> list_checkpoints(const files::Path& run_directory) {
   return found;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "io/storage/integrity.hpp"
-#include "runtime/files.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/os/files.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 inline constexpr int checkpoint_format_version = 2;
 
@@ -52,4 +52,4 @@ std::vector<CheckpointFile> list_checkpoints(const files::Path& run_directory);
 // As above, and Damaged if the file holds another step than its name says.
 Checkpoint read_checkpoint(const CheckpointFile& file);
 
-}  // namespace perdure
+}  // namespace perdure::engine

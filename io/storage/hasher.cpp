@@ -7,7 +7,7 @@
 
 #include "io/storage/integrity.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 Hasher::Hasher(std::uint64_t seed) : state_(XXH3_createState(), XXH3_freeState) {
   if (!state_) throw std::bad_alloc();
@@ -34,4 +34,4 @@ std::string Hasher::hex() const {
 
 std::uint64_t Hasher::low_half() const { return XXH3_128bits_digest(state_.get()).low64; }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,11 +5,11 @@
 #include <span>
 #include <string>
 
-#include "runtime/files.hpp"
+#include "runtime/os/files.hpp"
 
 struct XXH3_state_s;
 
-namespace perdure {
+namespace perdure::engine {
 
 struct Extent {
   std::uint64_t offset = 0, bytes = 0;
@@ -31,4 +31,4 @@ class Hasher {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

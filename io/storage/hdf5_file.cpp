@@ -15,7 +15,7 @@
 // with it. HDF5 calls it only if HDF5_DRIVER names that driver.
 extern "C" hid_t H5FD_ros3_init() { return H5I_INVALID_HID; }  // NOLINT(readability-identifier-naming)
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 static_assert(std::is_same_v<hid_t, std::int64_t>);
@@ -332,4 +332,4 @@ std::string Hdf5File::get_text(const std::string& object, const std::string& key
   return without_padding(std::move(bytes));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "io/storage/hasher.hpp"
-#include "runtime/files.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/os/files.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 using Shape = std::vector<std::size_t>;  // empty for a single number
 
@@ -102,4 +102,4 @@ class Hdf5File {
   Id file_ = -1;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

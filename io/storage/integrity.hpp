@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/failure.hpp"
-#include "runtime/files.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/files.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The file is not as it was written. Exit 66.
 struct Damaged : Failure {
@@ -37,4 +37,4 @@ inline std::uint64_t mark_or_zero(const Marks& marks, const std::string& name) {
   return found == marks.end() ? 0 : found->second;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

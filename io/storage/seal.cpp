@@ -4,7 +4,7 @@
 
 #include "io/storage/integrity.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::string_view hash_key = "xxh3-128 ";
@@ -89,4 +89,4 @@ std::vector<Extent> check_seal(const files::File& file, SealKind kind) {
 
 int sealed_version(const files::File& file) { return parse(seal_block_of(file)).version; }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "io/storage/hasher.hpp"
-#include "runtime/files.hpp"
+#include "runtime/os/files.hpp"
 
 // HDF5 can crash on a damaged file, or read it wrongly. So each of ours starts with a few lines of text, in a
 // block that HDF5 leaves to its user, and these vouch for the rest. docs/files.md gives the layout.
-namespace perdure {
+namespace perdure::engine {
 
 inline constexpr std::size_t seal_bytes = 1024;
 
@@ -26,4 +26,4 @@ std::vector<Extent> check_seal(const files::File& file, SealKind kind);
 
 int sealed_version(const files::File& file);  // of a file whose seal has been checked
 
-}  // namespace perdure
+}  // namespace perdure::engine

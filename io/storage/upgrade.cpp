@@ -4,7 +4,7 @@
 
 #include "physics/system/array_names.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 void multiply_out(Snapshot& state, const char* name, double quantum) {
@@ -19,7 +19,7 @@ void multiply_out(Snapshot& state, const char* name, double quantum) {
 
 }  // namespace
 
-Snapshot upgraded(Snapshot state) {
+Snapshot upgrade_snapshot(Snapshot state) {
   const Array* saved = state.find("stage/quanta");
   if (saved == nullptr) return state;
   const auto quanta = saved->as<const double>();
@@ -28,4 +28,4 @@ Snapshot upgraded(Snapshot state) {
   return state;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/snapshot.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // A saved state in today's arrays. Format 1 holds forces and torques as integers, beside their quanta.
-Snapshot upgraded(Snapshot state);
+Snapshot upgrade_snapshot(Snapshot state);
 
-}  // namespace perdure
+}  // namespace perdure::engine

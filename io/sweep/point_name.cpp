@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "io/config/toml.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::size_t spelling_max = 32, spelt_name_max = 110;
@@ -100,4 +100,4 @@ std::int64_t point_seed(std::int64_t base_seed, const std::string& name) {
   return static_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()) >> 16);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -7,7 +7,7 @@
 #include "io/sweep/sweep.hpp"
 
 // Names and seeds are a promise: a sweep that is begun must find its points again.
-namespace perdure {
+namespace perdure::engine {
 
 void choose_labels(std::vector<SweptKey>& keys);
 
@@ -19,4 +19,4 @@ std::string point_name(const std::vector<SweptKey>& keys, const std::vector<Sett
 // Of 48 bits, which JSON readers and spreadsheets keep whole.
 std::int64_t point_seed(std::int64_t base_seed, const std::string& name);
 
-}  // namespace perdure
+}  // namespace perdure::engine

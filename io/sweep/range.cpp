@@ -6,9 +6,9 @@
 
 #include "io/sweep/sweep.hpp"
 #include "runtime/exact/exponentials.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr int linear_digits = 9, logarithmic_digits = 6;
@@ -92,4 +92,4 @@ std::vector<Setting> values_of_range(const Setting& range) {
   return values;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -9,9 +9,9 @@
 #include "io/sweep/point_name.hpp"
 #include "io/sweep/range.hpp"
 #include "io/text/words.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::size_t swept_keys_max = 64;
@@ -194,10 +194,10 @@ Config Sweep::config_of(const SweepPoint& point) const {
     place = std::move(value);
   }
   root.set("seed", point.seed);
-  if (has_old_defaults_) say_old_defaults(root);
+  if (has_old_defaults_) add_old_defaults(root);
   return config_from(root.finish());
 }
 
 std::string Sweep::resolved() const { return resolved_toml({.root = whole_}); }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "io/config/config.hpp"
-#include "runtime/setting_draft.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 inline constexpr std::size_t sweep_points_max = 100'000;
 
@@ -38,7 +38,7 @@ class Sweep {
   const std::vector<SweepPoint>& points() const { return points_; }
   const SweepPoint& point_named(const std::string& name_or_number) const;
 
-  // For a sweep that 0.1.0 began: every point's config then has had say_old_defaults.
+  // For a sweep that 0.1.0 began: every point's config then has had add_old_defaults.
   void keep_old_defaults() { has_old_defaults_ = true; }
   bool has_old_defaults() const { return has_old_defaults_; }
 
@@ -56,4 +56,4 @@ class Sweep {
   bool has_old_defaults_ = false;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,9 +3,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Some spreadsheets trim a cell before they look at it.
@@ -90,4 +90,4 @@ bool read_csv(const files::Path& path, const std::function<void(CsvRow)>& on_row
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

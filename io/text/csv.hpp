@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/files.hpp"
+#include "runtime/os/files.hpp"
 
 // The CSV files that the engine writes: a row is a line.
-namespace perdure {
+namespace perdure::engine {
 
 // A user's text as a cell, which a spreadsheet will not take for a formula.
 std::string csv_text(std::string_view text);
@@ -28,4 +28,4 @@ double number_in_cell(std::string_view cell);
 using CsvRow = std::span<const std::string_view>;
 bool read_csv(const files::Path& path, const std::function<void(CsvRow)>& on_row);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -10,10 +10,10 @@
 #include <cstring>
 #include <vector>
 
-#include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // O_NONBLOCK, because opening a FIFO would wait for a writer.
 InputFile::InputFile(const std::string& path)
@@ -67,4 +67,4 @@ std::string InputFile::hash() const {
 
 void InputFile::refuse(std::string_view why) const { fail(Exit::bad_input, "{}: {}", name_, why); }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace perdure {
+namespace perdure::engine {
 
 // A user's file, open for reading. Exit 2 if it is missing, forbidden or no regular file; 74 if a read fails.
 class InputFile {
@@ -35,4 +35,4 @@ class InputFile {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

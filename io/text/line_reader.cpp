@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr unsigned block_bytes = 1U << 17;
@@ -109,4 +109,4 @@ void LineReader::refuse_at(std::int64_t line, std::string_view why) const {
   fail(Exit::bad_input, "{}:{}: {}", name(), line, why);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -11,7 +11,7 @@
 
 struct gzFile_s;
 
-namespace perdure {
+namespace perdure::engine {
 
 // The lines of a text file, gzipped or not, without a byte-order mark or line ends (LF, CRLF or CR).
 // Every mistake is exit 2 with the file and the line. A view lasts until the reader moves on.
@@ -62,4 +62,4 @@ class LineReader {
 // Why bytes that start like this are not UTF-8 text, or nothing.
 std::string_view encoding_problem(std::string_view start);
 
-}  // namespace perdure
+}  // namespace perdure::engine

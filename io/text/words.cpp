@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 std::string_view without_plus(std::string_view word) {
@@ -81,4 +81,4 @@ void split_words(std::string_view text, std::vector<std::string_view>& words) {
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

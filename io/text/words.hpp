@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/quote.hpp"
+#include "runtime/os/quote.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The whole word as a finite number, in any locale. Takes a leading + and Fortran's 1.0D+00.
 std::optional<double> parse_real(std::string_view word);
@@ -25,4 +25,4 @@ std::string comma_list(const std::vector<std::string>& parts);
 // Replaces `words` with the parts of the text between spaces, tabs and no-break spaces.
 void split_words(std::string_view text, std::vector<std::string_view>& words);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,10 +5,10 @@
 
 #include "physics/analysis/analysis.hpp"
 #include "physics/system/array_names.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/quote.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 struct AnalysisKind {
@@ -195,4 +195,4 @@ std::vector<Analyses::Summary> Analyses::summaries() const {
   return summaries;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "physics/analysis/spec.hpp"
-#include "runtime/snapshot.hpp"
+#include "physics/system/box.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 class Arena;
 class Device;
 class ParticleStore;
-struct Box;
+
 struct Model;
 struct SystemView;
 
@@ -55,4 +56,4 @@ class Analyses {
   std::size_t added_bytes_ = 0;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,9 +2,9 @@
 
 #include "physics/system/array_names.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 std::string Analysis::array_name(const std::string& name, const std::string& part) {
   return fmt::format("{}{}/{}", array_names::analysis_folder, name, part);
@@ -35,12 +35,12 @@ void Analysis::Plan::define(const char* key, const std::string& value) {
 
 void Analysis::Plan::define_group(const Group& group) {
   std::uint64_t members = 0, hash = 0;
-  for (std::uint32_t rank = 0; rank < system.size(); ++rank) {
-    if (!group.contains(system.types[rank], rank)) continue;
+  for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
+    if (!group.contains(system.types[id_index], id_index)) continue;
     ++members;
-    hash += scramble(rank + 1);
+    hash += scramble(id_index + 1);
   }
   define("group", group.everyone ? "all particles" : fmt::format("{} particles ({:016x})", members, hash));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

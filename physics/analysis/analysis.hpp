@@ -9,7 +9,7 @@
 #include "physics/analysis/spec.hpp"
 #include "physics/particles/particle_store.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // One kind of measurement. It only reads the particles, and adds what it sees to doubles on the device: each
 // by one thread, from an integer sum, so that no order of threads shows.
@@ -82,4 +82,4 @@ std::unique_ptr<Analysis> plan_self_scattering(Analysis::Plan& plan);
 std::unique_ptr<Analysis> plan_density_profile(Analysis::Plan& plan);
 std::unique_ptr<Analysis> plan_chain_size(Analysis::Plan& plan);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,7 +6,7 @@
 #include "physics/analysis/loops.hpp"
 #include "physics/particles/group.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // For each particle of the group, the others of the group that it is bonded to.
@@ -81,9 +81,9 @@ class ChainSize final : public Analysis {
   // Breadth first, from an end where a chain has one.
   void find_chains(const std::vector<std::vector<std::uint32_t>>& partners) {
     std::vector<bool> is_taken(partners.size());
-    const auto take = [&](std::uint32_t rank, std::uint32_t parent) {
-      if (!is_taken[rank]) host_beads_.push_back({rank, parent});
-      is_taken[rank] = true;
+    const auto take = [&](std::uint32_t id_index, std::uint32_t parent) {
+      if (!is_taken[id_index]) host_beads_.push_back({id_index, parent});
+      is_taken[id_index] = true;
     };
     for (const bool from_an_end : {true, false}) {
       for (std::uint32_t root = 0; root < partners.size(); ++root) {
@@ -92,9 +92,9 @@ class ChainSize final : public Analysis {
         bool is_linear = from_an_end;
         take(root, begin);
         for (std::uint32_t next = begin; next < host_beads_.size(); ++next) {
-          const std::vector<std::uint32_t>& bonded = partners[host_beads_[next].rank];
+          const std::vector<std::uint32_t>& bonded = partners[host_beads_[next].id_index];
           is_linear = is_linear && bonded.size() <= 2;
-          for (const std::uint32_t rank : bonded) take(rank, next);
+          for (const std::uint32_t id_index : bonded) take(id_index, next);
         }
         host_chains_.push_back({begin, static_cast<std::uint32_t>(host_beads_.size())});
         is_linear_.push_back(is_linear);
@@ -118,4 +118,4 @@ std::unique_ptr<Analysis> plan_chain_size(Analysis::Plan& plan) {
   return std::make_unique<ChainSize>(plan);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

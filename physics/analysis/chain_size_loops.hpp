@@ -2,11 +2,11 @@
 
 #include "physics/particles/particle_arrays.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The beads of a chain lie together, each after the one that it hangs from. The first hangs from itself.
 struct Bead {
-  std::uint32_t rank, parent;  // `parent` is a place among the beads
+  std::uint32_t id_index, parent;  // `parent` is a place among the beads
 };
 
 struct Chain {
@@ -26,10 +26,10 @@ struct StepAlongBond {
   WeighedPoint* points;
 
   HD void operator()(std::uint32_t i) const {
-    const std::uint32_t slot = particles.slots[beads[i].rank];
-    const Site parent = particles.sites[particles.slots[beads[beads[i].parent].rank]];
-    points[i] = {particles.geometry->to_length.separation(particles.sites[slot], parent).as<double>(),
-                 particles.motions[slot].inertia};
+    const std::uint32_t slot = particles.slots[beads[i].id_index];
+    const PositionType parent = particles.positions[particles.slots[beads[beads[i].parent].id_index]];
+    points[i] = {particles.geometry->to_length.separation(particles.positions[slot], parent).as<double>(),
+                 particles.velocities[slot].mass};
   }
 };
 
@@ -60,4 +60,4 @@ struct AddChainSize {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,10 +1,10 @@
+#include "physics/analysis/analysis_group.hpp"
+#include "physics/analysis/centre_of_mass.hpp"
 #include "physics/analysis/density_profile_loops.hpp"
-#include "physics/analysis/drift.hpp"
 #include "physics/analysis/loops.hpp"
-#include "physics/analysis/selection.hpp"
 #include "physics/particles/group.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 class DensityProfile final : public Analysis {
@@ -70,7 +70,7 @@ class DensityProfile final : public Analysis {
     plan.define("remove_drift", asked ? "true" : describe_drift(1 << axis_));
   }
 
-  Selection selection_;
+  AnalysisGroup selection_;
   std::uint32_t slabs_;
   Histogram histogram_;
   int axis_;
@@ -87,4 +87,4 @@ std::unique_ptr<Analysis> plan_density_profile(Analysis::Plan& plan) {
   return std::make_unique<DensityProfile>(plan);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,7 +3,7 @@
 #include "physics/analysis/histogram.hpp"
 #include "physics/analysis/members.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct KeepCentre {
   static constexpr auto name = "density profile: keep centre";
@@ -32,7 +32,7 @@ struct CountInSlabs {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    const std::uint64_t fraction = particles.sites[slot][axis] - drift();
+    const std::uint64_t fraction = particles.positions[slot][axis] - drift();
     const std::uint32_t slab =
         math::min(static_cast<std::uint32_t>(fraction * slabs_in_period >> 32), slabs - 1);
     atomic_add(&histogram.copy_for(slot)[slab * members.species + members.species_at(place)], 1);
@@ -55,4 +55,4 @@ struct AddSlabCounts {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "physics/analysis/drift_loops.hpp"
+#include "physics/analysis/centre_of_mass_loops.hpp"
 #include "physics/analysis/members.hpp"
-#include "runtime/exact/exact_sum.hpp"
+#include "runtime/device/exact_sum.hpp"
 #include "runtime/exact/math.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The members as they are now, and where they were at a time origin.
 struct Journey {
@@ -44,7 +44,7 @@ struct SumDrift {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = journey.members.place_of(journey.particles, slot);
     if (place == Members::outside) return;
-    const Real mass = journey.particles.motions[slot].inertia;
+    const Real mass = journey.particles.velocities[slot].mass;
     const Vec3 moved = journey.displacement(slot, place).as<Real>();
     for (int axis = 0; axis < 3; ++axis) sums[axis].add(mass * moved[axis]);
     sums[3].add(mass);
@@ -116,4 +116,4 @@ struct AddSums {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

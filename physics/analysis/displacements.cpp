@@ -4,14 +4,14 @@
 #include <array>
 #include <cmath>
 
+#include "physics/analysis/analysis_group.hpp"
+#include "physics/analysis/centre_of_mass.hpp"
 #include "physics/analysis/displacement_loops.hpp"
-#include "physics/analysis/drift.hpp"
 #include "physics/analysis/loops.hpp"
-#include "physics/analysis/selection.hpp"
-#include "physics/particles/system_loops.hpp"
-#include "runtime/failure.hpp"
+#include "physics/loops/system_loops.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Lags, counted in samples, come in levels: 1 to 8, then 10 to 16 by twos, 20 to 32 by fours, and so on.
@@ -115,7 +115,7 @@ class Displacements : public Analysis {
                      totals_ + std::size_t{sums_in_row_} * row});
   }
 
-  // Of each moment, in the order of Selection::add_curves.
+  // Of each moment, in the order of AnalysisGroup::add_curves.
   std::vector<double> means(std::span<const double> sums, double origins) const {
     const Members& members = selection_.members();
     std::vector<double> means;
@@ -132,7 +132,7 @@ class Displacements : public Analysis {
     return means;
   }
 
-  Selection selection_;
+  AnalysisGroup selection_;
   Moments moments_;
   std::uint32_t sums_in_row_;
   std::int64_t every_;
@@ -208,4 +208,4 @@ std::unique_ptr<Analysis> plan_self_scattering(Analysis::Plan& plan) {
   return std::make_unique<SelfScattering>(plan, moments, std::move(curves));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

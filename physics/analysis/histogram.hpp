@@ -7,7 +7,7 @@
 #include "runtime/device/threads.hpp"
 #include "runtime/exact/basic_math.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Counts that many threads add to, in several copies so that their atomics seldom meet. Zero between samples.
 struct Histogram {
@@ -36,4 +36,4 @@ struct Histogram {
   std::uint32_t size = 0, copies = 0;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,14 +1,14 @@
 #include "physics/analysis/loops.hpp"
 
+#include "physics/analysis/centre_of_mass_loops.hpp"
 #include "physics/analysis/chain_size_loops.hpp"
 #include "physics/analysis/density_profile_loops.hpp"
 #include "physics/analysis/displacement_loops.hpp"
-#include "physics/analysis/drift_loops.hpp"
 #include "physics/analysis/rdf_loops.hpp"
 #include "physics/analysis/structure_factor_loops.hpp"
 #include "runtime/device/for_each.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 template <class Loop>
 void run_loop(Device& device, std::uint32_t count, const Loop& loop) {
@@ -35,4 +35,4 @@ template void run_loop(Device&, std::uint32_t, const AddSlabCounts&);
 template void run_loop(Device&, std::uint32_t, const StepAlongBond&);
 template void run_loop(Device&, std::uint32_t, const AddChainSize&);
 
-}  // namespace perdure
+}  // namespace perdure::engine

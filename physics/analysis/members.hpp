@@ -4,21 +4,21 @@
 
 #include "physics/particles/particle_arrays.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The particles of an analysis, on the device. Each has a place that never changes, and those of one species
 // (a type, or all of them if types are not told apart) are next to each other.
 struct Members {
   static constexpr std::uint32_t species_max = 16, outside = ~0U;
 
-  const std::uint32_t* places = nullptr;  // by rank
+  const std::uint32_t* places = nullptr;  // by id_index
   std::uint32_t species = 1;
   std::uint32_t starts[species_max + 1]{};
 
   HD std::uint32_t count() const { return starts[species]; }
   HD std::uint32_t count(std::uint32_t one) const { return starts[one + 1] - starts[one]; }
   HD std::uint32_t place_of(const ParticleArrays& particles, std::uint32_t slot) const {
-    return places[particles.tags[slot].rank];
+    return places[particles.tags[slot].id_index];
   }
   HD std::uint32_t species_at(std::uint32_t place) const {
     std::uint32_t one = 0;
@@ -34,4 +34,4 @@ struct Members {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Disjoint sets, whose members know where they lie from their set's root, in edges of the box.
@@ -82,4 +82,4 @@ Molecules find_molecules(const SystemView& system) {
   return found;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,7 +2,7 @@
 
 #include "physics/system/system_view.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The sets of particles that bonds join. A particle without bonds is one too.
 struct Molecules {
@@ -15,4 +15,4 @@ struct Molecules {
 
 Molecules find_molecules(const SystemView& system);
 
-}  // namespace perdure
+}  // namespace perdure::engine

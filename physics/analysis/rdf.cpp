@@ -1,14 +1,14 @@
 #include <algorithm>
 
+#include "physics/analysis/analysis_group.hpp"
 #include "physics/analysis/loops.hpp"
 #include "physics/analysis/rdf_loops.hpp"
-#include "physics/analysis/selection.hpp"
 #include "physics/kernels/registry.hpp"
 #include "physics/neighbors/build_job.hpp"
 #include "physics/neighbors/crowding.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 bool keeps_its_box(const StageSpec& stage) {
@@ -32,7 +32,7 @@ class Rdf final : public Analysis {
     plan.array(scan_.starts, cells_max_ + 1, Lifetime::scratch);
     plan.array(scan_.scratch, ScanJob::scratch_bytes(cells_max_ + 1), Lifetime::scratch);
     plan.array(turns_, selection_.members().count(), Lifetime::scratch);
-    plan.array(sites_, selection_.members().count(), Lifetime::scratch);
+    plan.array(positions_, selection_.members().count(), Lifetime::scratch);
     plan.array(histogram_.counts, histogram_.words(), Lifetime::zeroed);
     plan.keep_totals(totals_, histogram_.size + bins_);
   }
@@ -44,7 +44,7 @@ class Rdf final : public Analysis {
     const Members& members = selection_.members();
     const double radius = bins * width_;
     const CellOrder cells{Grid::over(sample.box, radius, cells_max_), scan_.counts, scan_.starts, turns_,
-                          sites_};
+                          positions_};
     run_loop(device, sample.particles.count, CountInCells{sample.particles, members, cells});
     scan_.size = cells.grid.cells() + 1;
     scan(device, scan_);
@@ -115,7 +115,7 @@ class Rdf final : public Analysis {
         "skips its bins beyond half the box, now {:g}, while the box is that small", box.reach()));
   }
 
-  Selection selection_;
+  AnalysisGroup selection_;
   std::uint32_t bins_;
   double width_;
   int dimensions_;
@@ -125,7 +125,7 @@ class Rdf final : public Analysis {
   OpenFaces faces_{};
   ScanJob scan_{};
   std::uint32_t* turns_ = nullptr;
-  Site* sites_ = nullptr;
+  PositionType* positions_ = nullptr;
   double* totals_ = nullptr;
 };
 
@@ -136,4 +136,4 @@ std::unique_ptr<Analysis> plan_rdf(Analysis::Plan& plan) {
   return std::make_unique<Rdf>(plan);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

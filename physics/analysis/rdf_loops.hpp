@@ -4,14 +4,14 @@
 #include "physics/analysis/members.hpp"
 #include "physics/particles/grid.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
-// A copy of the members' sites in the order of a grid's cells, with the species in place of the type.
+// A copy of the members' positions in the order of a grid's cells, with the species in place of the type.
 struct CellOrder {
   Grid grid;
   std::uint32_t *counts, *starts;  // by cell
   std::uint32_t* turns;            // by place: how many came into its cell before it
-  Site* sites;
+  PositionType* positions;
 };
 
 struct CountInCells {
@@ -23,7 +23,7 @@ struct CountInCells {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    cells.turns[place] = atomic_add(&cells.counts[cells.grid.cell(particles.sites[slot])], 1);
+    cells.turns[place] = atomic_add(&cells.counts[cells.grid.cell(particles.positions[slot])], 1);
   }
 };
 
@@ -36,9 +36,9 @@ struct FillCells {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    Site site = particles.sites[slot];
-    site.type = members.species_at(place);
-    cells.sites[cells.starts[cells.grid.cell(site)] + cells.turns[place]] = site;
+    PositionType position = particles.positions[slot];
+    position.type = members.species_at(place);
+    cells.positions[cells.starts[cells.grid.cell(position)] + cells.turns[place]] = position;
   }
 };
 
@@ -52,13 +52,13 @@ struct CountPairs {
   float r2_max, bins_per_length;
 
   HD void operator()(std::uint32_t i) const {
-    const Site own = cells.sites[i];
+    const PositionType own = cells.positions[i];
     const Metric metric = geometry->to_length;
     std::int64_t* counts = histogram.copy_for(i);
     for (int range = 0; range < Grid::ranges; ++range) {
       const SlotRange near = cells.grid.candidates(range, own, own.x, own.x, cells.starts);
       for (std::uint32_t j = math::max(near.begin, i + 1); j < near.end; ++j) {
-        const Site other = cells.sites[j];
+        const PositionType other = cells.positions[j];
         const Vec3 apart = metric.separation(own, other);
         const float r2 = dot(apart, apart);
         if (!(r2 < r2_max)) continue;
@@ -108,4 +108,4 @@ struct AddPairCounts {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

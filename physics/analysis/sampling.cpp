@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 std::vector<bool> chosen_stages(const Setting& settings, const std::vector<StageSpec>& stages) {
@@ -144,4 +144,4 @@ double Sampling::common_dt(const Setting& settings) const {
   return dt;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,9 +4,9 @@
 #include <limits>
 #include <vector>
 
-#include "physics/simulation/model.hpp"
+#include "physics/system/model.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The steps at which an analysis samples: the multiples of `every` in its stages, from `from_step` on,
 // after each stage's `equilibration_steps`.
@@ -45,4 +45,4 @@ class Sampling {
   std::vector<Span> spans_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

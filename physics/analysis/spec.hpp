@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/setting.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct AnalysisSpec {
   std::string name;  // unique, and fit for a file; defaults to the kind
@@ -19,4 +19,4 @@ struct AnalysisTable {
   std::vector<std::vector<double>> rows;  // NaN where there is no value
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

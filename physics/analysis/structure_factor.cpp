@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include "physics/analysis/analysis_group.hpp"
 #include "physics/analysis/loops.hpp"
-#include "physics/analysis/selection.hpp"
 #include "physics/analysis/structure_factor_loops.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Enough to fill a GPU, and few enough that their atomics cost nothing.
@@ -87,7 +87,7 @@ class StructureFactor final : public Analysis {
     }
   }
 
-  Selection selection_;
+  AnalysisGroup selection_;
   std::uint32_t shells_, vectors_in_shell_, vectors_;
   double width_;
   std::vector<Chunk> host_chunks_;
@@ -106,4 +106,4 @@ std::unique_ptr<Analysis> plan_structure_factor(Analysis::Plan& plan) {
   return std::make_unique<StructureFactor>(plan);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

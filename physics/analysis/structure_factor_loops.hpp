@@ -5,7 +5,7 @@
 #include "runtime/device/atomics.hpp"
 #include "runtime/exact/trigonometry.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The sum of exp(i k.r) over a species, in whole quanta.
 struct Amplitude {
@@ -33,10 +33,10 @@ struct GatherSites {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    const Site site = particles.sites[slot];
-    to.x[place] = site.x;
-    to.y[place] = site.y;
-    to.z[place] = site.z;
+    const PositionType position = particles.positions[slot];
+    to.x[place] = position.x;
+    to.y[place] = position.y;
+    to.z[place] = position.z;
   }
 };
 
@@ -110,4 +110,4 @@ struct AddShell {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Each step is one to one on numbers of this many bits.
@@ -51,4 +51,4 @@ void choose_waves(const Box& box, double low, double high, std::span<Waves> chos
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 
 #include "physics/system/box.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The number of wavelengths along each edge of the box. All zero stands for no vector.
 using Waves = Vector3<std::int32_t>;
@@ -21,4 +21,4 @@ HD double wave_number(const Box& box, Waves waves) {
 // choice. Never both k and -k, and no waves along an edge that is not periodic. Allocates nothing.
 void choose_waves(const Box& box, double low, double high, std::span<Waves> chosen);
 
-}  // namespace perdure
+}  // namespace perdure::engine

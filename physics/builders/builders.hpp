@@ -10,7 +10,7 @@
 
 // A builder's particles have the ids 1, 2, ... and type 0; its caller gives them names and masses.
 // What cannot be built is exit 2.
-namespace perdure {
+namespace perdure::engine {
 
 // Exit 2 above particles_max, and 71 if this host could not hold that many. A double cannot overflow.
 void check_count(double particles);
@@ -43,13 +43,13 @@ struct Crystal {
 Configuration build(const Crystal& crystal);
 
 // Particles at random, none nearer than min_distance to another, or than half that to a wall.
-struct Scatter {
+struct RandomParticles {
   Box box;
   std::size_t count = 0;
   double min_distance = 0;
 };
 
-Configuration build(const Scatter& scatter, std::uint64_t seed);
+Configuration build(const RandomParticles& scatter, std::uint64_t seed);
 
 // Random walks, which may overlap. Each is a molecule; its bonds, angles and dihedrals are of type
 // "backbone".
@@ -77,4 +77,4 @@ Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies
 // by about 1e-6 and changes its velocity by about 1e-4 of itself, with no change to the total momentum.
 void perturb_copies(Configuration& system, std::size_t cell_size, std::uint64_t seed);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,6 +1,6 @@
 #include "physics/builders/builders.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 std::vector<Vec3d> face_centred(std::initializer_list<double> shifts) {
@@ -76,4 +76,4 @@ Configuration build(const Crystal& crystal) {
   return system;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,23 +3,23 @@
 #include <numeric>
 
 #include "physics/builders/builders.hpp"
-#include "runtime/attempt/console.hpp"
-#include "runtime/attempt/host.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/console.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/host.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 void check_count(double particles) {
   if (particles > particles_max) {
-    fail(Exit::bad_input, "{:.0f} particles are more than the limit of {}", particles, particles_max);
+    refuse_input("{:.0f} particles are more than the limit of {}", particles, particles_max);
   }
   constexpr double bytes_each = 112;  // as built, and again as the first snapshot
   const MemoryLimit limit = host_memory_limit();
   if (particles * bytes_each > static_cast<double>(limit.bytes)) {
-    fail(Exit::does_not_fit,
-         "{:.0f} particles do not fit: building them needs {} of host memory, but {} is {}", particles,
-         size_text(particles * bytes_each), limit.source, size_text(static_cast<double>(limit.bytes)));
+    refuse_as_too_large("{:.0f} particles do not fit: building them needs {} of host memory, but {} is {}",
+                        particles, size_text(particles * bytes_each), limit.source,
+                        size_text(static_cast<double>(limit.bytes)));
   }
 }
 
@@ -81,10 +81,10 @@ void draw_velocities(Configuration& system, double temperature, const Units& uni
   for (std::size_t i = 0; i < count; ++i) {
     const Vec3d velocity = scale * thermal(i);
     if (!(dot(velocity, velocity) < std::numeric_limits<Real>::max())) {
-      fail(Exit::bad_input, "a temperature of {} gives speeds too large to hold", temperature);
+      refuse_input("a temperature of {} gives speeds too large to hold", temperature);
     }
     system.velocities[i] = velocity.as<Real>();
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

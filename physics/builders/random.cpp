@@ -2,9 +2,9 @@
 
 #include "physics/builders/builders.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::uint32_t attempts_max = 1'000'000;
@@ -24,8 +24,8 @@ class Interior {
       if (box.periodic[axis] != 0) continue;
       margins_[axis] = margin;
       if (box.lengths[axis] < 2 * margin) {
-        fail(Exit::bad_input, "the box is {:g} wide along {}, too narrow to stay {:g} from both walls",
-             box.lengths[axis], "xyz"[axis], margin);
+        refuse_input("the box is {:g} wide along {}, too narrow to stay {:g} from both walls",
+                     box.lengths[axis], "xyz"[axis], margin);
       }
     }
   }
@@ -113,17 +113,17 @@ class Occupancy {
 };
 
 // Random insertion jams at a packing fraction of 0.384 (0.547 in two dimensions), and crawls before that.
-void check_packing(const Scatter& scatter) {
+void check_packing(const RandomParticles& scatter) {
   const double d = scatter.min_distance;
   const bool flat = scatter.box.dimensions == 2;
   const double each = flat ? math::pi / 4 * d * d : math::pi / 6 * d * d * d;
   const double packing = each * static_cast<double>(scatter.count) / scatter.box.volume();
   const double limit = flat ? 0.5 : 0.33;
   if (packing > limit) {
-    fail(Exit::bad_input,
-         "a min_distance of {} is a packing fraction of {:.3g}, and random placement reaches {}; "
-         "lower it, or start from a lattice",
-         d, packing, limit);
+    refuse_input(
+        "a min_distance of {} is a packing fraction of {:.3g}, and random placement reaches {}; "
+        "lower it, or start from a lattice",
+        d, packing, limit);
   }
 }
 
@@ -146,7 +146,7 @@ std::vector<Vec3d> random_walk(const Chains& chains, const Interior& interior, s
   std::vector<Vec3d> walk;
   const auto attempts = static_cast<std::int64_t>(attempts_max + 2000 * chains.length);
   for (std::int64_t attempt = 0, misses = 0; walk.size() < chains.length; ++attempt) {
-    if (attempt == attempts) fail(Exit::bad_input, "chain {} finds no room between the walls", chain + 1);
+    if (attempt == attempts) refuse_input("chain {} finds no room between the walls", chain + 1);
     const Noise noise(key, attempt, chain);
     if (walk.empty()) {
       walk.push_back(interior.point(noise));
@@ -171,7 +171,7 @@ Terms backbone(const Chains& chains, std::size_t members) {
 
 }  // namespace
 
-Configuration build(const Scatter& scatter, std::uint64_t seed) {
+Configuration build(const RandomParticles& scatter, std::uint64_t seed) {
   check_packing(scatter);
   const Interior interior(scatter.box, scatter.min_distance / 2);
   Configuration system = numbered_particles(scatter.box, scatter.count);
@@ -185,8 +185,8 @@ Configuration build(const Scatter& scatter, std::uint64_t seed) {
       system.positions.push_back(point);
       attempt = 0;
     } else if (++attempt == attempts_max) {
-      fail(Exit::bad_input, "only {} of {} particles found room at a min_distance of {}; lower it", placed,
-           scatter.count, scatter.min_distance);
+      refuse_input("only {} of {} particles found room at a min_distance of {}; lower it", placed,
+                   scatter.count, scatter.min_distance);
     }
   }
   return system;
@@ -195,8 +195,8 @@ Configuration build(const Scatter& scatter, std::uint64_t seed) {
 Configuration build(const Chains& chains, std::uint64_t seed) {
   check_count(static_cast<double>(chains.count) * static_cast<double>(chains.length));
   if (chains.bond_length >= chains.box.reach()) {
-    fail(Exit::bad_input, "a bond_length of {} is not less than half the box, {:g}", chains.bond_length,
-         chains.box.reach());
+    refuse_input("a bond_length of {} is not less than half the box, {:g}", chains.bond_length,
+                 chains.box.reach());
   }
   const Interior interior(chains.box, chains.bond_length / 2);
   Configuration system = numbered_particles(chains.box, chains.count * chains.length);
@@ -211,4 +211,4 @@ Configuration build(const Chains& chains, std::uint64_t seed) {
   return system;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,9 +3,9 @@
 
 #include "physics/builders/builders.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // The whole cells in a displacement: what its nearest image leaves out.
@@ -78,8 +78,7 @@ std::vector<std::int64_t> renumbered(const std::vector<std::int64_t>& numbers, c
   if (numbers.empty()) return {};
   const auto [least, most] = std::ranges::minmax(numbers);
   if (least < 0 || most >= INT64_MAX / tiling.count()) {
-    fail(Exit::bad_input, "ids from {} to {} leave no room for those of {} copies", least, most,
-         tiling.count());
+    refuse_input("ids from {} to {} leave no room for those of {} copies", least, most, tiling.count());
   }
   const std::int64_t span = least == 0 ? most + 1 : most;
   std::vector<std::int64_t> result = repeated(numbers, tiling);
@@ -165,4 +164,4 @@ void perturb_copies(Configuration& system, std::size_t cell_size, std::uint64_t 
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

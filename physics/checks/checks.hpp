@@ -4,12 +4,12 @@
 #include <memory>
 #include <string>
 
-#include "physics/simulation/model.hpp"
+#include "physics/system/model.hpp"
 #include "runtime/device/device.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/state/snapshot.hpp"
 
 // Tests of the kernels that a model uses, with its own parameters and on its own system.
-namespace perdure::checks {
+namespace perdure::engine::checks {
 
 enum class Outcome { passed, failed, skipped };
 
@@ -20,10 +20,10 @@ struct Result {
   std::string detail;  // for a failure, what was seen and its likely cause
 };
 
-using Tell = std::function<void(const Result&)>;
+using OnResult = std::function<void(const Result&)>;
 using OpenDevice = std::function<std::unique_ptr<Device>()>;
 
-struct Subject {
+struct TestInput {
   const Model& model;
   const Snapshot& system;
   OpenDevice open_cpu;
@@ -31,9 +31,9 @@ struct Subject {
 };
 
 // Finite values, force against energy, and the symmetry of pairs.
-void check_forces(const Subject& subject, const Tell& tell);
+void check_forces(const TestInput& subject, const OnResult& tell);
 
 // A split run against an unbroken one, and the CPU against the GPU, with every stage cut short.
-void check_runs(const Subject& subject, const Tell& tell);
+void check_runs(const TestInput& subject, const OnResult& tell);
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

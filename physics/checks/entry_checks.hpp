@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "physics/checks/slope.hpp"
+#include "physics/checks/finite_difference.hpp"
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/probe.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 
 inline constexpr int points_per_check = 256;
 
@@ -34,7 +34,7 @@ std::vector<Result> check_external(const EntryTrial& trial);
 bool is_noisy(const KernelForce& force, std::size_t index, const Probe& probe);
 
 // For a force with loops of its own: all particles are moved, and the total energy compared with the work.
-std::vector<Result> check_whole_system(const Subject& subject, const Force& force, int stage);
+std::vector<Result> check_whole_system(const TestInput& subject, const Force& force, int stage);
 
 // An empty `place` is a pass.
 Result finite_result(const std::string& place);
@@ -44,4 +44,4 @@ Vec3 random_direction(const Noise& noise, std::uint32_t draw, int dimensions);
 Vec3 random_axis(const Noise& noise, std::uint32_t draw, int dimensions);
 Quaternion random_orientation(const Noise& noise, std::uint32_t draw, int dimensions);
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

@@ -2,9 +2,9 @@
 
 #include "physics/checks/entry_checks.hpp"
 #include "physics/particles/group.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 namespace {
 
 // A force without an energy, such as a steady push, is the same error everywhere. Takes that off and returns
@@ -85,11 +85,11 @@ class ExternalChecker {
   Result finite_values() const {
     const SystemView& system = trial_.system;
     const Group group = group_of(trial_.force.spec().settings.find("group"), system);
-    for (std::uint32_t rank = 0; rank < system.size(); ++rank) {
-      if (system.types[rank] != type_ || !group.contains(type_, rank)) continue;
-      const Vec3d shares = product(0x1p-53 * Vec3d{static_cast<double>(system.fractions[rank].x >> 11),
-                                                   static_cast<double>(system.fractions[rank].y >> 11),
-                                                   static_cast<double>(system.fractions[rank].z >> 11)},
+    for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
+      if (system.types[id_index] != type_ || !group.contains(type_, id_index)) continue;
+      const Vec3d shares = product(0x1p-53 * Vec3d{static_cast<double>(system.fractions[id_index].x >> 11),
+                                                   static_cast<double>(system.fractions[id_index].y >> 11),
+                                                   static_cast<double>(system.fractions[id_index].z >> 11)},
                                    FixedPoint::periods_in_edges(box_));
       const ExternalTerm term = at(shares);
       if (!math::is_finite(term.energy) || !is_finite(term.force) || !is_finite(term.torque))
@@ -151,4 +151,4 @@ class ExternalChecker {
 
 std::vector<Result> check_external(const EntryTrial& trial) { return ExternalChecker(trial).run(); }
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

@@ -4,9 +4,9 @@
 #include "physics/forces/force_field.hpp"
 #include "physics/neighbors/crowding.hpp"
 #include "runtime/device/running_kernel.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 namespace {
 
 // For each check, the result that says most.
@@ -24,7 +24,7 @@ class Summary {
     }
   }
 
-  void tell_of(const Force& force, const Tell& tell) {
+  void tell_of(const Force& force, const OnResult& tell) {
     if (results_.empty()) results_.push_back({"", "finite difference", Outcome::skipped, "no stage uses it"});
     for (Result& result : results_) {
       result.subject = fmt::format("force \"{}\"", force.spec().name);
@@ -139,7 +139,7 @@ Quaternion random_orientation(const Noise& noise, std::uint32_t draw, int dimens
   return Quaternion{}.rotated(angle * random_axis(noise, draw, dimensions));
 }
 
-void check_forces(const Subject& subject, const Tell& tell) {
+void check_forces(const TestInput& subject, const OnResult& tell) {
   Model model = subject.model;
   if (model.stages.empty()) model.stages.push_back({.dt = 1});
   const SystemView system(subject.system);
@@ -161,4 +161,4 @@ void check_forces(const Subject& subject, const Tell& tell) {
   }
 }
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

@@ -2,9 +2,9 @@
 #include <array>
 
 #include "physics/checks/entry_checks.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 namespace {
 
 bool is_finite(const PairForce& result) {
@@ -27,7 +27,7 @@ class PairChecker {
                static_cast<std::uint32_t>(trial.index % type_count_)},
         charge_(probe_.charges[0]),
         diameter_(probe_.diameters[0]),
-        mass_(probe_.motions[0].inertia),
+        mass_(probe_.velocities[0].mass),
         cutoff_(trial.force.cut(trial.index).cutoff) {
     probe_.set_types(types_[0], types_[1]);
   }
@@ -78,8 +78,8 @@ class PairChecker {
       probe_.diameters[k] = diameter_ * (1 - noise.uniform(draw + 1) / 8);
       probe_.orientations[k] = random_orientation(noise, draw + 2, dimensions_);
       const Real speed = moving ? math::sqrt(static_cast<Real>(trial_.typical_force * cutoff_) / mass_) : 0;
-      probe_.motions[k] = {speed * random_direction(noise, draw + 3, dimensions_),
-                           mass_ * (1 - noise.uniform(draw + 4) / 8)};
+      probe_.velocities[k] = {speed * random_direction(noise, draw + 3, dimensions_),
+                              mass_ * (1 - noise.uniform(draw + 4) / 8)};
     }
     const double r = inner_ + (cutoff_ - inner_) * (point + 0.5) / points_per_check;
     return static_cast<Real>(r) * random_direction(noise, 0, dimensions_);
@@ -132,7 +132,7 @@ class PairChecker {
     std::swap(probe_.charges[0], probe_.charges[1]);
     std::swap(probe_.diameters[0], probe_.diameters[1]);
     std::swap(probe_.orientations[0], probe_.orientations[1]);
-    std::swap(probe_.motions[0], probe_.motions[1]);
+    std::swap(probe_.velocities[0], probe_.velocities[1]);
   }
 
   Result symmetry() {
@@ -186,4 +186,4 @@ bool is_noisy(const KernelForce& force, std::size_t index, const Probe& probe) {
 
 std::vector<Result> check_pair(const EntryTrial& trial) { return PairChecker(trial).run(); }
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

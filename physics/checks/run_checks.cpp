@@ -2,21 +2,21 @@
 #include <cmath>
 #include <map>
 
-#include "physics/checks/trial.hpp"
+#include "physics/checks/test_run.hpp"
 #include "physics/kernels/bound_kernel.hpp"
 #include "physics/neighbors/crowding.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/device/running_kernel.hpp"
-#include "runtime/setting_draft.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 namespace {
 
 constexpr std::int64_t steps_per_stage = 30;
 constexpr int poison = 0xFF;  // NaN as a real, and far out of range as an index
 
 // A box that reached its target in so few steps would crush the particles, so it only grows a little.
-Model shortened(const Subject& subject) {
+Model shortened(const TestInput& subject) {
   Model model = subject.model;
   const Box box = SystemView(subject.system).box;
   double growth = 1;
@@ -194,7 +194,7 @@ Result result_of(const char* check, const std::string& failure, std::string succ
           failure.empty() ? std::move(success) : failure};
 }
 
-Result compare_devices(const Subject& subject, const Runs& runs, const std::vector<Record>& on_cpu) {
+Result compare_devices(const TestInput& subject, const Runs& runs, const std::vector<Record>& on_cpu) {
   constexpr const char* check = "CPU against GPU";
   if (!subject.open_gpu) return {"all stages", check, Outcome::skipped, "no GPU is in use"};
   try {
@@ -211,7 +211,7 @@ Result compare_devices(const Subject& subject, const Runs& runs, const std::vect
   }
 }
 
-void compare_runs(const Subject& subject, const Model& model, const char* remark, const Tell& tell) {
+void compare_runs(const TestInput& subject, const Model& model, const char* remark, const OnResult& tell) {
   const Runs runs(model, subject.system);
   const std::vector<Record> on_cpu = runs.unbroken(subject.open_cpu);
   tell(result_of("split run", split_failure(runs, subject.open_cpu, on_cpu),
@@ -221,7 +221,7 @@ void compare_runs(const Subject& subject, const Model& model, const char* remark
 
 }  // namespace
 
-void check_runs(const Subject& subject, const Tell& tell) {
+void check_runs(const TestInput& subject, const OnResult& tell) {
   const SystemView system(subject.system);
   Model model = shortened(subject);
   prepare_integrators(model, system.box.dimensions);
@@ -241,4 +241,4 @@ void check_runs(const Subject& subject, const Tell& tell) {
   }
 }
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "physics/checks/entry_checks.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure::checks {
+namespace perdure::engine::checks {
 namespace {
 
 struct Span {
@@ -19,7 +19,7 @@ Span bond_lengths(const EntryTrial& trial) {
   Geometry geometry{trial.system.box};
   geometry.update();
   const auto site = [&](std::size_t member) {
-    return site_of(trial.system.fractions[bonds.members[member]], 0);
+    return position_type_of(trial.system.fractions[bonds.members[member]], 0);
   };
   Span lengths{0x1p100, 0};
   for (std::size_t bond = 0; bond < bonds.types.size(); ++bond) {
@@ -71,4 +71,4 @@ std::vector<Result> check_term(const EntryTrial& trial) {
   return {finite_result(not_finite), judge_slopes(slopes, is_bond ? "force" : "torque")};
 }
 
-}  // namespace perdure::checks
+}  // namespace perdure::engine::checks

@@ -4,29 +4,30 @@
 #include "physics/forces/probe.hpp"
 #include "physics/particles/group.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 class ExternalForce final : public KernelForce {
  public:
-  explicit ExternalForce(const ForceSite& site)
-      : KernelForce(site),
-        group_(group_of(spec().settings.find("group"), site.system)),
-        probe_(site.system, site.model.units) {
+  explicit ExternalForce(const ForceInputs& inputs)
+      : KernelForce(inputs),
+        group_(group_of(spec().settings.find("group"), inputs.system)),
+        probe_(inputs.system, inputs.model.units) {
     std::vector<std::string> keys = common_force_keys();
     keys.emplace_back("group");
     // Only the group's types need parameters.
     std::vector<std::string> names;
-    const std::vector<std::string> all = site.system.type_names();
+    const std::vector<std::string> all = inputs.system.type_names();
     for (std::uint32_t type = 0; type < all.size(); ++type) {
       if (!group_.admits(type)) continue;
       names.push_back(all[type]);
       types_.push_back(type);
     }
-    bind_by_type(site, names, keys);
+    bind_by_type(inputs, names, keys);
     entry_of_type_.resize(all.size());
     for (std::uint32_t index = 0; index < types_.size(); ++index) entry_of_type_[types_[index]] = index;
-    site.arena.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type, entry_of_type_);
+    inputs.arena.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type,
+                                         entry_of_type_);
     field_.group = group_;
   }
 
@@ -60,13 +61,13 @@ class ExternalForce final : public KernelForce {
   Group group_;
   Probe probe_;
   std::vector<std::uint32_t> types_, entry_of_type_;
-  Field field_;
+  ExternalTargets field_;
 };
 
 }  // namespace
 
-std::unique_ptr<Force> make_external_force(const ForceSite& site) {
-  return std::make_unique<ExternalForce>(site);
+std::unique_ptr<Force> make_external_force(const ForceInputs& inputs) {
+  return std::make_unique<ExternalForce>(inputs);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

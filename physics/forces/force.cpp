@@ -2,16 +2,16 @@
 
 #include "physics/forces/kernel_force.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
-Force::Force(const ForceSite& site) : type_(site.type), spec_(site.spec) {
-  for (const StageSpec& stage : site.model.stages) active_.push_back(stage.activates(spec_));
+Force::Force(const ForceInputs& inputs) : type_(inputs.type), spec_(inputs.spec) {
+  for (const StageSpec& stage : inputs.model.stages) active_.push_back(stage.activates(spec_));
 }
 
-std::unique_ptr<Force> make_force(const ForceSite& site) {
-  if (site.type.make_force != nullptr) return site.type.make_force(site);
-  if (site.type.family == Family::pair) return make_pair_force(site);
-  return site.type.family == Family::external ? make_external_force(site) : make_term_force(site);
+std::unique_ptr<Force> make_force(const ForceInputs& inputs) {
+  if (inputs.type.make_force != nullptr) return inputs.type.make_force(inputs);
+  if (inputs.type.family == Family::pair) return make_pair_force(inputs);
+  return inputs.type.family == Family::external ? make_external_force(inputs) : make_term_force(inputs);
 }
 
 std::vector<std::string> common_force_keys() { return {"kind", "name", "on", "active"}; }
@@ -21,4 +21,4 @@ std::optional<Setting> stage_override(const StageSpec& stage, const ForceSpec& f
   return said && said->kind() == Setting::Kind::table ? said : std::nullopt;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

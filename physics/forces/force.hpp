@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "physics/kernels/registry.hpp"
-#include "physics/simulation/model.hpp"
+#include "physics/system/model.hpp"
 #include "physics/system/system_view.hpp"
-#include "runtime/memory/arena.hpp"
+#include "runtime/state/arena.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // All that a force is made from. The model and the arena outlive it; the system does not.
-struct ForceSite {
+struct ForceInputs {
   const KernelType& type;
   const ForceSpec& spec;
   const Model& model;
@@ -29,7 +29,7 @@ struct Tail {
 // Adds one [[force]] to the force array.
 class Force {
  public:
-  explicit Force(const ForceSite& site);
+  explicit Force(const ForceInputs& inputs);
   Force(const Force&) = delete;
   Force& operator=(const Force&) = delete;
   virtual ~Force() = default;
@@ -39,7 +39,7 @@ class Force {
   bool is_active(int stage) const { return active_[stage]; }
 
   // Above zero for a force that reads the neighbour list. Its first launch must then honour PairLaunch's
-  // `mailbox` (see heed_staleness).
+  // `mailbox` (see stop_if_stale).
   virtual double cutoff(int /*stage*/) const { return 0; }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
   // For pairs one, two and three bonds apart.
@@ -64,7 +64,7 @@ class Force {
   std::vector<bool> active_;
 };
 
-std::unique_ptr<Force> make_force(const ForceSite& site);
+std::unique_ptr<Force> make_force(const ForceInputs& inputs);
 
 // The keys that every [[force]] takes.
 std::vector<std::string> common_force_keys();
@@ -72,4 +72,4 @@ std::vector<std::string> common_force_keys();
 // What a stage's `forces` says of this force, if it is a table of parameters.
 std::optional<Setting> stage_override(const StageSpec& stage, const ForceSpec& force);
 
-}  // namespace perdure
+}  // namespace perdure::engine

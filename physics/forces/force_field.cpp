@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <bit>
 
-#include "physics/particles/system_loops.hpp"
-#include "runtime/failure.hpp"
+#include "physics/loops/system_loops.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Whether the step has still to be taken, on a new list.
-bool must_repeat(const News& news) { return news.is_stale && news.steps_done == 0 && !news.is_troubled; }
+bool must_repeat(const StepReport& report) {
+  return report.is_stale && report.steps_done == 0 && !report.is_troubled;
+}
 
 // Above this many threads, the host queues the next launch before the GPU has finished one.
 constexpr std::int64_t threads_that_hide_a_launch = 200'000;
@@ -161,7 +163,7 @@ void ForceField::launch(Device& device, const Evaluation& evaluation, std::size_
   ForceJob job{.particles = evaluation.store.arrays(stage_),
                .step = evaluation.step,
                .noise_key = noise_key(model_.seed, Stream::force, stage_, force),
-               .report = {evaluation.status, evaluation.step_in_batch, Phase::forces, force},
+               .report = {evaluation.status, evaluation.step_in_batch, StepPart::forces, force},
                .force_limit = static_cast<Real>(model_.stages[stage_].force_limit.value_or(0)),
                .overwrite = place == 0,
                .precedes_leader = place < leader_ && has_list_readers()};
@@ -181,7 +183,7 @@ void ForceField::rebuild_if_due(Device& device, const Evaluation& evaluation) {
   if (!must_rebuild_) return;
   if (evaluation.box_may_change)
     device.download(&evaluation.box, evaluation.store.arrays(stage_).geometry, sizeof(Box));
-  // The list is made from Sites, and a force may read finer positions.
+  // The list is made from PositionTypes, and a force may read finer positions.
   const double cutoff = cutoff_ + 4 * Geometry::resolution(evaluation.box);
   list_.value().rebuild(device, evaluation.store, {evaluation.box, cutoff, rules_, evaluation.status});
   must_rebuild_ = false;
@@ -189,16 +191,16 @@ void ForceField::rebuild_if_due(Device& device, const Evaluation& evaluation) {
 
 // The launch itself says whether the list is stale, as it starts. So the host learns that while the GPU is
 // busy, and can queue the next step behind it.
-News ForceField::launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs) {
+StepReport ForceField::launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs) {
   for (std::size_t place = 0; place < leader_; ++place) launch(device, evaluation, place, {});
   pairs.mailbox = device.mailbox();
   pairs.ticket = ++ticket_;
   launch(device, evaluation, leader_, pairs);
-  const auto news = std::bit_cast<News>(device.await_mail(pairs.ticket));
-  list_.value().heard(news);
-  must_rebuild_ = news.is_stale;
+  const auto report = std::bit_cast<StepReport>(device.await_mail(pairs.ticket));
+  list_.value().heard(report);
+  must_rebuild_ = report.is_stale;
   if (must_rebuild_) list_.value().expired(device, cutoff_, evaluation.box.dimensions);
-  return news;
+  return report;
 }
 
 bool ForceField::evaluate(Device& device, const Evaluation& evaluation) {
@@ -206,49 +208,49 @@ bool ForceField::evaluate(Device& device, const Evaluation& evaluation) {
   if (particles.torques != nullptr) device.fill(particles.torques, 0, particles.count * sizeof(Vec3d));
   if (active_.empty()) device.fill(particles.forces, 0, particles.count * sizeof(Vec3d));
 
-  News news{};
-  for (bool is_due = has_list_readers(); is_due; is_due = must_repeat(news)) {
+  StepReport report{};
+  for (bool is_due = has_list_readers(); is_due; is_due = must_repeat(report)) {
     rebuild_if_due(device, evaluation);
-    news = launch_to_leader(device, evaluation, pair_launch(evaluation));
+    report = launch_to_leader(device, evaluation, pair_launch(evaluation));
   }
   // Even after trouble, so that the blow-up reported is the same whenever the host hears of it.
   for (std::size_t place = has_list_readers() ? leader_ + 1 : 0; place < active_.size(); ++place)
     launch(device, evaluation, place, pair_launch(evaluation));
   if (evaluation.measure) close_sums(device, sums_, sum_count());
-  return !news.is_troubled;
+  return !report.is_troubled;
 }
 
 std::uint32_t ForceField::strides_at_once(const Device& device, std::uint32_t particles) const {
   const bool host_must_act = active_.size() > 1 || forces_[active_.front()]->is_ramped();
   const bool fills_gpu =
       device.is_gpu() && std::int64_t{particles} * tuned().lanes > threads_that_hide_a_launch;
-  return host_must_act || fills_gpu || device.checks_kernels() ? 1 : News::steps_max;
+  return host_must_act || fills_gpu || device.checks_kernels() ? 1 : StepReport::steps_max;
 }
 
-ForceField::Strides ForceField::stride(Device& device, const Evaluation& evaluation, Stride stride,
+ForceField::Strides ForceField::stride(Device& device, const Evaluation& evaluation, FusedStep stride,
                                        std::int64_t steps_max) {
   ParticleStore& store = evaluation.store;
-  News news{};
+  StepReport report{};
   do {
-    // One step on a new list, whose news tells the tuner how long the build took.
+    // One step on a new list, whose report tells the tuner how long the build took.
     const std::int64_t steps =
         must_rebuild_ ? 1 : std::min<std::int64_t>(steps_max, strides_at_once(device, store.count()));
     rebuild_if_due(device, evaluation);
-    stride.other_sites = store.other_sites();
+    stride.other_positions = store.other_positions();
     stride.queues = stride_queues_;
     stride.queue = stride_queue_ ^= 1;
     PairLaunch pairs = pair_launch(evaluation);
     pairs.stride = &stride;
     pairs.strides = static_cast<std::uint32_t>(steps);
-    news = launch_to_leader(device, evaluation, pairs);
-  } while (must_repeat(news));
-  const std::uint32_t taken = news.steps_done + (news.is_stale ? 0 : 1);
-  if (taken % 2 == 1) store.take_other_sites();
-  return {taken, !news.is_troubled};
+    report = launch_to_leader(device, evaluation, pairs);
+  } while (must_repeat(report));
+  const std::uint32_t taken = report.steps_done + (report.is_stale ? 0 : 1);
+  if (taken % 2 == 1) store.swap_positions();
+  return {taken, !report.is_troubled};
 }
 
 void ForceField::pause() {
   if (list_) list_->pause();
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

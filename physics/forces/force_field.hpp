@@ -6,10 +6,10 @@
 
 #include "physics/forces/force.hpp"
 #include "physics/forces/pair_rounding.hpp"
-#include "physics/kernels/stride.hpp"
+#include "physics/loops/fused_step.hpp"
 #include "physics/neighbors/neighbor_list.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // All the forces of a model, and the neighbour list that they share.
 class ForceField {
@@ -64,7 +64,7 @@ class ForceField {
     bool is_sound;
   };
   // In place of `evaluate`, for at least one step unless there is trouble. The force array is not set.
-  Strides stride(Device& device, const Evaluation& evaluation, Stride stride, std::int64_t steps_max);
+  Strides stride(Device& device, const Evaluation& evaluation, FusedStep stride, std::int64_t steps_max);
   // The stepping thread is about to do something else.
   void pause();
 
@@ -78,7 +78,7 @@ class ForceField {
   void launch(Device& device, const Evaluation& evaluation, std::size_t place, PairLaunch pairs);
   void rebuild_if_due(Device& device, const Evaluation& evaluation);
   // The leader is the first force that reads the list. This also launches those before it.
-  News launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs);
+  StepReport launch_to_leader(Device& device, const Evaluation& evaluation, PairLaunch pairs);
   std::uint32_t strides_at_once(const Device& device, std::uint32_t particles) const;
   bool is_weighted() const;
   void choose_bonded_rules();
@@ -104,4 +104,4 @@ class ForceField {
   std::uint32_t ticket_ = 0;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

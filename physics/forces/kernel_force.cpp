@@ -4,9 +4,9 @@
 #include <cstring>
 #include <map>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 void KernelForce::allow_only(const Setting& table, const std::vector<std::string>& own_keys) const {
   std::vector<std::string> keys = with_parameters(own_keys, type());
@@ -32,12 +32,13 @@ std::string KernelForce::text_of(const Setting& setting) {
   return text + "}";
 }
 
-KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& sources, const std::string& subject,
+KernelSetup KernelForce::setup_from(const ForceInputs& inputs, const Sources& sources,
+                                    const std::string& subject,
                                     const std::function<std::optional<Setting>(const Setting&)>& particular,
                                     std::size_t& ramp_layers) {
-  KernelSetup setup{.owner = site.spec.settings, .subject = subject};
-  setup.context = {.units = site.model.units, .dimensions = site.system.box.dimensions};
-  for (int axis = 0; axis < 3; ++axis) setup.periodic[axis] = site.system.box.periodic[axis] != 0;
+  KernelSetup setup{.owner = inputs.spec.settings, .subject = subject};
+  setup.context = {.units = inputs.model.units, .dimensions = inputs.system.box.dimensions};
+  for (int axis = 0; axis < 3; ++axis) setup.periodic[axis] = inputs.system.box.periodic[axis] != 0;
   for (const Setting& source : sources) {
     ramp_layers = setup.layers.size();  // all but the last source's
     const std::optional<Setting> params = source.find("params");
@@ -47,13 +48,13 @@ KernelSetup KernelForce::setup_from(const ForceSite& site, const Sources& source
   return setup;
 }
 
-void KernelForce::bind_variants(const ForceSite& site,
+void KernelForce::bind_variants(const ForceInputs& inputs,
                                 const std::function<void(const Sources&, Variant&)>& bind) {
   const auto add = [&](const Sources& sources) {
     Variant& variant = variants_.emplace_back();
     bind(sources, variant);
     for (Slot& slot : variant.slots) {
-      slot.kernel.plan_constants(site.arena, "tables of " + spec().name);
+      slot.kernel.plan_constants(inputs.arena, "tables of " + spec().name);
       variant.is_ramped |= slot.kernel.is_ramped();
       variant.longest_cutoff = std::max(variant.longest_cutoff, slot.cutoff);
       if (slot.cutoff > 0) variant.shortest_cutoff = std::min(variant.shortest_cutoff, slot.cutoff);
@@ -63,10 +64,10 @@ void KernelForce::bind_variants(const ForceSite& site,
 
   // Stages that say the same share one.
   std::map<std::string, const Variant*> known;
-  for (std::size_t stage = 0; stage < site.model.stages.size(); ++stage) {
+  for (std::size_t stage = 0; stage < inputs.model.stages.size(); ++stage) {
     const Variant*& variant = variant_of_stage_.emplace_back();
     if (!is_active(static_cast<int>(stage))) continue;
-    const std::optional<Setting> override = stage_override(site.model.stages[stage], spec());
+    const std::optional<Setting> override = stage_override(inputs.model.stages[stage], spec());
     const Variant*& same = known[override ? text_of(*override) : ""];
     if (same == nullptr) same = override ? add({*override, spec().settings}) : add({spec().settings});
     variant = same;
@@ -74,16 +75,16 @@ void KernelForce::bind_variants(const ForceSite& site,
   if (variants_.empty()) add({spec().settings});  // unused, but its mistakes are still worth naming
 
   entry_count_ = variants_.front().slot_of.size();
-  stride_ = sizeof(Cut) + KernelBytes(type().size).size();
+  stride_ = sizeof(Cutoff) + KernelBytes(type().size).size();
   host_ = staged_ = KernelBytes(entry_count_ * stride_);
-  site.arena.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
+  inputs.arena.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
 }
 
-void KernelForce::bind_by_type(const ForceSite& site, const std::vector<std::string>& type_names,
+void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
                                std::vector<std::string> own_keys) {
   own_keys.emplace_back("params");
   allow_only(spec().settings, own_keys);
-  bind_variants(site, [&](const Sources& sources, Variant& variant) {
+  bind_variants(inputs, [&](const Sources& sources, Variant& variant) {
     if (sources.size() > 1) allow_only(sources.front(), {"params"});
     for (const Setting& source : sources) {
       const Setting params = source.find("params").value_or(Setting());
@@ -93,7 +94,7 @@ void KernelForce::bind_by_type(const ForceSite& site, const std::vector<std::str
     for (const std::string& name : type_names) {
       std::size_t ramp_layers = 0;
       const KernelSetup setup = setup_from(
-          site, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
+          inputs, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
           ramp_layers);
       variant.slot_of.push_back(variant.slots.size());
       variant.slots.push_back({BoundKernel(type(), setup, ramp_layers), setup.subject});
@@ -112,9 +113,9 @@ void KernelForce::write_entries(double progress) {
     const Slot& slot = variant_->slots[variant_->slot_of[index]];
     std::byte* entry = host_.data() + index * stride_;
     const auto cutoff = static_cast<Real>(slot.cutoff);
-    new (entry) Cut{cutoff * cutoff, cutoff};
+    new (entry) Cutoff{cutoff * cutoff, cutoff};
     context_.cutoff = slot.cutoff;
-    slot.kernel.write(entry + sizeof(Cut), progress, context_);
+    slot.kernel.write(entry + sizeof(Cutoff), progress, context_);
     finish_entry(entry);
   }
 }
@@ -123,7 +124,7 @@ void KernelForce::upload(Device& device) {
   std::memcpy(staged_.data(), host_.data(), host_.size());
   for (std::size_t index = 0; index < entry_count_; ++index) {
     variant_->slots[variant_->slot_of[index]].kernel.point_to_device(staged_.data() + index * stride_ +
-                                                                     sizeof(Cut));
+                                                                     sizeof(Cutoff));
   }
   device.upload(on_device_, staged_.data(), staged_.size());
 }
@@ -138,4 +139,4 @@ void KernelForce::set_progress(Device& device, double progress) {
   upload(device);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

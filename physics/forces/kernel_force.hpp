@@ -6,7 +6,7 @@
 #include "physics/forces/force.hpp"
 #include "physics/kernels/bound_kernel.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // A force that is a kernel's loop over a table of entries: one for each type, or each ordered pair of types.
 class KernelForce : public Force {
@@ -24,8 +24,8 @@ class KernelForce : public Force {
   }
   // An Entry of the kernel, for use on the host, as of the latest write_entries.
   const std::byte* entry(std::size_t index) const { return host_.data() + index * stride_; }
-  const void* kernel(std::size_t index) const { return entry(index) + sizeof(Cut); }
-  const Cut& cut(std::size_t index) const { return *reinterpret_cast<const Cut*>(entry(index)); }
+  const void* kernel(std::size_t index) const { return entry(index) + sizeof(Cutoff); }
+  const Cutoff& cut(std::size_t index) const { return *reinterpret_cast<const Cutoff*>(entry(index)); }
   // Without a device.
   void select(int stage, const Context& context);
   void write_entries(double progress);
@@ -49,13 +49,13 @@ class KernelForce : public Force {
   using Sources = std::vector<Setting>;
 
   // Calls `bind` for each variant that some stage uses, and plans their memory.
-  void bind_variants(const ForceSite& site, const std::function<void(const Sources&, Variant&)>& bind);
+  void bind_variants(const ForceInputs& inputs, const std::function<void(const Sources&, Variant&)>& bind);
   // For a force with one entry for each of these types.
-  void bind_by_type(const ForceSite& site, const std::vector<std::string>& type_names,
+  void bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
                     std::vector<std::string> own_keys);
   // A setup whose layers are each source's `particular` table, if it has one, and then the source itself.
   static KernelSetup setup_from(
-      const ForceSite& site, const Sources& sources, const std::string& subject,
+      const ForceInputs& inputs, const Sources& sources, const std::string& subject,
       const std::function<std::optional<Setting>(const Setting& params)>& particular,
       std::size_t& ramp_layers);
   // The same for two settings that say the same.
@@ -76,7 +76,7 @@ class KernelForce : public Force {
     return largest;
   }
 
-  // Fills in what an entry's Cut takes from its kernel.
+  // Fills in what an entry's Cutoff takes from its kernel.
   virtual void finish_entry(std::byte* /*entry*/) const {}
 
  private:
@@ -91,8 +91,8 @@ class KernelForce : public Force {
   std::byte* on_device_ = nullptr;
 };
 
-std::unique_ptr<Force> make_pair_force(const ForceSite& site);
-std::unique_ptr<Force> make_term_force(const ForceSite& site);
-std::unique_ptr<Force> make_external_force(const ForceSite& site);
+std::unique_ptr<Force> make_pair_force(const ForceInputs& inputs);
+std::unique_ptr<Force> make_term_force(const ForceInputs& inputs);
+std::unique_ptr<Force> make_external_force(const ForceInputs& inputs);
 
-}  // namespace perdure
+}  // namespace perdure::engine

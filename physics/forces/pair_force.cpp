@@ -4,30 +4,30 @@
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/forces/probe.hpp"
-#include "physics/kernels/pair_terms.hpp"
-#include "runtime/failure.hpp"
+#include "physics/loops/pair_terms.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 class PairKernelForce final : public KernelForce {
  public:
-  explicit PairKernelForce(const ForceSite& site)
-      : KernelForce(site),
-        names_(site.system.type_names()),
+  explicit PairKernelForce(const ForceInputs& inputs)
+      : KernelForce(inputs),
+        names_(inputs.system.type_names()),
         populations_(names_.size()),
-        probe_(site.system, site.model.units) {
+        probe_(inputs.system, inputs.model.units) {
     const Setting& settings = spec().settings;
     std::vector<std::string> keys = common_force_keys();
     keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights"});
     allow_only(settings, keys);
     mixing_ = mixing_of(settings);
-    weights_ = bonded_weights_of(settings, site.system.snapshot.find("bonds/type") != nullptr);
-    for (const std::uint32_t type : site.system.types) ++populations_[type];
-    bind_variants(site, [&](const Sources& sources, Variant& variant) { bind(site, sources, variant); });
+    weights_ = bonded_weights_of(settings, inputs.system.snapshot.find("bonds/type") != nullptr);
+    for (const std::uint32_t type : inputs.system.types) ++populations_[type];
+    bind_variants(inputs, [&](const Sources& sources, Variant& variant) { bind(inputs, sources, variant); });
     has_tail_ = settings.boolean_or("tail_correction", false);
-    if (has_tail_) check_tail(site);
-    if (!type().source_file.empty() && !site.model.allows_unused_keys) check_noise(site);
+    if (has_tail_) check_tail(inputs);
+    if (!type().source_file.empty() && !inputs.model.allows_unused_keys) check_noise(inputs);
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
@@ -68,7 +68,7 @@ class PairKernelForce final : public KernelForce {
   }
 
  private:
-  void bind(const ForceSite& site, const Sources& sources, Variant& variant) {
+  void bind(const ForceInputs& inputs, const Sources& sources, Variant& variant) {
     if (sources.size() > 1) allow_only(sources.front(), {"params", "cutoff", "shift"});
     for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
     variant.shift = shift_of(sources);
@@ -89,7 +89,7 @@ class PairKernelForce final : public KernelForce {
       }
     }
     for (const auto& [a, b] : first_pairs)
-      variant.slots.push_back(bind_pair(site, sources, variant, a, b, first_pairs.size()));
+      variant.slots.push_back(bind_pair(inputs, sources, variant, a, b, first_pairs.size()));
   }
 
   // Pairs with one key share a kernel, and so whatever it loads. Only tables go by what their `params` say:
@@ -122,7 +122,7 @@ class PairKernelForce final : public KernelForce {
     return shift;
   }
 
-  Slot bind_pair(const ForceSite& site, const Sources& sources, const Variant& variant, std::size_t a,
+  Slot bind_pair(const ForceInputs& inputs, const Sources& sources, const Variant& variant, std::size_t a,
                  std::size_t b, std::size_t kernels) const {
     std::vector<Setting> own;
     const auto particular = [&](const Setting& params) {
@@ -132,7 +132,7 @@ class PairKernelForce final : public KernelForce {
     };
     std::size_t ramp_layers = 0;
     KernelSetup setup =
-        setup_from(site, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
+        setup_from(inputs, sources, "params." + names_[a] + "." + names_[b], particular, ramp_layers);
     setup.largest_diameter = probe_.diameters[0];
     setup.kernels = kernels;
 
@@ -156,7 +156,7 @@ class PairKernelForce final : public KernelForce {
                                : std::vector<BoundKernel::Derived>();
     Slot slot{BoundKernel(type(), setup, ramp_layers, derived), setup.subject, setup.context.cutoff};
     if (slot.cutoff == 0) slot.cutoff = default_cutoff(slot.kernel, setup.context);
-    check_reach(site, given.value_or(spec().settings), slot.cutoff);
+    check_reach(inputs, given.value_or(spec().settings), slot.cutoff);
     return slot;
   }
 
@@ -172,12 +172,12 @@ class PairKernelForce final : public KernelForce {
 
   // Noise that balances a friction needs the square root of the friction's weight, which only the kernel can
   // give.
-  void check_noise(const ForceSite& site) {
+  void check_noise(const ForceInputs& inputs) {
     const auto is_partial = [](Real weight) { return weight > 0 && weight < 1; };
     if (type().pair.distance_only || std::ranges::none_of(weights_, is_partial)) return;
-    for (int stage = 0; stage < static_cast<int>(site.model.stages.size()); ++stage) {
+    for (int stage = 0; stage < static_cast<int>(inputs.model.stages.size()); ++stage) {
       if (!is_active(stage)) continue;
-      select(stage, {site.model.units, site.model.stages[stage].dt, site.system.box.dimensions});
+      select(stage, {inputs.model.units, inputs.model.stages[stage].dt, inputs.system.box.dimensions});
       write_entries(0.5);
       for (std::size_t index = 0; index < entry_count(); ++index) {
         probe_.set_types(index / names_.size(), index % names_.size());
@@ -197,18 +197,18 @@ class PairKernelForce final : public KernelForce {
     }
   }
 
-  void check_tail(const ForceSite& site) {
+  void check_tail(const ForceInputs& inputs) {
     const Setting blamed = spec().settings.at("tail_correction");
     if (!type().pair.distance_only)
       blamed.refuse("only a force that depends on distance alone has a tail correction");
-    const Box& box = site.system.box;
+    const Box& box = inputs.system.box;
     for (int axis = 0; axis < box.dimensions; ++axis) {
       if (box.periodic[axis] == 0)
         blamed.refuse("a tail correction needs a box that is periodic on every axis");
     }
-    for (int stage = 0; stage < static_cast<int>(site.model.stages.size()); ++stage) {
+    for (int stage = 0; stage < static_cast<int>(inputs.model.stages.size()); ++stage) {
       if (!is_active(stage)) continue;
-      select(stage, {site.model.units, site.model.stages[stage].dt, box.dimensions});
+      select(stage, {inputs.model.units, inputs.model.stages[stage].dt, box.dimensions});
       if (variant().shift != Shift::none)
         blamed.refuse("a shifted potential has no tail to correct for; drop one of the two keys");
       for (std::size_t index = 0; index < entry_count(); ++index) {
@@ -278,7 +278,7 @@ class PairKernelForce final : public KernelForce {
   }
 
   void finish_entry(std::byte* entry) const override {
-    Cut& cut = *reinterpret_cast<Cut*>(entry);
+    Cutoff& cut = *reinterpret_cast<Cutoff*>(entry);
     if (!type().pair.distance_only || variant().shift == Shift::none || cut.cutoff == 0) return;
     // Along a unit vector, the force is force_over_r itself.
     const Pair at_cutoff{probe_.first(), probe_.first(), {1, 0, 0}, cut.cutoff2, probe_.step, 0};
@@ -296,8 +296,8 @@ class PairKernelForce final : public KernelForce {
 
 }  // namespace
 
-std::unique_ptr<Force> make_pair_force(const ForceSite& site) {
-  return std::make_unique<PairKernelForce>(site);
+std::unique_ptr<Force> make_pair_force(const ForceInputs& inputs) {
+  return std::make_unique<PairKernelForce>(inputs);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 std::optional<Setting> find_pair(const Setting& params, const std::string& a, const std::string& b) {
   const auto find = [&](const std::string& first, const std::string& second) {
@@ -57,16 +57,16 @@ std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds) {
   return has_bonds ? weights : in_full;
 }
 
-void check_reach(const ForceSite& site, const Setting& blamed, double cutoff) {
+void check_reach(const ForceInputs& inputs, const Setting& blamed, double cutoff) {
   const auto resizes = [](const StageSpec& stage) { return stage.box.has_value(); };
-  if (site.system.snapshot.stage >= 0 ||
-      std::any_of(site.model.stages.begin(), site.model.stages.end(), resizes))
+  if (inputs.system.snapshot.stage >= 0 ||
+      std::any_of(inputs.model.stages.begin(), inputs.model.stages.end(), resizes))
     return;
-  if (cutoff <= site.system.box.reach()) return;
+  if (cutoff <= inputs.system.box.reach()) return;
   blamed.refuse(
       fmt::format("a cutoff of {:g} is over half the box, whose smallest width is {:g}; use a larger box "
                   "or a shorter cutoff",
-                  cutoff, 2 * site.system.box.reach()));
+                  cutoff, 2 * inputs.system.box.reach()));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

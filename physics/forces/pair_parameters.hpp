@@ -8,7 +8,7 @@
 #include "physics/kernels/bound_kernel.hpp"
 
 // Reading a pair force's `params` table.
-namespace perdure {
+namespace perdure::engine {
 
 // params.A.B or params.B.A; exit 2 if both are there.
 std::optional<Setting> find_pair(const Setting& params, const std::string& a, const std::string& b);
@@ -25,6 +25,6 @@ double mix(Mixing rule, Mix how, double a, double b);
 std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds);
 
 // Refuses a cutoff over half the box. A box that changes is checked as it does.
-void check_reach(const ForceSite& site, const Setting& blamed, double cutoff);
+void check_reach(const ForceInputs& inputs, const Setting& blamed, double cutoff);
 
-}  // namespace perdure
+}  // namespace perdure::engine

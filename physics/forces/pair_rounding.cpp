@@ -5,9 +5,9 @@
 #include <numeric>
 #include <span>
 
-#include "physics/kernels/pair_totals.hpp"
+#include "physics/loops/pair_totals.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // A power of two above this share of a histogram's values.
@@ -61,4 +61,4 @@ void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_
   launch.reads_fine_bits = reads_fine_bits != 0;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "physics/kernels/force_job.hpp"
+#include "physics/loops/force_job.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // How the first pass of one pair force rounds. It follows from a census at fixed steps, and is saved, since
 // the last bits depend on it. A poor scale costs no precision: it only makes more particles take a second
@@ -22,4 +22,4 @@ struct PairRounding {
   void apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

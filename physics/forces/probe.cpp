@@ -1,6 +1,6 @@
 #include "physics/forces/probe.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 Real largest(std::span<const Real> values, Real if_none) {
@@ -12,9 +12,10 @@ Real largest(std::span<const Real> values, Real if_none) {
 }  // namespace
 
 Probe::Probe(const SystemView& system, const Units& units)
-    : arrays_{2, &geometry_, sites_, fine_, motions, tags_, nullptr, charges, diameters, orientations} {
+    : arrays_{2,     &geometry_, positions_, fine_,     velocities,
+              tags_, nullptr,    charges,    diameters, orientations} {
   step = {.dt = 1, .dimensions = system.box.dimensions, .boltzmann = static_cast<Real>(units.boltzmann)};
-  motions[0].inertia = motions[1].inertia =
+  velocities[0].mass = velocities[1].mass =
       static_cast<Real>(largest(system.masses, 1) * units.mv2_to_energy);
   charges[0] = charges[1] = largest(system.charges, 0);
   diameters[0] = diameters[1] = largest(system.diameters, 1);
@@ -27,8 +28,8 @@ void Probe::set_box(const Box& box) {
 }
 
 void Probe::set_types(std::uint32_t first, std::uint32_t second) {
-  sites_[0].type = first;
-  sites_[1].type = second;
+  positions_[0].type = first;
+  positions_[1].type = second;
 }
 
 void Probe::place(Vec3d shares) {
@@ -36,8 +37,8 @@ void Probe::place(Vec3d shares) {
   FixedPoint::Fractions fractions;
   for (int axis = 0; axis < geometry_.box.dimensions; ++axis)
     fractions[axis] = static_cast<std::uint64_t>(0x1p64 * shares[axis] / periods[axis]);
-  sites_[0] = site_of(fractions, sites_[0].type);
+  positions_[0] = position_type_of(fractions, positions_[0].type);
   fine_[0] = FineBits::of(fractions);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "physics/kernels/body.hpp"
+#include "physics/api/body.hpp"
 #include "physics/system/system_view.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Two particles on the host, for asking a kernel what it would do. They are at rest, and have the mass, the
 // diameter and the size of charge that are largest in the system.
@@ -25,16 +25,16 @@ class Probe {
   }
 
   Step step{};
-  Motion motions[2]{};
+  VelocityMass velocities[2]{};
   Real charges[2]{}, diameters[2]{1, 1};
   Quaternion orientations[2];
 
  private:
   Geometry geometry_;
-  Site sites_[2]{};
+  PositionType positions_[2]{};
   FineBits fine_[2]{};
-  Tag tags_[2]{{{}, 0}, {{}, 1}};
+  ImageId tags_[2]{{{}, 0}, {{}, 1}};
   ParticleArrays arrays_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "physics/particles/particle_arrays.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // An arm whose nearest image is not the one that the image counts give.
@@ -46,8 +46,8 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
     const std::uint32_t a = terms.members[place], b = terms.members[place - 1];
     const double length = norm(geometry.to_length.separation(system.fractions[a], system.fractions[b]));
     longest = std::max(longest, length);
-    windings.push_back(winding(site_of(system.fractions[a], 0), system.images[a],
-                               site_of(system.fractions[b], 0), system.images[b]));
+    windings.push_back(winding(position_type_of(system.fractions[a], 0), system.images[a],
+                               position_type_of(system.fractions[b], 0), system.images[b]));
     if (windings.back() == 0) {
       longest_unwound = std::max(longest_unwound, length);
     } else if (const double given = norm(unwrapped(a) - unwrapped(b));
@@ -56,7 +56,7 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
     }
   }
   if (is_new) refuse_if_in_doubt(system, most_doubtful, longest_unwound, blamed);
-  // A position has 21 bits below those of a Site, and a length needs a float's 24.
+  // A position has 21 bits below those of a PositionType, and a length needs a float's 24.
   if (is_new && longest > 0 && Geometry::resolution(system.box) > longest / 8) {
     blamed.refuse(fmt::format("the box is too large to resolve bonds of length {:g}; it may be {:.1e} long",
                               longest, longest * 0x1p28));
@@ -65,4 +65,4 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
   return windings;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

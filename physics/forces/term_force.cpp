@@ -5,31 +5,32 @@
 #include "physics/forces/term_arms.hpp"
 #include "physics/particles/group.hpp"
 #include "physics/system/memberships.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Bonds, angles or dihedrals.
 class TermForce final : public KernelForce {
  public:
-  explicit TermForce(const ForceSite& site) : KernelForce(site) {
+  explicit TermForce(const ForceInputs& inputs) : KernelForce(inputs) {
     const auto family = static_cast<std::size_t>(type().family) - static_cast<std::size_t>(Family::bond);
-    terms_ = site.system.topology()[family];
+    terms_ = inputs.system.topology()[family];
     if (terms_.types.empty())
       spec().settings.at("kind").refuse(fmt::format("the system has no {}", term_names[family]));
     std::vector<std::string> keys = common_force_keys();
     keys.emplace_back("types");
     if (const auto chosen = spec().settings.find("types")) keep_only(*chosen, family + 2);
-    bind_by_type(site, terms_.type_names, keys);
+    bind_by_type(inputs, terms_.type_names, keys);
 
-    memberships_ = Memberships(site.system.size(), terms_);
-    site.arena.constant<std::uint32_t>(term_names[family], list_.starts, memberships_.starts);
-    site.arena.constant<std::uint32_t>(term_names[family], list_.memberships, memberships_.places);
-    site.arena.constant<std::uint32_t>(term_names[family], list_.types, terms_.types);
-    site.arena.constant<std::uint32_t>(term_names[family], list_.members, terms_.members);
-    windings_ = windings_of(terms_, family + 2, site.system, spec().settings.at("kind"));
-    if (!windings_.empty()) site.arena.constant<std::uint32_t>(term_names[family], list_.windings, windings_);
+    memberships_ = Memberships(inputs.system.size(), terms_);
+    inputs.arena.constant<std::uint32_t>(term_names[family], list_.starts, memberships_.starts);
+    inputs.arena.constant<std::uint32_t>(term_names[family], list_.memberships, memberships_.places);
+    inputs.arena.constant<std::uint32_t>(term_names[family], list_.types, terms_.types);
+    inputs.arena.constant<std::uint32_t>(term_names[family], list_.members, terms_.members);
+    windings_ = windings_of(terms_, family + 2, inputs.system, spec().settings.at("kind"));
+    if (!windings_.empty())
+      inputs.arena.constant<std::uint32_t>(term_names[family], list_.windings, windings_);
   }
 
   // The median over some lengths or angles: single ones may be at rest or at a pole.
@@ -85,6 +86,8 @@ class TermForce final : public KernelForce {
 
 }  // namespace
 
-std::unique_ptr<Force> make_term_force(const ForceSite& site) { return std::make_unique<TermForce>(site); }
+std::unique_ptr<Force> make_term_force(const ForceInputs& inputs) {
+  return std::make_unique<TermForce>(inputs);
+}
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,11 +4,11 @@
 #include <cstring>
 #include <utility>
 
+#include "physics/loops/system_loops.hpp"
 #include "physics/particles/group.hpp"
-#include "physics/particles/system_loops.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Kind = ParticlePass::Kind;
@@ -61,10 +61,10 @@ void Integrator::claim_columns(std::vector<std::string>& columns, std::size_t fi
     const auto column =
         static_cast<std::size_t>(std::find(columns.begin(), columns.end(), name) - columns.begin());
     if (column < fixed_columns || !is_identifier(name)) {
-      fail(Exit::bad_input,
-           "the integrator \"{}\" has an observable \"{}\": the name must be of letters, digits and _, and "
-           "no standard column's",
-           type_.name, name);
+      refuse_input(
+          "the integrator \"{}\" has an observable \"{}\": the name must be of letters, digits and _, and "
+          "no standard column's",
+          type_.name, name);
     }
     if (column == columns.size()) columns.push_back(name);
     columns_.push_back(column - 1);  // a row has no step
@@ -89,7 +89,7 @@ HookCall Integrator::call(const Tools& tools, const Moment& moment, Hook hook) c
   return {moment.step,
           noise_key(place_.model.seed, Stream::integrator, place_.stage,
                     place_.index * 8 + static_cast<std::uint32_t>(hook)),
-          {tools.status, moment.step_in_batch, is_early ? Phase::before_forces : Phase::after_forces,
+          {tools.status, moment.step_in_batch, is_early ? StepPart::before_forces : StepPart::after_forces,
            place_.index},
           tools.field.has_lasting_kicks(place_.stage)};
 }
@@ -195,13 +195,13 @@ void Integrator::after_forces(const Tools& tools, const Moment& moment, bool may
   if (may_owe) owed_ = moment;
 }
 
-Stride Integrator::hand_over(const Tools& tools, const Moment& moment, const Moment& next) {
+FusedStep Integrator::hand_over(const Tools& tools, const Moment& moment, const Moment& next) {
   begin_step(tools, next);
   is_handed_over_ = true;
   const ParticlePass before = pass(tools, next, Kind::before, Hook::before_forces);
-  Stride stride{.rule = type_.integrator.fused_rule,
-                .after = call(tools, moment, Hook::after_forces),
-                .before = before.later};
+  FusedStep stride{.rule = type_.integrator.fused_rule,
+                   .after = call(tools, moment, Hook::after_forces),
+                   .before = before.later};
   if (stride.rule == FusedRule::langevin)
     std::memcpy(&stride.langevin, kernel_.data(), sizeof(stride.langevin));
   return stride;
@@ -242,4 +242,4 @@ std::string Integrator::failure(Device& device) {
   return "its particles are still at rest; give them velocities with system.temperature";
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include "physics/forces/force_field.hpp"
 #include "physics/integrators/integrator_memory.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // One step, as the stage tells it to its integrators.
 struct Moment {
@@ -63,7 +63,7 @@ class Integrator {
   bool allows_strides() const { return type_.integrator.fused_rule != FusedRule::none && group_.everyone; }
   bool is_ramped() const { return bound_.is_ramped(); }
   // Leaves this step's after_forces and the next one's before_forces to the pair launch.
-  Stride hand_over(const Tools& tools, const Moment& moment, const Moment& next);
+  FusedStep hand_over(const Tools& tools, const Moment& moment, const Moment& next);
 
   void observe(const Tools& tools, const Moment& moment, Thermo thermo, std::span<std::optional<double>> row);
 
@@ -96,4 +96,4 @@ class Integrator {
   bool is_handed_over_ = false;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

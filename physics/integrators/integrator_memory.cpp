@@ -3,25 +3,24 @@
 #include <cstring>
 #include <set>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 void check_declaration(const KernelType& type) {
   std::set<std::string> names;
   std::size_t sums = 0;
   for (const StateField& field : type.integrator.state) {
-    const auto refuse = [&](const char* why) {
-      fail(Exit::bad_input, "the integrator \"{}\" declares the state \"{}\", {}", type.name, field.name,
-           why);
+    const auto refuse_field = [&](const char* why) {
+      refuse_input("the integrator \"{}\" declares the state \"{}\", {}", type.name, field.name, why);
     };
-    if (field.offset >= type.size) refuse("which is not its member");
+    if (field.offset >= type.size) refuse_field("which is not its member");
     if (field.name.empty() || field.name.find_first_of("/.") != std::string::npos)
-      refuse("whose name is empty or holds a slash or a dot");
-    if (!names.insert(field.name).second) refuse("twice");
+      refuse_field("whose name is empty or holds a slash or a dot");
+    if (!names.insert(field.name).second) refuse_field("twice");
     if (field.kind == StateField::Kind::sum && ++sums > integrator_sums_max)
-      refuse("which is a seventeenth Sum");
+      refuse_field("which is a seventeenth Sum");
   }
 }
 
@@ -93,4 +92,4 @@ const std::byte* IntegratorMemory::read(Device& device, const std::byte* kernel)
   return on_host_.data();
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

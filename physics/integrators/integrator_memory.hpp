@@ -6,7 +6,7 @@
 #include "physics/kernels/bound_kernel.hpp"
 #include "physics/particles/particle_store.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // An integrator's declared state. Stages that have the same kind at the same place in their list share it.
 class IntegratorMemory {
@@ -43,4 +43,4 @@ class IntegratorMemory {
   KernelBytes on_host_, earlier_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

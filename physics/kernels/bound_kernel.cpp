@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Type = Parameter::Type;
@@ -39,7 +39,7 @@ void store(std::byte* kernel, const Parameter& parameter, Vec3d value) {
 }
 
 double checked(const Parameter& parameter, const Setting& setting, double value) {
-  const Range& range = parameter.range;
+  const ParameterRange& range = parameter.range;
   if (value < range.low || value > range.high || (range.excludes_low && value == range.low)) {
     setting.refuse(fmt::format("must be {}, not {}", describe_range(range), value));
   }
@@ -79,19 +79,6 @@ Vec3d along(Vec3d from, Vec3d to, double progress) {
 
 }  // namespace
 
-std::optional<Setting> KernelSetup::find(const std::string& name) const {
-  for (const Setting& layer : layers) {
-    if (auto found = layer.find(name)) return found;
-  }
-  return std::nullopt;
-}
-
-Setting KernelSetup::at(const std::string& name) const {
-  if (auto found = find(name)) return *found;
-  if (subject.empty()) owner.refuse(fmt::format("needs the key \"{}\"", name));
-  owner.refuse(fmt::format("{0} has no \"{1}\"; write {0} = {{ {1} = ... }}", subject, name));
-}
-
 BoundKernel::BoundKernel(const KernelType& type, KernelSetup setup, std::size_t ramp_layers,
                          const std::vector<Derived>& derived)
     : type_(&type), bytes_(type.size) {
@@ -99,8 +86,8 @@ BoundKernel::BoundKernel(const KernelType& type, KernelSetup setup, std::size_t 
   for (const Parameter& parameter : type.parameters) {
     if (parameter.type == Type::custom) continue;
     if (parameter.offset >= type.size) {
-      fail(Exit::bad_input, "the kernel \"{}\" declares \"{}\" on something that is not its member",
-           type.name, parameter.name);
+      refuse_input("the kernel \"{}\" declares \"{}\" on something that is not its member", type.name,
+                   parameter.name);
     }
     const auto gives = [&](const Setting& layer) { return layer.find(parameter.name).has_value(); };
     const auto layer = std::find_if(setup.layers.begin(), setup.layers.end(), gives);
@@ -172,7 +159,7 @@ std::vector<std::string> with_parameters(std::vector<std::string> keys, const Ke
   return keys;
 }
 
-std::string describe_range(const Range& range) {
+std::string describe_range(const ParameterRange& range) {
   if (std::isfinite(range.low) && std::isfinite(range.high)) {
     return fmt::format(fmt::runtime(range.excludes_low ? "above {} and at most {}" : "from {} to {}"),
                        range.low, range.high);
@@ -182,4 +169,4 @@ std::string describe_range(const Range& range) {
   return std::isfinite(range.high) ? fmt::format("at most {}", range.high) : "";
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

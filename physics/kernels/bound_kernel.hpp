@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "physics/kernels/registry.hpp"
-#include "runtime/memory/arena.hpp"
+#include "runtime/state/arena.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Room for a kernel's struct, or for entries of it.
 class KernelBytes {
@@ -65,6 +65,6 @@ class BoundKernel {
 std::vector<std::string> with_parameters(std::vector<std::string> keys, const KernelType& type);
 
 // "above 0", "from 0 to 1"; empty if any number will do.
-std::string describe_range(const Range& range);
+std::string describe_range(const ParameterRange& range);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,15 +4,15 @@
 #include <new>
 #include <type_traits>
 
-#include "physics/kernels/external_loop.hpp"
-#include "physics/kernels/integrator_loop.hpp"
-#include "physics/kernels/pair_loop.hpp"
+#include "physics/kernels/launch_pairs.hpp"
 #include "physics/kernels/registry.hpp"
-#include "physics/kernels/term_loop.hpp"
+#include "physics/loops/external_loop.hpp"
+#include "physics/loops/integrator_loop.hpp"
+#include "physics/loops/term_loop.hpp"
 
 // From a kernel's struct to its KernelType. A wrong shape stops at one static_assert, and nothing more is
 // compiled.
-namespace perdure::describe {
+namespace perdure::engine::describe {
 
 template <class K>
 concept Named = requires {
@@ -219,4 +219,4 @@ bool enrol(const char* source_file, const char* source_hash) {
   return register_kernel(std::move(type));
 }
 
-}  // namespace perdure::describe
+}  // namespace perdure::engine::describe

@@ -8,9 +8,9 @@
 #include <deque>
 #include <tuple>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 std::deque<KernelType>& registry() {
@@ -66,8 +66,8 @@ std::vector<const KernelType*> registered_kernels() {
   std::vector<const KernelType*> types;
   for (const KernelType& type : registry()) {
     if (!is_identifier(type.name))
-      fail(Exit::bad_input, "{}: the kernel name \"{}\" must be of letters, digits and _", type.source_file,
-           type.name);
+      refuse_input("{}: the kernel name \"{}\" must be of letters, digits and _", type.source_file,
+                   type.name);
     types.push_back(&type);
   }
   const auto order = [](const KernelType* type) {
@@ -77,8 +77,8 @@ std::vector<const KernelType*> registered_kernels() {
   const auto is_twin = [](const KernelType* kept, const KernelType* next) {
     if (kept->family != next->family || kept->name != next->name) return false;
     if (!next->source_hash.empty() && next->source_hash != kept->source_hash) {
-      fail(Exit::bad_input, "{} and {} both define a {} kernel named \"{}\"; rename one and build again",
-           kept->source_file, next->source_file, name_of(kept->family), kept->name);
+      refuse_input("{} and {} both define a {} kernel named \"{}\"; rename one and build again",
+                   kept->source_file, next->source_file, name_of(kept->family), kept->name);
     }
     return true;
   };
@@ -100,4 +100,4 @@ const KernelType& find_force(const Setting& force) {
 
 const KernelType& find_integrator(const Setting& integrator) { return *named_by(integrator, true).front(); }
 
-}  // namespace perdure
+}  // namespace perdure::engine

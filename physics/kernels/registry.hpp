@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "physics/kernels/force_job.hpp"
-#include "physics/kernels/integrator_job.hpp"
-#include "physics/kernels/kernel_setup.hpp"
-#include "physics/kernels/parameters.hpp"
+#include "physics/api/kernel_setup.hpp"
+#include "physics/api/parameters.hpp"
+#include "physics/loops/force_job.hpp"
+#include "physics/loops/integrator_job.hpp"
 #include "runtime/device/device.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 class Force;
-struct ForceSite;
+struct ForceInputs;
 
 enum class Family { pair, bond, angle, dihedral, external, integrator };
 
@@ -54,7 +54,7 @@ struct KernelType {
 
   struct {
     ExternalTerm (*evaluate)(const void* kernel, const Body& body, const Step& step) = nullptr;
-    void (*launch)(Device& device, const ForceJob& job, const Field& field) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const ExternalTargets& field) = nullptr;
   } external;
 
   struct {
@@ -78,7 +78,7 @@ struct KernelType {
   } integrator;
 
   // For a force that is no sum of independent terms, and brings its own loops.
-  std::unique_ptr<Force> (*make_force)(const ForceSite& site) = nullptr;
+  std::unique_ptr<Force> (*make_force)(const ForceInputs& inputs) = nullptr;
 };
 
 // Of letters, digits and underscores, and so safe as a column's or an array's name.
@@ -98,4 +98,4 @@ std::vector<const KernelType*> registered_kernels();
 const KernelType& find_force(const Setting& force);
 const KernelType& find_integrator(const Setting& integrator);
 
-}  // namespace perdure
+}  // namespace perdure::engine

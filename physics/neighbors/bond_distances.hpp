@@ -5,15 +5,16 @@
 
 #include "physics/system/configuration.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // For each particle, those at most `depth` bonds away by the shortest path.
 struct BondDistances {
   BondDistances() = default;
   BondDistances(std::size_t particles, const Terms& bonds, int depth);
 
-  std::vector<std::uint32_t> starts;    // by rank, and one more
-  std::vector<std::uint32_t> partners;  // a rank, with the distance in the top bits as in a neighbour list
+  std::vector<std::uint32_t> starts;  // by id_index, and one more
+  std::vector<std::uint32_t>
+      partners;  // a id_index, with the distance in the top bits as in a neighbour list
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

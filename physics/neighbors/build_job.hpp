@@ -6,9 +6,9 @@
 #include "physics/particles/status.hpp"
 #include "runtime/device/device.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
-// Lists every pair within the radius, and may list a few beyond it. Also fills sites_at_build.
+// Lists every pair within the radius, and may list a few beyond it. Also fills positions_at_build.
 struct BuildJob {
   ParticleArrays particles;
   Grid grid;
@@ -40,4 +40,4 @@ struct ScanJob {
 void scan(Device& device, const ScanJob& job);
 void scan_on_gpu(Device& device, const ScanJob& job);
 
-}  // namespace perdure
+}  // namespace perdure::engine

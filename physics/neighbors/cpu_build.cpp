@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "physics/neighbors/build_job.hpp"
+#include "runtime/device/simd_operations.hpp"
 #include "runtime/device/threads.hpp"
-#include "runtime/device/vector_operations.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Lists the neighbours of a few particles of one column, which share their candidates.
@@ -17,14 +17,15 @@ class ClusterBuilder {
       : job_(job),
         metric_(job.particles.geometry->to_length),
         is_tilted_(job.particles.geometry->box.is_tilted()),
-        sites_(job.particles.sites) {}
+        positions_(job.particles.positions) {}
 
   // Returns the most neighbours that one of them has.
   std::uint32_t build(SlotRange cluster) {
     cluster_ = cluster;
     std::fill_n(found_, size_max, 0);
-    const auto [lowest, highest] = std::minmax_element(
-        sites_ + cluster.begin, sites_ + cluster.end, [](const Site& a, const Site& b) { return a.x < b.x; });
+    const auto [lowest, highest] =
+        std::minmax_element(positions_ + cluster.begin, positions_ + cluster.end,
+                            [](const PositionType& a, const PositionType& b) { return a.x < b.x; });
     for (int range = 0; range < Grid::ranges; ++range) {
       gather(job_.grid.candidates(range, *lowest, lowest->x, highest->x, job_.cell_starts));
     }
@@ -34,7 +35,7 @@ class ClusterBuilder {
       std::uint32_t kept = std::min(found_[slot - cluster.begin], job_.list.capacity);
       for (; kept % NeighborView::quad != 0; ++kept) job_.list.at(slot, kept) = slot;
       job_.list.counts[slot] = kept;
-      job_.particles.sites_at_build[slot] = sites_[slot];
+      job_.particles.positions_at_build[slot] = positions_[slot];
     }
     return *std::max_element(found_, found_ + size_max);
   }
@@ -45,7 +46,7 @@ class ClusterBuilder {
   void gather(SlotRange range) {
     while (range.begin < range.end) {
       const std::uint32_t taken = std::min(range.end - range.begin, held_max - held_);
-      const Site* from = sites_ + range.begin;
+      const PositionType* from = positions_ + range.begin;
       const std::size_t at = held_;
 #pragma omp simd
       for (std::size_t k = 0; k < taken; ++k) {
@@ -74,7 +75,7 @@ class ClusterBuilder {
   // Puts the slot's neighbours among the candidates into near_, and counts them.
   template <bool tilted>
   std::uint32_t select_near(std::uint32_t slot) {
-    const Site site = sites_[slot];
+    const PositionType position = positions_[slot];
     const Metric metric = metric_;
     const float radius2 = job_.radius * job_.radius;
     const std::size_t held = held_;
@@ -84,24 +85,24 @@ class ClusterBuilder {
       alignas(4 * width) std::int32_t is_near[width];
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
-        const bool is_within = distance2<tilted>(metric, site, first + k) < radius2;
+        const bool is_within = distance2<tilted>(metric, position, first + k) < radius2;
         is_near[k] = -(static_cast<int>(is_within) & static_cast<int>(slots_[first + k] != slot));
       }
-      count += vectors::keep_marked(slots_ + first, is_near, near_ + count);
+      count += simd::keep_marked(slots_ + first, is_near, near_ + count);
     }
     return count;
   }
 
   template <bool tilted>
-  float distance2(const Metric& metric, const Site& site, std::size_t k) const {
-    const Vec3 d = metric.separation<tilted>(site, {x_[k], y_[k], z_[k]});
+  float distance2(const Metric& metric, const PositionType& position, std::size_t k) const {
+    const Vec3 d = metric.separation<tilted>(position, {x_[k], y_[k], z_[k]});
     return dot(d, d);
   }
 
   const BuildJob& job_;
   Metric metric_;
   bool is_tilted_;
-  const Site* sites_;
+  const PositionType* positions_;
   SlotRange cluster_;
   std::uint32_t found_[size_max]{};
   std::uint32_t held_ = 0;
@@ -114,7 +115,7 @@ void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
   ClusterBuilder<width> builder(job);
   std::uint32_t most = 0;
   while (begin < end) {
-    const std::uint32_t column = job.grid.column(job.particles.sites[begin]);
+    const std::uint32_t column = job.grid.column(job.particles.positions[begin]);
     const std::uint32_t column_end = job.cell_starts[std::size_t{column + 1} * job.grid.bins];
     const SlotRange cluster{begin, std::min({begin + builder.size_max, end, column_end})};
     most = std::max(most, builder.build(cluster));
@@ -133,4 +134,4 @@ void build_on_cpu(Device& device, const BuildJob& job) {
   device.launched();
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -6,7 +6,7 @@
 #include "physics/particles/grid.hpp"
 #include "physics/particles/particle_arrays.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 double ball_volume(double radius, int dimensions) {
   return math::pi * radius * radius * (dimensions == 2 ? 1 : 4 * radius / 3);
@@ -20,32 +20,32 @@ double mean_spacing(const Box& box, std::size_t particles) {
 // Finds the fullest of some coarse cells, and counts the neighbours of a few particles in it.
 double crowding(const SystemView& system, double radius) {
   constexpr std::size_t probes_max = 24;
-  const auto site = [&](std::size_t i) { return site_of(system.fractions[i], 0); };
+  const auto position = [&](std::size_t i) { return position_type_of(system.fractions[i], 0); };
   Grid grid = Grid::over(system.box, 1.5 * radius, 1U << 24);
   grid.bins = std::max(grid.bins / 6, 1U);
   std::vector<std::uint32_t> occupancy(grid.cells());
-  for (std::size_t i = 0; i < system.size(); ++i) ++occupancy[grid.cell(site(i))];
+  for (std::size_t i = 0; i < system.size(); ++i) ++occupancy[grid.cell(position(i))];
   const auto fullest =
       static_cast<std::uint32_t>(std::max_element(occupancy.begin(), occupancy.end()) - occupancy.begin());
 
-  std::vector<Site> probes;
+  std::vector<PositionType> probes;
   for (std::size_t i = 0, met = 0; i < system.size(); ++i) {
-    if (grid.cell(site(i)) == fullest && met++ % (occupancy[fullest] / probes_max + 1) == 0)
-      probes.push_back(site(i));
+    if (grid.cell(position(i)) == fullest && met++ % (occupancy[fullest] / probes_max + 1) == 0)
+      probes.push_back(position(i));
   }
 
   Geometry geometry{system.box};
   geometry.update();
-  const auto distance = [&](const Site& a, const Site& b) {
+  const auto distance = [&](const PositionType& a, const PositionType& b) {
     return norm(geometry.to_length.separation(a, b));
   };
   double spread = 0;
-  for (const Site& probe : probes) spread = std::max<double>(spread, distance(probe, probes[0]));
+  for (const PositionType& probe : probes) spread = std::max<double>(spread, distance(probe, probes[0]));
   std::vector<std::uint32_t> counts(probes.size());
   for (std::size_t i = 0; i < system.size(); ++i) {
-    if (distance(site(i), probes[0]) > spread + radius) continue;
+    if (distance(position(i), probes[0]) > spread + radius) continue;
     for (std::size_t probe = 0; probe < probes.size(); ++probe)
-      counts[probe] += distance(site(i), probes[probe]) < radius ? 1 : 0;
+      counts[probe] += distance(position(i), probes[probe]) < radius ? 1 : 0;
   }
 
   const double mean =
@@ -54,4 +54,4 @@ double crowding(const SystemView& system, double radius) {
   return std::max(mean, *std::max_element(counts.begin(), counts.end()) / 1.15);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

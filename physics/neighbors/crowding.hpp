@@ -2,7 +2,7 @@
 
 #include "physics/system/system_view.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // How many neighbours a particle has within the radius where the system is densest; an estimate, for
 // planning.
@@ -14,4 +14,4 @@ double ball_volume(double radius, int dimensions);
 // The edge of the square or cube that each particle has to itself, on average.
 double mean_spacing(const Box& box, std::size_t particles);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace perdure {
+namespace perdure::engine {
 
 // The life of one neighbour list. A time that was not measured is infinite.
 struct Cycle {
@@ -13,13 +13,13 @@ struct Cycle {
   double step_seconds = INFINITY, build_seconds = INFINITY;
 };
 
-// Times builds and steps from one News to the next.
+// Times builds and steps from one StepReport to the next.
 class CycleClock {
  public:
-  // The time until the next news is neither a build's nor a step's.
+  // The time until the next report is neither a build's nor a step's.
   void pause() { is_running_ = false; }
 
-  // With the steps taken since the last news: none if a build came between.
+  // With the steps taken since the last report: none if a build came between.
   void heard(std::uint32_t steps, std::uint32_t neighbors_peak) {
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_news_, now)).count();
@@ -49,4 +49,4 @@ class CycleClock {
   bool is_running_ = false;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,7 +1,7 @@
 #include "physics/neighbors/neighbor_list.hpp"
 #include "runtime/device/for_each.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Leaves each particle's place within its cell in the list's counts, which are free until the build.
@@ -10,7 +10,7 @@ struct CountCells {
   std::uint32_t* cell_counts;
 
   HD void operator()(std::uint32_t slot) const {
-    job.list.counts[slot] = atomic_add(&cell_counts[job.grid.cell(job.particles.sites[slot])], 1);
+    job.list.counts[slot] = atomic_add(&cell_counts[job.grid.cell(job.particles.positions[slot])], 1);
     if (slot != 0) return;
     Geometry& geometry = *job.particles.geometry;
     geometry.list_radius = job.radius;
@@ -28,8 +28,8 @@ struct ApplyBondedRules {
   BondedRules rules;
 
   HD void operator()(std::uint32_t slot) const {
-    const std::uint32_t rank = job.particles.tags[slot].rank;
-    for (std::uint32_t next = starts[rank]; next < starts[rank + 1]; ++next) {
+    const std::uint32_t id_index = job.particles.tags[slot].id_index;
+    for (std::uint32_t next = starts[id_index]; next < starts[id_index + 1]; ++next) {
       const std::uint32_t distance = partners[next] >> NeighborView::bond_distance_shift;
       const Bonded rule = rules[distance - 1];
       if (rule == Bonded::listed) continue;
@@ -54,4 +54,4 @@ void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t
   for_each(device, "weigh bonded pairs", job.particles.count, ApplyBondedRules{job, starts, partners, rules});
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

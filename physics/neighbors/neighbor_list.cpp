@@ -6,7 +6,7 @@
 
 #include "physics/neighbors/crowding.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 double first_skin(const SystemView& system, const NeighborList::Needs& needs) {
@@ -84,9 +84,9 @@ void NeighborList::hold(std::optional<Tuned> held) {
   tuner_.hold(held);
 }
 
-void NeighborList::heard(const News& news) {
-  clock_.heard(news.steps_done + (has_step_under_way_ ? 1 : 0), news.neighbors_peak);
-  has_step_under_way_ = !news.is_stale;
+void NeighborList::heard(const StepReport& report) {
+  clock_.heard(report.steps_done + (has_step_under_way_ ? 1 : 0), report.neighbors_peak);
+  has_step_under_way_ = !report.is_stale;
 }
 
 void NeighborList::expired(const Device& device, double cutoff, int dimensions) {
@@ -131,4 +131,4 @@ void NeighborList::rebuild(Device& device, ParticleStore& store, const Build& bu
     apply_bonded_rules(device, job, distance_starts_, distance_partners_, build.rules);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

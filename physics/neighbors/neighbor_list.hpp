@@ -7,9 +7,9 @@
 #include "physics/neighbors/build_job.hpp"
 #include "physics/neighbors/tuner.hpp"
 #include "physics/particles/particle_store.hpp"
-#include "physics/simulation/model.hpp"
+#include "physics/system/model.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // What the list does with pairs that are one, two or three bonds apart.
 enum class Bonded : std::uint32_t { listed, excluded, marked };
@@ -46,7 +46,7 @@ class NeighborList {
   // For the tuner.
   void begin_stage() { tuner_.forget(); }
   void pause() { clock_.pause(); }
-  void heard(const News& news);
+  void heard(const StepReport& report);
   void expired(const Device& device, double cutoff, int dimensions);
 
  private:
@@ -76,4 +76,4 @@ void count_cells(Device& device, const BuildJob& job, std::uint32_t* cell_counts
 void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t* starts,
                         const std::uint32_t* partners, BondedRules rules);
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 
 #include "runtime/exact/hd.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // A full list: each pair within the radius stands under both of its particles, in no particular order.
 // An entry equal to the particle's own slot is padding, or an excluded pair.
@@ -35,4 +35,4 @@ struct NeighborView {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

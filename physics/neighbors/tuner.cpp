@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr int cycles_per_window = 8, cycles_per_trial = 4;
@@ -82,7 +82,7 @@ void Tuner::learn_shares(const Trial& trial, const Limits& limits) {
              learnt(shares(limits).build, window_.build_seconds / trial.window.build_seconds)};
 }
 
-void Tuner::judge_lanes(const Trial& trial) {
+void Tuner::compare_lanes(const Trial& trial) {
   if (window_.step_seconds < clear_gain * trial.window.step_seconds) {
     windows_a_round_ = 0;
   } else {
@@ -94,7 +94,7 @@ void Tuner::judge_lanes(const Trial& trial) {
 // Rounds grow longer until one finds better lanes.
 void Tuner::close_window(const Limits& limits) {
   if (const std::optional<Trial> trial = std::exchange(trial_, std::nullopt))
-    return trial->of == Trial::Of::skin ? learn_shares(*trial, limits) : judge_lanes(*trial);
+    return trial->of == Trial::Of::skin ? learn_shares(*trial, limits) : compare_lanes(*trial);
   if (++windows_ > std::max(windows_a_round_, windows_a_round_min)) {
     windows_ = 1;
     windows_a_round_ = std::clamp(2 * windows_a_round_, windows_a_round_min, windows_a_round_max);
@@ -122,4 +122,4 @@ void Tuner::expired(const Cycle& cycle, const Limits& limits) {
     tuned_.skin = std::clamp(std::min(tuned_.skin, widest), 0.02 * limits.cutoff, 4 * limits.cutoff);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

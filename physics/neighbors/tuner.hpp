@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "physics/neighbors/cycle_clock.hpp"
-#include "runtime/tuned.hpp"
+#include "runtime/recovery/tuned.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Chooses the skin and the threads a particle that make steps cheapest, from how long steps and builds take
 // and how long a list lasts. Reading the clock is harmless: no bit depends on either.
@@ -57,7 +57,7 @@ class Tuner {
   void try_skin();
   void try_lanes();
   void learn_shares(const Trial& trial, const Limits& limits);
-  void judge_lanes(const Trial& trial);
+  void compare_lanes(const Trial& trial);
 
   Tuned tuned_;
   bool is_held_ = false;
@@ -68,4 +68,4 @@ class Tuner {
   int windows_ = 0, windows_a_round_ = 0;  // a round has one trial of each kind
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

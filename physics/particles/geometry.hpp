@@ -4,10 +4,10 @@
 
 #include "physics/system/fixed_point.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // What forces see of a position: the top 32 bits of each fraction, beside the type.
-struct alignas(16) Site {
+struct alignas(16) PositionType {
   std::uint32_t x, y, z, type;
 
   HD std::uint32_t operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
@@ -26,7 +26,7 @@ struct Metric {
 
   // From the nearest image of b to a: integer wrap-around finds that image.
   template <bool tilted = true>
-  HD Vec3 separation(const Site& a, const Site& b) const {
+  HD Vec3 separation(const PositionType& a, const PositionType& b) const {
     return apply<tilted>({difference(a.x, b.x), difference(a.y, b.y), difference(a.z, b.z)});
   }
   // The same, from all bits of the positions.
@@ -42,7 +42,7 @@ struct Metric {
 
 // By how many boxes the nearest image of b differs from the one that the image counts give, packed into a
 // word.
-HD std::uint32_t winding(const Site& a, Vector3<std::int32_t> image_a, const Site& b,
+HD std::uint32_t winding(const PositionType& a, Vector3<std::int32_t> image_a, const PositionType& b,
                          Vector3<std::int32_t> image_b) {
   std::uint32_t word = 0;
   for (int axis = 0; axis < 3; ++axis) {
@@ -63,7 +63,7 @@ struct Geometry {
   Metric to_fraction{};  // to units of 2^-53 periods
   float reach2 = 0;      // of Box::reach
   float step = 0;        // see resolution
-  float coarse2 = 0;     // below this squared distance, a float holds more bits than two Sites give
+  float coarse2 = 0;     // below this squared distance, a float holds more bits than two PositionTypes give
   float per_length = 1;  // a power of two that brings lengths near 1
   float jump2_max = 0;   // a longer move in one step is a blow-up
   float slack2 = 0;  // how far a particle may stray from where the list was built; negative for not at all
@@ -96,7 +96,7 @@ struct Geometry {
     update_slack();
   }
 
-  // The coarsest step of a Site's coordinates, as a length.
+  // The coarsest step of a PositionType's coordinates, as a length.
   HD static double resolution(const Box& box) {
     const Vec3d periods = product(FixedPoint::periods_in_edges(box), box.lengths);
     return 0x1p-32 * math::max(math::max(periods.x, periods.y), box.dimensions == 3 ? periods.z : 0);
@@ -123,4 +123,4 @@ struct Geometry {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

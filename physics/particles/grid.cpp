@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace perdure {
+namespace perdure::engine {
 
 Grid Grid::over(const Box& box, double radius, std::uint32_t cells_max) {
   constexpr double bins_per_radius = 6;
@@ -26,4 +26,4 @@ Grid Grid::over(const Box& box, double radius, std::uint32_t cells_max) {
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,7 +4,7 @@
 
 #include "physics/particles/geometry.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct SlotRange {
   std::uint32_t begin = 0, end = 0;
@@ -22,20 +22,23 @@ struct Grid {
   static Grid over(const Box& box, double radius, std::uint32_t cells_max);
 
   HD std::uint32_t cells() const { return bins * rows_y * rows_z; }
-  HD std::uint32_t column(const Site& site) const {
-    return share(site.z, rows_z) * rows_y + share(site.y, rows_y);
+  HD std::uint32_t column(const PositionType& position) const {
+    return share(position.z, rows_z) * rows_y + share(position.y, rows_y);
   }
-  HD std::uint32_t cell(const Site& site) const { return column(site) * bins + share(site.x, bins); }
+  HD std::uint32_t cell(const PositionType& position) const {
+    return column(position) * bins + share(position.x, bins);
+  }
 
-  // Between them, the ranges hold once each particle within reach of those of site's column from x_low to
+  // Between them, the ranges hold once each particle within reach of those of position's column from x_low to
   // x_high.
-  HD SlotRange candidates(int range, const Site& site, std::uint32_t x_low, std::uint32_t x_high,
+  HD SlotRange candidates(int range, const PositionType& position, std::uint32_t x_low, std::uint32_t x_high,
                           const std::uint32_t* cell_starts) const {
     const auto step_y = static_cast<std::uint32_t>(range / 2 % 3);
     const auto step_z = static_cast<std::uint32_t>(range / 6);
     if (step_y >= rows_y || step_z >= rows_z) return {};
     const std::uint32_t* starts =
-        cell_starts + std::size_t{row(site.z, rows_z, step_z) * rows_y + row(site.y, rows_y, step_y)} * bins;
+        cell_starts +
+        std::size_t{row(position.z, rows_z, step_z) * rows_y + row(position.y, rows_y, step_y)} * bins;
 
     const std::uint64_t span = std::uint64_t{x_high - x_low} + 2 * std::uint64_t{reach.x};
     const bool whole = (span * bins >> 32) + 2 > bins;
@@ -56,4 +59,4 @@ struct Grid {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace perdure {
+namespace perdure::engine {
 
 std::size_t type_named(const Setting& name, const std::vector<std::string>& names) {
   if (name.kind() == Setting::Kind::integer) {
@@ -16,7 +16,7 @@ std::size_t type_named(const Setting& name, const std::vector<std::string>& name
 Group group_of(const std::optional<Setting>& setting, const SystemView& system) {
   if (!setting) return {};
   setting->allow_only({"types", "ids"});
-  Group group{.everyone = false, .end_rank = static_cast<std::uint32_t>(system.size())};
+  Group group{.everyone = false, .end_id_index = static_cast<std::uint32_t>(system.size())};
 
   if (const auto types = setting->find("types")) {
     const std::vector<std::string> names = system.type_names();
@@ -31,9 +31,9 @@ Group group_of(const std::optional<Setting>& setting, const SystemView& system) 
   if (const auto ids = setting->find("ids")) {
     if (ids->list().size() != 2) ids->refuse("must be [first, last], a range that includes both");
     const auto begin = system.ids.begin();
-    group.first_rank = static_cast<std::uint32_t>(
+    group.first_id_index = static_cast<std::uint32_t>(
         std::lower_bound(begin, system.ids.end(), ids->list()[0].integer()) - begin);
-    group.end_rank = static_cast<std::uint32_t>(
+    group.end_id_index = static_cast<std::uint32_t>(
         std::upper_bound(begin, system.ids.end(), ids->list()[1].integer()) - begin);
   }
 
@@ -45,9 +45,9 @@ Group group_of(const std::optional<Setting>& setting, const SystemView& system) 
 std::size_t count_members(const Group& group, const SystemView& system) {
   if (group.everyone) return system.size();
   std::size_t members = 0;
-  for (std::uint32_t rank = group.first_rank; rank < group.end_rank; ++rank)
-    members += group.contains(system.types[rank], rank) ? 1 : 0;
+  for (std::uint32_t id_index = group.first_id_index; id_index < group.end_id_index; ++id_index)
+    members += group.contains(system.types[id_index], id_index) ? 1 : 0;
   return members;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

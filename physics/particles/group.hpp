@@ -4,9 +4,9 @@
 
 #include "physics/particles/particle_arrays.hpp"
 #include "physics/system/system_view.hpp"
-#include "runtime/setting.hpp"
+#include "runtime/settings/setting.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // A data file's types are named by numbers, which may be written without quotes.
 std::size_t type_named(const Setting& name, const std::vector<std::string>& names);
@@ -16,4 +16,4 @@ Group group_of(const std::optional<Setting>& setting, const SystemView& system);
 
 std::size_t count_members(const Group& group, const SystemView& system);
 
-}  // namespace perdure
+}  // namespace perdure::engine

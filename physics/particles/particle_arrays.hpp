@@ -7,19 +7,19 @@
 #include "physics/system/quaternion.hpp"
 #include "runtime/exact/rounding.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
-struct alignas(16) Motion {
+struct alignas(16) VelocityMass {
   Vec3 velocity;
-  Real inertia;  // the mass, in energy per velocity^2
+  Real mass;  // the mass, in energy per velocity^2
 };
 
-struct alignas(16) Tag {
+struct alignas(16) ImageId {
   Vector3<std::int32_t> image;
-  std::uint32_t rank;  // the particle's place in id order, which never changes
+  std::uint32_t id_index;  // the particle's place in id order, which never changes
 };
 
-// The 21 bits of each fraction that lie below a Site's, in one word.
+// The 21 bits of each fraction that lie below a PositionType's, in one word.
 struct FineBits {
   static constexpr int width = 32 - FixedPoint::unused_bits;
   static constexpr std::uint64_t mask = (std::uint64_t{1} << width) - 1;
@@ -29,8 +29,8 @@ struct FineBits {
   HD static FineBits of(FixedPoint::Fractions f) {
     return {part(f.x) | part(f.y) << width | part(f.z) << 2 * width};
   }
-  HD FixedPoint::Fractions with(const Site& site) const {
-    return {join(site.x, word), join(site.y, word >> width), join(site.z, word >> 2 * width)};
+  HD FixedPoint::Fractions with(const PositionType& position) const {
+    return {join(position.x, word), join(position.y, word >> width), join(position.z, word >> 2 * width)};
   }
 
  private:
@@ -40,7 +40,7 @@ struct FineBits {
   }
 };
 
-HD Site site_of(FixedPoint::Fractions f, std::uint32_t type) {
+HD PositionType position_type_of(FixedPoint::Fractions f, std::uint32_t type) {
   return {static_cast<std::uint32_t>(f.x >> 32), static_cast<std::uint32_t>(f.y >> 32),
           static_cast<std::uint32_t>(f.z >> 32), type};
 }
@@ -49,10 +49,10 @@ HD Site site_of(FixedPoint::Fractions f, std::uint32_t type) {
 struct ParticleArrays {
   std::uint32_t count = 0;
   Geometry* geometry = nullptr;
-  Site* sites = nullptr;
+  PositionType* positions = nullptr;
   FineBits* fine = nullptr;
-  Motion* motions = nullptr;
-  Tag* tags = nullptr;
+  VelocityMass* velocities = nullptr;
+  ImageId* tags = nullptr;
   Vec3d* forces = nullptr;
 
   // Null where the system has none.
@@ -60,31 +60,32 @@ struct ParticleArrays {
   Real* diameters = nullptr;
   Quaternion* orientations = nullptr;
   Vec3d* torques = nullptr;
-  Site* sites_at_build = nullptr;  // with a neighbour list
-  std::uint32_t* slots = nullptr;  // by rank; with bonded terms
+  PositionType* positions_at_build = nullptr;  // with a neighbour list
+  std::uint32_t* slots = nullptr;              // by id_index; with bonded terms
 
-  // Given the separation of two Sites, takes it from all bits of the positions if a float has room for more.
+  // Given the separation of two PositionTypes, takes it from all bits of the positions if a float has room
+  // for more.
   HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
     if (!(dot(separation, separation) < geometry->coarse2)) return separation;
-    return geometry->to_length.separation(fine[to].with(sites[to]), fine[from].with(sites[from]));
+    return geometry->to_length.separation(fine[to].with(positions[to]), fine[from].with(positions[from]));
   }
 };
 
 // The particles that an integrator or a field acts on.
 struct Group {
   bool everyone = true;
-  std::uint32_t first_rank = 0, end_rank = 0;
+  std::uint32_t first_id_index = 0, end_id_index = 0;
   std::uint32_t type_bits[types_max / 32]{};
 
   HD bool admits(std::uint32_t type) const {
     return everyone || (type_bits[type / 32] >> type % 32 & 1) != 0;
   }
-  HD bool contains(std::uint32_t type, std::uint32_t rank) const {
-    return everyone || (rank >= first_rank && rank < end_rank && admits(type));
+  HD bool contains(std::uint32_t type, std::uint32_t id_index) const {
+    return everyone || (id_index >= first_id_index && id_index < end_id_index && admits(type));
   }
   HD bool contains(const ParticleArrays& particles, std::uint32_t slot) const {
-    return everyone || contains(particles.sites[slot].type, particles.tags[slot].rank);
+    return everyone || contains(particles.positions[slot].type, particles.tags[slot].id_index);
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

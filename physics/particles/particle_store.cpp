@@ -9,9 +9,9 @@
 #include "physics/particles/transfers.hpp"
 #include "physics/system/array_names.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 namespace names = array_names;
@@ -51,28 +51,28 @@ ParticleStore::ParticleStore(Arena& arena, const SystemView& system, const Needs
 void ParticleStore::declare_core(const SystemView& system) {
   const std::size_t n = system.size();
   arena_.array("geometry", arrays_.geometry, 1, Lifetime::saved);
-  arena_.array("positions", arrays_.sites, n, Lifetime::saved);
+  arena_.array("positions", arrays_.positions, n, Lifetime::saved);
   arena_.array("positions", arrays_.fine, n, Lifetime::saved);
-  arena_.array("velocities and masses", arrays_.motions, n, Lifetime::saved);
+  arena_.array("velocities and masses", arrays_.velocities, n, Lifetime::saved);
   arena_.array("images and ids", arrays_.tags, n, Lifetime::saved);
   arena_.array("forces", arrays_.forces, n, Lifetime::saved);
   arena_.array("fingerprint", hashes_, transfers::hash_copies, Lifetime::scratch);
   if (needs_.neighbor_list) {
-    arena_.array("sorting", arrays_.sites_at_build, n, Lifetime::scratch);
+    arena_.array("sorting", arrays_.positions_at_build, n, Lifetime::scratch);
     arena_.array("sorting", spare_.fine, n, Lifetime::scratch);
-    arena_.array("sorting", spare_.motions, n, Lifetime::scratch);
+    arena_.array("sorting", spare_.velocities, n, Lifetime::scratch);
     arena_.array("sorting", spare_.tags, n, Lifetime::scratch);
   }
 
   add_on_device(names::box, &arrays_.geometry, 0, Scalar::f64, 9, 0);
-  entries_.push_back({names::type, Where::per_particle, &arrays_.sites, Scalar::u32, 1, sizeof(Site),
-                      offsetof(Site, type), 0, false});
-  entries_.push_back({names::mass, Where::per_particle, &arrays_.motions, Scalar::f32, 1, sizeof(Motion),
-                      offsetof(Motion, inertia), 0, false});
+  entries_.push_back({names::type, Where::per_particle, &arrays_.positions, Scalar::u32, 1,
+                      sizeof(PositionType), offsetof(PositionType, type), 0, false});
+  entries_.push_back({names::mass, Where::per_particle, &arrays_.velocities, Scalar::f32, 1,
+                      sizeof(VelocityMass), offsetof(VelocityMass, mass), 0, false});
   entries_.push_back({names::position, Where::position, nullptr, Scalar::u64, 3});
-  entries_.push_back({names::image, Where::per_particle, &arrays_.tags, Scalar::i32, 3, sizeof(Tag)});
+  entries_.push_back({names::image, Where::per_particle, &arrays_.tags, Scalar::i32, 3, sizeof(ImageId)});
   entries_.push_back(
-      {names::velocity, Where::per_particle, &arrays_.motions, Scalar::f32, 3, sizeof(Motion)});
+      {names::velocity, Where::per_particle, &arrays_.velocities, Scalar::f32, 3, sizeof(VelocityMass)});
   entries_.push_back({names::force, Where::per_particle, &arrays_.forces, Scalar::f64, 3, sizeof(Vec3d)});
 }
 
@@ -154,10 +154,10 @@ void ParticleStore::finish_plan(const Snapshot& system) {
 void ParticleStore::load(Device& device, const Entry& entry, const Array& array) {
   const std::size_t bytes = rows_of(entry) * entry.row_bytes();
   if (array.scalar != entry.scalar || array.bytes().size() != bytes) {
-    fail(Exit::bad_input,
-         "the saved state {} has another type or size than this engine declares; a kernel whose state has "
-         "changed shape cannot resume from it, unless that state gets a new name",
-         entry.name);
+    refuse_input(
+        "the saved state {} has another type or size than this engine declares; a kernel whose state has "
+        "changed shape cannot resume from it, unless that state gets a new name",
+        entry.name);
   }
   switch (entry.where) {
     case Where::host: std::memcpy(const_cast<void*>(entry.pointer), array.data, bytes); return;
@@ -218,11 +218,11 @@ const Snapshot& ParticleStore::capture(Device& device, std::int64_t step, int st
 
 void ParticleStore::sort(Device& device, const Grid& grid, const std::uint32_t* cell_starts,
                          std::uint32_t* places) {
-  spare_.sites = arrays_.sites_at_build;
+  spare_.positions = arrays_.positions_at_build;
   transfers::scatter(device, grid, cell_starts, places, arrays_, spare_);
-  std::swap(arrays_.sites, arrays_.sites_at_build);
+  std::swap(arrays_.positions, arrays_.positions_at_build);
   std::swap(arrays_.fine, spare_.fine);
-  std::swap(arrays_.motions, spare_.motions);
+  std::swap(arrays_.velocities, spare_.velocities);
   std::swap(arrays_.tags, spare_.tags);
 
   // Kernels hold pointers to these, so they come back to where they were.
@@ -235,9 +235,9 @@ void ParticleStore::sort(Device& device, const Grid& grid, const std::uint32_t* 
   }
 }
 
-void ParticleStore::take_other_sites() {
-  static_assert(sizeof(Site) == sizeof(Tag));
-  spare_.tags = reinterpret_cast<Tag*>(std::exchange(arrays_.sites, other_sites()));
+void ParticleStore::swap_positions() {
+  static_assert(sizeof(PositionType) == sizeof(ImageId));
+  spare_.tags = reinterpret_cast<ImageId*>(std::exchange(arrays_.positions, other_positions()));
 }
 
 std::uint64_t ParticleStore::fingerprint(Device& device) {
@@ -248,4 +248,4 @@ std::uint64_t ParticleStore::fingerprint(Device& device) {
   return std::accumulate(hashes.begin(), hashes.end(), std::uint64_t{0});
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -9,9 +9,9 @@
 #include "physics/particles/grid.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "physics/system/system_view.hpp"
-#include "runtime/memory/arena.hpp"
+#include "runtime/state/arena.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // All that evolves is declared here, once. That one list drives planning, sorting, saving and restoring.
 // A `pointer` is the address of its owner's pointer, and stays where it is.
@@ -60,12 +60,12 @@ class ParticleStore {
   std::uint32_t count() const { return arrays_.count; }
 
   // Moves each particle to slot cell_starts[its cell] + places[its slot], and leaves that number in `places`.
-  // Forces are lost, and sites_at_build is left for the list's builder to fill.
+  // Forces are lost, and positions_at_build is left for the list's builder to fill.
   void sort(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places);
 
-  // Between sorts, a second place for the sites. With a neighbour list only.
-  Site* other_sites() const { return reinterpret_cast<Site*>(spare_.tags); }
-  void take_other_sites();
+  // Between sorts, a second place for the positions. With a neighbour list only.
+  PositionType* other_positions() const { return reinterpret_cast<PositionType*>(spare_.tags); }
+  void swap_positions();
 
   std::uint64_t fingerprint(Device& device);
 
@@ -107,4 +107,4 @@ class ParticleStore {
   std::size_t constant_arrays_ = 0;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,9 +4,9 @@
 
 #include "runtime/device/atomics.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
-enum class Reason : std::uint32_t {
+enum class FaultReason : std::uint32_t {
   force_not_finite,
   density_outside_table,
   velocity_not_finite,
@@ -18,7 +18,7 @@ enum class Reason : std::uint32_t {
 };
 
 // The parts of a step, in order.
-enum class Phase : std::uint32_t { box, before_forces, forces, after_forces };
+enum class StepPart : std::uint32_t { box, before_forces, forces, after_forces };
 
 // A blow-up, packed so that the smallest key is the earliest one, of the lowest id.
 struct Fault {
@@ -27,20 +27,20 @@ struct Fault {
   static constexpr std::size_t sources_max = 255;
 
   std::uint32_t step_in_batch;
-  Phase phase;
-  std::uint32_t rank;
+  StepPart phase;
+  std::uint32_t id_index;
   std::uint32_t source;  // which force or integrator
-  Reason reason;
+  FaultReason reason;
 
   HD std::uint64_t key() const {
     return std::uint64_t{step_in_batch} << 44 | std::uint64_t{static_cast<std::uint32_t>(phase)} << 42 |
-           std::uint64_t{rank} << 12 | source << 4 | static_cast<std::uint32_t>(reason);
+           std::uint64_t{id_index} << 12 | source << 4 | static_cast<std::uint32_t>(reason);
   }
   static Fault from_key(std::uint64_t key) {
     const auto field = [key](int shift, int bits) {
       return static_cast<std::uint32_t>(key >> shift) & ((1U << bits) - 1);
     };
-    return {field(44, 20), Phase{field(42, 2)}, field(12, 30), field(4, 8), Reason{field(0, 4)}};
+    return {field(44, 20), StepPart{field(42, 2)}, field(12, 30), field(4, 8), FaultReason{field(0, 4)}};
   }
 };
 
@@ -59,7 +59,7 @@ struct Status {
 };
 
 // What a pair launch tells the host as it begins its last step, or finds the list stale.
-struct News {
+struct StepReport {
   static constexpr std::uint32_t steps_max = 256, neighbors_max = (1U << 22) - 1;
 
   std::uint32_t is_stale : 1;
@@ -72,13 +72,13 @@ struct News {
 struct FaultReporter {
   Status* status;
   std::uint32_t step_in_batch;
-  Phase phase;
+  StepPart phase;
   std::uint32_t source;
 
-  HD void operator()(std::uint32_t rank, Reason reason) const {
-    atomic_min(&status->fault, Fault{step_in_batch, phase, rank, source, reason}.key());
+  HD void operator()(std::uint32_t id_index, FaultReason reason) const {
+    atomic_min(&status->fault, Fault{step_in_batch, phase, id_index, source, reason}.key());
   }
   HD void stale() const { raise_flag(&status->stale, Status::stale_mark(step_in_batch)); }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

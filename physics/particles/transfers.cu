@@ -4,13 +4,13 @@
 #include "runtime/device/for_each.hpp"
 #include "runtime/exact/noise.hpp"
 
-namespace perdure::transfers {
+namespace perdure::engine::transfers {
 namespace {
 
 struct CopyRow {
   Copy copy;
   HD void operator()(std::uint32_t i) const {
-    const std::size_t row = copy.tags != nullptr     ? copy.tags[i].rank
+    const std::size_t row = copy.tags != nullptr     ? copy.tags[i].id_index
                             : copy.places != nullptr ? copy.places[i]
                                                      : i;
     for (std::uint32_t word = 0; word < copy.width; ++word) {
@@ -23,26 +23,27 @@ struct PackPosition {
   ParticleArrays particles;
   FixedPoint::Fractions* to;
   HD void operator()(std::uint32_t slot) const {
-    to[particles.tags[slot].rank] = particles.fine[slot].with(particles.sites[slot]);
+    to[particles.tags[slot].id_index] = particles.fine[slot].with(particles.positions[slot]);
   }
 };
 
 struct UnpackPosition {
   ParticleArrays particles;
   const FixedPoint::Fractions* from;
-  HD void operator()(std::uint32_t rank) const {
-    particles.sites[rank] = site_of(from[rank], particles.sites[rank].type);
-    particles.fine[rank] = FineBits::of(from[rank]);
+  HD void operator()(std::uint32_t id_index) const {
+    particles.positions[id_index] = position_type_of(from[id_index], particles.positions[id_index].type);
+    particles.fine[id_index] = FineBits::of(from[id_index]);
   }
 };
 
 struct FinishLoading {
   ParticleArrays particles;
   double mv2_to_energy;
-  HD void operator()(std::uint32_t rank) const {
-    particles.tags[rank].rank = rank;
-    particles.motions[rank].inertia = static_cast<Real>(particles.motions[rank].inertia * mv2_to_energy);
-    if (particles.slots != nullptr) particles.slots[rank] = rank;
+  HD void operator()(std::uint32_t id_index) const {
+    particles.tags[id_index].id_index = id_index;
+    particles.velocities[id_index].mass =
+        static_cast<Real>(particles.velocities[id_index].mass * mv2_to_energy);
+    if (particles.slots != nullptr) particles.slots[id_index] = id_index;
   }
 };
 
@@ -50,13 +51,13 @@ struct DrawOrientation {
   Quaternion* orientations;
   std::uint64_t noise_key;
   int dimensions;
-  HD void operator()(std::uint32_t rank) const {
-    const Noise noise(noise_key, 0, rank);
+  HD void operator()(std::uint32_t id_index) const {
+    const Noise noise(noise_key, 0, id_index);
     const Real w = noise.normal(0);
     Vec3 v = noise.normal3(1);
     if (dimensions == 2) v = {0, 0, v.z};
     const Real length = math::sqrt(w * w + dot(v, v));
-    orientations[rank] =
+    orientations[id_index] =
         length > 0 ? Quaternion{w / length, v.x / length, v.y / length, v.z / length} : Quaternion{};
   }
 };
@@ -65,11 +66,11 @@ struct AddHash {
   ParticleArrays particles;
   std::int64_t* hashes;
   HD void operator()(std::uint32_t slot) const {
-    const FixedPoint::Fractions position = particles.fine[slot].with(particles.sites[slot]);
-    std::uint64_t hash = scramble(particles.tags[slot].rank + 1);
+    const FixedPoint::Fractions position = particles.fine[slot].with(particles.positions[slot]);
+    std::uint64_t hash = scramble(particles.tags[slot].id_index + 1);
     for (int axis = 0; axis < 3; ++axis) {
       hash = scramble(scramble(hash ^ position[axis]) ^
-                      math::bit_cast<std::uint32_t>(particles.motions[slot].velocity[axis]));
+                      math::bit_cast<std::uint32_t>(particles.velocities[slot].velocity[axis]));
     }
     atomic_add(&hashes[slot % hash_copies], static_cast<std::int64_t>(hash));
   }
@@ -81,16 +82,16 @@ struct Scatter {
   std::uint32_t* places;
   ParticleArrays from, to;
   HD void operator()(std::uint32_t slot) const {
-    const Site site = from.sites[slot];
+    const PositionType position = from.positions[slot];
     const FineBits fine = from.fine[slot];
-    const Motion motion = from.motions[slot];
-    const Tag tag = from.tags[slot];
-    const std::uint32_t place = places[slot] += cell_starts[grid.cell(site)];
-    to.sites[place] = site;
+    const VelocityMass motion = from.velocities[slot];
+    const ImageId tag = from.tags[slot];
+    const std::uint32_t place = places[slot] += cell_starts[grid.cell(position)];
+    to.positions[place] = position;
     to.fine[place] = fine;
-    to.motions[place] = motion;
+    to.velocities[place] = motion;
     to.tags[place] = tag;
-    if (from.slots != nullptr) from.slots[tag.rank] = place;
+    if (from.slots != nullptr) from.slots[tag.id_index] = place;
   }
 };
 
@@ -127,4 +128,4 @@ void scatter(Device& device, const Grid& grid, const std::uint32_t* cell_starts,
   for_each(device, "sort particles", from.count, Scatter{grid, cell_starts, places, from, to});
 }
 
-}  // namespace perdure::transfers
+}  // namespace perdure::engine::transfers

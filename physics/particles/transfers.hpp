@@ -5,7 +5,7 @@
 #include "runtime/device/device.hpp"
 
 // The loops behind ParticleStore.
-namespace perdure::transfers {
+namespace perdure::engine::transfers {
 
 // Rows of a few 4-byte words, `stride` words apart.
 struct Rows {
@@ -13,16 +13,16 @@ struct Rows {
   std::uint32_t stride;
 };
 
-// Row i goes to row i; or, with `tags`, to its rank; or, with `places`, to places[i].
+// Row i goes to row i; or, with `tags`, to its id_index; or, with `places`, to places[i].
 struct Copy {
   Rows from, to;
   std::uint32_t width;
-  const Tag* tags = nullptr;
+  const ImageId* tags = nullptr;
   const std::uint32_t* places = nullptr;
 };
 void copy(Device& device, std::uint32_t count, const Copy& copy);
 
-// By rank.
+// By id_index.
 void pack_positions(Device& device, const ParticleArrays& particles, FixedPoint::Fractions* to);
 // For particles in id order, whose types and masses are in place.
 void unpack_positions(Device& device, const ParticleArrays& particles, const FixedPoint::Fractions* from);
@@ -37,4 +37,4 @@ void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* h
 void scatter(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places,
              const ParticleArrays& from, const ParticleArrays& to);
 
-}  // namespace perdure::transfers
+}  // namespace perdure::engine::transfers

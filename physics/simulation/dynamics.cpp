@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "physics/particles/system_loops.hpp"
-#include "physics/simulation/verdict.hpp"
-#include "runtime/failure.hpp"
+#include "physics/loops/system_loops.hpp"
+#include "physics/step/check_status.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 ParticleStore::Needs needs_of(const Model& model, const ForceField& field) {
@@ -37,13 +37,13 @@ double check_boxes(const std::deque<Stage>& stages, int current, const ForceFiel
                         field.longest_cutoff(index), 2 * box.reach()));
       }
     }
-    // Further than this, neighbour lists cannot be made from Sites.
+    // Further than this, neighbour lists cannot be made from PositionTypes.
     const double cutoff = field.longest_cutoff(index);
     if (current < 0 && is_known && cutoff > 0 && Geometry::resolution(box) > cutoff / 256) {
-      fail(Exit::bad_input,
-           "system.box is too large to resolve a cutoff of {:g}: an edge may be {:.1e} long, or half that if "
-           "it is not periodic",
-           cutoff, cutoff * 0x1p24);
+      refuse_input(
+          "system.box is too large to resolve a cutoff of {:g}: an edge may be {:.1e} long, or half that if "
+          "it is not periodic",
+          cutoff, cutoff * 0x1p24);
     }
     is_known &= !stage.needs_pressure;
     compression = std::max(compression, volume / box.volume());
@@ -65,11 +65,10 @@ Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, i
       batch_start_(step_) {
   for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
     stages_.emplace_back(index, index == 0 ? nullptr : &stages_.back(),
-                         Stage::Site{model, system, field_, memories_, arena, store_});
+                         Stage::Inputs{model, system, field_, memories_, arena, store_});
   }
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step) {
-    fail(Exit::bad_input, "the checkpoint is at step {} of stage {}, which this config does not have", step_,
-         stage_);
+    refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);
   }
   field_.plan_list(arena, system, check_boxes(stages_, system.snapshot.stage, field_, box_),
                    neighbors_needed);
@@ -116,8 +115,8 @@ void Dynamics::set_cutoff() {
   box_ = geometry.box;
   geometry.cutoff = field_.longest_cutoff(stage_);
   if (!geometry.is_sound()) {
-    fail(Exit::bad_input, "at step {}, the cutoff of {:g} is over half the box, whose smallest width is {:g}",
-         step_, geometry.cutoff, 2 * box_.reach());
+    refuse_input("at step {}, the cutoff of {:g} is over half the box, whose smallest width is {:g}", step_,
+                 geometry.cutoff, 2 * box_.reach());
   }
   geometry.update();
   device_->upload(store_.arrays(0).geometry, &geometry, sizeof(geometry));
@@ -165,7 +164,7 @@ bool Dynamics::allows_strides() {
 // Stops short of `end`, since a stride leaves the particles half-way through a step.
 bool Dynamics::stride(const Moment& now, std::int64_t end) {
   Integrator& integrator = stage().integrators.front();
-  const Stride stride = integrator.hand_over(tools(), now, moment(step_ + 1));
+  const FusedStep stride = integrator.hand_over(tools(), now, moment(step_ + 1));
   const auto [taken, is_sound] =
       field_.stride(*device_, prepare_forces(now, false), stride, integrator.is_ramped() ? 1 : end - step_);
   step_ += std::max(taken, 1U) - 1;
@@ -180,7 +179,7 @@ bool Dynamics::take_steps(std::int64_t end, bool measure_at_end, bool census_at_
 
   if (now.box) {
     const Vec3d lengths = saved_.first_lengths + next.progress * (saved_.last_lengths - saved_.first_lengths);
-    resize_box(*device_, store_.arrays(0).geometry, lengths, {status_, next.step_in_batch, Phase::box, 0});
+    resize_box(*device_, store_.arrays(0).geometry, lengths, {status_, next.step_in_batch, StepPart::box, 0});
   }
   for (Integrator& integrator : now.integrators) integrator.begin_step(kit, next);
   for (Integrator& integrator : now.integrators) integrator.before_forces(kit, next);
@@ -200,7 +199,7 @@ void Dynamics::check_batch() {
   field_.pause();
   Status status;
   device_->download(&status, status_, sizeof(status));
-  judge(status, {stage(), field_, store_.constants(), batch_start_, step_});
+  check_status(status, {stage(), field_, store_.constants(), batch_start_, step_});
   batch_start_ = step_;
 }
 
@@ -241,4 +240,4 @@ void Dynamics::advance(std::int64_t to, bool measure) {
   }
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "physics/analysis/analyses.hpp"
-#include "physics/simulation/stage.hpp"
+#include "physics/step/stage.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // The state on the device, and the steps that move it.
 class Dynamics {
@@ -65,4 +65,4 @@ class Dynamics {
   std::int64_t step_, batch_start_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,12 +4,12 @@
 #include <bit>
 #include <utility>
 
+#include "physics/model_checks/model_checks.hpp"
 #include "physics/simulation/dynamics.hpp"
-#include "physics/simulation/model_checks.hpp"
-#include "physics/simulation/thermometer.hpp"
+#include "physics/simulation/thermo_reader.hpp"
 #include "physics/system/array_names.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 Model completed(Model model, const Snapshot& state) {
@@ -29,11 +29,11 @@ class Simulation::Impl {
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
         dynamics(arena, model, SystemView(state), neighbors_needed, analyses),
-        thermometer(arena, model, dynamics.stages()) {
+        thermo_reader(arena, model, dynamics.stages()) {
     const SystemView system(state);
     if (!model.allows_unused_keys) refuse_unused_keys(model, system, dynamics.field(), dynamics.stages());
     refuse_incomplete_physics(model, system, dynamics.field(), dynamics.stages());
-    refuse_broken_formulas(model, system, dynamics.field(), dynamics.stages());
+    refuse_discontinuous_formulas(model, system, dynamics.field(), dynamics.stages());
   }
 
   // Within the stage that takes the next step, and at most to its next check.
@@ -68,7 +68,7 @@ class Simulation::Impl {
   Snapshot state;  // until it is on the device
   Arena arena;
   Dynamics dynamics;
-  Thermometer thermometer;
+  ThermoReader thermo_reader;
 };
 
 Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
@@ -80,7 +80,7 @@ Simulation::~Simulation() = default;
 const MemoryPlan& Simulation::plan() const { return impl_->arena.plan(); }
 const Analyses& Simulation::analyses() const { return impl_->dynamics.analyses(); }
 int Simulation::neighbor_capacity() const { return impl_->dynamics.field().neighbor_capacity(); }
-const std::vector<std::string>& Simulation::thermo_columns() const { return impl_->thermometer.columns(); }
+const std::vector<std::string>& Simulation::thermo_columns() const { return impl_->thermo_reader.columns(); }
 
 std::vector<KernelUse> Simulation::kernels() const {
   std::vector<const KernelType*> met;
@@ -122,12 +122,12 @@ std::uint64_t Simulation::fingerprint() {
 
 std::span<const std::optional<double>> Simulation::thermo() {
   Dynamics& dynamics = impl_->dynamics;
-  return impl_->thermometer.read(dynamics.tools(), dynamics.stage(), dynamics.moment(step()),
-                                 dynamics.current_box());
+  return impl_->thermo_reader.read(dynamics.tools(), dynamics.stage(), dynamics.moment(step()),
+                                   dynamics.current_box());
 }
 
 Energies Simulation::energies() {
-  return impl_->thermometer.energies(impl_->dynamics.tools(), impl_->dynamics.current_box());
+  return impl_->thermo_reader.energies(impl_->dynamics.tools(), impl_->dynamics.current_box());
 }
 
 std::vector<double> Simulation::forces() {
@@ -142,7 +142,7 @@ const Snapshot& Simulation::capture(bool with_analyses) {
 
 void Simulation::flip(Bit bit) {
   Device& device = impl_->dynamics.tools().device;
-  void* velocity = impl_->dynamics.store().arrays(0).motions;
+  void* velocity = impl_->dynamics.store().arrays(0).velocities;
   std::uint32_t word = 0;
   device.download(&word, velocity, sizeof(word));
   // Not the very lowest bit, which the next rounding could undo.
@@ -150,4 +150,4 @@ void Simulation::flip(Bit bit) {
   device.upload(velocity, &word, sizeof(word));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

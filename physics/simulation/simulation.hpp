@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "physics/analysis/analyses.hpp"
-#include "physics/simulation/model.hpp"
+#include "physics/system/model.hpp"
 #include "runtime/device/device.hpp"
-#include "runtime/memory/plan.hpp"
-#include "runtime/snapshot.hpp"
-#include "runtime/stepper.hpp"
+#include "runtime/recovery/stepper.hpp"
+#include "runtime/state/memory_plan.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct Energies {
   double potential = 0;
@@ -75,4 +75,4 @@ class Simulation final : public Stepper {
   std::unique_ptr<Impl> impl_;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,7 +1,7 @@
 #pragma once
 
 // The names of a system's arrays in a snapshot, and so in a checkpoint.
-namespace perdure::array_names {
+namespace perdure::engine::array_names {
 
 inline constexpr const char* box = "box/cell";           // origin, lengths, xy, xz, yz
 inline constexpr const char* boundary = "box/boundary";  // periodic on x, y and z; dimensions
@@ -21,4 +21,4 @@ inline constexpr const char* torque = "particles/torque";
 inline constexpr const char* noise_salt = "noise/salt";
 inline constexpr const char* analysis_folder = "analysis/";  // left out of the digest
 
-}  // namespace perdure::array_names
+}  // namespace perdure::engine::array_names

@@ -11,7 +11,7 @@ namespace perdure {
 struct Box {
   Vec3d origin, lengths{1, 1, 1};
   double xy = 0, xz = 0, yz = 0;
-  Vector3<std::int32_t> periodic{1, 1, 1};
+  engine::Vector3<std::int32_t> periodic{1, 1, 1};
   std::int32_t dimensions = 3;
 
   HD bool is_tilted() const { return xy != 0 || xz != 0 || yz != 0; }

@@ -8,9 +8,9 @@
 
 #include "physics/system/box.hpp"
 #include "physics/system/quaternion.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 inline constexpr std::size_t particles_max = std::size_t{1} << 30;
 inline constexpr std::size_t types_max = 1024;
@@ -52,4 +52,4 @@ struct Configuration {
   std::size_t size() const { return ids.size(); }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

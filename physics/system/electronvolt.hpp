@@ -2,7 +2,7 @@
 
 #include "physics/system/units.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 constexpr bool is_reduced(const Units& units) {
   return units.coulomb_constant == reduced_units.coulomb_constant;
@@ -13,4 +13,4 @@ constexpr double electronvolt_in(const Units& units) {
   return is_reduced(units) ? 1 : units.coulomb_constant / metal_units.coulomb_constant;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,7 +4,7 @@
 
 #include "physics/system/box.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // A coordinate is a 64-bit fraction of its axis's period, of which the top 53 bits are used. The period is
 // the box's edge; on a non-periodic axis it is twice that, so that no separation within the box wraps round.
@@ -24,4 +24,4 @@ struct FixedPoint {
   }
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 Memberships::Memberships(std::size_t particles, const Terms& terms) : starts(particles + 1) {
   if (terms.members.size() > UINT32_MAX)
-    fail(Exit::does_not_fit, "the bonded terms of one kind have over 2^32 members");
+    refuse_as_too_large("the bonded terms of one kind have over 2^32 members");
   for (const std::uint32_t member : terms.members) ++starts[member];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   places.resize(terms.members.size());
@@ -16,4 +16,4 @@ Memberships::Memberships(std::size_t particles, const Terms& terms) : starts(par
     places[--starts[terms.members[place]]] = place;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace perdure {
+namespace perdure::engine {
 
 Topology renumbered_terms(Topology topology, std::span<const std::uint32_t> places) {
   for (std::size_t family = 0; family < topology.size(); ++family) {
@@ -20,4 +20,4 @@ Topology renumbered_terms(Topology topology, std::span<const std::uint32_t> plac
   return topology;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,9 +5,9 @@
 
 #include "physics/system/array_names.hpp"
 #include "physics/system/fixed_point.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 namespace names = array_names;
@@ -30,7 +30,7 @@ template <class Number, class Row = Number>
 std::span<const Row> rows_of(const Array& array, std::size_t rows) {
   const std::span<const Number> numbers = array.as<const Number>();
   if (numbers.size_bytes() != rows * sizeof(Row)) {
-    fail(Exit::no_usable_checkpoint, "the saved array {} has the wrong size", array.name);
+    refuse_saved_state("the saved array {} has the wrong size", array.name);
   }
   return {reinterpret_cast<const Row*>(numbers.data()), rows};
 }
@@ -88,15 +88,15 @@ void add_positions(Snapshot& snapshot, const Configuration& from) {
       const char letter = "xyz"[axis];
       if (from.box.periodic[axis] == 0) {
         if (!(math::abs(shares[axis] - 0.5) <= 0.5 + 1e-12)) {
-          fail(Exit::bad_input, "particle {} lies outside the box on the {} axis, which is not periodic",
-               from.ids[i], letter);
+          refuse_input("particle {} lies outside the box on the {} axis, which is not periodic", from.ids[i],
+                       letter);
         }
         fractions[i][axis] = wrap(std::clamp(shares[axis] / 2, 0., 0.5 - 0x1p-53)).fraction;
         continue;
       }
       const double given_image = from.images.empty() ? 0 : from.images[i][axis];
       if (!(math::abs(shares[axis] + given_image) < 2e9)) {
-        fail(Exit::bad_input, "particle {} lies over 2e9 boxes away along {}", from.ids[i], letter);
+        refuse_input("particle {} lies over 2e9 boxes away along {}", from.ids[i], letter);
       }
       const Wrapped wrapped = wrap(shares[axis]);
       fractions[i][axis] = wrapped.fraction;
@@ -130,7 +130,7 @@ std::string term_array(std::size_t family, const char* part) {
 }  // namespace
 
 Snapshot snapshot_of(const Configuration& from) {
-  if (from.size() == 0) fail(Exit::bad_input, "the system has no particles");
+  if (from.size() == 0) refuse_input("the system has no particles");
   Snapshot snapshot;
   add_box(snapshot, from.box);
   add_names(snapshot, names::type_names, from.type_names);
@@ -220,4 +220,4 @@ Topology SystemView::topology() const {
   return topology;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "physics/system/configuration.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/state/snapshot.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // Wraps the positions and rounds them to fixed point. Exit 2 for a particle outside a non-periodic axis.
 Snapshot snapshot_of(const Configuration& configuration);
@@ -41,4 +41,4 @@ struct SystemView {
   std::span<const std::int64_t> molecules;
 };
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -11,8 +11,12 @@ struct Units {
   double coulomb_constant;  // energy length per charge^2
 };
 
+namespace engine {
+
 inline constexpr Units reduced_units{"reduced", 1, 1, 1, 1};
 inline constexpr Units real_units{"real", 0.0019872067, 48.88821291 * 48.88821291, 68568.415, 332.06371};
 inline constexpr Units metal_units{"metal", 8.617343e-5, 1.0364269e-4, 1.6021765e6, 14.399645};
+
+}  // namespace engine
 
 }  // namespace perdure

@@ -6,7 +6,7 @@
 
 // Integers only: their order of arrival changes nothing.
 // NOLINTBEGIN(readability-non-const-parameter): the built-ins write through the pointers
-namespace perdure {
+namespace perdure::engine {
 
 HD std::uint32_t atomic_add(std::uint32_t* to, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
@@ -55,5 +55,5 @@ HD void raise_flag(std::uint32_t* flag, std::uint32_t value) {
 #endif
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine
 // NOLINTEND(readability-non-const-parameter)

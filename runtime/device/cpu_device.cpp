@@ -5,9 +5,9 @@
 #include "runtime/device/device.hpp"
 #include "runtime/device/running_kernel.hpp"
 #include "runtime/device/threads.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 class CpuDevice final : public Device {
@@ -54,4 +54,4 @@ class CpuDevice final : public Device {
 
 std::unique_ptr<Device> open_cpu(int threads) { return std::make_unique<CpuDevice>(threads); }
 
-}  // namespace perdure
+}  // namespace perdure::engine

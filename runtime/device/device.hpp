@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-namespace perdure {
+namespace perdure::engine {
 
 // Where a simulation's arrays live and its loops run. Work is queued in order. One thread makes all calls.
 class Device {
@@ -57,4 +57,4 @@ class Device {
 
 std::unique_ptr<Device> open_cpu(int threads);
 
-}  // namespace perdure
+}  // namespace perdure::engine

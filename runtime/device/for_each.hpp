@@ -10,7 +10,7 @@
 #error "A file that holds kernels must be compiled as CUDA: name it .cu, or build it with `perdure build`"
 #endif
 
-namespace perdure {
+namespace perdure::engine {
 
 #ifdef __CUDACC__
 template <class... Parameters, class... Arguments>
@@ -50,4 +50,4 @@ void for_each(Device& device, const char* name, std::uint32_t count, const Body&
   });
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

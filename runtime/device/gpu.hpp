@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "runtime/device/device.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 struct DeviceRequest {
   enum class Kind { automatic, cpu, gpu };
@@ -122,4 +122,4 @@ void on_fatal_gpu_error(std::function<void(const FatalGpuError&)> handler);
 // Calls, total and mean time, and share, a line a kernel.
 std::string format_kernel_times(const std::vector<KernelTime>& times);
 
-}  // namespace perdure
+}  // namespace perdure::engine

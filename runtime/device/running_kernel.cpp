@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::int64_t no_step = -1;
@@ -23,4 +23,4 @@ RunningKernel running_kernel() {
   return {running_name.load(relaxed), step == no_step ? std::nullopt : std::optional(step)};
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,7 +4,7 @@
 #include <optional>
 
 // Which kernel the host is running, for what has no device at hand: a signal handler, say.
-namespace perdure {
+namespace perdure::engine {
 
 struct RunningKernel {
   const char* name = nullptr;        // null between kernels
@@ -14,4 +14,4 @@ struct RunningKernel {
 void set_running_kernel(const RunningKernel& kernel);
 RunningKernel running_kernel();
 
-}  // namespace perdure
+}  // namespace perdure::engine

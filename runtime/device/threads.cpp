@@ -8,7 +8,7 @@
 // Declared here because linters and compilers do not share an omp.h.
 extern "C" int omp_get_thread_num();
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr std::uint32_t serial_count_max = 384;
@@ -60,4 +60,4 @@ void run_ranges(int threads, std::uint32_t count, RangeBody body, const void* co
 
 int thread_index() { return omp_get_thread_num(); }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace perdure {
+namespace perdure::engine {
 
 using RangeBody = void (*)(const void* context, std::uint32_t begin, std::uint32_t end);
 
@@ -21,4 +21,4 @@ void for_ranges(int threads, std::uint32_t count, const Body& body) {
 // Of the calling thread, within run_ranges.
 int thread_index();
 
-}  // namespace perdure
+}  // namespace perdure::engine

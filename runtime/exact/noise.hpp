@@ -18,6 +18,8 @@
 
 namespace perdure {
 
+namespace engine {
+
 // SplitMix64's finaliser: a bijection that spreads every input bit over the output.
 HD constexpr std::uint64_t scramble(std::uint64_t x) {
   x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
@@ -25,7 +27,7 @@ HD constexpr std::uint64_t scramble(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
-// Who draws. The numbers are part of the numerics version.
+// What the numbers are for. The numbers are part of the numerics version.
 enum class Stream : std::uint32_t { builder = 1, velocities, orientations, force, integrator };
 
 // `instance` tells apart the forces, or the integrators, of one stage.
@@ -35,10 +37,12 @@ HD constexpr std::uint64_t noise_key(std::uint64_t seed, Stream stream, std::uin
   return scramble(scramble(scramble(seed) + user) + stage);
 }
 
+}  // namespace engine
+
 // Random numbers as a pure function: the same draw index gives the same number.
 class Noise {
  public:
-  // `first` and `second` are particles' ranks in id order.
+  // `first` and `second` are particles' places in id order.
   HD Noise(std::uint64_t key, std::int64_t step, std::uint32_t first, std::uint32_t second = 0)
       : key_(key), step_(static_cast<std::uint64_t>(step)), first_(first), second_(second) {}
 

@@ -4,7 +4,7 @@
 
 #include "runtime/exact/vec3.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 // To the nearest integer. The caller sees to the range: beyond it, the back ends disagree.
 HD std::int32_t round32(float x) {
@@ -33,4 +33,4 @@ using Quanta3 = Vector3<std::int64_t>;
 
 HD Quanta3 round64(Vec3 quanta) { return {round64(quanta.x), round64(quanta.y), round64(quanta.z)}; }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,9 +4,9 @@
 
 #include "runtime/exact/basic_math.hpp"
 
-namespace perdure {
-
-using Real = float;
+// Vectors of three numbers. They have a namespace to themselves, so that a call with one as its argument
+// finds none of the engine's other functions.
+namespace perdure::engine::vectors {
 
 template <class T>
 struct Vector3 {
@@ -31,9 +31,6 @@ struct Vector3 {
   HD Vector3& operator*=(T s) { return *this = s * *this; }
 };
 
-using Vec3 = Vector3<Real>;
-using Vec3d = Vector3<double>;
-
 template <class T>
 HD T dot(Vector3<T> a, Vector3<T> b) {
   return math::fma(a.x, b.x, math::fma(a.y, b.y, a.z * b.z));
@@ -55,5 +52,22 @@ template <class T>
 HD bool is_finite(Vector3<T> a) {
   return math::is_finite(a.x) && math::is_finite(a.y) && math::is_finite(a.z);
 }
+
+}  // namespace perdure::engine::vectors
+
+namespace perdure {
+
+namespace engine {
+using vectors::Vector3;
+}
+
+using Real = float;
+using Vec3 = engine::Vector3<Real>;
+using Vec3d = engine::Vector3<double>;
+using engine::vectors::cross;
+using engine::vectors::dot;
+using engine::vectors::is_finite;
+using engine::vectors::norm;
+using engine::vectors::product;
 
 }  // namespace perdure

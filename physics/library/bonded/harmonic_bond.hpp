@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/library/pairs/distance.hpp"
+#include "physics/library/distance.hpp"
 
 namespace perdure::library {
 

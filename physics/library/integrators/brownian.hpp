@@ -25,7 +25,7 @@ struct Brownian {
   }
 
   static void load(KernelSetup& setup) {
-    if (is_reduced(setup.context.units) || setup.find("friction")) return;
+    if (engine::is_reduced(setup.context.units) || setup.find("friction")) return;
     setup.owner.refuse(
         std::string("in ") + setup.context.units.name +
         " units it needs the key \"friction\", a force per velocity: kT over the diffusion coefficient");

@@ -1,10 +1,10 @@
 #pragma once
 
-// Not <perdure/kernel.hpp>, which includes this file: see Stride.
-#include "physics/kernels/kernel_setup.hpp"
-#include "physics/kernels/parameters.hpp"
-#include "physics/kernels/particle.hpp"
-#include "physics/kernels/state.hpp"
+// Not <perdure/kernel.hpp>, which includes this file: see FusedStep.
+#include "physics/api/kernel_setup.hpp"
+#include "physics/api/parameters.hpp"
+#include "physics/api/particle.hpp"
+#include "physics/api/state.hpp"
 
 namespace perdure::library {
 
@@ -44,7 +44,7 @@ struct Langevin {
     p.drift(step.dt / 2);
     const Real kinetic_energy = p.kinetic_energy();
     const Vec3 change = spread_of_unit_mass / math::sqrt(p.mass()) * p.normal3(0) - loss * p.velocity;
-    if (loss < unbiased::small_share) {
+    if (loss < engine::unbiased::small_share) {
       p.add_velocity(change);
     } else {
       p.velocity += change;

@@ -134,7 +134,9 @@ struct ConstantPressure {
   HD static Vec3d energy_of(Vec3d pressures, const System& system) {
     return (system.box().volume() / system.units.pressure_factor) * pressures;
   }
-  HD static Vec3d mask(int axes) { return Vector3<int>{axes & 1, axes >> 1 & 1, axes >> 2}.as<double>(); }
+  HD static Vec3d mask(int axes) {
+    return engine::Vector3<int>{axes & 1, axes >> 1 & 1, axes >> 2}.as<double>();
+  }
   HD static int count(int axes) { return (axes & 1) + (axes >> 1 & 1) + (axes >> 2); }
   HD static Vec3d on_all_axes(double value) { return {value, value, value}; }
   HD static double sum(Vec3d v) { return v.x + v.y + v.z; }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Not <perdure/kernel.hpp>, which includes this file: see Stride.
-#include "physics/kernels/particle.hpp"
+// Not <perdure/kernel.hpp>, which includes this file: see FusedStep.
+#include "physics/api/particle.hpp"
 
 namespace perdure::library {
 

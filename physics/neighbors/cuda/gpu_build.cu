@@ -3,7 +3,7 @@
 #include "physics/neighbors/build_job.hpp"
 #include "runtime/device/for_each.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr int warps_per_block = 2;
@@ -37,7 +37,7 @@ __device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
 // The lanes whose particles lie in one column, and the box round them.
 struct Cluster {
   bool is_member;
-  Site centre;
+  PositionType centre;
   std::uint32_t x_low, x_high;
   Vec3 half_size;
   // Whether the nearest image of the centre is that of every member, and floats from it are precise enough.
@@ -45,12 +45,12 @@ struct Cluster {
   float radius2;  // with room for their rounding
 };
 
-__device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric& metric, const Site& site,
-                                              bool is_member) {
+__device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric& metric,
+                                              const PositionType& position, bool is_member) {
   const auto low = [&](std::uint32_t fraction) { return warp_min(is_member ? fraction : ~0U); };
   const auto high = [&](std::uint32_t fraction) { return warp_max(is_member ? fraction : 0); };
-  const Vector3<std::uint32_t> lows{low(site.x), low(site.y), low(site.z)};
-  const Vector3<std::uint32_t> highs{high(site.x), high(site.y), high(site.z)};
+  const Vector3<std::uint32_t> lows{low(position.x), low(position.y), low(position.z)};
+  const Vector3<std::uint32_t> highs{high(position.x), high(position.y), high(position.z)};
   const Vector3<std::uint32_t> halves{(highs.x - lows.x) / 2, (highs.y - lows.y) / 2, (highs.z - lows.z) / 2};
 
   const Metric spread{metric.xx, metric.yy, metric.zz, fabsf(metric.xy), fabsf(metric.xz), fabsf(metric.yz)};
@@ -77,16 +77,16 @@ class WarpBuilder {
         lane_(threadIdx.x % 32),
         slot_(slot),
         exists_(slot < job.particles.count),
-        site_(job.particles.sites[exists_ ? slot : 0]),
+        position_(job.particles.positions[exists_ ? slot : 0]),
         row_(reinterpret_cast<uint4*>(&job.list.at(slot, 0))) {}
 
   __device__ __forceinline__ void run() {
-    if (exists_) job_.particles.sites_at_build[slot_] = site_;
-    const std::uint32_t column = job_.grid.column(site_);
+    if (exists_) job_.particles.positions_at_build[slot_] = position_;
+    const std::uint32_t column = job_.grid.column(position_);
     for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
       const bool is_member = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
       waiting &= ~__ballot_sync(all_lanes, is_member);
-      search(cluster_of(job_, metric_, site_, is_member));
+      search(cluster_of(job_, metric_, position_, is_member));
     }
     write_lists();
 
@@ -127,10 +127,10 @@ class WarpBuilder {
 
   __device__ __forceinline__ void gather(const Cluster& cluster, std::uint32_t other, std::uint32_t end) {
     bool keep = other < end;
-    const Site site = job_.particles.sites[keep ? other : end - 1];
-    float4 held{__uint_as_float(site.x), __uint_as_float(site.y), __uint_as_float(site.z), 0};
+    const PositionType position = job_.particles.positions[keep ? other : end - 1];
+    float4 held{__uint_as_float(position.x), __uint_as_float(position.y), __uint_as_float(position.z), 0};
     if (cluster.is_compact) {
-      const Vec3 r = metric_.separation(site, cluster.centre);
+      const Vec3 r = metric_.separation(position, cluster.centre);
       const Vec3 gap{fmaxf(fabsf(r.x) - cluster.half_size.x, 0), fmaxf(fabsf(r.y) - cluster.half_size.y, 0),
                      fmaxf(fabsf(r.z) - cluster.half_size.z, 0)};
       keep = keep && dot(gap, gap) < cluster.radius2;
@@ -156,7 +156,7 @@ class WarpBuilder {
     };
     if (cluster.is_compact) {
       // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, of which only three multiply-adds depend on both.
-      const Vec3 own = metric_.separation(site_, cluster.centre);
+      const Vec3 own = metric_.separation(position_, cluster.centre);
       const Vec3 factor = -2.f * own;
       const float offset = dot(own, own) - cluster.radius2;
 #pragma unroll
@@ -170,7 +170,7 @@ class WarpBuilder {
       for (int k = 0; k < 32; ++k) {
         const float4 other = chunk[k];
         const Vec3 d = metric_.separation(
-            site_, {__float_as_uint(other.x), __float_as_uint(other.y), __float_as_uint(other.z)});
+            position_, {__float_as_uint(other.x), __float_as_uint(other.y), __float_as_uint(other.z)});
         push_sign(dot(d, d) - cluster.radius2);
       }
     }
@@ -235,7 +235,7 @@ class WarpBuilder {
   const Metric metric_;
   const std::uint32_t lane_, slot_;
   const bool exists_;
-  const Site site_;
+  const PositionType position_;
   uint4* const row_;
 
   // Candidates so far; the same in every lane.
@@ -259,4 +259,4 @@ void build_on_gpu(Device& device, const BuildJob& job) {
   launch(device, "build neighbours", build_kernel, job.particles.count, 32 * warps_per_block, job);
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include "runtime/device/for_each.hpp"
 #include "runtime/device/gpu.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 constexpr int block = 1024;
@@ -46,4 +46,4 @@ void scan_on_gpu(Device& device, const ScanJob& job) {
   device.fill(job.counts, 0, job.size * sizeof(std::uint32_t));
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -4,7 +4,7 @@
 #include "physics/builders/builders.hpp"
 #include "tests/io/input/support.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using BuilderTest = InputTest;
@@ -163,4 +163,4 @@ TEST_F(BuilderTest, ReplicationKeepsBondsShort) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

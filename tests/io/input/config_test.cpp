@@ -1,10 +1,10 @@
 #include <sys/stat.h>
 
 #include "io/config/physics_record.hpp"
-#include "runtime/duration.hpp"
+#include "runtime/os/duration.hpp"
 #include "tests/io/input/support.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using ConfigTest = InputTest;
@@ -182,4 +182,4 @@ TEST_F(ResumeTest, AFileCountsByItsContents) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "tests/runtime/attempt/scratch_folder.hpp"
+#include "tests/runtime/recovery/scratch_folder.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
@@ -56,4 +56,4 @@ TEST(Csv, NumbersReadBack) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

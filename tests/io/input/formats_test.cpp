@@ -7,7 +7,7 @@
 #include "physics/system/system_view.hpp"
 #include "tests/io/input/samples.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using testing::ElementsAre;
@@ -204,4 +204,4 @@ TEST_F(FormatTest, GsdAndCheckpointsKeepTheSystem) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include "physics/system/system_view.hpp"
 #include "tests/io/input/samples.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // Any input is accepted whole, or refused with exit 2. PERDURE_FUZZ_ROUNDS asks for a longer search.
@@ -117,4 +117,4 @@ TEST_F(FuzzTest, Override) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

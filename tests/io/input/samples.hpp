@@ -5,7 +5,7 @@
 #include "io/formats/writers.hpp"
 #include "tests/io/input/support.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 inline const std::string water_data = R"(Two molecules
 6 atoms
@@ -127,4 +127,4 @@ inline Configuration random_system(unsigned seed) {
   return system;
 }
 
-}  // namespace perdure
+}  // namespace perdure::engine

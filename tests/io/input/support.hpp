@@ -8,9 +8,9 @@
 #include <string>
 
 #include "io/config/config.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/os/failure.hpp"
 
-namespace perdure {
+namespace perdure::engine {
 
 using testing::HasSubstr;
 
@@ -77,4 +77,4 @@ dt = 0.005
 integrator = { kind = "nve" }
 )";
 
-}  // namespace perdure
+}  // namespace perdure::engine

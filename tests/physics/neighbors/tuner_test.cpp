@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 // A made-up machine, whose times are in proportion to a list's length beside a fixed part.
@@ -85,4 +85,4 @@ TEST(Tuner, MakesAPowerOfTwoOfAJournalsLanes) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 
 #include "tests/runtime/exact/math_set.hpp"
 
-namespace perdure::math_set {
+namespace perdure::engine::math_set {
 namespace {
 
 #ifdef __CUDACC__
@@ -151,4 +151,4 @@ TEST_F(GpuBits, ReciprocalOfEveryFloat) {
 }
 
 }  // namespace
-}  // namespace perdure::math_set
+}  // namespace perdure::engine::math_set

@@ -28,7 +28,7 @@
   F(erf, (x), -7, 7, -7, 7)             \
   F(erfc, (x), -7, 11, -7, 28)
 
-namespace perdure::math_set {
+namespace perdure::engine::math_set {
 
 enum class Function {
 #define ENUMERATOR(name, ...) name,
@@ -113,4 +113,4 @@ HD std::uint64_t canonical_bits(T value) {
   return value != value ? ~std::uint64_t{0} : math::bit_cast<math::detail::Bits<T>>(value);
 }
 
-}  // namespace perdure::math_set
+}  // namespace perdure::engine::math_set

@@ -4,7 +4,7 @@
 
 #include "tests/runtime/exact/math_set.hpp"
 
-namespace perdure::math_set {
+namespace perdure::engine::math_set {
 namespace {
 
 template <class T>
@@ -97,4 +97,4 @@ TEST(Math, HugeAnglesDegradeAndThenGiveNan) {
 }
 
 }  // namespace
-}  // namespace perdure::math_set
+}  // namespace perdure::engine::math_set

@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-namespace perdure {
+namespace perdure::engine {
 namespace {
 
 using Words = std::array<std::uint32_t, 4>;
@@ -85,4 +85,4 @@ TEST(Noise, EveryUserHasItsOwnKey) {
 }
 
 }  // namespace
-}  // namespace perdure
+}  // namespace perdure::engine

@@ -1,14 +1,14 @@
-#include "tools/engine/doctor/checks.hpp"
+#include "tools/doctor/checks.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "runtime/gpu/cuda_seam.hpp"
-#include "tools/engine/doctor/isolate.hpp"
+#include "runtime/device/cuda_seam.hpp"
+#include "tools/doctor/isolate.hpp"
 
-namespace perdure::doctor {
+namespace perdure::engine::doctor {
 namespace {
 
 void expect(const Finding& finding, Verdict verdict, const char* words) {
@@ -63,4 +63,4 @@ TEST(Isolation, KeepsWhatWasToldHoweverAProbeEnds) {
 }
 
 }  // namespace
-}  // namespace perdure::doctor
+}  // namespace perdure::engine::doctor

@@ -1,0 +1,73 @@
+#include "io/input/branch.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "io/input/run_frames.hpp"
+#include "physics/kernels/registry.hpp"
+#include "runtime/exact/noise.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// `field` is "/<kind>/state/<name>". The integrator may have had another place in the parent's list.
+const Array* parents_state(const Snapshot& parent, const std::string& name, const std::string& field,
+                           const Setting& integrator) {
+  if (const Array* same = parent.find(name)) return same;
+  const Array* found = nullptr;
+  for (const Array& array : parent.arrays) {
+    if (!array.name.starts_with("integrators/") || !array.name.ends_with(field)) continue;
+    if (found != nullptr) {
+      integrator.refuse(
+          fmt::format("the checkpoint has both {} and {}; give this integrator the place in the list "
+                      "of the one that it continues",
+                      found->name, array.name));
+    }
+    found = &array;
+  }
+  return found;
+}
+
+void inherit_state(Snapshot& state, const Snapshot& parent, const Setting& integrator, std::size_t place,
+                   std::size_t particles) {
+  const KernelType& type = find_integrator(integrator);
+  if (type.source_hash.empty()) return;  // the built-in thermostats start afresh
+  for (const StateField& declared : type.integrator.state) {
+    const std::string field = fmt::format("/{}/state/{}", type.name, declared.name);
+    const std::string name = fmt::format("integrators/{}{}", place, field);
+    if (declared.kind != StateField::Kind::per_particle || state.find(name) != nullptr) continue;
+    const Array* saved = parents_state(parent, name, field, integrator);
+    if (saved == nullptr || saved->rows != particles) continue;
+    std::ranges::copy(saved->bytes(), state.add(name, saved->scalar, saved->rows, saved->columns).data);
+  }
+}
+
+}  // namespace
+
+FileContents read_branch_point(const Config& config, const Setting& file) {
+  const Checkpoint checkpoint = read_checkpoint(file.path());
+  FileContents contents = contents_of(checkpoint);
+  if (!contents.units.empty() && contents.units != config.model.units.name) {
+    file.refuse(fmt::format("the checkpoint's run has units = \"{}\", and this config has \"{}\"",
+                            contents.units, config.model.units.name));
+  }
+  Configuration& system = contents.system;
+  for (const StageSpec& stage : config.model.stages) {
+    for (std::size_t place = 0; place < stage.integrators.size(); ++place)
+      inherit_state(system.particle_state, checkpoint.snapshot, stage.integrators[place], place,
+                    system.size());
+  }
+  if (contents.step == 0 || contents.step != config.model.start_step) system.noise_salt = new_salt(contents);
+  return contents;
+}
+
+std::uint64_t new_salt(const FileContents& contents) {
+  std::uint64_t salt = scramble(contents.system.noise_salt + static_cast<std::uint64_t>(contents.step));
+  for (const Vec3d& position : contents.system.positions) {
+    for (int axis = 0; axis < 3; ++axis)
+      salt = scramble(salt + std::bit_cast<std::uint64_t>(position[axis]) + 1);
+  }
+  return salt | 1;
+}
+
+}  // namespace perdure::engine

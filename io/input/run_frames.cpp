@@ -1,0 +1,90 @@
+#include "io/input/run_frames.hpp"
+
+#include <algorithm>
+
+#include "io/formats/file_title.hpp"
+#include "io/output/trajectory/gsd_writer.hpp"
+#include "io/output/trajectory/h5md_writer.hpp"
+#include "physics/system/renumbered_terms.hpp"
+#include "physics/system/system_view.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// The terms among the particles with these ids, which a trajectory's group may have chosen.
+Topology terms_among(const Configuration& whole, const std::vector<std::int64_t>& ids) {
+  std::vector<std::uint32_t> places(whole.size(), left_out_place);
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    const auto found = std::ranges::lower_bound(ids, whole.ids[i]);
+    if (found != ids.end() && *found == whole.ids[i])
+      places[i] = static_cast<std::uint32_t>(found - ids.begin());
+  }
+  return renumbered_terms(whole.topology, places);
+}
+
+class RunFrames final : public FrameSource {
+ public:
+  RunFrames(std::unique_ptr<FrameSource> frames, const FileContents& run)
+      : frames_(std::move(frames)),
+        units_(run.units),
+        periodic_(run.system.box.periodic),
+        topology_(terms_among(run.system, frames_->read(0).system.ids)) {}
+
+  std::int64_t size() const override { return frames_->size(); }
+
+  FileContents read(std::int64_t frame) override {
+    FileContents contents = frames_->read(frame);
+    contents.units = units_;
+    contents.system.box.periodic = periodic_;
+    contents.system.topology = topology_;
+    return contents;
+  }
+
+ private:
+  std::unique_ptr<FrameSource> frames_;
+  std::string units_;
+  Vector3<std::int32_t> periodic_;
+  Topology topology_;
+};
+
+}  // namespace
+
+FileContents contents_of(const Checkpoint& checkpoint) {
+  FileContents contents;
+  if (const auto record = checkpoint.texts.find("physics"); record != checkpoint.texts.end()) {
+    const std::string_view text = record->second;
+    read_title(text.substr(std::min(text.rfind("\nunits = "), text.size())), contents);
+  }
+  contents.system = configuration_of(checkpoint.snapshot);
+  contents.step = checkpoint.snapshot.step;
+  contents.time = checkpoint.time;
+  contents.states_dimensions = true;
+  return contents;
+}
+
+std::optional<Checkpoint> newest_intact_checkpoint(const files::Path& directory) {
+  for (auto files = list_checkpoints(directory); !files.empty(); files.pop_back()) {
+    try {
+      return read_checkpoint(files.back());
+    } catch (const Damaged& damage) {
+      warn(damage.what());
+    }
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<FrameSource> open_frames(const files::Path& path, FileFormat format) {
+  const bool is_gsd = format == FileFormat::gsd;
+  const files::Path directory = path.has_parent_path() ? path.parent_path() : ".";
+  std::optional<Checkpoint> checkpoint;
+  if (path.filename() == (is_gsd ? gsd_file_name : h5md_file_name))
+    checkpoint = newest_intact_checkpoint(directory);
+  const bool is_the_runs =
+      checkpoint && (is_gsd ? check_gsd_trajectory(path, checkpoint->marks, Depth::all_frames)
+                            : check_h5md_trajectory(directory, checkpoint->marks, Depth::all_frames)) > 0;
+  auto frames = is_gsd ? open_gsd_frames(path) : open_h5md_frames(path);
+  if (!is_the_runs) return frames;
+  return std::make_unique<RunFrames>(std::move(frames), contents_of(*checkpoint));
+}
+
+}  // namespace perdure::engine

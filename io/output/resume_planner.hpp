@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/output/growing_outputs.hpp"
+#include "io/storage/checkpoint.hpp"
+
+namespace perdure::engine {
+
+// A user makes this file in the run directory to go on although the log or the trajectory is lost.
+inline constexpr const char* restart_outputs_name = "restart-outputs";
+
+// Chooses the checkpoint that an attempt starts from, and then clears the way for it.
+class ResumePlanner {
+ public:
+  ResumePlanner(files::Path directory, TrajectoryFormat format)
+      : directory_(std::move(directory)), format_(format) {}
+
+  std::optional<Checkpoint> find(std::int64_t final_step);  // see RunStore::find
+  void require_a_way_on() const;                            // the exit 66 that find put off, if any
+  Marks clear_the_way();                                    // returns what the outputs are to be cut back to
+  bool found_changed_outputs() const { return found_changed_outputs_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  struct PassedOver {
+    files::Path path;
+    const char* label;
+  };
+
+  std::vector<const GrowingOutput*> lost_outputs(const Marks& marks);
+  std::string explain_dead_end(bool any_intact) const;
+  void set_outputs_aside();
+  void note(std::string sentence);
+
+  files::Path directory_;
+  TrajectoryFormat format_;
+  Marks marks_;
+  bool has_checkpoint_ = false, found_changed_outputs_ = false;
+  std::vector<PassedOver> passed_over_;
+  std::vector<const GrowingOutput*> restarted_;
+  std::vector<std::string> notes_;
+  std::string dead_end_;  // why the run cannot go on, if it cannot
+};
+
+}  // namespace perdure::engine

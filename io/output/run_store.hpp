@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/output/averager.hpp"
+#include "io/output/trajectory/options.hpp"
+#include "io/storage/checkpoint.hpp"
+
+namespace perdure::engine {
+
+struct StoreOptions {
+  int keep = 3;  // generations of checkpoints
+  std::int64_t final_step = 0;
+  TrajectoryOptions trajectory;
+  std::vector<AveragedStage> averaged_stages;
+};
+
+// The checkpoints, thermo log, averages and trajectory of one run directory, whose lock the caller holds.
+//
+//   RunStore store(directory, options);
+//   auto checkpoint = store.find();       // changes nothing: compare the physics, or find the run finished
+//   store.begin(columns, texts, on_checkpoint);
+//   at each step with output:
+//     store.add_row(step, simulation.thermo());
+//     store.wait();                       // the writer may still be reading the last capture
+//     store.submit(simulation.capture(), simulation.time(), {.frame = ..., .checkpoint = ...});
+//   store.close();
+//
+// A checkpoint covers the row and the frame of its own step: add those first, and not again after a resume.
+// One thread makes all calls but write_progress. A write that failed on the writer's thread is thrown by the
+// next add_row, check, wait, submit or close, and nothing more is written.
+class RunStore {
+ public:
+  struct Outputs {
+    bool frame = false, checkpoint = false;
+  };
+  // Called on the writer's thread, once the checkpoint is durable. It may throw.
+  using OnCheckpoint = std::function<void(std::int64_t step, const std::string& digest)>;
+
+  RunStore(files::Path directory, const StoreOptions& options);
+  ~RunStore();  // waits for the write in progress
+
+  // The newest checkpoint that is intact and that the thermo log and the trajectory reach, or nothing if
+  // there are no checkpoints. If none is usable: exit 66, put off until begin if the run has reached
+  // `final_step`.
+  std::optional<Checkpoint> find();
+
+  // Whether find passed over an intact checkpoint, because an output is not as that marked it.
+  bool found_changed_outputs() const;
+
+  // What find passed over and what begin set aside, a sentence each, for warnings and the journal.
+  const std::vector<std::string>& notes() const;
+
+  // Before begin, if that would cut off results for good. Returns a sentence for the user.
+  std::optional<std::string> copy_results_aside();
+
+  // Sets aside what find passed over, removes drafts, cuts the outputs back and starts the writer's thread.
+  // `thermo_columns` begins with "step". `texts` go into every checkpoint.
+  void begin(const std::vector<std::string>& thermo_columns, Texts texts, OnCheckpoint on_checkpoint);
+
+  // In place of begin, for a finished run: makes averages.csv again, and returns true, if the log is whole
+  // and the file is missing or was made for other stage names or equilibration steps.
+  bool refresh_averages(const std::vector<std::string>& thermo_columns);
+
+  // For files that are made from the state. The work is done on the writer's thread, once the checkpoint is
+  // durable. Set it before the first submit.
+  void after_each_checkpoint(std::function<void(const Snapshot&)> work);
+
+  // These four allocate nothing.
+  void add_row(std::int64_t step, std::span<const std::optional<double>> values);
+  void check() const;  // only throws the writer's failure, if any; cheap enough for every batch
+  void wait();         // until the writer is idle
+  // Returns at once. The snapshot must stay as it is until wait, close or the destructor has returned.
+  void submit(const Snapshot& snapshot, double time, Outputs outputs);
+
+  // Waits, and shows readers the frames and averages since the last checkpoint. Worth calling after a blow-up
+  // too.
+  void close();
+
+  // For the watchdog, on any thread: nothing while no file work is under way, else a number that changes
+  // as the work advances. The work is stuck for as long as the number stays the same.
+  std::optional<std::uint64_t> write_progress() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace perdure::engine

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "io/output/trajectory/options.hpp"
+#include "io/output/trajectory/trajectory.hpp"
+
+namespace perdure::engine {
+
+inline constexpr const char* gsd_file_name = "trajectory.gsd";
+
+// The file's bytes depend on its frames alone. Without marks, any file at `path` is replaced.
+std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks,
+                                                const TrajectoryOptions& options);
+
+// Damaged unless the file begins with the frames that were marked. Returns their number.
+std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth);
+
+}  // namespace perdure::engine

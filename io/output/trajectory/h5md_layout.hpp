@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/output/trajectory/frame_array.hpp"
+#include "io/output/trajectory/options.hpp"
+#include "physics/system/system_view.hpp"
+
+namespace perdure::engine {
+
+// MDAnalysis looks for this name when it is given no topology.
+inline constexpr const char* h5md_particles_group = "particles/trajectory";
+
+// Both refer to `system`. A frame begins with its step and its time.
+FrameArrays h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options);
+FrameArrays h5md_constants(const SystemView& system, const TrajectoryOptions& options);
+
+// What trajectory.h5 says of a system, without the numbers.
+struct H5mdLayout {
+  struct Element {
+    std::string name;
+    Scalar scalar;
+    Shape shape;
+  };
+
+  struct Segment {
+    Hdf5File::Source source;
+    std::size_t elements;  // it holds the first so many of `frame`
+  };
+
+  H5mdLayout(const SystemView& system, const TrajectoryOptions& options);
+
+  void write_parameters(Hdf5File& file) const;  // all that lies outside the particles' group
+  // Describes, in H5MD's terms, the arrays of other files: `segments`, whose `dataset` is not looked at, hold
+  // the frames, and `constants_file` what never changes.
+  void write_particles(Hdf5File& file, const std::vector<Segment>& segments,
+                       const std::string& constants_file) const;
+
+  std::vector<Element> frame, constants;
+  std::vector<std::string> type_names, boundary;
+  std::string units_name;
+};
+
+}  // namespace perdure::engine

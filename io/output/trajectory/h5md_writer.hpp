@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "io/output/trajectory/h5md_layout.hpp"
+#include "io/output/trajectory/options.hpp"
+#include "io/output/trajectory/trajectory.hpp"
+
+namespace perdure::engine {
+
+inline constexpr const char* h5md_file_name = "trajectory.h5";
+inline constexpr const char* h5md_folder_name = "trajectory";
+
+// `layout` is needed if the marks count any frames. `final_step` only sizes the segments.
+std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, const Marks& marks,
+                                                 std::optional<H5mdLayout> layout,
+                                                 const TrajectoryOptions& options, std::int64_t final_step);
+
+// Damaged unless the files begin with the frames that were marked. Returns their number.
+// trajectory.h5 and the index, which every resume writes anew, are checked only along with all frames.
+std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth);
+
+}  // namespace perdure::engine

@@ -1,0 +1,58 @@
+#include "io/potentials/eam_elements.hpp"
+
+#include <algorithm>
+
+#include "io/text/words.hpp"
+#include "physics/forces/force.hpp"
+#include "runtime/os/failure.hpp"
+
+namespace perdure::engine::eam {
+namespace {
+
+std::size_t element_in(const PotentialFile& file, const KernelSetup& setup, const std::string& type) {
+  const std::optional<Setting> given = setup.find("element");
+  if (file.is_funcfl()) {
+    if (given && !file.symbol.empty()) given->choice({file.symbol});
+    return 0;
+  }
+  if (given) return given->choice(file.names);
+  const auto named = std::find(file.names.begin(), file.names.end(), type);
+  if (named != file.names.end()) return named - file.names.begin();
+  if (file.names.size() > 1) {
+    setup.at("file").refuse(fmt::format("it holds {}; say which the type {} is, as in {}.element = \"{}\"",
+                                        printable(comma_list(file.names)), type, setup.subject,
+                                        printable(file.names[0])));
+  }
+  return 0;
+}
+
+}  // namespace
+
+void check_keys(const Setting& force, const std::vector<std::string>& types) {
+  std::vector<std::string> keys = common_force_keys();
+  keys.insert(keys.end(), {"file", "element", "extrapolate", "params"});
+  force.allow_only(keys);
+  const Setting params = force.find("params").value_or(Setting());
+  params.allow_only(types);
+  for (const Setting& table : params.entries()) table.allow_only({"file", "element"});
+}
+
+Elements::Elements(const Setting& force, const std::vector<std::string>& types) {
+  check_keys(force, types);
+  const Setting params = force.find("params").value_or(Setting());
+  for (const std::string& type : types) {
+    const Setting own = params.find(type).value_or(Setting());
+    const KernelSetup setup{.layers = {own, force}, .owner = force, .subject = "params." + type};
+    const Setting named = setup.at("file");
+    if (!files.contains(named.path())) files[named.path()] = read_potential_file(named.path());
+    const PotentialFile& file = files[named.path()];
+    if (!file.units.empty() && file.units != metal_units.name) {
+      named.refuse(fmt::format("its first line says UNITS: {}, but an EAM file must be in metal units",
+                               printable(file.units)));
+    }
+    of_type.push_back({&file, element_in(file, setup, type), force, named, setup.find("element").has_value(),
+                       own.find("file").has_value()});
+  }
+}
+
+}  // namespace perdure::engine::eam

@@ -1,0 +1,5 @@
+#include "io/potentials/kernels.hpp"
+
+PERDURE_PAIR(perdure::engine::tables::PairKernel)
+PERDURE_BOND(perdure::engine::tables::BondKernel)
+PERDURE_ANGLE(perdure::engine::tables::AngleKernel)

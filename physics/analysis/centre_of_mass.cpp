@@ -1,0 +1,155 @@
+#include "physics/analysis/centre_of_mass.hpp"
+
+#include <algorithm>
+
+#include "physics/analysis/centre_of_mass_loops.hpp"
+#include "physics/analysis/loops.hpp"
+#include "physics/analysis/molecules.hpp"
+#include "physics/forces/force_survey.hpp"
+#include "physics/loops/system_loops.hpp"
+#include "physics/particles/group.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// The axes along which the drift is idle, or may be.
+struct IdleDrift {
+  int axes = 0;
+  const char* doubt = nullptr;  // why the user must choose
+};
+
+// The axes that the external forces leave the centre of mass alone on. Forces that cancel do so only if
+// `is_mobility_by_mass`.
+IdleDrift left_by_fields(const Analysis::Plan& plan, int index, bool is_mobility_by_mass) {
+  IdleDrift idle{(1 << plan.system.box.dimensions) - 1};
+  ForceSurvey::Pull all{};
+  for (const ForceSpec& spec : plan.model.forces) {
+    const KernelType& type = find_force(spec.settings);
+    if (type.family != Family::external || !plan.model.stages[index].activates(spec)) continue;
+    Arena unallocated;
+    const auto field = make_force({type, spec, plan.model, plan.system, unallocated});
+    ForceSurvey survey(*field, plan.model, plan.system, index);
+    if (const auto pull = survey.uniform_pull()) {
+      for (const int end : {0, 1}) all.net[end] += pull->net[end];
+      all.gross += pull->gross;
+      continue;
+    }
+    const int pushed = survey.pushed_axes();
+    if (pushed == 0)
+      idle.doubt = "an external force is zero wherever it was tried, but may hold the system elsewhere";
+    idle.axes &= ~pushed;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (math::abs(all.net[0][axis]) + math::abs(all.net[1][axis]) > 1e-6 * all.gross[axis]) {
+      idle.axes &= ~(1 << axis);
+    } else if (all.gross[axis] > 0 && !is_mobility_by_mass) {
+      idle.doubt = "the external forces cancel, but unequal frictions may still let them move the system";
+    }
+  }
+  return idle;
+}
+
+// Too dilute for pair forces to make one solid of it, in a box that keeps its size.
+bool stays_dilute(const Analysis::Plan& plan, int index) {
+  const auto scales_box = [](const Setting& settings) {
+    const auto& traits = find_integrator(settings).integrator;
+    return traits.needs_pressure || traits.scales_axis != nullptr;
+  };
+  for (const StageSpec& stage : plan.model.stages) {
+    if (stage.box || std::ranges::any_of(stage.integrators, scales_box)) return false;
+  }
+  double cutoff = 0;
+  for (const ForceSpec& spec : plan.model.forces) {
+    const KernelType& type = find_force(spec.settings);
+    if (type.family != Family::pair || !plan.model.stages[index].activates(spec)) continue;
+    Arena unallocated;
+    cutoff = std::max(cutoff, make_force({type, spec, plan.model, plan.system, unallocated})->cutoff(index));
+  }
+  const Box& box = plan.system.box;
+  return static_cast<double>(plan.system.size()) * math::powi(cutoff, box.dimensions) < box.volume() / 2;
+}
+
+// A bath's noise moves a solid as a whole, and it is also what makes a free molecule diffuse. Taking the
+// centre of mass out costs that molecule its share of the total mass.
+IdleDrift left_by_bath(const Analysis::Plan& plan, int index, bool has_pairs) {
+  constexpr double share_max = 0.01;
+  const Molecules molecules = find_molecules(plan.system);
+  if ((has_pairs || molecules.has_endless) && molecules.largest_free_share <= share_max) return {0b111};
+  const bool are_free = !has_pairs || molecules.count == 1 || stays_dilute(plan, index);
+  if (are_free && !molecules.has_endless && !molecules.has_network) return {};
+  return {0b111, "the heat bath moves the system as a whole, and one molecule has over 1% of its mass"};
+}
+
+IdleDrift idle_in_stage(const Analysis::Plan& plan, int index) {
+  const StageSpec& stage = plan.model.stages[index];
+  std::size_t moving = 0;
+  bool has_bath = false, is_overdamped = false;
+  for (const Setting& settings : stage.integrators) {
+    const auto& traits = find_integrator(settings).integrator;
+    if (!traits.conserves_momentum && !traits.is_heat_bath) return {};
+    has_bath |= traits.is_heat_bath;
+    is_overdamped |= traits.is_overdamped;
+    moving += count_members(group_of(settings.find("group"), plan.system), plan.system);
+  }
+  if (moving != plan.system.size() || moving < 2) return {};
+
+  bool has_pairs = false, has_terms = false;
+  for (const ForceSpec& spec : plan.model.forces) {
+    const Family family = find_force(spec.settings).family;
+    if (family != Family::external && stage.activates(spec))
+      (family == Family::pair ? has_pairs : has_terms) = true;
+  }
+  if (!has_pairs && !has_terms) return {};  // free particles have no common frame to be at rest in
+
+  const bool are_masses_equal = std::ranges::min(plan.system.masses) == std::ranges::max(plan.system.masses);
+  const IdleDrift fields = left_by_fields(
+      plan, index, !has_bath || (stage.integrators.size() == 1 && (!is_overdamped || are_masses_equal)));
+  if (!has_bath || fields.axes == 0) return fields;
+  const IdleDrift bath = left_by_bath(plan, index, has_pairs);
+  return {fields.axes & bath.axes, bath.doubt != nullptr ? bath.doubt : fields.doubt};
+}
+
+}  // namespace
+
+int axes_of_idle_drift(const Analysis::Plan& plan, int wanted) {
+  const std::vector<int> stages = plan.sampling.stages();
+  int axes = stages.empty() ? 0 : wanted;
+  const char* doubt = nullptr;
+  for (const int stage : stages) {
+    const IdleDrift idle = idle_in_stage(plan, stage);
+    axes &= idle.axes;
+    if (idle.doubt != nullptr) doubt = idle.doubt;
+  }
+  if (axes != 0 && doubt != nullptr && !plan.model.is_trial) {
+    plan.settings.refuse(fmt::format(
+        "{}, so choose: remove_drift = true measures from the group's centre of mass, as suits a solid, and "
+        "remove_drift = false from the box, as suits molecules that diffuse freely",
+        doubt));
+  }
+  return axes;
+}
+
+std::string describe_drift(int axes) {
+  std::string names;
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((axes >> axis & 1) != 0) names += "xyz"[axis];
+  }
+  return axes == 0 ? "false" : "the whole system's, along " + names;
+}
+
+void CentreOfMass::plan(Analysis::Plan& plan, const Group& group, int axes) {
+  group_ = group;
+  axes_ = axes;
+  plan.array(sums_, SumCentre::parts, Lifetime::zeroed);
+  plan.array(centre_, 1, Lifetime::scratch);
+}
+
+const Vec3d* CentreOfMass::find(const Analysis::Sample& sample) const {
+  if (axes_ == 0) return nullptr;
+  run_loop(sample.device, sample.particles.count, SumCentre{sample.particles, group_, sample.box, sums_});
+  close_sums(sample.device, sums_, SumCentre::parts);
+  run_loop(sample.device, 1, FindCentre{sums_, sample.box, axes_, centre_});
+  return centre_;
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+
+#include "physics/particles/particle_arrays.hpp"
+#include "physics/system/units.hpp"
+#include "runtime/exact/noise.hpp"
+
+// What a force kernel is given, and what it returns.
+namespace perdure {
+
+class Body;
+
+namespace engine {
+// Where the particle lies in the engine's arrays, which changes with every neighbour list.
+HD std::uint32_t slot_of(const Body& body);
+}  // namespace engine
+
+// The step being taken. Its number and time are those at its end.
+struct Step {
+  std::int64_t number;
+  double time;
+  Real dt;
+  int dimensions;
+  Real boltzmann;  // energy per temperature
+};
+
+// A particle as a force sees it. Only what is asked for is read from memory.
+class Body {
+ public:
+  HD Body(const engine::ParticleArrays& particles, std::uint32_t slot) : particles_(particles), slot_(slot) {}
+
+  // Its place in id order, from 0.
+  HD std::uint32_t rank() const { return particles_.tags[slot_].id_index; }
+  // Its type's place among the system's types, from 0.
+  HD int type() const { return static_cast<int>(particles_.positions[slot_].type); }
+
+  // Inside the box.
+  HD Vec3 position() const { return precise_position().as<Real>(); }
+  HD Vec3d precise_position() const { return engine::FixedPoint::position(box(), fractions()); }
+  HD Vec3d unwrapped_position() const {
+    return engine::FixedPoint::position(box(), fractions(), particles_.tags[slot_].image);
+  }
+  HD Vec3 velocity() const { return particles_.velocities[slot_].velocity; }
+  // In energy per velocity^2, so that force / mass is an acceleration in every unit system.
+  HD Real mass() const { return particles_.velocities[slot_].mass; }
+  HD Real charge() const { return particles_.charges != nullptr ? particles_.charges[slot_] : 0; }
+  HD Real diameter() const { return particles_.diameters != nullptr ? particles_.diameters[slot_] : 1; }
+  HD Quaternion orientation() const {
+    return particles_.orientations != nullptr ? particles_.orientations[slot_] : Quaternion{};
+  }
+  HD Vec3 direction() const { return orientation().direction(); }
+  HD const Box& box() const { return particles_.geometry->box; }
+
+ protected:
+  friend HD std::uint32_t engine::slot_of(const Body& body);
+
+  HD engine::FixedPoint::Fractions fractions() const {
+    return particles_.fine[slot_].with(particles_.positions[slot_]);
+  }
+
+  const engine::ParticleArrays& particles_;
+  std::uint32_t slot_;
+};
+
+HD std::uint32_t engine::slot_of(const Body& body) { return body.slot_; }
+
+// Two particles within the cutoff. The first has the lower id, whichever of them is asking.
+struct Pair {
+  Body first, second;
+  Vec3 separation;  // from the second to the first
+  Real r2;
+  const Step& step;
+  std::uint64_t noise_key;
+  Real weight = 1;  // from bonded_weights; the engine multiplies the kernel's result by it
+
+  // The same for both particles, and new at every step.
+  HD Noise noise() const { return {noise_key, step.number, first.rank(), second.rank()}; }
+};
+
+// How a pair potential is brought to zero at its cutoff.
+enum class Shift { none, energy, force };
+
+// A central force: force_over_r = -(dU/dr) / r.
+struct PairTerm {
+  Real energy = 0, force_over_r = 0;
+};
+
+// Any force between two particles. The second gets the opposite force.
+struct PairForce {
+  Real energy = 0;
+  Vec3 force_on_first{}, torque_on_first{}, torque_on_second{};
+};
+
+// For an angle or a dihedral: torque = -dU/dtheta.
+struct AngleTerm {
+  Real energy = 0, torque = 0;
+};
+
+struct ExternalTerm {
+  Real energy = 0;
+  Vec3 force{}, torque{};
+};
+
+}  // namespace perdure

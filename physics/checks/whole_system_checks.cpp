@@ -1,0 +1,97 @@
+#include "physics/checks/entry_checks.hpp"
+#include "physics/checks/test_run.hpp"
+#include "physics/neighbors/crowding.hpp"
+#include "runtime/settings/setting_draft.hpp"
+
+namespace perdure::engine::checks {
+namespace {
+
+constexpr int lines = 3;
+
+// The force alone, with the keys of its own table.
+Model alone(const Model& whole, const Force& force, int stage) {
+  Model model = whole;
+  model.forces = {force.spec()};
+  const StageSpec& spec = whole.stages[stage];
+  model.stages = {{.dt = spec.dt, .forces = Draft::table({{force.spec().name, true}}).finish()}};
+  return model;
+}
+
+class Shaker {
+ public:
+  Shaker(const TestInput& subject, Model model)
+      : model_(std::move(model)),
+        open_(subject.open_gpu ? subject.open_gpu : subject.open_cpu),
+        start_(configuration_of(subject.system)),
+        spacing_(mean_spacing(start_.box, start_.size())) {}
+
+  // From a jolted start, since a perfect lattice has no forces; and with the forces, so that their work adds
+  // up.
+  Slope slope(int line) const {
+    Configuration jolted = start_;
+    for (std::size_t i = 0; i < jolted.size(); ++i) {
+      const Vec3 jolt =
+          random_direction(Noise(0, line, static_cast<std::uint32_t>(i)), 0, start_.box.dimensions);
+      jolted.positions[i] += 0.03 * spacing_ * within_box(jolt.as<double>());
+    }
+    std::vector<Vec3d> direction = measure(jolted).forces;
+    for (Vec3d& part : direction) part = within_box(part == Vec3d{} ? part : part / norm(part));
+
+    const auto along = [&](double offset) {
+      Configuration moved = jolted;
+      for (std::size_t i = 0; i < moved.size(); ++i) moved.positions[i] += offset * direction[i];
+      const Measurement found = measure(moved);
+      Reading reading{found.energy, 0};
+      for (std::size_t i = 0; i < moved.size(); ++i) reading.force += dot(found.forces[i], direction[i]);
+      return reading;
+    };
+    Slope found = slope_of({along, spacing_ / 4, 0});
+    found.place = "a move of all particles along their forces";
+    return found;
+  }
+
+ private:
+  struct Measurement {
+    double energy = 0;
+    std::vector<Vec3d> forces;
+  };
+
+  // No part along an axis that a particle could leave.
+  Vec3d within_box(Vec3d move) const {
+    const Box& box = start_.box;
+    return box.to_cartesian(product(box.to_fractions(move), box.periodic.as<double>()));
+  }
+
+  Measurement measure(const Configuration& configuration) const {
+    Measurement found;
+    simulate(model_, snapshot_of(configuration), open_, 0, [&](Simulation& simulation) {
+      found.energy = simulation.energies().potential;
+      const std::vector<double> forces = simulation.forces();
+      for (std::size_t k = 0; k < forces.size(); k += 3)
+        found.forces.push_back({forces[k], forces[k + 1], forces[k + 2]});
+    });
+    return found;
+  }
+
+  Model model_;
+  OpenDevice open_;
+  Configuration start_;
+  double spacing_;
+};
+
+}  // namespace
+
+std::vector<Result> check_whole_system(const TestInput& subject, const Force& force, int stage) {
+  const Shaker shaker(subject, alone(subject.model, force, stage));
+  try {
+    std::vector<Slope> slopes(lines);
+    for (int line = 0; line < lines; ++line) slopes[line] = shaker.slope(line);
+    return {finite_result(""), judge_slopes(slopes, "force")};
+  } catch (const Instability&) {
+    return {finite_result("positions near the system's")};
+  } catch (const Corruption& failure) {
+    return {{"", "symmetry", Outcome::failed, failure.what()}};
+  }
+}
+
+}  // namespace perdure::engine::checks

@@ -1,0 +1,87 @@
+#include "physics/forces/eam/force.hpp"
+
+#include <cmath>
+
+#include "physics/forces/eam/loops.hpp"
+#include "physics/forces/pair_parameters.hpp"
+#include "physics/system/electronvolt.hpp"
+
+namespace perdure::engine::eam {
+namespace {
+
+Grid grid_of(const Samples& samples) {
+  return {static_cast<std::uint32_t>(samples.values.size() - 1), static_cast<Real>(1 / samples.spacing)};
+}
+
+class EmbeddedAtoms final : public Force {
+ public:
+  EmbeddedAtoms(const ForceInputs& inputs, const Potential& potential,
+                const std::vector<std::size_t>& element_of_type)
+      : Force(inputs),
+        stages_(inputs.model.stages),
+        extrapolates_(spec().settings.boolean_or("extrapolate", false)),
+        cutoff_(potential.cutoff),
+        electronvolt_(electronvolt_in(inputs.model.units)),
+        entries_(element_of_type.size() * element_of_type.size()) {
+    check_reach(inputs, spec().settings, cutoff_);
+    std::vector<Element> elements;
+    for (const Samples& samples : potential.embedding) {
+      // A table's range is 2^36 quanta, and one contribution may be 2^12 times that.
+      elements.push_back({static_cast<std::uint32_t>(elements.size()),
+                          static_cast<std::uint32_t>(embedding_.size()), grid_of(samples),
+                          std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
+      samples.append_cubics(embedding_, electronvolt_);
+    }
+    for (const std::size_t element : element_of_type) element_of_type_.push_back(elements[element]);
+    for (const Samples& samples : potential.density) samples.append_cubics(density_, 1);
+    for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
+    tables_.radial = grid_of(potential.density.front());
+    tables_.elements = static_cast<std::uint32_t>(elements.size());
+    plan(inputs.arena, inputs.system.size());
+  }
+
+  double cutoff(int stage) const override { return is_active(stage) ? cutoff_ : 0; }
+
+  void enter(Device& device, int stage, const Context& /*context*/) override {
+    // Removing overlaps passes through densities that no table holds. The next stage checks what it leaves.
+    tables_.extrapolates = extrapolates_ || (stages_[stage].force_limit && stage + 1 < std::ssize(stages_));
+    const auto cutoff = static_cast<Real>(cutoff_);
+    for (Entry<Tables>& entry : entries_) entry = {{cutoff * cutoff, cutoff}, tables_};
+    device.upload(entries_on_device_, entries_.data(), entries_.size() * sizeof(Entry<Tables>));
+  }
+
+  void launch(Device& device, ForceJob job, PairLaunch pairs) override {
+    job.entries = entries_on_device_;
+    pairs.types = static_cast<std::uint32_t>(element_of_type_.size());
+    launch_loops(device, job, pairs);
+  }
+
+ private:
+  void plan(Arena& arena, std::size_t particles) {
+    const std::string name = "tables of " + spec().name;
+    arena.constant<Element>(name, tables_.element_of_type, element_of_type_);
+    arena.constant<Cubic>(name, tables_.embedding, embedding_);
+    arena.constant<Cubic>(name, tables_.density, density_);
+    arena.constant<Cubic>(name, tables_.r_times_phi, r_times_phi_);
+    arena.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
+    arena.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
+  }
+
+  const std::vector<StageSpec>& stages_;
+  bool extrapolates_;
+  double cutoff_, electronvolt_;
+  std::vector<Element> element_of_type_;
+  std::vector<Cubic> embedding_, density_, r_times_phi_;
+  Tables tables_;
+  std::vector<Entry<Tables>> entries_;
+  Entry<Tables>* entries_on_device_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential,
+                                  const std::vector<std::size_t>& element_of_type) {
+  return std::make_unique<EmbeddedAtoms>(inputs, potential, element_of_type);
+}
+
+}  // namespace perdure::engine::eam

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "physics/forces/eam/potential.hpp"
+#include "physics/forces/force.hpp"
+
+namespace perdure::engine::eam {
+
+// The potential is in electronvolts and Angstrom.
+std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential,
+                                  const std::vector<std::size_t>& element_of_type);
+
+}  // namespace perdure::engine::eam

@@ -1,0 +1,194 @@
+#include "physics/forces/force_survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "physics/particles/group.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// NaN counts as equal to NaN.
+bool is_same_result(const PairForce& a, const PairForce& b) {
+  const auto same = [](Real x, Real y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+  bool all = same(a.energy, b.energy);
+  for (int axis = 0; axis < 3; ++axis) {
+    all = all && same(a.force_on_first[axis], b.force_on_first[axis]) &&
+          same(a.torque_on_first[axis], b.torque_on_first[axis]);
+  }
+  return all;
+}
+
+}  // namespace
+
+ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage)
+    : force_(dynamic_cast<KernelForce*>(&force)),
+      system_(system),
+      mv2_to_energy_(model.units.mv2_to_energy),
+      types_(system.type_names().size()),
+      probe_(system, model.units),
+      charge_(probe_.charges[0] != 0 ? probe_.charges[0] : 1),
+      diameter_(probe_.diameters[0]),
+      mass_(probe_.velocities[0].mass) {
+  if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
+  probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
+  if (force.type().family != Family::external) return;
+  const Group group = group_of(force.spec().settings.find("group"), system);
+  for (std::uint32_t type = 0; type < types_; ++type) {
+    if (group.admits(type)) group_types_.push_back(type);
+  }
+}
+
+void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
+  const Noise noise(0, static_cast<std::int64_t>(entry), point);
+  const bool is_flat = system_.box.dimensions == 2;
+  const auto turned = [&](std::uint32_t draw) {
+    const Vec3 rotation = noise.normal3(draw);
+    return Quaternion{}.rotated(is_flat ? Vec3{0, 0, rotation.z} : rotation);
+  };
+  Vec3d shares{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
+  if (point < 6) shares[static_cast<int>(point / 2)] = point % 2 == 0 ? 1e-6 : 1 - 1e-6;  // where walls are
+  probe_.place(shares);
+  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : group_types_[entry];
+  probe_.set_types(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(entry % types_));
+  for (std::uint32_t k = 0; k < 2; ++k) {
+    probe_.orientations[k] = turned(3 + k);
+    probe_.charges[k] = charge_;
+    probe_.diameters[k] = diameter_;
+    probe_.velocities[k] = {{}, mass_};
+  }
+  probe_.step.number = 0;
+  probe_.step.time = 0;
+  separation_ = (0.2F + 0.8F * noise.uniform(5)) * force_->cut(entry).cutoff * turned(6).direction();
+}
+
+bool ForceSurvey::anywhere(const std::function<bool(const Call&)>& test) {
+  if (force_ == nullptr) return false;
+  const KernelType& type = force_->type();
+  const bool is_pair = type.family == Family::pair;
+  if (is_pair ? type.pair.distance_only : type.family != Family::external) return false;
+
+  const std::uint32_t points = force_->entry_count() > 256 ? 8 : 64;
+  for (const double progress : {1., 0.}) {
+    force_->write_entries(progress);
+    for (std::size_t entry = 0; entry < force_->entry_count(); ++entry) {
+      const Call call = [&]() -> PairForce {
+        if (is_pair) return type.pair.evaluate(force_->entry(entry), probe_.pair(separation_), Shift::none);
+        const ExternalTerm term = type.external.evaluate(force_->kernel(entry), probe_.first(), probe_.step);
+        return {term.energy, term.force, term.torque};
+      };
+      for (std::uint32_t point = 0; point < points; ++point) {
+        place(entry, point);
+        if (test(call)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool ForceSurvey::depends_on(const std::function<void(Probe&)>& change) {
+  return anywhere([&](const Call& call) {
+    const PairForce before = call();
+    change(probe_);
+    return !is_same_result(before, call());
+  });
+}
+
+bool ForceSurvey::reads_charges() {
+  const auto depends_on_charge = [&](Real charge) {
+    return depends_on([charge](Probe& probe) { probe.charges[0] = probe.charges[1] = charge; });
+  };
+  // NaN also shows through a field of 0.
+  return depends_on_charge(0) || depends_on_charge(NAN);
+}
+
+bool ForceSurvey::reads_diameters() {
+  return depends_on([](Probe& probe) { probe.diameters[0] /= 2; });
+}
+
+bool ForceSurvey::reads_masses() {
+  return depends_on([](Probe& probe) { probe.velocities[0].mass /= 2; });
+}
+
+bool ForceSurvey::reads_velocities() {
+  return depends_on([](Probe& probe) { probe.velocities[0].velocity = {1e3F, 2e3F, 3e3F}; });
+}
+
+std::vector<bool> ForceSurvey::turned_types() {
+  std::vector<bool> turned(types_);
+  const auto note = [&](const Body& body, Vec3 torque) {
+    if (is_finite(torque) && (system_.box.dimensions == 2 ? torque.z != 0 : torque != Vec3{}))
+      turned[body.type()] = true;
+  };
+  anywhere([&](const Call& call) {
+    const PairForce result = call();
+    const Pair pair = probe_.pair(separation_);
+    note(pair.first, result.torque_on_first);
+    note(pair.second, result.torque_on_second);
+    return false;
+  });
+  return turned;
+}
+
+bool ForceSurvey::changes_between(double first_time, double last_time) {
+  std::int64_t draws = 0;
+  return (force_ != nullptr && force_->is_ramped()) || depends_on([&](Probe& probe) {
+           probe.step.number = ++draws;
+           probe.step.time = first_time + Noise(0, draws, 0).uniform_double(0) * (last_time - first_time);
+         });
+}
+
+int ForceSurvey::pushed_axes() {
+  int axes = 0;
+  anywhere([&](const Call& call) {
+    const Vec3 force = call().force_on_first;
+    for (int axis = 0; axis < 3; ++axis) axes |= force[axis] != 0 ? 1 << axis : 0;
+    return false;
+  });
+  return axes;
+}
+
+std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
+  // A formula or a user's kernel may differ in some small place that no survey finds.
+  if (force_ == nullptr || force_->type().family != Family::external || !force_->type().source_file.empty() ||
+      force_->type().name == "formula")
+    return std::nullopt;
+  const bool varies = anywhere([&](const Call& call) {
+    const Vec3 here = call().force_on_first;
+    probe_.place({0.5, 0.5, 0.5});
+    return here != call().force_on_first;
+  });
+  if (varies) return std::nullopt;
+
+  const Group group = group_of(force_->spec().settings.find("group"), system_);
+  Pull pull{};
+  for (const int end : {0, 1}) {
+    force_->write_entries(end);
+    for (std::uint32_t id_index = 0; id_index < system_.size(); ++id_index) {
+      const std::uint32_t type = system_.types[id_index];
+      if (!group.contains(type, id_index)) continue;
+      probe_.set_types(type, 0);
+      probe_.charges[0] = system_.charges.empty() ? 0 : system_.charges[id_index];
+      probe_.velocities[0].mass = static_cast<Real>(system_.masses[id_index] * mv2_to_energy_);
+      const auto entry =
+          static_cast<std::size_t>(std::ranges::find(group_types_, type) - group_types_.begin());
+      const Vec3 force =
+          force_->type().external.evaluate(force_->kernel(entry), probe_.first(), probe_.step).force;
+      pull.net[end] += force.as<double>();
+      for (int axis = 0; axis < 3; ++axis) pull.gross[axis] += math::abs(force[axis]);
+    }
+  }
+  return pull;
+}
+
+bool holds_in_a_stage(Force& force, const Model& model, const SystemView& system,
+                      const std::function<bool(ForceSurvey&)>& test) {
+  for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
+    if (!force.is_active(stage)) continue;
+    ForceSurvey survey(force, model, system, stage);
+    if (test(survey)) return true;
+  }
+  return false;
+}
+
+}  // namespace perdure::engine

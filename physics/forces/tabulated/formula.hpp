@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "physics/forces/tabulated/program.hpp"
+
+namespace perdure::engine::formula {
+
+inline constexpr std::size_t length_max = 4000;
+inline constexpr int nesting_max = 64;
+
+struct Formula {
+  std::vector<Instruction> instructions;
+  std::vector<std::string> parameters_used;
+
+  Program program() const { return {instructions.data(), static_cast<int>(instructions.size())}; }
+};
+
+// Parameters become constants. A mistake is exit 2, with the text and a caret under the column.
+Formula parse(std::string_view text, const std::vector<std::string>& variables,
+              const std::map<std::string, double>& parameters = {});
+
+// Whether the name stands in the text as a whole word.
+bool mentions(std::string_view text, std::string_view name);
+
+}  // namespace perdure::engine::formula

@@ -1,0 +1,6 @@
+#include "physics/forces/tabulated/formula_kernels.hpp"
+
+PERDURE_PAIR(perdure::engine::formula::PairKernel)
+PERDURE_BOND(perdure::engine::formula::BondKernel)
+PERDURE_ANGLE(perdure::engine::formula::AngleKernel)
+PERDURE_EXTERNAL(perdure::engine::formula::ExternalKernel)

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <perdure/kernel.hpp>
+
+#include "physics/forces/tabulated/program.hpp"
+#include "physics/forces/tabulated/tabulate.hpp"
+
+namespace perdure::engine {
+
+// The base of every pair kernel that is tabulated at start-up.
+struct TabulatedPair {
+  static constexpr bool is_tabulated = true;
+
+  RadialTable table;
+
+  HD PairTerm operator()(Real r2) const { return {table.energy(r2), table.force_over_r(r2)}; }
+
+ protected:
+  // Completes the request from the config. A refusal is reported at `source`.
+  void tabulate_for(KernelSetup& setup, TableRequest request, const Setting& source);
+};
+
+// Bonds, angles and fields are few beside pairs, so their formulas run as they are, with no range to choose.
+namespace formula {
+
+// Parses `energy`. The other numbers in the config are its parameters.
+void load(Program& program, KernelSetup& setup, const std::vector<std::string>& variables);
+
+struct Named {
+  static constexpr auto name = "formula";
+  static constexpr auto if_not_finite =
+      "The formula has no finite value or slope there. Check it, or try a smaller dt";
+
+  void parameters(auto& p) {
+    p.custom("energy").about("the formula; any other key is a parameter of it");
+    p.allow_others();
+  }
+};
+
+struct PairKernel : Named, TabulatedPair {
+  static constexpr auto summary = "U = a formula in r, tabulated";
+  static constexpr auto if_not_finite =
+      "A pair is closer than the formula's table reaches. Try a smaller dt or r_min, or first remove "
+      "overlaps in a stage with `force_limit`";
+
+  void parameters(auto& p) {
+    Named::parameters(p);
+    p.custom("r_min").about("the table must reach down to this distance; default: cutoff / 1024");
+    p.custom("tolerance").about("the table's relative error; default: 1e-5");
+  }
+  void load(KernelSetup& setup);
+};
+
+struct BondKernel : Named {
+  static constexpr auto summary = "U = a formula in r";
+  Program program;
+
+  void load(KernelSetup& setup) { formula::load(program, setup, {"r"}); }
+
+  HD PairTerm operator()(Real r2) const {
+    const double r = math::sqrt(double{r2});
+    const Dual<1> u = program.run<1>(&r);
+    return {static_cast<Real>(u.value), r == 0 ? 0 : static_cast<Real>(-u.slope[0] / r)};
+  }
+};
+
+struct AngleKernel : Named {
+  static constexpr auto summary = "U = a formula in theta, in radians";
+  Program program;
+
+  void load(KernelSetup& setup) { formula::load(program, setup, {"theta"}); }
+
+  HD AngleTerm operator()(Real angle) const {
+    const double theta = math::min(double{angle}, math::pi);  // pi rounds up in float
+    const Dual<1> u = program.run<1>(&theta);
+    return {static_cast<Real>(u.value), static_cast<Real>(-u.slope[0])};
+  }
+};
+
+struct ExternalKernel : Named {
+  static constexpr auto summary = "U = a formula in x, y, z and t";
+  Program program;
+  bool allow_periodic;
+
+  void parameters(auto& p) {
+    Named::parameters(p);
+    p("allow_periodic", allow_periodic)
+        .default_to(0)
+        .about("accepts a formula that does not repeat along a periodic axis");
+  }
+  void load(KernelSetup& setup) { formula::load(program, setup, {"x", "y", "z", "t"}); }
+
+  HD ExternalTerm operator()(const Body& body, const Step& step) const {
+    const Vec3d at = body.precise_position();
+    const double variables[] = {at.x, at.y, at.z, step.time};
+    const Dual<3> u = program.run<3>(variables);
+    return {static_cast<Real>(u.value), -Vec3d{u.slope[0], u.slope[1], u.slope[2]}.as<Real>()};
+  }
+};
+
+}  // namespace formula
+}  // namespace perdure::engine

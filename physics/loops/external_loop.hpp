@@ -1,0 +1,34 @@
+#pragma once
+
+#include "physics/loops/force_job.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure::engine {
+
+template <class K>
+struct ExternalLoop {
+  ForceJob job;
+  ExternalTargets field;
+
+  HD void operator()(std::uint32_t slot) const {
+    const ParticleArrays& particles = job.particles;
+    if (job.is_in_vain()) return;
+    if (!field.group.contains(particles, slot)) {
+      if (job.overwrite) job.add_force(slot, {});
+      return;
+    }
+    ExternalTerm term = job.entry<K>(field.entry_of_type[particles.positions[slot].type])
+                            .kernel(Body(particles, slot), job.step);
+    if (job.step.dimensions == 2) term.force.z = 0;
+    job.add_force(slot, job.checked(job.clamped(term.force), slot));
+    if (particles.torques != nullptr) particles.torques[slot] += job.checked(term.torque, slot);
+    if (job.energy != nullptr) job.energy->add(term.energy);
+  }
+};
+
+template <class K>
+void launch_external(Device& device, const ForceJob& job, const ExternalTargets& field) {
+  for_each(device, K::name, job.particles.count, ExternalLoop<K>{job, field});
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <type_traits>
+
+#include "physics/loops/force_job.hpp"
+
+// How a particle's pair contributions add up. Each is rounded to a whole number of quanta, so that their
+// order does not matter. The first pass has one quantum for all particles. A particle for which that is too
+// coarse or too fine adds up again with a quantum of its own, chosen from values that are free of order too.
+namespace perdure::engine {
+
+// One pass over a particle's neighbours.
+struct PairTotals {
+  // A scale is the number of quanta in one unit, and a power of two.
+  static constexpr Real scale_min = 0x1p-90f, scale_max = 0x1p100f;
+  // In quanta. It leaves 64 bits room for 2^15 such contributions.
+  static constexpr Real contribution_max = 0x1p48f;
+
+  template <int parts>
+  struct Sum {
+    std::int64_t quanta[parts]{};
+    std::uint32_t largest_bits = 0;  // of any part of any contribution; as an integer, NaN is the largest
+
+    // Returns the size of the largest part.
+    HD Real add(const Real (&values)[parts], Real scale) {
+      std::uint32_t bits = 0;
+      for (const Real value : values) bits = math::max(bits, math::bit_cast<std::uint32_t>(math::abs(value)));
+      largest_bits = math::max(largest_bits, bits);
+      const Real size = math::bit_cast<Real>(bits);
+      if (size * scale < contribution_max) {
+        for (int k = 0; k < parts; ++k) quanta[k] = wrapping_add(quanta[k], round64(scale * values[k]));
+      }
+      return size;
+    }
+
+    HD Real largest() const { return math::bit_cast<Real>(largest_bits); }
+    HD bool is_finite() const { return math::is_finite(largest()); }
+    HD Vec3d vector(Real scale) const {
+      return double{math::reciprocal(scale)} * Quanta3{quanta[0], quanta[1], quanta[2]}.as<double>();
+    }
+
+    // The same scale if the largest contribution has 20 bits and fits, and otherwise one that gives it 40.
+    HD Real fitting(Real scale) const {
+      const Real size = largest() * scale;
+      const bool is_fine = largest_bits == 0 || !is_finite() || (size >= 0x1p20f && size < contribution_max);
+      return is_fine ? scale : scale_for(largest(), 0x1p40f);
+    }
+  };
+
+  Sum<3> force, torque;
+  Sum<6> virial;
+  Sum<1> energy;
+  Real magnitude = 0;  // the sum of |force| / r, in quanta: see Magnitudes
+
+  // For the census, in a measured step.
+  std::uint32_t pairs = 0;
+  Real nearest2 = 0x1p127f;
+
+  HD static Real power_of_two_below(Real x) {
+    return math::bit_cast<Real>(math::bit_cast<std::uint32_t>(x) & 0x7F800000);
+  }
+  HD static Real bounded(Real scale) { return math::min(math::max(scale, scale_min), scale_max); }
+  // That gives `size` from `quanta` to twice as many.
+  HD static Real scale_for(Real size, Real quanta) {
+    return bounded(quanta / power_of_two_below(math::max(size, 0x1p-126f)));
+  }
+
+  // The magnitude overrates neighbours that are much nearer than the cutoff. The total force cannot.
+  template <class Integer>
+  HD static bool is_small(Integer x, Integer y, Integer z) {
+    const auto moved = [](Integer part) {
+      return static_cast<std::make_unsigned_t<Integer>>(part) + (1U << 16);
+    };
+    return (moved(x) | moved(y) | moved(z)) < 1U << 17;
+  }
+
+  // These add up to zero over all particles, after the first pass.
+  HD std::uint32_t checksum() const {
+    const auto low = [this](int axis) { return static_cast<std::uint32_t>(force.quanta[axis]); };
+    return low(0) + 0x9E3779B1U * low(1) + 0x85EBCA6BU * low(2);
+  }
+
+  // A sum of magnitudes in a float, for one instruction each. It starts at a power of two and rounds upwards,
+  // so until it has doubled, each term is rounded alike in any order, and none to zero.
+  class Magnitudes {
+   public:
+    HD explicit Magnitudes(Real start) : start_(start), sum_(start) {}
+
+    HD void add(Real value) {
+#ifdef __CUDA_ARCH__
+      sum_ = __fadd_ru(sum_, math::abs(value));
+#else
+      Real rounded = math::abs(value);
+      round_up(rounded, start_);
+      sum_ += rounded;
+#endif
+    }
+    HD Real total() const { return sum_ - start_; }
+
+    // Also for the CPU's vectors.
+    template <class Reals>
+    static void round_up(Reals& size, Real start) {
+      const Reals nearest = (size + start) - start;
+      size = nearest < size ? nearest + 0x1p-23f * start : nearest;
+    }
+
+   private:
+    Real start_, sum_;
+  };
+
+  // One particle's.
+  struct Scales {
+    Real force, torque, virial, energy;
+
+    HD explicit Scales(const PairLaunch& launch)
+        : force(launch.force_scale),
+          torque(launch.energy_scale),
+          virial(launch.energy_scale),
+          energy(launch.energy_scale) {}
+
+    // Whether any has changed, so that the particle needs another pass.
+    template <bool has_torque, bool measure>
+    HD bool refine(const PairLaunch& launch, const PairTotals& totals) {
+      bool has_changed = false;
+      const auto set = [&](Real& scale, Real next) {
+        has_changed |= next != scale;
+        scale = next;
+      };
+      set(force, next_for_force(launch, totals));
+      if constexpr (has_torque) set(torque, totals.torque.fitting(torque));
+      if constexpr (measure) set(virial, totals.virial.fitting(virial));
+      if constexpr (measure) set(energy, totals.energy.fitting(energy));
+      return has_changed;
+    }
+
+   private:
+    // Only the 64-bit loop knows the largest contribution, so that counts only where the other cannot have
+    // run.
+    HD Real next_for_force(const PairLaunch& launch, const PairTotals& totals) const {
+      if (!launch.fits_32_bits(totals.magnitude)) return totals.force.fitting(force);
+      if (totals.magnitude == 0) return force;
+      const Real bound = totals.magnitude * launch.longest_cutoff;
+      if (bound < launch.bound_min) return bounded(force * scale_for(bound, 0x1p29f));
+      return is_small(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])
+                 ? bounded(force * 0x1p12f)
+                 : force;
+    }
+  };
+};
+
+// The usual case in 32-bit integers, which gives the same totals as long as the magnitude fits.
+struct Int32Totals {
+  std::uint32_t x = 0, y = 0, z = 0;
+  Real magnitude = 0;
+
+  // Whether they are exact, and Scales::refine would change nothing. It has no branch, since steps wait for
+  // it.
+  HD bool is_final(const PairLaunch& launch) const {
+    const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
+    return (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::is_small(x, y, z));
+  }
+  HD Vec3d force(Real scale) const {
+    return double{math::reciprocal(scale)} * Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<double>();
+  }
+  HD PairTotals as_int64() const {
+    const auto int64 = [](std::uint32_t sum) -> std::int64_t { return static_cast<std::int32_t>(sum); };
+    return {.force = {{int64(x), int64(y), int64(z)}}, .magnitude = magnitude};
+  }
+};
+
+}  // namespace perdure::engine

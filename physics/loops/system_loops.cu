@@ -1,0 +1,124 @@
+#include "physics/loops/system_loops.hpp"
+
+#include "physics/api/system.hpp"
+#include "physics/loops/force_job.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure::engine {
+namespace {
+
+struct CloseSums {
+  ExactSum* sums;
+  HD void operator()(std::uint32_t i) const {
+    sums[i / ExactSum::bins].close(static_cast<int>(i % ExactSum::bins));
+  }
+};
+
+struct AddKineticTensor {
+  ParticleArrays particles;
+  Group group;
+  double kick_time;
+  ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    if (!group.contains(particles, slot)) return;
+    const VelocityMass motion = particles.velocities[slot];
+    Vec3 velocity = motion.velocity;
+    if (kick_time != 0) {
+      velocity -= (kick_time / motion.mass * particles.forces[slot]).as<Real>();
+      sums[6].add(motion.mass * dot(motion.velocity - velocity, motion.velocity + velocity));
+    }
+    Real parts[6];
+    virial_of(velocity, motion.mass * velocity, parts);
+    for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
+  }
+};
+
+struct AddMomentum {
+  ParticleArrays particles;
+  ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    const VelocityMass motion = particles.velocities[slot];
+    for (int axis = 0; axis < 3; ++axis) sums[axis].add(motion.mass * motion.velocity[axis]);
+    sums[3].add(motion.mass);
+  }
+};
+
+struct SubtractDrift {
+  ParticleArrays particles;
+  const ExactSum* sums;
+  HD void operator()(std::uint32_t slot) const {
+    const Vec3d momentum{sums[0].total(), sums[1].total(), sums[2].total()};
+    particles.velocities[slot].velocity -= (momentum / sums[3].total()).as<Real>();
+  }
+};
+
+struct ScaleVelocities {
+  ParticleArrays particles;
+  Group group;
+  const unbiased::Factors* factors;
+  std::int64_t step;
+  HD void operator()(std::uint32_t slot) const {
+    if (group.contains(particles, slot))
+      particles.velocities[slot].velocity = factors->times(particles.velocities[slot].velocity, step);
+  }
+};
+
+// One of a particle's two velocities is always zero.
+struct MoveVelocities {
+  ParticleArrays particles;
+  Group group;
+  Vec3* held;
+  bool holds;
+  HD void operator()(std::uint32_t slot) const {
+    if (!group.contains(particles, slot)) return;
+    const Vec3 velocity = particles.velocities[slot].velocity + held[slot];
+    particles.velocities[slot].velocity = holds ? Vec3{} : velocity;
+    held[slot] = holds ? velocity : Vec3{};
+  }
+};
+
+struct ResizeBox {
+  Geometry* geometry;
+  Vec3d lengths;
+  FaultReporter report;
+  HD void operator()(std::uint32_t /*thread*/) const {
+    const Vec3d now = geometry->box.lengths;
+    scale_box(*geometry, {lengths.x / now.x, lengths.y / now.y, lengths.z / now.z}, report);
+  }
+};
+
+}  // namespace
+
+void close_sums(Device& device, ExactSum* sums, std::size_t count) {
+  for_each(device, "close sums", static_cast<std::uint32_t>(count * ExactSum::bins), CloseSums{sums});
+}
+
+void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
+                        ExactSum* sums) {
+  for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, kick_time, sums});
+}
+
+void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums) {
+  for_each(device, "momentum", particles.count, AddMomentum{particles, sums});
+  close_sums(device, sums, 4);
+  for_each(device, "remove drift", particles.count, SubtractDrift{particles, sums});
+}
+
+void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
+                      const unbiased::Factors* factors, std::int64_t step) {
+  for_each(device, "scale velocities", particles.count, ScaleVelocities{particles, group, factors, step});
+}
+
+void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held) {
+  for_each(device, "hold velocities", particles.count, MoveVelocities{particles, Group{}, held, true});
+}
+
+void release_velocities(Device& device, const ParticleArrays& particles, const Group& group, Vec3* held) {
+  for_each(device, "release velocities", particles.count, MoveVelocities{particles, group, held, false});
+}
+
+void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report) {
+  for_each(device, "resize box", 1, ResizeBox{geometry, lengths, report});
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "physics/particles/particle_arrays.hpp"
+#include "physics/particles/status.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/device/exact_sum.hpp"
+#include "runtime/exact/unbiased.hpp"
+
+// Small loops of the engine's own.
+namespace perdure::engine {
+
+void close_sums(Device& device, ExactSum* sums, std::size_t count);
+
+// Adds m v_a v_b to six sums: xx, yy, zz, xy, xz, yz. The velocities are those before a kick of this length,
+// and a seventh sum gets twice the energy that the kick gave.
+void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
+                        ExactSum* sums);
+
+// Sets the total momentum to zero. It borrows four sums.
+void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums);
+
+// Multiplies by factors that lie on the device.
+void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
+                      const unbiased::Factors* factors, std::int64_t step);
+
+// The first stops all particles, and keeps their velocities in `held`. The second gives a group's back.
+void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held);
+void release_velocities(Device& device, const ParticleArrays& particles, const Group& group, Vec3* held);
+
+void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report);
+
+}  // namespace perdure::engine

@@ -1,0 +1,142 @@
+// Formulas for bonds, angles and particles whose force is not the whole slope of their energy.
+
+#include <algorithm>
+
+#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/tabulated/field_scan.hpp"
+#include "physics/forces/tabulated/formula_kernels.hpp"
+#include "physics/forces/tabulated/jumps.hpp"
+#include "physics/model_checks/model_checks.hpp"
+#include "physics/particles/group.hpp"
+#include "runtime/os/failure.hpp"
+
+namespace perdure::engine {
+namespace {
+
+[[noreturn]] void refuse_jump(const KernelForce& force, std::size_t entry, const std::string& where) {
+  force.spec().settings.refuse(fmt::format(
+      "{}the energy jumps {}, and a jump exerts no force. Make the pieces meet, or smooth the step "
+      "with tanh; or set allow_unused_keys = true at the top",
+      force.entry_count() > 1 ? "for " + force.subject(entry) + ", " : "", where));
+}
+
+// Angles are looked at evenly, and lengths evenly in their logarithm.
+void check_term_formula(const KernelForce& force, std::size_t entry, const Box& box) {
+  const bool is_bond = force.type().family == Family::bond;
+  const formula::Program& program =
+      is_bond ? static_cast<const formula::BondKernel*>(force.kernel(entry))->program
+              : static_cast<const formula::AngleKernel*>(force.kernel(entry))->program;
+  if (!formula::may_jump(program)) return;
+  constexpr double e_folds = 16;
+  const double longest = std::min(box.reach(), norm(box.lengths));
+  const auto variable = [&](double share) {
+    return is_bond ? longest * math::exp(e_folds * (share - 1)) : math::pi * share;
+  };
+  const auto jump = formula::find_jump([&](double share) {
+    const double value = variable(share);
+    formula::Dual<1> u = program.run<1>(&value);
+    u.slope[0] *= is_bond ? e_folds * value : math::pi;
+    return u;
+  });
+  if (jump)
+    refuse_jump(
+        force, entry,
+        fmt::format("by {:.3g} at {} = {:.6g}", jump->height, is_bond ? "r" : "theta", variable(jump->at)));
+}
+
+formula::FieldScan::Reach reach_in(const Stage& stage, const Model& model, const SystemView& system,
+                                   const ForceField& field) {
+  formula::FieldScan::Reach reach{.cutoff = field.longest_cutoff(stage.index)};
+  for (std::size_t i = 0; i < system.velocities.size(); ++i) {
+    const Vec3d velocity = system.velocities[i].as<double>();
+    reach.thermal_energy += system.masses[i] * dot(velocity, velocity);
+  }
+  reach.thermal_energy *=
+      model.units.mv2_to_energy / (static_cast<double>(system.size()) * system.box.dimensions);
+  const auto note_thermostat = [&](const Setting& table) {
+    const auto given = table.find("temperature");
+    if (!given) return;
+    for (const Setting& value :
+         given->kind() == Setting::Kind::table ? given->entries() : std::vector{*given}) {
+      if (value.kind() != Setting::Kind::real && value.kind() != Setting::Kind::integer) continue;
+      reach.thermal_energy = std::max(reach.thermal_energy, model.units.boltzmann * value.real());
+      reach.is_thermalised = true;
+    }
+  };
+  for (int index = 0; index <= stage.index; ++index)
+    std::ranges::for_each(model.stages[index].integrators, note_thermostat);
+  for (const auto& force : field.forces()) {
+    if (force->type().family == Family::pair && force->is_active(stage.index))
+      note_thermostat(force->spec().settings);
+  }
+  return reach;
+}
+
+// For each type of the force's group, in the order of its entries: some particles, in shares of the box's
+// edges.
+std::vector<std::vector<Vec3d>> places_by_entry(const Force& force, const SystemView& system) {
+  const Group group = group_of(force.spec().settings.find("group"), system);
+  const auto stride = static_cast<std::uint32_t>(count_members(group, system) / 4096 + 1);
+  std::vector<std::vector<Vec3d>> by_type(system.type_names().size()), by_entry;
+  std::vector<std::uint32_t> seen(by_type.size());
+  for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
+    const std::uint32_t type = system.types[id_index];
+    if (group.contains(type, id_index) && seen[type]++ % stride == 0)
+      by_type[type].push_back(system.box.to_fractions(system.position(id_index) - system.box.origin));
+  }
+  for (std::uint32_t type = 0; type < by_type.size(); ++type) {
+    if (group.admits(type)) by_entry.push_back(std::move(by_type[type]));
+  }
+  return by_entry;
+}
+
+void check_field_formula(const KernelForce& force, const Stage& stage, const Model& model,
+                         const SystemView& system, const ForceField& field) {
+  const auto places = places_by_entry(force, system);
+  const formula::FieldScan::Reach reach = reach_in(stage, model, system, field);
+  const double duration = stage.time_at(stage.last_step) - stage.first_time;
+  for (std::size_t entry = 0; entry < places.size(); ++entry) {
+    if (places[entry].empty()) continue;
+    const auto& kernel = *static_cast<const formula::ExternalKernel*>(force.kernel(entry));
+    for (const double progress : {0., 0.382, 1.}) {
+      const formula::FieldScan lines(kernel.program, system.box, stage.first_time + progress * duration,
+                                     places[entry]);
+      if (const auto jump = model.allows_unused_keys ? std::nullopt : lines.jump())
+        refuse_jump(force, entry, *jump);
+      for (int axis = 0; axis < system.box.dimensions && !kernel.allow_periodic && !model.is_trial; ++axis) {
+        const auto fault = system.box.periodic[axis] != 0 ? lines.fault_at_faces(axis, reach) : std::nullopt;
+        if (!fault) continue;
+        force.spec().settings.refuse(
+            fmt::format("the energy or force differs between the faces of the periodic axis {}, and {}. Make "
+                        "the axis false in system.periodic, use \"constant_force\" for a uniform pull, or "
+                        "give the force allow_periodic = true",
+                        "xyz"[axis], *fault));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void refuse_discontinuous_formulas(const Model& model, const SystemView& system, const ForceField& field,
+                                   const std::deque<Stage>& stages) {
+  // The answer depends on the box and the particles, and must not stop a run that has begun.
+  if (system.snapshot.stage >= 0 && system.snapshot.step > model.start_step) return;
+  for (const auto& force : field.forces()) {
+    const KernelType& type = force->type();
+    if (type.name != "formula" || !type.source_file.empty() || type.family == Family::pair) continue;
+    auto& bound = dynamic_cast<KernelForce&>(*force);
+    for (const Stage& stage : stages) {
+      if (!bound.is_active(stage.index)) continue;
+      bound.select(stage.index, {model.units, stage.spec.dt, system.box.dimensions});
+      if (type.family == Family::external) {
+        check_field_formula(bound, stage, model, system, field);
+      } else if (!model.allows_unused_keys) {
+        for (std::size_t entry = 0; entry < bound.entry_count(); ++entry)
+          check_term_formula(bound, entry, system.box);
+      }
+    }
+  }
+}
+
+}  // namespace perdure::engine

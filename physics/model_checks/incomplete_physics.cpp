@@ -1,0 +1,147 @@
+// What a run would silently leave out, or would have to guess.
+
+#include <algorithm>
+
+#include "physics/forces/force_survey.hpp"
+#include "physics/model_checks/model_checks.hpp"
+#include "physics/particles/group.hpp"
+#include "physics/system/electronvolt.hpp"
+#include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
+
+namespace perdure::engine {
+namespace {
+
+bool is_ignored(const Model& model, const std::string& what) {
+  const auto list = model.system.find("ignore");
+  return list && std::ranges::any_of(list->list(), [&](const Setting& item) { return item.text() == what; });
+}
+
+std::string how_to_ignore(const char* what) {
+  return fmt::format("add \"{}\" to system.ignore = [...]", what);
+}
+
+bool is_ever_active(const Force& force, const Model& model) {
+  for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
+    if (force.is_active(stage)) return true;
+  }
+  return false;
+}
+
+// Force fields differ in this, and a file does not say which one it was made for.
+void require_bonded_weights(const Model& model, const SystemView& system, const ForceField& field) {
+  if (!model.system.find("file") || system.snapshot.find("bonds/type") == nullptr) return;
+  for (const auto& force : field.forces()) {
+    const Setting& settings = force->spec().settings;
+    if (force->type().family != Family::pair || force->type().make_force != nullptr ||
+        settings.find("bonded_weights"))
+      continue;
+    settings.refuse(
+        "the system's file has bonds, so this force needs bonded_weights: [0, 0, 0] leaves out pairs one, "
+        "two and three bonds apart, as LAMMPS does by default, and [1, 1, 1] keeps them, as bead-spring "
+        "models do");
+  }
+}
+
+void require_forces_on_terms(const Model& model, const SystemView& system, const ForceField& field) {
+  constexpr std::array families{Family::bond, Family::angle, Family::dihedral};
+  const Topology topology = system.topology();
+  for (std::size_t k = 0; k < families.size(); ++k) {
+    const Terms& terms = topology[k];
+    if (is_ignored(model, term_names[k])) continue;
+    std::vector<bool> has_force(terms.type_names.size());
+    for (const auto& force : field.forces()) {
+      if (force->type().family != families[k] || !is_ever_active(*force, model)) continue;
+      const auto chosen = force->spec().settings.find("types");
+      if (!chosen) has_force.assign(has_force.size(), true);
+      for (const Setting& name : chosen ? chosen->list() : std::vector<Setting>())
+        has_force[type_named(name, terms.type_names)] = true;
+    }
+    const auto idle = std::ranges::find_if(terms.types, [&](std::uint32_t type) { return !has_force[type]; });
+    if (idle == terms.types.end()) continue;
+    model.system.refuse(fmt::format("no force acts on the {} of type {}; add a [[force]] for them, or {}",
+                                    term_names[k], in_quotes(terms.type_names[*idle]),
+                                    how_to_ignore(term_names[k])));
+  }
+}
+
+void require_force_on_charges(const Model& model, const SystemView& system, const ForceField& field,
+                              const std::deque<Stage>& stages) {
+  if (is_ignored(model, "charges") ||
+      std::ranges::all_of(system.charges, [](Real charge) { return charge == 0; }))
+    return;
+  for (const auto& force : field.forces()) {
+    if (holds_in_a_stage(*force, model, system, &ForceSurvey::reads_charges)) return;
+  }
+  // A user's integrator may read them, as for a magnetic field, and cannot be called on the host to find out.
+  const auto is_users = [](const Integrator& integrator) { return !integrator.type().source_file.empty(); };
+  if (std::ranges::any_of(
+          stages, [&](const Stage& stage) { return std::ranges::any_of(stage.integrators, is_users); }))
+    return;
+  model.system.refuse("no force acts on the particles' charges; add one such as \"coulomb_dsf\", or " +
+                      how_to_ignore("charges"));
+}
+
+// Frozen and driven particles are held on purpose.
+void require_rotation(const Force& force, const std::vector<bool>& turned_types, const Stage& stage,
+                      const SystemView& system) {
+  for (const Integrator& integrator : stage.integrators) {
+    const KernelType& type = integrator.type();
+    if (type.integrator.rotates || type.integrator.prescribes_motion) continue;
+    for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
+      if (!turned_types[system.types[id_index]] ||
+          !integrator.group().contains(system.types[id_index], id_index))
+        continue;
+      force.spec().settings.refuse(
+          fmt::format("this force exerts a torque on particle {}, which the integrator \"{}\" of stage {} "
+                      "does not turn; use one that does, or {}",
+                      system.ids[id_index], type.name, stage.index, how_to_ignore("torques")));
+    }
+  }
+}
+
+// Its default of 1 means nothing in a system of units.
+void require_rotational_friction(const Stage& stage) {
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    const KernelType& type = stage.integrators[place].type();
+    const Setting& settings = stage.spec.integrators[place];
+    if (type.source_file.empty() && type.name == "active_brownian" && !settings.find("rotational_friction"))
+      settings.refuse(
+          "a force exerts torques, so outside reduced units it needs the key \"rotational_friction\"");
+  }
+}
+
+void check_force_in_stage(Force& force, const Stage& stage, const Model& model, const SystemView& system) {
+  const Setting& settings = force.spec().settings;
+  const auto in_stage = stage_override(stage.spec, force.spec());
+  if (force.type().pair.is_long_ranged && !settings.find("shift") && !(in_stage && in_stage->find("shift"))) {
+    settings.refuse(
+        "this potential is far from zero at any cutoff, so a run must choose its `shift`: \"force\" "
+        "conserves energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs "
+        "cross the cutoff");
+  }
+
+  if (is_ignored(model, "torques")) return;
+  const std::vector<bool> turned_types = ForceSurvey(force, model, system, stage.index).turned_types();
+  if (std::ranges::count(turned_types, true) == 0) return;
+  require_rotation(force, turned_types, stage, system);
+  if (!is_reduced(model.units)) require_rotational_friction(stage);
+}
+
+}  // namespace
+
+void refuse_incomplete_physics(const Model& model, const SystemView& system, const ForceField& field,
+                               const std::deque<Stage>& stages) {
+  require_bonded_weights(model, system, field);
+  if (model.is_trial) return;
+  require_forces_on_terms(model, system, field);
+  require_force_on_charges(model, system, field, stages);
+  for (const Stage& stage : stages) {
+    for (const auto& force : field.forces()) {
+      if (stage.spec.steps > 0 && force->is_active(stage.index))
+        check_force_in_stage(*force, stage, model, system);
+    }
+  }
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "physics/system/model.hpp"
+#include "runtime/state/snapshot.hpp"
+
+namespace perdure::engine {
+
+// Some keys are harmless in one run, or only show in its files, and yet move no particle. For such a key,
+// given as its parts, this says why; otherwise it is empty. It makes the system only if it needs it.
+std::string why_sweeping_has_no_effect(const std::vector<std::string>& key, const Model& model,
+                                       const std::function<Snapshot()>& make_system);
+
+}  // namespace perdure::engine

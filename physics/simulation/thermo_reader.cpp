@@ -1,0 +1,116 @@
+#include "physics/simulation/thermo_reader.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "physics/loops/system_loops.hpp"
+
+namespace perdure::engine {
+namespace {
+
+constexpr std::size_t tensor_parts = ForceField::virial_parts;
+constexpr std::size_t kinetic_parts = tensor_parts + 1;  // see add_kinetic_tensor
+
+// A force's name may hold anything; a column's may not.
+std::string energy_column(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; }, '_');
+  return "energy_" + name;
+}
+
+}  // namespace
+
+ThermoReader::ThermoReader(Arena& arena, const Model& model, std::deque<Stage>& stages)
+    : units_(model.units),
+      columns_{
+          "step",         "time",       "temperature", "pressure",    "kinetic_energy", "potential_energy",
+          "total_energy", "volume",     "pressure_xx", "pressure_yy", "pressure_zz",    "pressure_xy",
+          "pressure_xz",  "pressure_yz"},
+      on_host_(kinetic_parts + model.forces.size()) {
+  for (const ForceSpec& force : model.forces) {
+    std::string column = energy_column(force.name);
+    while (std::find(columns_.begin(), columns_.end(), column) != columns_.end()) column += '_';
+    if (model.forces.size() > 1) columns_.push_back(column);
+  }
+  const std::size_t fixed_columns = columns_.size();
+  for (Stage& stage : stages) {
+    for (Integrator& integrator : stage.integrators) integrator.claim_columns(columns_, fixed_columns);
+    kick_energies_.resize(std::max(kick_energies_.size(), stage.integrators.size()));
+  }
+  row_.resize(columns_.size() - 1);
+  energies_.terms.resize(model.forces.size());
+  arena.array("sums", kinetic_, kinetic_parts, Lifetime::zeroed);
+}
+
+const Energies& ThermoReader::energies(const Integrator::Tools& tools, const Box& box) {
+  tools.device.download(on_host_.data(), tools.field.sums(),
+                        (tensor_parts + energies_.terms.size()) * sizeof(ExactSum));
+  for (std::size_t part = 0; part < tensor_parts; ++part) {
+    const bool is_diagonal = static_cast<int>(part) < box.dimensions;
+    energies_.virial[part] =
+        on_host_[part].total() + (is_diagonal ? tools.field.tail().virial / box.volume() : 0);
+  }
+  energies_.potential = 0;
+  for (std::size_t force = 0; force < energies_.terms.size(); ++force) {
+    energies_.terms[force] =
+        on_host_[tensor_parts + force].total() + tools.field.tail(force).energy / box.volume();
+    energies_.potential += energies_.terms[force];
+  }
+  return energies_;
+}
+
+std::array<double, 6> ThermoReader::kinetic_tensor(const Integrator::Tools& tools, const Stage& stage,
+                                                   const Moment& moment) {
+  std::array<double, tensor_parts> tensor{};
+  const auto add = [&](const Group& group, double kick_time) {
+    add_kinetic_tensor(tools.device, tools.store.arrays(stage.index), group, kick_time, kinetic_);
+    close_sums(tools.device, kinetic_, kinetic_parts);
+    tools.device.download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
+    for (std::size_t part = 0; part < tensor_parts; ++part) tensor[part] += on_host_[part].total();
+    return on_host_[tensor_parts].total() / 2;
+  };
+  if (stage.integrators.empty()) add(Group{}, 0);
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    const Integrator& integrator = stage.integrators[place];
+    const bool undoes_kick = moment.step.number > stage.first_step && integrator.reports_half_step();
+    kick_energies_[place] = integrator.type().integrator.prescribes_motion
+                                ? 0
+                                : add(integrator.group(), undoes_kick ? moment.dt / 2 : 0);
+  }
+  return tensor;
+}
+
+std::span<const std::optional<double>> ThermoReader::read(const Integrator::Tools& tools, Stage& stage,
+                                                          const Moment& moment, const Box& box) {
+  const auto tensor = kinetic_tensor(tools, stage, moment);
+  energies(tools, box);
+
+  Thermo thermo{.potential_energy = energies_.potential, .volume = box.volume(), .units = units_};
+  std::array<double, tensor_parts> pressures{};
+  for (std::size_t part = 0; part < tensor_parts; ++part) {
+    const double kinetic = tensor[part];
+    pressures[part] = (kinetic + energies_.virial[part]) * units_.pressure_factor / thermo.volume;
+    if (static_cast<int>(part) >= box.dimensions) continue;
+    thermo.kinetic_energy += kinetic / 2;
+    thermo.pressure += pressures[part] / box.dimensions;
+  }
+  thermo.total_energy = thermo.kinetic_energy + thermo.potential_energy;
+  thermo.temperature = stage.degrees_of_freedom > 0
+                           ? 2 * thermo.kinetic_energy / (stage.degrees_of_freedom * units_.boltzmann)
+                           : 0;
+
+  std::fill(row_.begin(), row_.end(), std::nullopt);
+  const std::array leading{moment.step.time,      thermo.temperature,      thermo.pressure,
+                           thermo.kinetic_energy, thermo.potential_energy, thermo.total_energy,
+                           thermo.volume};
+  const auto next =
+      std::copy(pressures.begin(), pressures.end(), std::copy(leading.begin(), leading.end(), row_.begin()));
+  if (energies_.terms.size() > 1) std::copy(energies_.terms.begin(), energies_.terms.end(), next);
+  for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
+    thermo.last_kick_energy = kick_energies_[place];
+    stage.integrators[place].observe(tools, moment, thermo, row_);
+  }
+  return row_;
+}
+
+}  // namespace perdure::engine

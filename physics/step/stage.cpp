@@ -1,0 +1,172 @@
+#include "physics/step/stage.hpp"
+
+#include <algorithm>
+
+#include "physics/forces/force_survey.hpp"
+#include "physics/loops/system_loops.hpp"
+#include "runtime/os/failure.hpp"
+
+namespace perdure::engine {
+namespace {
+
+double positive_real(const Setting& setting) {
+  if (setting.real() <= 0) setting.refuse("must be above 0");
+  return setting.real();
+}
+
+IntegratorMemory& memory_for(const KernelType& type, std::size_t place, int stage,
+                             const Stage::Inputs& inputs) {
+  for (IntegratorMemory& memory : inputs.memories) {
+    if (memory.serves(type, place)) return memory;
+  }
+  return inputs.memories.emplace_back(type, place, stage, inputs.arena, inputs.store);
+}
+
+void check_disjoint(const Stage& stage, const SystemView& system) {
+  for (std::uint32_t id_index = 0; stage.integrators.size() > 1 && id_index < system.size(); ++id_index) {
+    bool is_taken = false;
+    for (std::size_t k = 0; k < stage.integrators.size(); ++k) {
+      if (!stage.integrators[k].group().contains(system.types[id_index], id_index)) continue;
+      if (is_taken)
+        stage.spec.integrators[k].refuse(fmt::format(
+            "particle {} has an earlier integrator of this stage too; give each a `group` of its own",
+            system.ids[id_index]));
+      is_taken = true;
+    }
+  }
+}
+
+void check_barostat(const Stage& stage, std::size_t place, const Box& box) {
+  const Setting& setting = stage.spec.integrators[place];
+  if (stage.box) setting.refuse("a barostat and the stage's `box` would both set the box; remove one");
+  bool moves_an_axis = false;
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (!stage.integrators[place].scales_axis(axis)) continue;
+    moves_an_axis = true;
+    if (box.periodic[axis] == 0)
+      setting.refuse(fmt::format(
+          "a barostat cannot move the {} axis, which is not periodic; leave it out of `axes`", "xyz"[axis]));
+  }
+  if (!moves_an_axis) setting.refuse("this barostat moves none of the system's axes");
+
+  for (std::size_t other = 0; other < stage.integrators.size(); ++other) {
+    const auto& traits = stage.integrators[other].type().integrator;
+    if (other == place || traits.prescribes_motion) continue;
+    stage.spec.integrators[other].refuse(
+        traits.scales_axis != nullptr ? "a stage can have only one barostat, since all groups share the box"
+                                      : "the stage's barostat would miss this group's share of the pressure; "
+                                        "beside a barostat, particles can only be frozen or driven");
+  }
+}
+
+bool freezes_particles(const Stage& stage, const SystemView& system) {
+  double moving = 0;
+  for (const Integrator& integrator : stage.integrators) moving += integrator.particles();
+  return moving < static_cast<double>(system.size());
+}
+
+// Walls, fields and frozen particles all take up momentum.
+bool conserves_momentum(const Stage& stage, const Stage::Inputs& inputs) {
+  for (const Integrator& integrator : stage.integrators) {
+    const auto& traits = integrator.type().integrator;
+    if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.is_resident()))
+      return false;
+  }
+  return !freezes_particles(stage, inputs.system) && !inputs.field.has_external(stage.index);
+}
+
+bool can_end_early(const Stage& stage, const Stage::Inputs& inputs) {
+  const auto can_say = [](const Integrator& integrator) {
+    return integrator.type().integrator.stage_is_done != nullptr && !integrator.is_ramped();
+  };
+  const auto changes = [&](const auto& force) {
+    return force->is_active(stage.index) &&
+           ForceSurvey(*force, inputs.model, inputs.system, stage.index)
+               .changes_between(stage.first_time, stage.time_at(stage.last_step));
+  };
+  return !stage.box && !stage.integrators.empty() && std::ranges::all_of(stage.integrators, can_say) &&
+         std::ranges::none_of(inputs.field.forces(), changes);
+}
+
+}  // namespace
+
+BoxTarget::BoxTarget(const Setting& setting, const SystemView& system) {
+  setting.allow_only({"lengths", "number_density"});
+  if (setting.entries().size() != 1)
+    setting.refuse("give either `lengths` or `number_density`, as the stage is to end");
+  if (const auto density = setting.find("number_density")) {
+    volume_ = static_cast<double>(system.size()) / positive_real(*density);
+    return;
+  }
+  const Setting lengths = setting.at("lengths");
+  if (static_cast<int>(lengths.list().size()) != system.box.dimensions)
+    lengths.refuse(fmt::format("must hold {} lengths", system.box.dimensions));
+  Vec3d edges = system.box.lengths;
+  for (int axis = 0; axis < system.box.dimensions; ++axis) edges[axis] = positive_real(lengths.list()[axis]);
+  lengths_ = edges;
+}
+
+Vec3d BoxTarget::lengths_from(const Box& start) const {
+  if (lengths_) return *lengths_;
+  const double ratio = volume_ / start.volume();
+  if (start.dimensions == 3) return math::cbrt(ratio) * start.lengths;
+  return product({math::sqrt(ratio), math::sqrt(ratio), 1}, start.lengths);
+}
+
+Stage::Stage(int index, const Stage* before, const Inputs& inputs)
+    : index(index),
+      spec(inputs.model.stages[index]),
+      first_step(before != nullptr ? before->last_step : inputs.model.start_step),
+      last_step(first_step + spec.steps),
+      first_time(before != nullptr ? before->time_at(first_step)
+                                   : static_cast<double>(first_step) * spec.dt) {
+  if (spec.box) box.emplace(*spec.box, inputs.system);
+  box_may_change = box.has_value();
+  for (std::uint32_t place = 0; place < spec.integrators.size(); ++place) {
+    if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
+    const KernelType& type = find_integrator(spec.integrators[place]);
+    integrators.emplace_back(type, Integrator::Place{inputs.model, index, place}, inputs.system,
+                             memory_for(type, place, index, inputs), inputs.arena);
+    needs_pressure |= type.integrator.needs_pressure;
+    box_may_change |= integrators.back().is_resident();
+  }
+  check_disjoint(*this, inputs.system);
+  for (std::size_t place = 0; place < integrators.size(); ++place) {
+    if (integrators[place].type().integrator.scales_axis != nullptr)
+      check_barostat(*this, place, inputs.system.box);
+  }
+
+  const int dimensions = inputs.system.box.dimensions;
+  if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(inputs.system.size() - 1);
+  if (inputs.system.size() > 1 && conserves_momentum(*this, inputs)) {
+    integrators.front().fix_momentum();
+    removes_drift = integrators.size() == 1 && integrators.front().type().integrator.removes_drift;
+  }
+  for (const Integrator& integrator : integrators) degrees_of_freedom += integrator.degrees_of_freedom();
+
+  if (!integrators.empty() && freezes_particles(*this, inputs.system))
+    inputs.store.add_held_velocities(index);
+  may_end_early = can_end_early(*this, inputs);
+  if (may_end_early)
+    inputs.store.add_on_host(fmt::format("stage/{}/is_done", index), &is_done, Scalar::i32, 1, index);
+}
+
+void Stage::enter(const Integrator::Tools& tools, const Moment& moment, ExactSum* sums) {
+  const ParticleArrays particles = tools.store.arrays(index);
+  if (Vec3* held = tools.store.held_velocities(index)) {
+    hold_velocities(tools.device, particles, held);
+    for (const Integrator& integrator : integrators)
+      release_velocities(tools.device, particles, integrator.group(), held);
+  }
+  // Before, since particles that only drift are then at rest; and after, since `enter` may draw velocities.
+  if (removes_drift) remove_drift(tools.device, particles, sums);
+  for (Integrator& integrator : integrators) integrator.enter(tools, moment);
+  if (removes_drift && integrators.front().type().integrator.has_enter)
+    remove_drift(tools.device, particles, sums);
+}
+
+double Stage::progress_at(std::int64_t step) const {
+  return step == first_step ? 0 : static_cast<double>(step - first_step) / static_cast<double>(spec.steps);
+}
+
+}  // namespace perdure::engine

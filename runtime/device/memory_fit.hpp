@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "runtime/device/gpu.hpp"
+
+namespace perdure::engine {
+
+std::string mebibytes(std::size_t bytes);
+
+// Gpu::require_memory, given a way to ask what is free now.
+void await_gpu_memory(const GpuIdentity& gpu, std::size_t bytes,
+                      const std::function<std::size_t()>& free_bytes, std::chrono::milliseconds patience);
+
+}  // namespace perdure::engine

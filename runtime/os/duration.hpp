@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace perdure::engine {
+
+// For messages: "expected " + duration_examples.
+inline constexpr const char* duration_examples =
+    R"(a duration such as "45s", "10min", "3h50min" or "03:50:00")";
+
+// Seconds, from 0 to 1e9. Takes numbers with the units d, h, min (or m), s and ms, largest first, or Slurm's
+// "MM:SS", "HH:MM:SS" and "D-HH:MM:SS". A bare number is not a duration.
+std::optional<double> parse_duration(std::string_view text);
+
+}  // namespace perdure::engine

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "runtime/os/stopwatch.hpp"
+#include "runtime/recovery/stepper.hpp"
+#include "runtime/recovery/watchdog.hpp"
+
+namespace perdure::engine {
+
+inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+// The first multiple of `every` after `step`; `never` for an interval of 0.
+inline std::int64_t next_multiple(std::int64_t step, std::int64_t every) {
+  return every > 0 && step / every < never / every ? (step / every + 1) * every : never;
+}
+
+inline bool is_multiple(std::int64_t step, std::int64_t every) { return every > 0 && step % every == 0; }
+
+// What the loop knows of the files.
+class RunOutputs {
+ public:
+  virtual ~RunOutputs() = default;
+  virtual std::int64_t next_due(std::int64_t step) const = 0;  // after `step`
+  virtual bool needs_measuring(std::int64_t step) const = 0;
+  // Starts to write whatever is due at this step, and a checkpoint if asked.
+  virtual void write(std::int64_t step, bool checkpoint) = 0;
+  virtual void flush() = 0;
+  virtual double checkpoint_seconds() const = 0;  // about how long one takes
+};
+
+// Something that looks on between batches. The calls come in this order, and allocate nothing.
+class BatchHook {
+ public:
+  virtual ~BatchHook() = default;
+  virtual std::int64_t next_stop(std::int64_t /*step*/) const { return never; }  // after `step`
+  virtual void before_batch(std::int64_t /*from*/, std::int64_t /*to*/) {}
+  virtual bool wants_checkpoint(std::int64_t /*step*/) const { return false; }
+  virtual void after_batch(std::int64_t /*step*/, bool /*checkpoint*/) {}  // may throw to hold outputs back
+  virtual void after_outputs(std::int64_t /*step*/) {}
+};
+
+struct LoopSchedule {
+  std::int64_t checkpoint_steps = 0;
+  std::optional<double> checkpoint_seconds;
+  std::optional<double> deadline;   // in seconds since the epoch
+  std::int64_t pause_step = never;  // the first checkpoint from this step on ends the loop
+};
+
+// Steps in batches of about a tenth of a second, cut wherever something is due.
+class BatchLoop {
+ public:
+  enum class State { running, finished, signalled, out_of_time, paused };
+
+  // The state at the stepper's present step must have a checkpoint already.
+  BatchLoop(Stepper& stepper, RunOutputs& outputs, Watchdog& watchdog, LoopSchedule schedule,
+            std::vector<BatchHook*> duties);
+
+  // Once it is no longer `running`, a checkpoint of the present step has been handed to the outputs.
+  State run_batch();
+  State run();
+
+ private:
+  std::int64_t batch_end(std::int64_t from) const;
+  void resize_batches(std::int64_t steps, double seconds);
+  State state_after(std::int64_t step, double batch_seconds) const;
+  bool checkpoint_is_due(std::int64_t step) const;
+
+  Stepper& stepper_;
+  RunOutputs& outputs_;
+  Watchdog& watchdog_;
+  LoopSchedule schedule_;
+  std::vector<BatchHook*> duties_;
+  std::int64_t batch_steps_ = 1;
+  Stopwatch since_checkpoint_;
+};
+
+}  // namespace perdure::engine

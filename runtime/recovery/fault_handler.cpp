@@ -1,0 +1,177 @@
+#include "runtime/recovery/fault_handler.hpp"
+
+#include <unistd.h>
+
+#include <cinttypes>
+
+#include "runtime/device/running_kernel.hpp"
+#include "runtime/os/console.hpp"
+#include "runtime/os/host.hpp"
+#include "runtime/os/signals.hpp"
+#include "runtime/recovery/diagnosis.hpp"
+
+namespace perdure::engine {
+
+FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* inquest)
+    : inquest_(inquest),
+      speaker_(LogPrefix::current()),
+      host_(host_name()),
+      watchdog_(watchdog_seconds, [this](Activity activity, double seconds) { hang(activity, seconds); }) {
+  if (inquest_ != nullptr) {
+    inquest_->enrol(*this);
+    return;
+  }
+  on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
+  on_crash([this](int signal) { crash(signal); });
+}
+
+FaultHandler::~FaultHandler() {
+  if (inquest_ != nullptr) {
+    inquest_->leave(*this);
+    return;
+  }
+  on_crash({});
+  on_fatal_gpu_error({});
+}
+
+void FaultHandler::open(Journal& journal, const History& history, std::int64_t step,
+                        std::string sanitizer_command) {
+  history_ = &history;
+  sanitizer_command_ = std::move(sanitizer_command);
+  reached_ = batch_first_ = batch_last_ = step;
+  replaying_ = true;
+  journal_ = &journal;
+  watchdog_.set_patience(watchdog_patience(history));
+}
+
+void FaultHandler::before_batch(std::int64_t from, std::int64_t to) {
+  batch_first_ = from + 1;
+  batch_last_ = to;
+}
+
+void FaultHandler::after_batch(std::int64_t step, bool /*checkpoint*/) { reached_ = step; }
+
+bool FaultHandler::has_seen_before(Ending ending, std::int64_t step) const {
+  return replaying_ && repeats(*history_, ending, step);
+}
+
+JournalEntry FaultHandler::last_entry(Ending ending, std::optional<int> exit, std::string_view message,
+                                      std::optional<std::int64_t> fault_step) const {
+  JournalEntry entry("end");
+  entry.text("ending", name_of(ending)).number("step", reached_);
+  if (exit) entry.number("exit", *exit);
+  if (is_replayed(ending) || ending == Ending::hang) {
+    entry.number("first_suspect_step", fault_step.value_or(batch_first_));
+    entry.number("last_suspect_step", fault_step.value_or(batch_last_));
+  }
+  if (shared_) entry.flag("shared", true);
+  if (ending == Ending::gpu_error && stepper_ != nullptr && !shared_) entry.tuning(stepper_->tuning());
+  return entry.text("message", message);
+}
+
+// If another attempt is under way, an ending may be its doing, and is no evidence against this one.
+void FaultHandler::look_for_bystanders(int exit) {
+  if (inquest_ == nullptr) return;
+  inquest_->open(exit);
+  inquest_->for_each(
+      [this](const FaultHandler& other) { shared_ = shared_ || (&other != this && other.is_open()); });
+}
+
+// Returns to the first caller alone; a later one waits for the exit that the first has set going.
+void FaultHandler::claim_ending(int exit) {
+  if (inquest_ != nullptr) return watchdog_.exit_soon(exit);
+  if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
+  if (!claimed_.exchange(true)) return watchdog_.exit_soon(exit);
+  sleep(2);
+  _exit(exit);
+}
+
+void FaultHandler::record(const JournalEntry& entry) {
+  if (is_open()) journal_.load()->try_add(entry);
+}
+
+template <class AddFacts>
+void FaultHandler::record_for_bystanders(Ending ending, int exit, std::string_view message,
+                                         const AddFacts& add_facts) {
+  if (!shared_) return;
+  FixedText news;
+  news.add("ended with the process that it shared; %s reports: %.*s",
+           speaker_ != nullptr ? speaker_ : "another run", static_cast<int>(message.size()), message.data());
+  inquest_->for_each([&](FaultHandler& other) {
+    if (&other == this) return;
+    other.shared_ = true;
+    other.record(add_facts(other.last_entry(ending, exit, news.view())));
+  });
+}
+
+void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
+  constexpr int restart = static_cast<int>(Exit::sticky);
+  look_for_bystanders(restart);
+  if (shared_) {
+    error.kernel.clear();
+    error.step.reset();
+  }
+  const FaultSite site{error.step.value_or(batch_first_), error.step.value_or(batch_last_), error.kernel,
+                       error.hardware, error.maybe_from_mps};
+  const bool bug = replaying_ && blames_kernel(*history_, site, error.gpu.uuid, has_other_gpu_);
+  const int exit = bug ? static_cast<int>(Exit::bug) : restart;
+  const int process_exit = inquest_ != nullptr ? restart : exit;
+  claim_ending(process_exit);
+
+  FixedText message;
+  message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
+              describe(error).c_str(), site.first_step, site.last_step, host_.c_str());
+  if (bug) {
+    message.add(". The kernel %s has faulted at step %" PRId64
+                " again, so it has a bug. To find the line:\n  %s",
+                error.kernel.c_str(), site.last_step, sanitizer_command_.c_str());
+  }
+  complain("error", message.view());
+  const auto with_facts = [&](JournalEntry entry) {
+    return entry.text("error", error.name)
+        .number("code", error.code)
+        .text("kernel", error.kernel)
+        .flag("sticky", error.sticky)
+        .flag("hardware", error.hardware)
+        .flag("maybe_from_mps", error.maybe_from_mps)
+        .flag("simulated", simulated);
+  };
+  record(with_facts(last_entry(Ending::gpu_error, exit, message.view(), error.step)));
+  record_for_bystanders(Ending::gpu_error, exit, message.view(), with_facts);
+  _exit(process_exit);
+}
+
+void FaultHandler::hang(Activity activity, double seconds) {
+  constexpr int exit = static_cast<int>(Exit::hang);
+  look_for_bystanders(exit);
+  claim_ending(exit);
+  const LogPrefix speaker(speaker_);
+  FixedText message;
+  message.add("hang: no progress for ").add_duration(seconds);
+  message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
+              name_of(activity), reached_.load(), host_.c_str());
+  record(last_entry(Ending::hang, exit, message.view()));
+  record_for_bystanders(Ending::hang, exit, message.view(), std::identity());
+  complain("error", message.view());
+  _exit(exit);
+}
+
+void FaultHandler::crash(int signal) {
+  look_for_bystanders(128 + signal);
+  const bool bug = !shared_ && has_seen_before(Ending::crash, batch_last_);
+  const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
+  claim_ending(inquest_ != nullptr ? 128 + signal : exit);
+  FixedText message;
+  message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
+              host_.c_str());
+  if (const RunningKernel kernel = running_kernel(); kernel.name != nullptr && !shared_)
+    message.add(", in kernel %s at step %" PRId64, kernel.name, kernel.step.value_or(reached_));
+  if (bug) message.add(", again and without progress: this is a bug, in a kernel or in Perdure");
+  complain("error", message.view());
+  const auto with_facts = [&](JournalEntry entry) { return entry.text("signal", signal_name(signal)); };
+  record(with_facts(last_entry(Ending::crash, exit, message.view())));
+  record_for_bystanders(Ending::crash, exit, message.view(), with_facts);
+  if (bug && inquest_ == nullptr) _exit(exit);
+}
+
+}  // namespace perdure::engine

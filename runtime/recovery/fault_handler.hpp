@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+
+#include "runtime/device/gpu.hpp"
+#include "runtime/recovery/batch_loop.hpp"
+#include "runtime/recovery/history.hpp"
+#include "runtime/recovery/journal.hpp"
+#include "runtime/recovery/process_fault_handler.hpp"
+
+namespace perdure::engine {
+
+// Follows an attempt, and says and journals how it ended. While one lives it handles the endings that must
+// not unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
+class FaultHandler final : public BatchHook {
+ public:
+  // With an inquest, the process has other attempts: they get the ending too, and a restart takes them on.
+  explicit FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* inquest = nullptr);
+  ~FaultHandler() override;
+
+  Watchdog& watchdog() { return watchdog_; }
+
+  // Endings before this are said but not journalled. Both must outlive the coroner.
+  void open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command);
+  // The stepping thread asks it for its tuning when a GPU error ends the attempt.
+  void follow(const Stepper& stepper) { stepper_ = &stepper; }
+  void set_has_other_gpu(bool has) { has_other_gpu_ = has; }
+  // The steps of earlier faults have passed, so a fault from here on is a new one.
+  void end_replay() { replaying_ = false; }
+
+  void before_batch(std::int64_t from, std::int64_t to) override;
+  void after_batch(std::int64_t step, bool checkpoint) override;
+
+  bool has_seen_before(Ending ending, std::int64_t step) const;
+  // The start of the last entry; without an exit code, the process goes on to a replay.
+  JournalEntry last_entry(Ending ending, std::optional<int> exit, std::string_view message,
+                          std::optional<std::int64_t> fault_step = {}) const;
+  // The ending has been told. If clearing up hangs or crashes, the process leaves with this code.
+  void close(Exit exit) { closed_with_ = static_cast<int>(exit); }
+
+  [[noreturn]] void gpu_error(FatalGpuError error, bool simulated);
+  void crash(int signal);
+
+  bool is_open() const { return journal_ != nullptr && closed_with_ < 0; }
+
+ private:
+  void hang(Activity activity, double seconds);
+  void look_for_bystanders(int exit);
+  void claim_ending(int exit);
+  void record(const JournalEntry& entry);
+  template <class AddFacts>
+  void record_for_bystanders(Ending ending, int exit, std::string_view message, const AddFacts& add_facts);
+
+  ProcessFaultHandler* const inquest_;
+  const char* const speaker_;
+  const std::string host_;
+  std::atomic<Journal*> journal_ = nullptr;
+  const History* history_ = nullptr;
+  const Stepper* stepper_ = nullptr;
+  std::string sanitizer_command_;
+  bool has_other_gpu_ = false;
+  std::atomic<bool> replaying_ = false, claimed_ = false, shared_ = false;
+  std::atomic<int> closed_with_ = -1;
+  std::atomic<std::int64_t> reached_ = 0, batch_first_ = 0, batch_last_ = 0;
+  Watchdog watchdog_;
+};
+
+}  // namespace perdure::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/recovery/fingerprints.hpp"
+#include "runtime/recovery/injection.hpp"
+#include "runtime/recovery/replayer.hpp"
+
+namespace perdure::engine {
+
+// Commits the faults of --inject. Earlier writes are finished first, so that a rehearsal always goes alike.
+class Injector final : public BatchHook {
+ public:
+  struct Victims {
+    Device& device;
+    RunOutputs& outputs;
+    Journal& journal;
+    FaultHandler& coroner;
+    Fingerprints& fingerprints;
+    const Replayer& replayer;
+    std::function<void(bool exponent)> flip_bit;
+  };
+
+  Injector(const std::vector<Injection>& injections, const History& history, std::int64_t start_step,
+           Victims victims);
+
+  std::int64_t next_stop(std::int64_t step) const override;
+  void before_batch(std::int64_t from, std::int64_t to) override;
+
+ private:
+  void fire(const Injection& injection);
+  void fault_gpu(GpuFault fault, std::int64_t step);
+
+  std::vector<Injection> pending_;
+  Victims victims_;
+};
+
+}  // namespace perdure::engine

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "runtime/os/failure.hpp"
+#include "runtime/recovery/tuned.hpp"
+
+namespace perdure::engine {
+
+// A blow-up: exit 65. The message names the step, the particle and the kernel.
+struct Instability : Failure {
+  Instability(const std::string& message, std::int64_t step) : Failure(Exit::unstable, message), step(step) {}
+  std::int64_t step;
+};
+
+// Exit 82: the next start should plan for `needed` neighbours.
+struct CapacityOutgrown : Failure {
+  CapacityOutgrown(const std::string& message, int needed)
+      : Failure(Exit::capacity, message), needed(needed) {}
+  int needed;
+};
+
+// The pair forces did not sum to zero: the hardware erred, or a kernel is not a pure function. Exit 70.
+struct Corruption : Failure {
+  Corruption(const std::string& message, std::int64_t step) : Failure(Exit::bug, message), step(step) {}
+  std::int64_t step;  // the end of the batch in which it happened
+};
+
+// What the batch loop knows of a simulation.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  virtual std::int64_t step() const = 0;
+  virtual std::int64_t final_step() const = 0;
+
+  // Steps to `to`, across stages if need be, and returns once the device is idle and the state is known to be
+  // sound. With `measure`, energies are summed in the last step. Allocates nothing. How a run is cut into
+  // calls changes no bit. After one of the three failures above, the state is not to be used.
+  virtual void advance(std::int64_t to, bool measure) = 0;
+
+  // A hash of positions and velocities, made on the device at about the cost of a step.
+  virtual std::uint64_t fingerprint() = 0;
+
+  // What it tunes while running, so that a replay can hold that where it was. nullopt lets it go again.
+  virtual Tuned tuning() const { return {}; }
+  virtual void hold_tuning(std::optional<Tuned> /*tuning*/) {}
+};
+
+}  // namespace perdure::engine

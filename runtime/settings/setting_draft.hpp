@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/settings/setting.hpp"
+
+namespace perdure::engine {
+
+// Where settings were written.
+struct SettingSource {
+  std::string name;    // "melt.toml" or "--set"
+  std::string folder;  // what paths are relative to
+};
+
+// A Setting that can still be changed:
+//   Draft::table({{"kind", "lj"}, {"cutoff", 2.5}, {"cells", Draft::list({4, 4, 4})}}).finish()
+struct Draft {
+  Setting::Kind kind = Setting::Kind::table;
+  std::int64_t integer = 0;  // also holds a boolean
+  double real = 0;
+  std::string text;
+  std::vector<Draft> children;
+
+  std::string name;                             // within a table
+  std::shared_ptr<const SettingSource> source;  // the parent's, if empty
+  int line = 0;                                 // 0 for none
+
+  Draft() = default;
+  // NOLINTBEGIN(google-explicit-constructor): values are written as literals
+  Draft(bool value) : kind(Setting::Kind::boolean), integer(value ? 1 : 0) {}
+  Draft(int value) : kind(Setting::Kind::integer), integer(value) {}
+  Draft(std::int64_t value) : kind(Setting::Kind::integer), integer(value) {}
+  Draft(double value) : kind(Setting::Kind::real), real(value) {}
+  Draft(const char* value) : kind(Setting::Kind::text), text(value) {}
+  Draft(std::string value) : kind(Setting::Kind::text), text(std::move(value)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  static Draft list(std::vector<Draft> items);
+  static Draft table(std::initializer_list<std::pair<std::string, Draft>> entries);
+
+  Draft* find(std::string_view entry);
+  // Adds an entry to a table, or replaces it.
+  Draft& set(const std::string& entry, Draft value);
+
+  // `key` is this value's own, such as "force.0".
+  Setting finish(const std::string& key = "") const;
+};
+
+// The key of an entry of `parent`, its name quoted if TOML would need that.
+std::string child_key(const std::string& parent, std::string_view name);
+
+// A text as a TOML string.
+std::string toml_string(std::string_view text);
+
+}  // namespace perdure::engine

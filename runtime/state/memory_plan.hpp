@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace perdure::engine {
+
+enum class Place { device, host };
+
+struct PlannedBuffer {
+  std::string name;
+  Place place;
+  std::size_t bytes;  // with the padding that aligns the next one
+};
+
+// All the memory that a simulation will ever use.
+struct MemoryPlan {
+  std::vector<PlannedBuffer> buffers;
+
+  std::size_t bytes(Place place) const {
+    std::size_t total = 0;
+    for (const PlannedBuffer& buffer : buffers) total += buffer.place == place ? buffer.bytes : 0;
+    return total;
+  }
+};
+
+struct ArenaOptions {
+  bool separate_buffers = false;  // an allocation each, so that a sanitizer sees overruns
+  int poison = 0;                 // the byte that scratch memory starts with; results must not depend on it
+};
+
+}  // namespace perdure::engine

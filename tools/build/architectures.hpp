@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/commands/shell.hpp"
+
+namespace perdure::engine {
+
+// nvcc's flags for the values of --arch. `built_in` lists what Perdure's own kernels were compiled for, as in
+// CMAKE_CUDA_ARCHITECTURES; it is the default, and exit 2 refuses a card that it does not serve.
+Words architecture_flags(const Words& asked, const Words& built_in);
+
+}  // namespace perdure::engine

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/build/kernel_source.hpp"
+
+namespace perdure::engine {
+
+// The engine finds hooks and traits by name, so to the compiler a misspelt one is merely unused.
+// A sentence for each name that looks like one.
+std::vector<std::string> misspelt_hooks(const KernelSource& source);
+
+}  // namespace perdure::engine

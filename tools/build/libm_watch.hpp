@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace perdure::engine {
+
+struct LibmCall {
+  std::string kernel, function;
+};
+
+// The first call, by a kernel on the host, of a function that libm and CUDA round differently.
+std::optional<LibmCall> first_libm_call();
+
+}  // namespace perdure::engine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/device/gpu.hpp"
+#include "tools/commands/command.hpp"
+
+namespace perdure::engine {
+
+// --device and --threads.
+struct DeviceOptions {
+  std::string device = "auto";
+  std::optional<std::int64_t> threads;
+
+  void declare(Options& options);
+  // As asked for, or else OMP_NUM_THREADS, or else the cores that this process may use.
+  int thread_count() const;
+  DeviceRequest request() const;
+};
+
+struct Config;
+
+// CONFIG, --set and --point.
+struct ConfigOptions {
+  std::string path, point;
+  std::vector<std::string> overrides;
+
+  void declare(Options& options);
+  void declare_without_point(Options& options);
+  Config load(bool with_old_defaults = false) const;  // see add_old_defaults
+};
+
+}  // namespace perdure::engine

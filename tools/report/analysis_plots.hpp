@@ -1,0 +1,28 @@
+#pragma once
+
+#include "tools/report/run_outline.hpp"
+#include "tools/report/thinned.hpp"
+
+namespace perdure::engine {
+
+// A file of a run's analysis/, thinned.
+struct AnalysisCurves {
+  struct Column {
+    std::string name;
+    Thinned values;
+  };
+
+  std::string name, abscissa;
+  std::vector<Column> columns;
+  std::size_t columns_left_out = 0;
+};
+
+std::vector<AnalysisCurves> read_analysis_curves(Page& page, const RunOutline& run, std::size_t buckets_max);
+
+// For a plot that has its curves: labels the axes, and makes them logarithmic where that suits.
+void choose_axes(Plot& plot, const std::string& abscissa, const std::string& quantity,
+                 const UnitNames& units);
+
+Html analysis_section(Page& page, const RunOutline& run);
+
+}  // namespace perdure::engine

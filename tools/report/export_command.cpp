@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "io/formats/writers.hpp"
+#include "io/input/run_frames.hpp"
+#include "io/output/trajectory/gsd_writer.hpp"
+#include "io/output/trajectory/h5md_writer.hpp"
+#include "io/text/input_file.hpp"
+#include "runtime/os/quote.hpp"
+#include "runtime/settings/setting_draft.hpp"
+#include "tools/commands/command.hpp"
+#include "tools/commands/given_paths.hpp"
+#include "tools/commands/output_guard.hpp"
+#include "tools/report/export_mark.hpp"
+
+namespace perdure::engine {
+namespace {
+
+Checkpoint checkpoint_to_export(const files::Path& directory) {
+  if (list_checkpoints(directory).empty())
+    fail(Exit::bad_input, "{} is no run directory with a checkpoint", printable(directory.string()));
+  auto checkpoint = newest_intact_checkpoint(directory);
+  if (!checkpoint)
+    fail(Exit::no_usable_checkpoint, "no checkpoint in {} is intact", printable(directory.string()));
+  return std::move(*checkpoint);
+}
+
+files::Path trajectory_to_export(const files::Path& directory) {
+  for (const char* name : {h5md_file_name, gsd_file_name}) {
+    if (files::exists(directory / name)) return directory / name;
+  }
+  fail(Exit::bad_input, "{} holds no trajectory", printable(directory.string()));
+}
+
+bool has_several_frames(const std::string& path, FileFormat format) {
+  if (format == FileFormat::gsd) return open_gsd_frames(path)->size() > 1;
+  return format == FileFormat::xyz && xyz_has_several_frames(path);
+}
+
+// What a GSD file leaves out has the format's default.
+FileContents ready_for_export(FileContents frame) {
+  if (!frame.flaws.empty()) fail(Exit::bad_input, "{}", frame.flaws.begin()->second);
+  std::ranges::replace(frame.system.masses, 0.F, 1.F);
+  return frame;
+}
+
+class Export final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.argument("SOURCE", source_,
+                     "A checkpoint, a trajectory, or a run directory for its newest checkpoint");
+    options.argument("OUTPUT", output_, "The file to write: NAME.data, NAME.gsd or NAME.xyz");
+    options.option("--format", "lammps|gsd|xyz", format_,
+                   "The format, where the name's ending does not tell");
+    options.flag("--trajectory", trajectory_, "Take the run directory's trajectory");
+    options.option("--frame", "N", frame_, "Take one frame of a trajectory, counted from 0; -1 is the last");
+    options.flag("--force", force_, "Replace a file that is no unchanged export of this run");
+  }
+
+  Exit run() override {
+    const FileFormat format = chosen_format();
+    std::error_code unknown;
+    if (std::filesystem::is_directory(source_, unknown)) {
+      refuse_sweep_directory(source_);
+      if (!trajectory_ && !frame_) return write_state(checkpoint_to_export(source_), format);
+      source_ = trajectory_to_export(source_);
+    }
+    const InputFile file(source_);
+    const FileFormat source = detect_format(source_);
+    if (source == FileFormat::gsd || source == FileFormat::h5md)
+      return write_frames(*open_frames(source_, source), format);
+    if (source != FileFormat::checkpoint) file.refuse("is not a checkpoint or a trajectory");
+    if (trajectory_ || frame_) file.refuse("is a checkpoint, so --trajectory and --frame do not apply");
+    return write_state(read_checkpoint(source_), format);
+  }
+
+ private:
+  FileFormat chosen_format() const {
+    if (!format_.empty()) {
+      const std::vector<std::string> names(file_format_names.begin(), file_format_names.begin() + 3);
+      return static_cast<FileFormat>(Draft(format_).finish("--format").choice(names));
+    }
+    const auto format = format_of_name(output_);
+    if (!format || format == FileFormat::checkpoint) {
+      fail(Exit::bad_input, "cannot tell the format of {}: end it in .data, .gsd or .xyz, or give --format",
+           printable(output_));
+    }
+    return *format;
+  }
+
+  // One frame does not take the place of a whole trajectory.
+  void publish(FrameSink& sink, FileFormat format, const files::Path& run, std::int64_t frames) const {
+    sink.publish([&](const files::Path& draft) {
+      const std::string hash = hash_of_file(draft);
+      if (!force_ && files::exists(output_) && std::filesystem::file_size(output_) > 0) {
+        const std::string earlier = hash_of_file(output_);
+        if (earlier != hash && (!is_marked_as_export(output_, earlier, run) ||
+                                (frames == 1 && has_several_frames(output_, format)))) {
+          fail(Exit::bad_input,
+               "cannot write the export to {}: that would replace a file that is no unchanged export of this "
+               "kind from this run; --force allows it",
+               printable(output_, 1000));
+        }
+      }
+      mark_as_export(draft, hash, run);
+    });
+  }
+
+  std::unique_ptr<FrameSink> open_output(FileFormat format, const files::Path& run) const {
+    // Whether the file may be replaced is known once the new one is written.
+    check_output_file({.path = output_,
+                       .kind = "export",
+                       .is_earlier_output = [] { return true; },
+                       .inputs = {source_},
+                       .runs = {run}});
+    return format == FileFormat::gsd   ? open_gsd_export(output_)
+           : format == FileFormat::xyz ? open_xyz_export(output_)
+                                       : open_lammps_export(output_);
+  }
+
+  Exit write_one(const FileContents& frame, FileFormat format, const files::Path& run) const {
+    const auto sink = open_output(format, run);
+    sink->add(frame);
+    publish(*sink, format, run, 1);
+    fmt::print("wrote step {} to {}\n", frame.step, printable(output_));
+    return Exit::finished;
+  }
+
+  Exit write_state(const Checkpoint& checkpoint, FileFormat format) const {
+    return write_one(contents_of(checkpoint), format,
+                     std::filesystem::absolute(checkpoint.path).parent_path().parent_path());
+  }
+
+  Exit write_frames(FrameSource& frames, FileFormat format) const {
+    const files::Path run = std::filesystem::absolute(source_).parent_path();
+    if (frame_ || frames.size() <= 1)
+      return write_one(ready_for_export(frames.read(frame_.value_or(0))), format, run);
+    if (format == FileFormat::lammps)
+      fail(Exit::bad_input, "a LAMMPS data file holds one frame; choose one of the {} with --frame",
+           frames.size());
+    const auto sink = open_output(format, run);
+    for (std::int64_t index = 0; index < frames.size(); ++index)
+      sink->add(ready_for_export(frames.read(index)));
+    publish(*sink, format, run, frames.size());
+    fmt::print("wrote {} frames to {}\n", frames.size(), printable(output_));
+    return Exit::finished;
+  }
+
+  std::string source_, output_, format_;
+  std::optional<std::int64_t> frame_;
+  bool trajectory_ = false, force_ = false;
+};
+
+const Registered<Export> export_command(
+    Topic::results, "export", "Write a checkpoint or a trajectory as LAMMPS data, GSD or extended XYZ");
+
+}  // namespace
+}  // namespace perdure::engine

@@ -1,0 +1,176 @@
+// How an attempt steps and ends.
+
+#include "tools/run/attempt.hpp"
+
+#include "runtime/os/console.hpp"
+#include "runtime/os/signals.hpp"
+#include "runtime/recovery/injector.hpp"
+#include "runtime/recovery/progress.hpp"
+#include "tools/commands/current_failure.hpp"
+
+namespace perdure::engine {
+
+using State = BatchLoop::State;
+
+namespace {
+
+// A system that condenses outgrows its neighbour lists again and again. A checkpoint at the last step that
+// the previous attempt got through keeps each restart from computing all the same steps once more.
+class CheckpointBeforeOutgrowing final : public BatchHook {
+ public:
+  explicit CheckpointBeforeOutgrowing(const History& history) {
+    if (!history.attempts.empty() && history.attempts.back().ending == Ending::capacity)
+      step_ = history.attempts.back().reached;
+  }
+  std::int64_t next_stop(std::int64_t step) const override { return step < step_ ? step_ : never; }
+  bool wants_checkpoint(std::int64_t step) const override { return step == step_; }
+
+ private:
+  std::int64_t step_ = never;
+};
+
+std::string ending_message(State state, std::int64_t step) {
+  if (state == State::finished) return fmt::format("finished at step {}", step);
+  if (state == State::paused)
+    return fmt::format("ran alone without a fault to step {}, and will share again", step);
+  return fmt::format("stopped by {} with a checkpoint at step {}",
+                     state == State::signalled ? signal_name(stop_signal()) : "the wall time", step);
+}
+
+}  // namespace
+
+Attempt::Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock)
+    : request_(request),
+      config_(request.config),
+      lock_(lock),
+      coroner_(request.watchdog_seconds, request.company != nullptr ? &request.company->inquest() : nullptr) {
+}
+
+Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
+
+std::optional<Exit> Attempt::run() {
+  prepare();
+  if (was_finished()) {
+    refresh_results();
+    say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
+    return Exit::finished;
+  }
+  refuse_dropped_overrides();
+  if (request_.company != nullptr && !request_.company->admit(*planned_)) return Exit::stopped;
+  open_journal();
+  try {
+    const bool resumed = !resumed_digest_.empty();
+    if (resumed && first_step_ == final_step_) {  // only the last attempt's clearing up was cut short
+      open_files();
+      return conclude(State::finished);
+    }
+    if (resumed && stop_signal() != 0) return conclude(State::signalled);
+    if (request_.company == nullptr) say(describe_plan(config_, *planned_));
+    open_device();
+    if (request_.company != nullptr) request_.company->opened(*device_);
+    open_files();
+    return conclude(step());
+  } catch (...) {
+    account_for_failure();
+    return std::nullopt;
+  }
+}
+
+State Attempt::step() {
+  Watchdog& watchdog = coroner_.watchdog();
+  coroner_.follow(simulation());
+  Replayer replayer(replay_, request_.check_kernels, *device_, simulation(), *files_, *journal_, coroner_);
+  watchdog.expect(Activity::starting);
+  simulation().start(*device_, {.separate_buffers = self_.separate_buffers});
+  watchdog.expect(Activity::file_work);
+  if (resumed_digest_.empty()) files_->write(first_step_, true);
+
+  const auto flip = [this](bool exponent) {
+    rehearsing_flip_ = true;
+    simulation().flip(exponent ? Simulation::Bit::exponent : Simulation::Bit::low);
+  };
+  Fingerprints fingerprints(simulation(), *journal_, history_, self_.place());
+  Injector injector(request_.injections, history_, config_.model.start_step,
+                    {*device_, *files_, *journal_, coroner_, fingerprints, replayer, flip});
+  Progress progress(config_.model.start_step, first_step_, final_step_, planned_->particles);
+  const LoopSchedule schedule{config_.checkpoint.every_steps.value_or(0), config_.checkpoint.every_seconds,
+                              request_.deadline,
+                              !request_.on_probation ? never
+                              : replay_              ? replay_->until
+                                                     : 0};
+  CheckpointBeforeOutgrowing before_outgrowing(history_);
+  std::vector<BatchHook*> duties{&coroner_, &injector, &fingerprints, &replayer, &before_outgrowing};
+  if (request_.company == nullptr) duties.push_back(&progress);
+  BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(duties));
+  journal_->add(JournalEntry("stepping").number("step", first_step_));
+  return loop.run();
+}
+
+Exit Attempt::conclude(State state) {
+  coroner_.watchdog().expect(Activity::file_work);
+  if (files_) store_->close();
+  if (Gpu* gpu = device_ ? as_gpu(*device_) : nullptr; gpu != nullptr && request_.time_kernels) {
+    say(format_kernel_times(gpu->kernel_times()));
+  }
+  const bool finished = state == State::finished;
+  const std::int64_t step = device_ ? simulation().step() : first_step_;
+  const std::string& digest =
+      files_ && !files_->last_digest().empty() ? files_->last_digest() : resumed_digest_;
+  const std::string message = ending_message(state, step);
+  const Exit exit = finished ? Exit::finished : Exit::stopped;
+  journal_->add(
+      coroner_.last_entry(finished ? Ending::finished : Ending::stopped, static_cast<int>(exit), message)
+          .text("digest", digest));
+  coroner_.close(exit);
+  say(fmt::format("{}; digest {}{}", message, digest,
+                  finished || request_.company != nullptr ? "" : "; the same command resumes"));
+  return exit;
+}
+
+void Attempt::account_for_failure() {
+  try {
+    throw;
+  } catch (const Instability& blow_up) {
+    const bool may_be_hardware = (device_ && device_->is_gpu()) || rehearsing_flip_;
+    const bool in_doubt = may_be_hardware && !coroner_.has_seen_before(Ending::unstable, blow_up.step);
+    end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step);
+  } catch (const Corruption& corruption) {
+    end_in_failure(Ending::corruption, corruption,
+                   !coroner_.has_seen_before(Ending::corruption, corruption.step));
+  } catch (const FingerprintMismatch& mismatch) {
+    end_in_failure(Ending::mismatch, mismatch, !mismatch.hopeless);
+  } catch (const CapacityOutgrown& outgrown) {
+    end_in_failure(Ending::capacity, outgrown, false, {}, outgrown.needed);
+  } catch (...) {
+    const Failure failure = current_failure();
+    end_in_failure(failure.code() == Exit::gpu_unavailable ? Ending::gpu_unavailable : Ending::error,
+                   failure);
+  }
+}
+
+void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doubt,
+                             std::optional<std::int64_t> fault_step, int neighbors_needed) {
+  coroner_.watchdog().expect(Activity::file_work);
+  try {
+    // The frames that led to a blow-up are worth showing; otherwise the next attempt writes them again.
+    if (files_) ending == Ending::unstable && !in_doubt ? store_->close() : store_->wait();
+  } catch (const std::exception& second) {
+    if (std::string_view(second.what()) != failure.what()) complain("warning", second.what());
+  }
+  const auto exit = in_doubt ? std::nullopt : std::optional(static_cast<int>(failure.code()));
+  JournalEntry entry = coroner_.last_entry(ending, exit, failure.what(), fault_step);
+  if (neighbors_needed > 0) entry.number("neighbors_needed", neighbors_needed);
+  if (!in_doubt) {
+    journal_->try_add(entry);
+    coroner_.close(failure.code());
+    throw Failure(failure.code(), failure.what());
+  }
+  journal_->add(entry);  // without it the next attempt would be in doubt again
+  coroner_.close(Exit::sticky);
+  complain("warning",
+           fmt::format("{}. The hardware may be to blame, so these steps are computed again from the "
+                       "last checkpoint",
+                       failure.what()));
+}
+
+}  // namespace perdure::engine

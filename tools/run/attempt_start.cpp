@@ -1,0 +1,255 @@
+// How an attempt finds where it stands, and opens what it needs.
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "io/output/analysis_files.hpp"
+#include "io/output/set_aside.hpp"
+#include "physics/system/system_view.hpp"
+#include "runtime/os/console.hpp"
+#include "runtime/os/host.hpp"
+#include "tools/commands/command.hpp"
+#include "tools/run/attempt.hpp"
+#include "tools/run/edited_results.hpp"
+#include "tools/run/run_directory.hpp"
+
+namespace perdure::engine {
+namespace {
+
+std::string scheduler_job() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (const char* job = std::getenv(name)) return job;
+  }
+  return "";
+}
+
+JournalEntry device_entry(const GpuIdentity& gpu) {
+  return JournalEntry("device")
+      .text("name", gpu.name)
+      .text("uuid", gpu.uuid)
+      .number("index", gpu.index)
+      .text("driver_version", gpu.driver_version)
+      .text("runtime_version", gpu.runtime_version)
+      .number("free_bytes", static_cast<std::int64_t>(gpu.free_bytes))
+      .number("total_bytes", static_cast<std::int64_t>(gpu.total_bytes))
+      .flag("mps", gpu.mps);
+}
+
+}  // namespace
+
+void Attempt::plan(const Snapshot& state) {
+  Model model = config_.model;
+  if (replay_ && replay_->neighbor_capacity > 0) model.tuning.max_neighbors = replay_->neighbor_capacity;
+  planned_.emplace(config_, model, state, history_.neighbors_needed);
+  provenance_.emplace(config_, simulation());
+}
+
+void Attempt::resume_from(const Checkpoint& checkpoint) {
+  try {
+    plan(checkpoint.snapshot);
+  } catch (const Failure& failure) {
+    try {
+      require_same_physics(config_, checkpoint);
+    } catch (const Failure& difference) {
+      fail(difference.code(), "{}\nWith the checkpoint's state, this config gave: {}", difference.what(),
+           failure.what());
+    }
+    throw;
+  }
+  provenance_->require_same_physics(checkpoint);
+  for (const std::string& change : provenance_->changed_kernels(checkpoint)) {
+    if (!request_.accept_kernel_change) {
+      fail(Exit::bad_input, "{}; if the edit is meant, add --accept-kernel-change", change);
+    }
+    engine_changes_.push_back(change + "; accepted by --accept-kernel-change");
+  }
+  if (checkpoint.numerics != numerics_version) {
+    engine_changes_.push_back(fmt::format(
+        "the checkpoint at step {} has numerics version {} and this engine {}: the run goes on, but not with "
+        "the bits that either would give alone",
+        checkpoint.snapshot.step, checkpoint.numerics, numerics_version));
+  }
+  first_step_ = checkpoint.snapshot.step;
+  resumed_digest_ = checkpoint.digest;
+  resumed_tables_ = simulation().analyses().tables(checkpoint.snapshot);
+  revision_.emplace(request_, *stored_config_, checkpoint, provenance_->changed_sources(checkpoint));
+}
+
+void Attempt::refuse_dropped_overrides() const {
+  if (!revision_ || request_.accept_config_change) return;
+  const std::string lines = revision_->dropped_overrides();
+  if (lines.empty()) return;
+  fail(Exit::bad_input,
+       "the config differs from that of the last attempt:{}\nGive the same --set again; or, if the change is "
+       "meant, add --accept-config-change",
+       lines);
+}
+
+void Attempt::prepare() {
+  Watchdog& watchdog = coroner_.watchdog();
+  const auto plan_new_system = [&] {
+    watchdog.expect(Activity::unwatched);  // it may take any time, and waits for nothing
+    plan(snapshot_of(build_system(config_)));
+    require_host_memory(*planned_, wants_gpu(request_.device));
+  };
+  first_step_ = config_.model.start_step;
+  final_step_ = final_step_of(config_.model);
+  if (!files::exists(request_.directory)) plan_new_system();  // a mistake then leaves no directory behind
+
+  require_nothing_in_the_way(config_, request_.directory);
+  if (!lock_) lock_.emplace(request_.directory);
+  stored_config_ = config_to_store(request_);
+  store_.emplace(request_.directory, StoreOptions{config_.checkpoint.keep, final_step_,
+                                                  trajectory_options(config_), averaged_stages(config_)});
+  watchdog.watch_files([this] { return store_->write_progress(); });
+  watchdog.expect(Activity::file_work);
+  history_ = read_history(journal_path(request_.directory));
+  replay_ = replay_needed(history_);
+  const std::optional<Checkpoint> checkpoint = store_->find();
+  watchdog.expect(Activity::unwatched);
+  if (checkpoint) {
+    resume_from(*checkpoint);
+    set_aside_edited_results(request_.directory, history_, *checkpoint, config_, simulation(),
+                             resumed_tables_);
+    if (first_step_ < final_step_) require_host_memory(*planned_, wants_gpu(request_.device));
+  } else if (!planned_) {
+    plan_new_system();
+  }
+  history_.carry_over(provenance_->hash(), !checkpoint);
+  replay_ = replay_needed(history_);
+}
+
+bool Attempt::was_finished() const {
+  return first_step_ == final_step_ && history_.checkpoint_step == final_step_ && store_->notes().empty() &&
+         !history_.attempts.empty() && history_.attempts.back().ending == Ending::finished;
+}
+
+void Attempt::open_journal() {
+  coroner_.watchdog().expect(Activity::file_work);
+  lock_->sign();
+  self_.number = static_cast<int>(history_.attempts.size()) + 1;
+  self_.host = host_name();
+  self_.separate_buffers = request_.separate_buffers || (replay_ && replay_->separate_buffers);
+  if (request_.company != nullptr) request_.company->inquest().halt_if_open();
+  journal_.emplace(journal_path(request_.directory));
+  journal_->add(JournalEntry("start")
+                    .number("attempt", self_.number)
+                    .text("host", self_.host)
+                    .number("pid", getpid())
+                    .text("job", scheduler_job())
+                    .text("version", program_version())
+                    .number("numerics", numerics_version)
+                    .text("physics", provenance_->hash())
+                    .number("step", first_step_)
+                    .text("digest", resumed_digest_)
+                    .number("start_step", config_.model.start_step)
+                    .number("total_steps", final_step_)
+                    .number("neighbor_capacity", simulation().neighbor_capacity())
+                    .flag("separate_buffers", self_.separate_buffers));
+  coroner_.open(*journal_, history_, first_step_, request_.sanitizer_command);
+}
+
+void Attempt::open_device() {
+  DeviceRequest request = request_.device;
+  if (request_.company == nullptr) request.avoid = gpus_to_avoid(history_);
+  coroner_.watchdog().expect(Activity::starting);
+  device_ = perdure::engine::open_device(request,
+                                         [&](const GpuIdentity& gpu) { journal_->add(device_entry(gpu)); });
+  if (Gpu* gpu = as_gpu(*device_)) {
+    const GpuIdentity& identity = gpu->identity();
+    journal_->add(device_entry(identity));
+    self_.device = {identity.name, identity.uuid};
+    coroner_.set_has_other_gpu(identity.assigned > 1 && !request.index);
+    coroner_.watchdog().expect(Activity::starting);
+    gpu->require_memory(simulation().plan().bytes(Place::device));
+    gpu->time_kernels(request_.time_kernels);
+  } else {
+    self_.device = {"cpu"};
+    journal_->add(JournalEntry("device").text("name", "cpu").number("threads", request.threads));
+    if (request_.time_kernels)
+      complain("warning", "--time-kernels times GPU kernels, and this run is on the CPU");
+  }
+  say(fmt::format("attempt {} on {}: {} step {} of {}", self_.number, self_.place(),
+                  resumed_digest_.empty() ? "starting at" : "resuming from", first_step_, final_step_));
+}
+
+// The journal comes first: after a kill in between, a change is told twice rather than never.
+void Attempt::publish_config(Journal& journal) const {
+  if (revision_) revision_->record(journal);
+  const files::Path resolved = resolved_config_path(request_.directory);
+  if (files::read(resolved) != stored_config_->text()) files::publish(resolved, stored_config_->text());
+}
+
+// How much of a stage was equilibration is often known only once its log has been looked at.
+void Attempt::refresh_results() {
+  coroner_.watchdog().expect(Activity::file_work);
+  if (revision_->changes_results()) {
+    if (const std::string lines = revision_->dropped_overrides();
+        !lines.empty() && !request_.accept_config_change)
+      return say("the results stay as they were made, unless you add --accept-config-change:" + lines);
+    Journal journal(journal_path(request_.directory));
+    publish_config(journal);
+  }
+  if (store_->refresh_averages(simulation().thermo_columns()))
+    say(fmt::format("made {} again from the thermo log", averages_file_name));
+  for (const std::string& message : simulation().analyses().notes()) warn(message);
+  // The file of one that the checkpoint does not know is not ours to replace.
+  std::erase_if(resumed_tables_, [](const AnalysisTable& table) { return table.rows.empty(); });
+  publish_analyses(request_.directory, resumed_tables_);
+}
+
+// Cutting the outputs back loses nothing as long as the same steps follow, as after a kill or a damaged
+// checkpoint. And whoever changes a stage that blew up has come to replace what it wrote.
+bool Attempt::would_lose_results() const {
+  if (store_->found_changed_outputs()) return true;  // maybe by the user's own edit
+  if (history_.attempts.empty()) return revision_->changes_steps_through(revision_->last_final_step());
+  if (const std::int64_t covered = history_.outputs_checkpoint_step; covered > first_step_) {
+    if (!engine_changes_.empty() || revision_->changes_results() ||
+        !files::exists(checkpoint_path(request_.directory, covered)))
+      return true;
+  }
+  return !history_.outputs_end_in_blow_up && revision_->changes_steps_through(history_.outputs_step);
+}
+
+void Attempt::keep_earlier_results() {
+  if (!revision_) {
+    if (const auto moved = prepare_fresh_start(request_.directory, names_to_clear(config_, history_)))
+      note("there is no checkpoint: " + *moved);
+  } else if (would_lose_results()) {
+    if (const auto copied = store_->copy_results_aside())
+      note(fmt::format("the results after step {} are replaced: {}", first_step_, *copied));
+  }
+}
+
+void Attempt::open_files() {
+  coroner_.watchdog().expect(Activity::file_work);
+  for (const std::string& message : engine_changes_) note(message);
+  keep_earlier_results();
+  publish_config(*journal_);
+  files_.emplace(config_, *planned_, *store_, provenance_->texts(*stored_config_), *journal_);
+  for (const std::string& message : store_->notes()) note(message);
+  open_analysis_files();
+}
+
+void Attempt::open_analysis_files() {
+  const Analyses& analyses = simulation().analyses();
+  for (const std::string& message : analyses.notes()) note(message);
+  for (const Analyses::Summary& analysis : analyses.summaries()) {
+    if (!analysis.is_new) continue;
+    if (const auto path = set_aside_analysis(request_.directory, analysis.name))
+      note(fmt::format("set the results of an earlier analysis aside as {}", path->string()));
+  }
+  // They may be those of another checkpoint.
+  publish_analyses(request_.directory, std::exchange(resumed_tables_, {}));
+  store_->after_each_checkpoint([this, &analyses](const Snapshot& state) {
+    publish_analyses(request_.directory, analyses.tables(state));
+  });
+}
+
+void Attempt::note(const std::string& message) {
+  complain("warning", message);
+  journal_->add(JournalEntry("note").text("message", message));
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "physics/system/system_view.hpp"
+#include "runtime/os/console.hpp"
+#include "tools/commands/shared_options.hpp"
+#include "tools/run/ineffective_settings.hpp"
+#include "tools/run/planned_simulation.hpp"
+#include "tools/run/run_directory.hpp"
+#include "tools/run/stored_config.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// A plan is often made where there is no GPU, so that is no error.
+void compare_with_gpus(std::size_t bytes) {
+  try {
+    const GpuIdentity largest = std::ranges::max(assigned_gpus(), {}, &GpuIdentity::total_bytes);
+    if (bytes <= largest.total_bytes) return;
+    fail(Exit::does_not_fit, "the plan needs {} of device memory, but the {} has {}",
+         size_text(static_cast<double>(bytes)), largest.name,
+         size_text(static_cast<double>(largest.total_bytes)));
+  } catch (const GpuUnavailable& unavailable) {
+    warn(fmt::format("the plan was not compared with a GPU's memory: {}", unavailable.what()));
+  }
+}
+
+class Plan final : public Command {
+ public:
+  void declare(Options& options) override {
+    config_.declare(options);
+    options.option("--dir", "DIR", directory_,
+                   "The run directory, as for run: one of 0.1.0 keeps its defaults");
+    device_.declare(options);
+  }
+
+  Exit run() override {
+    const bool on_gpu = wants_gpu(device_.request());
+    const files::Path path(config_.path);
+    const bool is_stored = directory_.empty() && path == resolved_config_path(path.parent_path());
+    const bool is_old = has_old_defaults(is_stored ? path.parent_path() : run_directory_of(path, directory_));
+    const Config config = config_.load(is_old);
+    const PlannedSimulation planned(config, config.model, snapshot_of(build_system(config)));
+    std::puts(describe_plan(config, planned).c_str());
+    for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
+    refuse_ineffective_outputs(config, config_.overrides, is_old);
+    require_host_memory(planned, on_gpu);
+    if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
+    return Exit::finished;
+  }
+
+ private:
+  ConfigOptions config_;
+  DeviceOptions device_;
+  std::string directory_;
+};
+
+const Registered<Plan> plan_command(Topic::running, "plan",
+                                    "Check a config; print its stages, memory and output sizes");
+
+}  // namespace
+}  // namespace perdure::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/config/config.hpp"
+#include "io/output/averager.hpp"
+#include "io/output/trajectory/options.hpp"
+#include "physics/simulation/simulation.hpp"
+#include "runtime/device/gpu.hpp"
+
+namespace perdure::engine {
+
+// A simulation that is planned but not started, with the sizes of its system.
+struct PlannedSimulation {
+  PlannedSimulation(const Config& config, const Model& model, const Snapshot& state,
+                    int neighbors_needed = 0);
+
+  std::unique_ptr<Simulation> simulation;
+  std::size_t particles, checkpoint_bytes, frame_bytes;
+};
+
+std::int64_t final_step_of(const Model& model);
+TrajectoryOptions trajectory_options(const Config& config);
+std::vector<AveragedStage> averaged_stages(const Config& config);
+
+// The system, the stages, the memory and the sizes of the outputs, in lines.
+std::string describe_plan(const Config& config, const PlannedSimulation& planned);
+
+std::size_t host_bytes_of(const PlannedSimulation& planned, bool on_gpu);
+
+// Exit 71, with the sizes, if this host could never hold the plan.
+void require_host_memory(const PlannedSimulation& planned, bool on_gpu);
+
+// For commands that keep no journal: plans, checks the memory, starts and does the work, all over again with
+// more room whenever the neighbour capacity is outgrown. The first leaves out the analyses.
+void compute(Config config, const Snapshot& state, const DeviceRequest& request,
+             const std::function<void(Simulation&)>& work);
+void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
+                           const std::function<void(Simulation&)>& work);
+
+}  // namespace perdure::engine

@@ -1,0 +1,101 @@
+#include "tools/run/provenance.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace perdure::engine {
+namespace {
+
+std::string text_of(const Checkpoint& checkpoint, const std::string& name) {
+  const auto found = checkpoint.texts.find(name);
+  return found == checkpoint.texts.end() ? "" : found->second;
+}
+
+PhysicsRecord compare(PhysicsRecord current, const Setting& root, const Checkpoint& checkpoint) {
+  const std::string saved = text_of(checkpoint, "physics");
+  if (saved.empty()) {
+    fail(Exit::no_usable_checkpoint, "{} has no record of its physics: it was not written by a run",
+         checkpoint.path.string());
+  }
+  PhysicsRecord record = parse_record(saved);
+  if (checkpoint.format == 1)
+    record = with_current_defaults(record, StoredConfig(checkpoint).draft().finish(), current, root);
+  return check_resume(record, std::move(current), checkpoint.snapshot.step, checkpoint.snapshot.stage);
+}
+
+std::string line_of(const KernelUse& kernel) {
+  return fmt::format("{} = {}\n", kernel.name, kernel.source_hash.empty() ? "built-in" : kernel.source_hash);
+}
+
+}  // namespace
+
+Provenance::Provenance(const Config& config, const Simulation& simulation)
+    : physics_(physics_record(config)),
+      kernels_(simulation.kernels()),
+      root_(config.root),
+      start_step_(config.model.start_step),
+      final_step_(simulation.final_step()) {}
+
+void Provenance::require_same_physics(const Checkpoint& checkpoint) {
+  physics_ = compare(physics_, root_, checkpoint);
+}
+
+void require_same_physics(const Config& config, const Checkpoint& checkpoint) {
+  compare(physics_record(config), config.root, checkpoint);
+}
+
+std::vector<std::string> Provenance::changed_kernels(const Checkpoint& checkpoint) const {
+  const std::string saved = "\n" + text_of(checkpoint, "kernels");
+  std::vector<std::string> changes;
+  for (const KernelUse& kernel : kernels_) {
+    const bool has_run = kernel.first_stage <= std::max(checkpoint.snapshot.stage, 0);
+    if (!has_run || saved.find("\n" + line_of(kernel)) != std::string::npos) continue;
+    changes.push_back(fmt::format("the kernel \"{}\" ({}) is not the one that made the checkpoint at step {}",
+                                  kernel.name, kernel.source_hash.empty() ? "built in" : kernel.source_file,
+                                  checkpoint.snapshot.step));
+  }
+  return changes;
+}
+
+std::vector<ConfigChange> Provenance::changed_sources(const Checkpoint& checkpoint) const {
+  std::vector<ConfigChange> changes;
+  for (const auto& [key, hash] : parse_record(text_of(checkpoint, "physics"))) {
+    if (key.ends_with(".file") && physics_.contains(key) && physics_.at(key) != hash)
+      changes.push_back({key, hash, physics_.at(key)});
+  }
+  const PhysicsRecord kernels = parse_record(kernel_list());
+  for (const auto& [name, hash] : parse_record(text_of(checkpoint, "kernels"))) {
+    if (kernels.contains(name) && kernels.at(name) != hash) changes.push_back({name, hash, kernels.at(name)});
+  }
+  return changes;
+}
+
+std::string Provenance::kernel_list() const {
+  std::string list;
+  for (const KernelUse& kernel : kernels_) list += line_of(kernel);
+  return list;
+}
+
+Texts Provenance::texts(const StoredConfig& config) const {
+  return {{"config", config.text()},
+          {"physics", record_text(physics_)},
+          {"kernels", kernel_list()},
+          {"start_step", std::to_string(start_step_)},
+          {"total_steps", std::to_string(final_step_)}};
+}
+
+std::string Provenance::hash() const {
+  const std::string all = record_text(physics_) + kernel_list();
+  return fmt::format("{:016x}", XXH3_64bits_withSeed(all.data(), all.size(), numerics_version));
+}
+
+std::int64_t configured_step(const Checkpoint& checkpoint, const std::string& name) {
+  const std::string text = text_of(checkpoint, name);
+  std::int64_t step = checkpoint.snapshot.step;
+  std::from_chars(text.data(), text.data() + text.size(), step);
+  return step;
+}
+
+}  // namespace perdure::engine

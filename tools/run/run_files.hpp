@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "io/config/config.hpp"
+#include "io/output/run_store.hpp"
+#include "runtime/recovery/batch_loop.hpp"
+#include "runtime/recovery/journal.hpp"
+#include "tools/run/planned_simulation.hpp"
+
+namespace perdure::engine {
+
+// Feeds a simulation's rows, frames and checkpoints to the store as they fall due.
+class RunFiles final : public RunOutputs {
+ public:
+  // Begins the store, whose writer must be idle when this is destroyed.
+  RunFiles(const Config& config, const PlannedSimulation& planned, RunStore& store, Texts texts,
+           Journal& journal);
+
+  std::int64_t next_due(std::int64_t step) const override;
+  bool needs_measuring(std::int64_t step) const override { return is_due(step, thermo_every_); }
+  void write(std::int64_t step, bool checkpoint) override;
+  void flush() override { store_.wait(); }
+  double checkpoint_seconds() const override { return checkpoint_seconds_; }
+
+  const std::string& last_digest() const { return last_digest_; }  // after a flush; empty if none was written
+
+ private:
+  bool is_due(std::int64_t step, std::int64_t every) const;
+
+  Simulation& simulation_;
+  RunStore& store_;
+  std::int64_t start_step_, thermo_every_;
+  const FrameSchedule& frames_;
+  Stopwatch since_capture_;
+  std::atomic<double> checkpoint_seconds_;
+  std::string last_digest_;
+};
+
+}  // namespace perdure::engine
