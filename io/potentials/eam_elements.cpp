@@ -26,6 +26,37 @@ std::size_t element_in(const PotentialFile& file, const KernelSetup& setup, cons
   return 0;
 }
 
+// An element of a file.
+struct Choice {
+  const PotentialFile* file;
+  std::size_t element;
+
+  bool operator==(const Choice&) const = default;
+};
+
+Potential part_of_setfl(const std::vector<Choice>& chosen) {
+  const Potential& all = chosen.front().file->potential;
+  Potential part{.cutoff = all.cutoff};
+  for (std::size_t a = 0; a < chosen.size(); ++a) {
+    part.embedding.push_back(all.embedding[chosen[a].element]);
+    for (const Choice& receiver : chosen)
+      part.density.push_back(all.density[chosen[a].element * all.elements() + receiver.element]);
+    for (std::size_t b = 0; b <= a; ++b)
+      part.r_times_phi.push_back(all.r_times_phi[pair_index(chosen[a].element, chosen[b].element)]);
+  }
+  return part;
+}
+
+Potential potential_of(const std::vector<Choice>& chosen, const Setting& force) {
+  std::vector<const PotentialFile*> files;
+  files.reserve(chosen.size());
+  for (const Choice& choice : chosen) files.push_back(choice.file);
+  if (std::ranges::all_of(files, &PotentialFile::is_funcfl)) return mix_funcfl(files);
+  if (std::ranges::count(files, files.front()) != std::ssize(files))
+    force.refuse("only funcfl files can be mixed; a setfl file must serve all types");
+  return part_of_setfl(chosen);
+}
+
 }  // namespace
 
 void check_keys(const Setting& force, const std::vector<std::string>& types) {
@@ -53,6 +84,19 @@ Elements::Elements(const Setting& force, const std::vector<std::string>& types) 
     of_type.push_back({&file, element_in(file, setup, type), force, named, setup.find("element").has_value(),
                        own.find("file").has_value()});
   }
+}
+
+Potential Elements::potential() const {
+  std::vector<Choice> chosen;
+  std::vector<std::size_t> element_of_type;
+  for (const TypeElement& element : of_type) {
+    const Choice choice{element.file, element.index};
+    element_of_type.push_back(std::ranges::find(chosen, choice) - chosen.begin());
+    if (element_of_type.back() == chosen.size()) chosen.push_back(choice);
+  }
+  Potential potential = potential_of(chosen, of_type.front().force);
+  potential.element_of_type = std::move(element_of_type);
+  return potential;
 }
 
 }  // namespace perdure::engine::eam

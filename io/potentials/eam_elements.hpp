@@ -28,6 +28,9 @@ struct Elements {
   Elements(const Setting& force, const std::vector<std::string>& types);
   Elements(const Elements&) = delete;
 
+  // The potential among just those elements that the types are.
+  Potential potential() const;
+
   std::map<std::string, PotentialFile> files;
   std::vector<TypeElement> of_type;
 };

@@ -1,20 +1,11 @@
 #include "io/potentials/kernels.hpp"
-#include "io/potentials/table_file.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine::tables {
 namespace {
 
-PotentialRows read_rows(const KernelSetup& setup) {
-  const Setting file = setup.at("file");
-  const auto keyword = setup.find("keyword");
-  const auto ignore_units = setup.find("ignore_units");
-  const bool takes_as_is = ignore_units && ignore_units->boolean();
-  TableFile table =
-      read_table_file(file.path(), keyword ? std::optional(keyword->text()) : std::nullopt, !takes_as_is);
-  if (takes_as_is) return std::move(table.rows);
-  return rows_in(setup.context.units, std::move(table), file);
-}
+PotentialRows read_rows(const KernelSetup& setup) { return potential_files().read_table(setup); }
 
 Spline view_of(const std::vector<SplinePiece>& pieces) {
   return {pieces.data(), static_cast<int>(pieces.size())};

@@ -15,14 +15,13 @@ Grid grid_of(const Samples& samples) {
 
 class EmbeddedAtoms final : public Force {
  public:
-  EmbeddedAtoms(const ForceInputs& inputs, const Potential& potential,
-                const std::vector<std::size_t>& element_of_type)
+  EmbeddedAtoms(const ForceInputs& inputs, const Potential& potential)
       : Force(inputs),
         stages_(inputs.model.stages),
         extrapolates_(spec().settings.boolean_or("extrapolate", false)),
         cutoff_(potential.cutoff),
         electronvolt_(electronvolt_in(inputs.model.units)),
-        entries_(element_of_type.size() * element_of_type.size()) {
+        entries_(potential.element_of_type.size() * potential.element_of_type.size()) {
     check_reach(inputs, spec().settings, cutoff_);
     std::vector<Element> elements;
     for (const Samples& samples : potential.embedding) {
@@ -32,7 +31,7 @@ class EmbeddedAtoms final : public Force {
                           std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
       samples.append_cubics(embedding_, electronvolt_);
     }
-    for (const std::size_t element : element_of_type) element_of_type_.push_back(elements[element]);
+    for (const std::size_t element : potential.element_of_type) element_of_type_.push_back(elements[element]);
     for (const Samples& samples : potential.density) samples.append_cubics(density_, 1);
     for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
     tables_.radial = grid_of(potential.density.front());
@@ -79,9 +78,8 @@ class EmbeddedAtoms final : public Force {
 
 }  // namespace
 
-std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential,
-                                  const std::vector<std::size_t>& element_of_type) {
-  return std::make_unique<EmbeddedAtoms>(inputs, potential, element_of_type);
+std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential) {
+  return std::make_unique<EmbeddedAtoms>(inputs, potential);
 }
 
 }  // namespace perdure::engine::eam

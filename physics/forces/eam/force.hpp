@@ -6,7 +6,6 @@
 namespace perdure::engine::eam {
 
 // The potential is in electronvolts and Angstrom.
-std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential,
-                                  const std::vector<std::size_t>& element_of_type);
+std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential);
 
 }  // namespace perdure::engine::eam

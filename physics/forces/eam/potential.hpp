@@ -23,9 +23,10 @@ struct Samples {
 // neighbours. All functions of r have one grid.
 struct Potential {
   double cutoff = 0;
-  std::vector<Samples> embedding;    // by element
-  std::vector<Samples> density;      // [source * elements + receiver]
-  std::vector<Samples> r_times_phi;  // by pair_index
+  std::vector<Samples> embedding;            // by element
+  std::vector<Samples> density;              // [source * elements + receiver]
+  std::vector<Samples> r_times_phi;          // by pair_index
+  std::vector<std::size_t> element_of_type;  // empty until the potential is chosen for a system
 
   std::size_t elements() const { return embedding.size(); }
 };
