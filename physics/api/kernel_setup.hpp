@@ -22,6 +22,8 @@ struct Context {
 
 namespace engine {
 
+class PotentialReader;
+
 // An array that a kernel's pointer member refers to: on the host there, on the device here.
 struct KernelConstant {
   std::size_t pointer_offset;
@@ -46,6 +48,7 @@ class KernelSetup {
   std::size_t kernels = 1;      // that one pair loop reads, this one included
   bool periodic[3]{};           // the box's axes; for a force
 
+  const engine::PotentialReader* potential_reader = nullptr;  // for a force
   const void* kernel = nullptr;
   std::vector<engine::KernelConstant> constants;
 

@@ -10,6 +10,8 @@
 
 namespace perdure::engine {
 
+class PotentialReader;
+
 struct ForceSpec {
   std::string name;  // unique; defaults to the kind
   Setting settings;  // the whole [[force]] table, which the kernel's declaration checks
@@ -46,6 +48,7 @@ struct Model {
   std::vector<ForceSpec> forces;
   std::vector<StageSpec> stages;  // may be empty, where only energies are wanted
   Tuning tuning;
+  const PotentialReader* potential_reader = nullptr;  // reads the files that forces name
 
   Setting system;  // the [system] table, for what it says to ignore and for messages
   bool allows_unused_keys = false;
