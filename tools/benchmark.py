@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times workloads through `perdure run`, and other programs beside them. See docs/performance.md.
+"""Times workloads through `perdure run`, alone or beside another engine or program. See docs/performance.md.
 
-A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Rates are in million particle-steps a second.
-The workload `sweep` is --replicas of `lj` in one process, and its rate is their total.
+A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Without :CELLS, a workload runs at the device's usual
+sizes. `suite` stands for the suite's workloads, and `all` for every one.
+Rates are in million particle-steps a second. That of `sweep` is the total of --replicas runs of `lj`.
 
 The programs of --beside are not part of this repository:
   lammps    `lmp` on PATH, on one core
@@ -11,219 +12,193 @@ The programs of --beside are not part of this repository:
   probe     BENCH/lj_probe.cu, compiled with the `nvcc` on PATH
 """
 
+from __future__ import annotations
+
 import argparse
-import itertools
-import json
-import re
-import shlex
+import shutil
+import statistics
+import subprocess
+import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from benchmarks import peers
+from benchmarks.programs import output_of
+from benchmarks.timing import Timing, read_journal, time_case
+from benchmarks.workloads import HEADERS, HERE, ROOT, SUITE, WORKLOADS, Case, make_case
 
-TOOLS = Path(__file__).resolve().parent
-WARM_UP_STEPS = 500
-VARIANTS = {
-    "lj": [],
-    "langevin": ['stage.0.integrator={kind="langevin", temperature=0.7, damping_time=1.0}'],
-    "nose_hoover": ['stage.0.integrator={kind="nose_hoover", temperature=0.7, damping_time=1.0}'],
-    "thermo100": ["thermo.every=100"],
-    "checkpoint1s": ['checkpoint.every="1s"'],
-    "analysis": [
-        'analysis.0={kind="rdf", every=1000, r_max=4.0}',
-        'analysis.1={kind="structure_factor", every=1000, k_max=20.0}',
-        'analysis.2={kind="msd", every=100}',
-        'analysis.3={kind="self_scattering", every=100, k=7.0}',
-        'analysis.4={kind="density_profile", every=100, axis="z"}',
-    ],
-    "formula": ['force.0={kind="formula", cutoff=2.5, energy="4*(r^-12-r^-6)"}'],
-    "my_lj": ['force.0.kind="my_lj"'],
-}
-WORKLOADS = [*VARIANTS, "droplet", "glass", "melt", "sweep"]
+SHARED = ROOT.parent / "shared"
+GROUPS = {"suite": SUITE, "all": WORKLOADS}
 
 
-@dataclass
-class Timing:
-    rate: float
-    device: str
-    bytes_per_particle: float
-    digest: str
-    printed: str
-    start_seconds: float = 0
-    resume_seconds: float = 0
-
-
-def write_droplet(path: Path, cells: int) -> int:
-    """A ball of lattice that fills about a fiftieth of its box. Returns the number of particles."""
-    half_cell = (4 / 0.8442) ** (1 / 3) / 2
-    radius = round(1.2407 * cells)
-    side = 6 * radius * half_cell
-    rows = [
-        f"A {x * half_cell:.4f} {y * half_cell:.4f} {z * half_cell:.4f}\n"
-        for x, y, z in itertools.product(range(-radius, radius + 1), repeat=3)
-        if (x + y + z) % 2 == 0 and x * x + y * y + z * z <= radius * radius
-    ]
-    path.write_text(f'{len(rows)}\nLattice="{side} 0 0 0 {side} 0 0 0 {side}"\n' + "".join(rows))
-    return len(rows)
-
-
-def settings_of(workload: str, cells: int, folder: Path) -> tuple[int, list[str]]:
-    """The number of particles, and what to set in the workload's config."""
-    particles = 4 * cells**3
-    if workload == "droplet":
-        particles = write_droplet(folder / "droplet.xyz", cells)
-        return particles, [f'system={{file="{folder}/droplet.xyz", temperature=1.44}}']
-    if workload == "melt":
-        return particles // 100 * 100, [f"system.chains={particles // 100}"]
-    return particles, [f"system.cells=[{cells},{cells},{cells}]", *VARIANTS.get(workload, [])]
-
-
-def read_journal(directory: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (directory / "journal.jsonl").read_text().splitlines()]
-
-
-def read_timing(directory: Path, printed: str, particles: int, timed_steps: int) -> Timing:
-    """Between the first and the last step that the journal notes after the warm-up."""
-    events = read_journal(directory)
-    last = {event["event"]: event for event in events}
-    warm = last["end"]["step"] - timed_steps
-    marks = [event for event in events if event["event"] == "fingerprint" and event["step"] >= warm]
-    if len(marks) < 2:
-        raise SystemExit("the run was too short to time: raise --work")
-    rate = particles * (marks[-1]["step"] - marks[0]["step"]) / (marks[-1]["time"] - marks[0]["time"])
-    planned = re.search(r"bytes, (\d+) a particle", printed)
-    return Timing(
-        rate,
-        last["device"]["name"],
-        float(planned[1]) if planned else float("nan"),
-        last["checkpoint"]["digest"],
-        printed,
-    )
-
-
-def steps_to_time(options: argparse.Namespace, particles: int) -> int:
-    return int(min(max(round(options.work * 1e9 / particles), options.least_steps), options.most_steps))
-
-
-def run_engine(
-    options: argparse.Namespace, command: str, config: str, settings: list[str], folder: Path
-) -> str:
-    words = [word for setting in settings for word in ("--set", setting)] + shlex.split(options.pass_on)
-    path = TOOLS / "benchmarks" / f"{config}.toml"
-    return peers.output_of(
-        options.engine, command, path, "--dir", folder / "run", "--device", options.device, *words
-    )
-
-
-def time_sweep(options: argparse.Namespace, cells: int, folder: Path) -> str:
-    """From the first point's start to the last one's end, so with every start-up and checkpoint."""
-    particles, settings = settings_of("lj", cells, folder)
-    steps = steps_to_time(options, particles * options.replicas)
-    settings += [f"stage.timed.steps={steps}", f"sweep.replicas={options.replicas}"]
-    run_engine(options, "sweep", "lj", settings, folder)
-    events = [event for point in (folder / "run").glob("replica=*") for event in read_journal(point)]
-    seconds = max(event["time"] for event in events) - min(event["time"] for event in events)
-    device = next(event["name"] for event in events if event["event"] == "device")
-    rate = options.replicas * particles * steps / seconds
-    return f"{'sweep':12} N={particles:<9} {rate / 1e6:7.1f} M/s  {options.replicas} replicas  {device}"
-
-
-def time_perdure(options: argparse.Namespace, workload: str, cells: int, folder: Path) -> tuple[int, Timing]:
-    particles, settings = settings_of(workload, cells, folder)
-    timed_steps = steps_to_time(options, particles)
-    config = workload if workload in ("glass", "melt") else "lj"
-
-    def run_to(steps: int) -> tuple[str, float]:
-        """What it prints, and the seconds from its launch until it steps."""
-        launched = time.time()
-        printed = run_engine(options, "run", config, [*settings, f"stage.timed.steps={steps}"], folder)
-        stepping = [event for event in read_journal(folder / "run") if event["event"] == "stepping"]
-        return printed, stepping[-1]["time"] - launched
-
-    printed, start_seconds = run_to(WARM_UP_STEPS + timed_steps)
-    timing = read_timing(folder / "run", printed, particles, timed_steps)
-    timing.start_seconds = start_seconds
-    if options.resume:
-        _, timing.resume_seconds = run_to(WARM_UP_STEPS + timed_steps + 1)
-    return particles, timing
-
-
-def time_peer(
-    options: argparse.Namespace, peer: str, workload: str, cells: int, particles: int, folder: Path
-) -> float | None:
-    if peer == "hoomd" and workload in ("glass", "melt"):
-        peers.output_of(options.engine, "export", folder / "run", folder / "state.gsd")
-        return peers.hoomd(options.peers, workload, folder / "state.gsd", particles)
-    if peer == "hoomd" or workload != "lj":
-        return None
-    if peer == "gromacs" and options.device == "cpu":
-        return peers.gromacs_on_a_core(cells, folder)
-    if peer == "gromacs":
-        return peers.gromacs(options.bench, options.peers, cells)
-    return peers.probe(options.bench, cells, folder) if peer == "probe" else peers.lammps(cells)
+def parse_case(text: str) -> tuple[list[str], int | None]:
+    """The workloads, and the cells if they are given."""
+    name, colon, cells = text.partition(":")
+    if name not in [*WORKLOADS, *GROUPS] or (colon and not (cells.isdecimal() and int(cells) > 0)):
+        raise argparse.ArgumentTypeError(
+            f"{text} is not WORKLOAD or WORKLOAD:CELLS; the workloads are {', '.join(WORKLOADS)}"
+        )
+    return GROUPS.get(name, [name]), int(cells) if colon else None
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog=f"workloads: {', '.join(WORKLOADS)}",
+        epilog=f"the suite: {', '.join(SUITE)}\nother workloads: {', '.join(WORKLOADS[len(SUITE) :])}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("cases", nargs="*", default=["lj:64"], metavar="CASE")
-    add("--engine", type=Path, default=TOOLS.parent / "build/bin/perdure")
-    add("--device", default="gpu")
-    add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps"])
-    add(
-        "--bench",
-        type=Path,
-        default=TOOLS.parents[1] / "shared/bench",
-        help="holds lj_probe.cu and run_peers.py",
-    )
-    add("--peers", type=Path, default=Path("peers"), help="holds the unpacked peers")
-    add("--work", type=float, default=6, help="billion particle-steps to time")
-    add("--least-steps", type=int, default=2000)
+    add("cases", nargs="*", type=parse_case, default=[(SUITE, None)], metavar="CASE", help="default: suite")
+    add("--engine", type=Path, help="default: build/bin/perdure, which is built if it is missing")
+    add("--baseline", type=Path, metavar="ENGINE", help="another engine, to run in turn and compare with")
+    add("--least-ratio", type=float, default=0, help="exit with 1 if a ratio to the baseline is below this")
+    add("--repeats", type=int, default=1, help="runs of each case; the median counts")
+    add("--device", default="auto", help="cpu, gpu or gpu:N; default: a GPU if there is one")
+    add("--work", type=float, help="billion particle-steps to time; default: 6, or 0.01 on a CPU")
+    add("--least-steps", type=int, help="default: 2000, or 500 on a CPU")
     add("--most-steps", type=int, default=100_000)
     add("--replicas", type=int, default=64, help="of the sweep")
+    add("--eam-file", type=Path, default=SHARED / "reference/eam/Cu_u3.eam", help="the potential of `copper`")
     add("--pass-on", default="", help="more options for perdure run or sweep")
     add("--resume", action="store_true", help="also time a resume")
     add("--verbose", action="store_true", help="show what perdure prints")
-    options = parser.parse_args()
-    for case in options.cases:
-        workload, _, cells = case.partition(":")
-        if workload not in WORKLOADS or not cells.isdigit():
-            parser.error(f"{case} is not WORKLOAD:CELLS; the workloads are {', '.join(WORKLOADS)}")
+    add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps"])
+    add("--bench", type=Path, default=SHARED / "bench", help="holds lj_probe.cu and run_peers.py")
+    add("--peers", type=Path, default=Path("peers"), help="holds the unpacked peers")
+    options = parser.parse_intermixed_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if options.least_ratio and not options.baseline:
+        parser.error("--least-ratio needs --baseline")
     return options
+
+
+def own_engine() -> Path:
+    """This checkout's engine. If there is none yet, it is built as tools/demo.sh builds it."""
+    engine = ROOT / "build/bin/perdure"
+    if not engine.exists():
+        print(f"building {engine}", flush=True)
+        for script, *words in (["setup.sh"], ["build.sh", "-DPERDURE_TESTS=OFF"]):
+            if subprocess.run([ROOT / "tools" / script, *words]).returncode != 0:
+                sys.exit(f"tools/{script} failed; name an engine with --engine")
+    return engine
+
+
+def choose_device(options: argparse.Namespace) -> list[int]:
+    """Settles the options whose defaults depend on the device. Returns its usual sizes, in cells."""
+    if options.device == "auto":
+        with tempfile.TemporaryDirectory() as folder:
+            small = ["--set", "system.cells=[5,5,5]", "--set", "stage.0.steps=0", "--set", "stage.1.steps=1"]
+            output_of(options.engine, "run", HERE / "lj.toml", "--dir", Path(folder, "run"), *small)
+            events = read_journal(Path(folder, "run"))
+        name = next(event["name"] for event in events if event["event"] == "device")
+        options.device = "cpu" if name == "cpu" else "gpu"
+    on_cpu = options.device == "cpu"
+    if options.work is None:
+        options.work = 0.01 if on_cpu else 6
+    if options.least_steps is None:
+        options.least_steps = 500 if on_cpu else 2000
+    return [10] if on_cpu else [10, 20, 64]
+
+
+def with_user_kernels(engine: Path, workloads: set[str], output: Path) -> Path:
+    """The engine itself if it has the kernels that these workloads need, or else one that it builds."""
+    headers = [header for workload, header in HEADERS.items() if workload in workloads]
+    listed = output_of(engine, "list").split()
+    if all(header.stem in listed for header in headers):
+        return engine
+    print(f"building {', '.join(header.name for header in headers)} with {engine}", flush=True)
+    output_of(engine, "build", *headers, "-o", output)
+    return output
+
+
+def time_in_turn(
+    options: argparse.Namespace, engines: list[Path], case: Case, directory: Path
+) -> list[list[Timing]]:
+    """Each engine's timings. They take turns to go first, so that a drift in the machine's speed cancels."""
+    timings: list[list[Timing]] = [[] for _ in engines]
+    for repeat in range(options.repeats):
+        for k in sorted(range(len(engines)), reverse=repeat % 2 == 0):
+            shutil.rmtree(directory, ignore_errors=True)
+            timings[k].append(time_case(options, engines[k], case, directory))
+    return timings
+
+
+def median_rate(timings: list[Timing]) -> float:
+    return statistics.median(timing.rate for timing in timings)
+
+
+def print_comparison(ours: list[Timing], baseline: list[Timing]) -> float:
+    """Returns the median of the ratios of the runs that were made one after the other."""
+    ratios = [timing.rate / baseline[k].rate for k, timing in enumerate(ours)]
+    ratio = statistics.median(ratios)
+    spread = f" ({min(ratios):.3f} to {max(ratios):.3f})" if len(ratios) > 1 else ""
+    digest = "the same digest" if ours[0].digest == baseline[0].digest else "ANOTHER DIGEST"
+    print(f"  {'baseline':22} {median_rate(baseline) / 1e6:8.2f} M/s  ratio {ratio:.3f}{spread}  {digest}")
+    return ratio
+
+
+def time_peer(options: argparse.Namespace, peer: str, case: Case, folder: Path) -> float | None:
+    """None if the peer does not run this workload."""
+    if peer == "hoomd" and case.workload in ("glass", "melt"):
+        output_of(options.engine, "export", folder / "run", folder / "state.gsd")
+        return peers.hoomd(options.peers, case.workload, folder / "state.gsd", case.particles)
+    if peer == "hoomd" or case.workload != "lj":
+        return None
+    if peer == "gromacs" and options.device == "cpu":
+        return peers.gromacs_on_a_core(case.cells, folder)
+    if peer == "gromacs":
+        return peers.gromacs(options.bench, options.peers, case.cells)
+    return peers.probe(options.bench, case.cells, folder) if peer == "probe" else peers.lammps(case.cells)
+
+
+def measure(options: argparse.Namespace, engines: list[Path], workload: str, cells: int) -> float | None:
+    """Times one case and prints its lines. Returns its ratio to the baseline, if there is one."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        case = make_case(workload, cells, options.eam_file, folder)
+        ours, *baseline = time_in_turn(options, engines, case, folder / "run")
+        rate, last = median_rate(ours), ours[-1]
+        if options.verbose:
+            print(last.printed)
+        print(
+            f"{workload:12} N={case.particles:<9} {rate / 1e6:8.2f} M/s  "
+            f"digest {last.digest[:8]}  {last.device}  {last.details}"
+        )
+        ratio = print_comparison(ours, baseline[0]) if baseline else None
+        for peer in options.beside:
+            if theirs := time_peer(options, peer, case, folder):
+                print(f"  {peer:22} {theirs / 1e6:8.2f} M/s  ours is {rate / theirs:.2f} times that")
+    sys.stdout.flush()
+    return ratio
 
 
 def main() -> None:
     options = parse_options()
-    for case in options.cases:
-        workload, cells = case.split(":")
-        with tempfile.TemporaryDirectory() as folder:
-            if workload == "sweep":
-                print(time_sweep(options, int(cells), Path(folder)), flush=True)
-                continue
-            particles, ours = time_perdure(options, workload, int(cells), Path(folder))
-            if options.verbose:
-                print(ours.printed)
-            print(
-                f"{workload:12} N={particles:<9} {ours.rate / 1e6:8.2f} M/s  "
-                f"{ours.bytes_per_particle:.0f} bytes each  start {ours.start_seconds:.2f} s  "
-                f"digest {ours.digest[:8]}  {ours.device}",
-                flush=True,
-            )
-            if options.resume:
-                print(f"  resumed in {ours.resume_seconds:.2f} s", flush=True)
-            for peer in options.beside:
-                if rate := time_peer(options, peer, workload, int(cells), particles, Path(folder)):
-                    print(
-                        f"  {peer:22} {rate / 1e6:8.2f} M/s  ours is {ours.rate / rate:.2f} times that",
-                        flush=True,
-                    )
+    options.engine = options.engine or own_engine()
+    sizes = choose_device(options)
+    cases = [
+        (workload, size)
+        for workloads, cells in options.cases
+        for workload in workloads
+        for size in ([cells] if cells else sizes)
+    ]
+    workloads = {workload for workload, _ in cases}
+    if "copper" in workloads and not options.eam_file.exists():
+        print(f"copper is skipped: there is no {options.eam_file}; name an EAM file with --eam-file")
+        cases = [case for case in cases if case[0] != "copper"]
+
+    engines = [options.engine, *([options.baseline] if options.baseline else [])]
+    ratios = []
+    with tempfile.TemporaryDirectory() as folder:
+        extended = [with_user_kernels(one, workloads, Path(folder, str(k))) for k, one in enumerate(engines)]
+        for workload, cells in cases:
+            if ratio := measure(options, extended if workload in HEADERS else engines, workload, cells):
+                ratios.append((ratio, f"{workload}:{cells}"))
+    if ratios:
+        print("lowest ratio: {:.3f}, of {}".format(*min(ratios)))
+    if slower := [case for ratio, case in ratios if ratio < options.least_ratio]:
+        sys.exit(f"below {options.least_ratio} of the baseline: {' '.join(slower)}")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@
 import itertools
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
+
+from benchmarks.programs import output_of
 
 PROBE_MAIN = """
 #define main every_variant
@@ -43,20 +44,6 @@ GROMACS_INPUT = {
     "tcoupl = v-rescale\ntc-grps = System\ntau-t = 10\nref-t = 84.2\n"
     "nstcalcenergy = 1000\ncomm-mode = none\n",
 }
-
-
-def output_of(
-    *command: str | Path, stdin: str = "", env: dict[str, str] | None = None, cwd: Path | None = None
-) -> str:
-    try:
-        result = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, cwd=cwd)
-    except OSError as error:
-        sys.exit(f"cannot run {command[0]}: {error.strerror}. --help says where programs are looked for")
-    if result.returncode != 0:
-        sys.exit(
-            f"{command[0]} exited with {result.returncode}:\n{result.stdout[-1000:]}{result.stderr[-2000:]}"
-        )
-    return result.stdout
 
 
 def best_rate(pattern: str, text: str) -> float:

@@ -1,0 +1,60 @@
+"""tools/benchmark.py runs every workload. No test here depends on how fast the engine is."""
+
+import re
+import sys
+
+import pytest
+from support.engine import BUILD, ENGINE, ROOT, call, reference
+
+BRIEF = ("--engine", ENGINE, "--most-steps", 20, "--replicas", 2, "--pass-on", "--threads 1")
+
+
+def benchmark(*arguments, device="cpu", **options):
+    # With -S, no installed package can be imported.
+    script = (sys.executable, "-S", ROOT / "tools" / "benchmark.py")
+    return call(*script, *BRIEF, "--device", device, *arguments, **options)
+
+
+def particles_by_workload(result):
+    return {name: int(count) for name, count in re.findall(r"^(\w+) +N=(\d+) .* M/s", result.stdout, re.M)}
+
+
+@pytest.mark.unsanitized
+def test_every_workload_runs_but_copper_without_its_file(tmp_path):
+    cache = {"PERDURE_CACHE": str(BUILD / "cache")}
+    result = benchmark("all:5", "--eam-file", tmp_path / "none.eam", env=cache, timeout=1200)
+    listed = re.search(r"the suite: (.*)\nother workloads: (.*)", benchmark("--help").stdout)
+    workloads = {name for group in listed.groups() for name in group.split(", ")}
+    assert workloads > {config.stem for config in (ROOT / "tools" / "benchmarks").glob("*.toml")}
+    counts = particles_by_workload(result)
+    assert counts.keys() == workloads - {"copper"}
+    assert all(450 <= count <= 550 for count in counts.values())
+    assert "copper is skipped" in result.stdout
+
+
+def test_copper_runs_with_its_file():
+    result = benchmark("copper:4", "--eam-file", reference("eam/Cu_u3.eam"))
+    assert particles_by_workload(result) == {"copper": 256}
+
+
+def test_two_engines_are_compared_case_by_case():
+    result = benchmark("lj:4", "dpd:3", "--baseline", ENGINE, "--repeats", 2, "--resume", device="auto")
+    assert len(re.findall(r"baseline .* ratio \S+ \(\S+ to \S+\)  the same digest", result.stdout)) == 2
+    assert re.search(r"lowest ratio: \S+, of (lj:4|dpd:3)", result.stdout)
+
+
+def test_a_ratio_below_the_least_fails():
+    result = benchmark("lj:4", "--baseline", ENGINE, "--least-ratio", "inf", expect=1)
+    assert "of the baseline: lj:4" in result.stderr
+
+
+def test_a_baseline_with_other_results_is_pointed_out(tmp_path):
+    other = tmp_path / "other"
+    other.write_text(f'#!/bin/sh\n[ "$1" = run ] && set -- "$@" --set seed=2\nexec "{ENGINE}" "$@"\n')
+    other.chmod(0o755)
+    assert "ANOTHER DIGEST" in benchmark("lj:4", "--baseline", other).stdout
+
+
+@pytest.mark.parametrize("case", ["nothing", "lj:", "lj:0", "lj:big"])
+def test_a_mistaken_case_is_refused(case):
+    assert "is not WORKLOAD or WORKLOAD:CELLS" in benchmark(case, expect=2).stderr
