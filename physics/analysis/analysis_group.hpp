@@ -8,7 +8,7 @@
 
 namespace perdure::engine {
 
-// The particles that `group` chooses, split as `by_type` says.
+// The particles that an analysis's `group` chooses, split into species as its `by_type` says.
 class AnalysisGroup {
  public:
   explicit AnalysisGroup(Analysis::Plan& plan);
@@ -16,7 +16,7 @@ class AnalysisGroup {
   const Members& members() const { return members_; }
   bool is_split() const { return members_.species > 1; }
 
-  // The curve of all members, then one for each species, or each pair in the order of for_pairs.
+  // Adds a column for all members, then one for each species, or for each pair in the order of for_pairs.
   void add_curves(AnalysisTable& table, const std::string& curve) const;
   void add_pair_curves(AnalysisTable& table, const std::string& curve) const;
 

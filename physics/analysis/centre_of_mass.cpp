@@ -12,16 +12,16 @@
 namespace perdure::engine {
 namespace {
 
-// The axes along which the drift is idle, or may be.
-struct IdleDrift {
+// A bit for each axis along which the drift is spurious, or may be.
+struct SpuriousDrift {
   int axes = 0;
-  const char* doubt = nullptr;  // why the user must choose
+  const char* ambiguity = nullptr;  // why the user must choose
 };
 
-// The axes that the external forces leave the centre of mass alone on. Forces that cancel do so only if
-// `is_mobility_by_mass`.
-IdleDrift left_by_fields(const Analysis::Plan& plan, int index, bool is_mobility_by_mass) {
-  IdleDrift idle{(1 << plan.system.box.dimensions) - 1};
+// Along the axes on which the external forces do not move the centre of mass. Forces that cancel leave it at
+// rest only if each particle's friction is in proportion to its mass.
+SpuriousDrift drift_under_fields(const Analysis::Plan& plan, int index, bool is_friction_by_mass) {
+  SpuriousDrift drift{(1 << plan.system.box.dimensions) - 1};
   ForceSurvey::Pull all{};
   for (const ForceSpec& spec : plan.model.forces) {
     const KernelType& type = find_force(spec.settings);
@@ -36,20 +36,21 @@ IdleDrift left_by_fields(const Analysis::Plan& plan, int index, bool is_mobility
     }
     const int pushed = survey.pushed_axes();
     if (pushed == 0)
-      idle.doubt = "an external force is zero wherever it was tried, but may hold the system elsewhere";
-    idle.axes &= ~pushed;
+      drift.ambiguity = "an external force is zero wherever it was tried, but may hold the system elsewhere";
+    drift.axes &= ~pushed;
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (math::abs(all.net[0][axis]) + math::abs(all.net[1][axis]) > 1e-6 * all.gross[axis]) {
-      idle.axes &= ~(1 << axis);
-    } else if (all.gross[axis] > 0 && !is_mobility_by_mass) {
-      idle.doubt = "the external forces cancel, but unequal frictions may still let them move the system";
+      drift.axes &= ~(1 << axis);
+    } else if (all.gross[axis] > 0 && !is_friction_by_mass) {
+      drift.ambiguity =
+          "the external forces cancel, but unequal frictions may still let them move the system";
     }
   }
-  return idle;
+  return drift;
 }
 
-// Too dilute for pair forces to make one solid of it, in a box that keeps its size.
+// Whether the box keeps its size, and the system is too dilute for pair forces to make one solid of it.
 bool stays_dilute(const Analysis::Plan& plan, int index) {
   const auto scales_box = [](const Setting& settings) {
     const auto& traits = find_integrator(settings).integrator;
@@ -71,16 +72,16 @@ bool stays_dilute(const Analysis::Plan& plan, int index) {
 
 // A bath's noise moves a solid as a whole, and it is also what makes a free molecule diffuse. Taking the
 // centre of mass out costs that molecule its share of the total mass.
-IdleDrift left_by_bath(const Analysis::Plan& plan, int index, bool has_pairs) {
+SpuriousDrift drift_under_bath(const Analysis::Plan& plan, int index, bool has_pairs) {
   constexpr double share_max = 0.01;
   const Molecules molecules = find_molecules(plan.system);
-  if ((has_pairs || molecules.has_endless) && molecules.largest_free_share <= share_max) return {0b111};
+  if ((has_pairs || molecules.has_infinite) && molecules.largest_free_share <= share_max) return {0b111};
   const bool are_free = !has_pairs || molecules.count == 1 || stays_dilute(plan, index);
-  if (are_free && !molecules.has_endless && !molecules.has_network) return {};
+  if (are_free && !molecules.has_infinite && !molecules.has_network) return {};
   return {0b111, "the heat bath moves the system as a whole, and one molecule has over 1% of its mass"};
 }
 
-IdleDrift idle_in_stage(const Analysis::Plan& plan, int index) {
+SpuriousDrift drift_in_stage(const Analysis::Plan& plan, int index) {
   const StageSpec& stage = plan.model.stages[index];
   std::size_t moving = 0;
   bool has_bath = false, is_overdamped = false;
@@ -102,29 +103,29 @@ IdleDrift idle_in_stage(const Analysis::Plan& plan, int index) {
   if (!has_pairs && !has_terms) return {};  // free particles have no common frame to be at rest in
 
   const bool are_masses_equal = std::ranges::min(plan.system.masses) == std::ranges::max(plan.system.masses);
-  const IdleDrift fields = left_by_fields(
+  const SpuriousDrift fields = drift_under_fields(
       plan, index, !has_bath || (stage.integrators.size() == 1 && (!is_overdamped || are_masses_equal)));
   if (!has_bath || fields.axes == 0) return fields;
-  const IdleDrift bath = left_by_bath(plan, index, has_pairs);
-  return {fields.axes & bath.axes, bath.doubt != nullptr ? bath.doubt : fields.doubt};
+  const SpuriousDrift bath = drift_under_bath(plan, index, has_pairs);
+  return {fields.axes & bath.axes, bath.ambiguity != nullptr ? bath.ambiguity : fields.ambiguity};
 }
 
 }  // namespace
 
-int axes_of_idle_drift(const Analysis::Plan& plan, int wanted) {
+int axes_of_spurious_drift(const Analysis::Plan& plan, int wanted) {
   const std::vector<int> stages = plan.sampling.stages();
   int axes = stages.empty() ? 0 : wanted;
-  const char* doubt = nullptr;
+  const char* ambiguity = nullptr;
   for (const int stage : stages) {
-    const IdleDrift idle = idle_in_stage(plan, stage);
-    axes &= idle.axes;
-    if (idle.doubt != nullptr) doubt = idle.doubt;
+    const SpuriousDrift drift = drift_in_stage(plan, stage);
+    axes &= drift.axes;
+    if (drift.ambiguity != nullptr) ambiguity = drift.ambiguity;
   }
-  if (axes != 0 && doubt != nullptr && !plan.model.is_trial) {
+  if (axes != 0 && ambiguity != nullptr && !plan.model.is_trial) {
     plan.settings.refuse(fmt::format(
         "{}, so choose: remove_drift = true measures from the group's centre of mass, as suits a solid, and "
         "remove_drift = false from the box, as suits molecules that diffuse freely",
-        doubt));
+        ambiguity));
   }
   return axes;
 }

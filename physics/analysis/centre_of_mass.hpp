@@ -3,22 +3,22 @@
 #include "physics/analysis/analysis.hpp"
 #include "runtime/device/exact_sum.hpp"
 
-// The motion of a system as a whole, which is no motion of its particles among each other.
+// The centre of mass, and whether an analysis should measure from it when the config does not say.
 namespace perdure::engine {
 
-// A bit for each axis along which, in the sampled stages, that motion can only be left over from an earlier
-// stage or be the sum of a heat bath's noise. Only the `wanted` axes count. Exit 2 where it may or may not be
-// so.
-int axes_of_idle_drift(const Analysis::Plan& plan, int wanted = 0b111);
-// As the value of `remove_drift` in an analysis's definition.
+// A drift of the whole system is spurious if it can only be left over from an earlier stage, or be the sum of
+// a heat bath's noise. Returns a bit for each of the `wanted` axes along which that holds in the sampled
+// stages. Refuses the analysis where it cannot tell.
+int axes_of_spurious_drift(const Analysis::Plan& plan, int wanted = 0b111);
+// The value of `remove_drift` that stands for these axes in an analysis's definition.
 std::string describe_drift(int axes);
 
-// A group's centre of mass along some axes, in edges of the box.
+// A group's centre of mass along some axes, in fractions of the box's edges.
 class CentreOfMass {
  public:
   void plan(Analysis::Plan& plan, const Group& group, int axes);
 
-  // Returns where it lies on the device; null unless it was planned.
+  // Computes it on the device and returns its address there; null if `plan` was not called.
   const Vec3d* find(const Analysis::Sample& sample) const;
 
  private:

@@ -1,3 +1,5 @@
+// The analysis "chain_size": the radius of gyration and end-to-end distance, by the length of the chain.
+
 #include <algorithm>
 #include <map>
 
@@ -25,10 +27,10 @@ std::vector<std::vector<std::uint32_t>> bonded_within(const Group& group, const 
 // The mean and its standard error, NaN where there are too few values.
 void add_mean(std::vector<double>& row, const std::vector<double>& values) {
   const auto count = static_cast<double>(values.size());
-  double sum = 0, scatter = 0;
+  double sum = 0, squares = 0;
   for (const double value : values) sum += value;
-  for (const double value : values) scatter += (value - sum / count) * (value - sum / count);
-  row.insert(row.end(), {sum / count, math::sqrt(scatter / (count * (count - 1)))});
+  for (const double value : values) squares += (value - sum / count) * (value - sum / count);
+  row.insert(row.end(), {sum / count, math::sqrt(squares / (count * (count - 1)))});
 }
 
 class ChainSize final : public Analysis {
@@ -48,7 +50,7 @@ class ChainSize final : public Analysis {
 
   void sample(const Sample& sample) override {
     run_loop(sample.device, static_cast<std::uint32_t>(host_beads_.size()),
-             StepAlongBond{sample.particles, beads_, points_});
+             FindBondVectors{sample.particles, beads_, points_});
     run_loop(sample.device, static_cast<std::uint32_t>(host_chains_.size()),
              AddChainSize{chains_, beads_, points_, totals_});
   }
@@ -107,7 +109,7 @@ class ChainSize final : public Analysis {
   std::vector<bool> is_linear_;
   const Chain* chains_ = nullptr;
   const Bead* beads_ = nullptr;
-  WeighedPoint* points_ = nullptr;
+  PointMass* points_ = nullptr;
   double* totals_ = nullptr;
 };
 

@@ -1,29 +1,33 @@
 #pragma once
 
+// The loops that measure each chain's radius of gyration and end-to-end distance.
+
 #include "physics/particles/particle_arrays.hpp"
 
 namespace perdure::engine {
 
-// The beads of a chain lie together, each after the one that it hangs from. The first hangs from itself.
+// The beads of a chain are stored together, each after its parent, which it is bonded to. The first is its
+// own parent.
 struct Bead {
-  std::uint32_t id_index, parent;  // `parent` is a place among the beads
+  std::uint32_t id_index, parent;  // `parent` is an index among the beads
 };
 
 struct Chain {
   std::uint32_t begin, end;  // of a linear chain, the first and the last bead are its ends
 };
 
-struct WeighedPoint {
+struct PointMass {
   Vec3d position;
   double mass;
 };
 
-// Finds each bead from its parent, by the nearest image: a file's image flags may be missing or wrong.
-struct StepAlongBond {
+// Finds the vector from its parent to each bead, by the nearest image: a file's image flags may be missing or
+// wrong.
+struct FindBondVectors {
   static constexpr auto name = "chain size: bonds";
   ParticleArrays particles;
   const Bead* beads;
-  WeighedPoint* points;
+  PointMass* points;
 
   HD void operator()(std::uint32_t i) const {
     const std::uint32_t slot = particles.slots[beads[i].id_index];
@@ -38,7 +42,7 @@ struct AddChainSize {
   static constexpr auto name = "chain size: add";
   const Chain* chains;
   const Bead* beads;
-  WeighedPoint* points;
+  PointMass* points;
   double* totals;
 
   HD void operator()(std::uint32_t index) const {
@@ -46,7 +50,7 @@ struct AddChainSize {
     Vec3d position, moment;  // from the first bead
     double mass = 0, second_moment = 0;
     for (std::uint32_t i = chain.begin; i < chain.end; ++i) {
-      const WeighedPoint bond = points[i];
+      const PointMass bond = points[i];
       const std::uint32_t parent = beads[i].parent;
       position = bond.position + (parent + 1 == i ? position : points[parent].position);
       points[i].position = position;

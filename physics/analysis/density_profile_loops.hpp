@@ -1,11 +1,13 @@
 #pragma once
 
+// The loops that count the particles in each slab of a density profile.
+
 #include "physics/analysis/histogram.hpp"
 #include "physics/analysis/members.hpp"
 
 namespace perdure::engine {
 
-struct KeepCentre {
+struct SaveFirstCentre {
   static constexpr auto name = "density profile: keep centre";
   const Vec3d* centre;
   Vec3d* first_centre;
@@ -13,7 +15,7 @@ struct KeepCentre {
   HD void operator()(std::uint32_t /*thread*/) const { *first_centre = *centre; }
 };
 
-// Into [slab][species].
+// The histogram is indexed by [slab][species].
 struct CountInSlabs {
   static constexpr auto name = "density profile: count";
   ParticleArrays particles;
@@ -21,8 +23,9 @@ struct CountInSlabs {
   Histogram histogram;
   int axis;
   std::uint32_t slabs, slabs_in_period;
-  const Vec3d *centre, *first_centre;  // the slabs move with the first, unless it is null
+  const Vec3d *centre, *first_centre;  // the slabs move with the centre of mass, unless it is null
 
+  // How far the centre has moved along the axis, as a fixed-point fraction of the box.
   HD std::uint32_t drift() const {
     if (centre == nullptr) return 0;
     const double turns = (*centre)[axis] - (*first_centre)[axis];

@@ -1,5 +1,7 @@
 #pragma once
 
+// The loops of the mean-square displacement and of the self-intermediate scattering function.
+
 #include "physics/analysis/centre_of_mass_loops.hpp"
 #include "physics/analysis/members.hpp"
 #include "runtime/device/exact_sum.hpp"
@@ -8,11 +10,11 @@
 namespace perdure::engine {
 
 // The members as they are now, and where they were at a time origin.
-struct Journey {
+struct TrackedMembers {
   ParticleArrays particles;
   Members members;
   Box box;
-  Vec3d* origins;       // by place, in edges of the box
+  Vec3d* origins;       // by place, in fractions of the box's edges
   const Vec3d* centre;  // that positions are measured from; may be null
   double unit;          // of length in the sums: a power of two, which keeps r^4 within a float's range
 
@@ -26,26 +28,26 @@ struct Journey {
 
 struct SetOrigin {
   static constexpr auto name = "displacements: set origin";
-  Journey journey;
+  TrackedMembers tracked;
 
   HD void operator()(std::uint32_t slot) const {
-    const std::uint32_t place = journey.members.place_of(journey.particles, slot);
-    if (place != Members::outside) journey.origins[place] = journey.unwrapped(slot);
+    const std::uint32_t place = tracked.members.place_of(tracked.particles, slot);
+    if (place != Members::outside) tracked.origins[place] = tracked.unwrapped(slot);
   }
 };
 
-// Mass times displacement along each axis, and mass.
+// Sums mass times displacement along each axis, and mass.
 struct SumDrift {
   static constexpr auto name = "displacements: sum drift";
   static constexpr std::uint32_t parts = 4;
-  Journey journey;
+  TrackedMembers tracked;
   ExactSum* sums;
 
   HD void operator()(std::uint32_t slot) const {
-    const std::uint32_t place = journey.members.place_of(journey.particles, slot);
+    const std::uint32_t place = tracked.members.place_of(tracked.particles, slot);
     if (place == Members::outside) return;
-    const Real mass = journey.particles.velocities[slot].mass;
-    const Vec3 moved = journey.displacement(slot, place).as<Real>();
+    const Real mass = tracked.particles.velocities[slot].mass;
+    const Vec3 moved = tracked.displacement(slot, place).as<Real>();
     for (int axis = 0; axis < 3; ++axis) sums[axis].add(mass * moved[axis]);
     sums[3].add(mass);
   }
@@ -56,9 +58,7 @@ struct FindDrift {
   const ExactSum* sums;
   Vec3d* drift;
 
-  HD void operator()(std::uint32_t /*thread*/) const {
-    *drift = Vec3d{sums[0].total(), sums[1].total(), sums[2].total()} / sums[3].total();
-  }
+  HD void operator()(std::uint32_t /*thread*/) const { *drift = mass_weighted_mean(sums); }
 };
 
 // What is averaged over displacements: r^2 and r^4, or else cos(k x) over the axes for each k.
@@ -85,24 +85,25 @@ struct Moments {
 
 struct SumDisplacements {
   static constexpr auto name = "displacements: sum";
-  Journey journey;
+  TrackedMembers tracked;
   Moments moments;
-  const Vec3d* drift;  // null if it stays in
+  const Vec3d* drift;  // subtracted from each displacement; may be null
   ExactSum* sums;      // [moment][species]
 
   HD void operator()(std::uint32_t slot) const {
-    const Members& members = journey.members;
-    const std::uint32_t place = members.place_of(journey.particles, slot);
+    const Members& members = tracked.members;
+    const std::uint32_t place = members.place_of(tracked.particles, slot);
     if (place == Members::outside) return;
-    const Vec3d moved = journey.displacement(slot, place) - (drift != nullptr ? *drift : Vec3d{});
+    const Vec3d moved = tracked.displacement(slot, place) - (drift != nullptr ? *drift : Vec3d{});
     ExactSum* own = sums + members.species_at(place);
     for (std::uint32_t moment = 0; moment < moments.count(); ++moment)
       own[std::size_t{moment} * members.species].add(
-          moments.of(moved, journey.unit, moment, journey.box.dimensions));
+          moments.of(moved, tracked.unit, moment, tracked.box.dimensions));
   }
 };
 
-struct AddSums {
+// Adds one sample's sums, in the config's units, to the totals of a lag.
+struct AddMoments {
   static constexpr auto name = "displacements: add";
   const ExactSum* sums;
   Moments moments;

@@ -23,6 +23,7 @@ struct Lag {
       : level(std::max(row / 4 - 1, 0)), samples(static_cast<std::int64_t>(row - 4 * level + 1) << level) {}
 
   static std::int64_t window(int level) { return std::int64_t{8} << level; }
+  // How many times the lag has been measured, up to the sample of this index.
   std::int64_t origins(std::int64_t last_index) const { return (last_index - samples) / window(level) + 1; }
   bool ends_at(std::int64_t index) const { return (index - samples) % window(level) == 0; }
 
@@ -33,9 +34,9 @@ struct Lag {
 class Displacements : public Analysis {
  public:
   Displacements(Plan& plan, const Moments& moments)
-      : selection_(plan),
+      : group_(plan),
         moments_(moments),
-        sums_in_row_(moments.count() * selection_.members().species),
+        sums_in_row_(moments.count() * group_.members().species),
         every_(plan.sampling.every()),
         dt_(plan.sampling.common_dt(plan.settings)) {
     const auto max_lag = plan.settings.find("max_lag");
@@ -48,7 +49,7 @@ class Displacements : public Analysis {
     plan.keep_totals(totals_, std::size_t{sums_in_row_} * rows_);
 
     // Every level starts from the first sample, so a run that is made longer can add levels.
-    const std::uint32_t members = selection_.members().count();
+    const std::uint32_t members = group_.members().count();
     plan.keep<double>("origins/first", first_origins_, members);
     for (; levels_ <= Lag(rows_ - 1).level && Lag::window(levels_) < plan.sampling.count(); ++levels_)
       plan.keep<double>(fmt::format("origins/{}", levels_), origins_[levels_], members);
@@ -58,7 +59,7 @@ class Displacements : public Analysis {
     const Vec3d* centre = centre_.find(sample);
     const double unit = std::ldexp(1., std::ilogb(sample.box.lengths.x) - 8);
     const auto from = [&](Vec3d* origins) {
-      return Journey{sample.particles, selection_.members(), sample.box, origins, centre, unit};
+      return TrackedMembers{sample.particles, group_.members(), sample.box, origins, centre, unit};
     };
     if (sample.index == 0)
       return run_loop(sample.device, sample.particles.count, SetOrigin{from(first_origins_)});
@@ -73,7 +74,7 @@ class Displacements : public Analysis {
 
   void name_columns(AnalysisTable& table) const override {
     table.columns = {"lag_time"};
-    for (const std::string& curve : curves()) selection_.add_curves(table, curve);
+    for (const std::string& curve : curves()) group_.add_curves(table, curve);
     table.columns.insert(table.columns.end(), {"lag", "origins"});
   }
 
@@ -91,33 +92,34 @@ class Displacements : public Analysis {
 
  private:
   virtual std::vector<std::string> curves() const = 0;
+  // Turns the means of the moments into the values of the curves.
   virtual void to_curves(std::vector<double>& /*means*/) const {}
 
   void plan_drift(Plan& plan) {
     const auto asked = plan.settings.find("remove_drift");
-    const int axes = asked ? 0 : axes_of_idle_drift(plan);
+    const int axes = asked ? 0 : axes_of_spurious_drift(plan);
     const bool of_group = asked && asked->boolean();
     if (of_group) plan.array(drift_, 1, Lifetime::scratch);
     if (axes != 0) centre_.plan(plan, Group{}, axes);
     plan.define("remove_drift", of_group ? "true" : describe_drift(axes));
   }
 
-  void measure(Device& device, const Journey& journey, int row) {
+  void measure(Device& device, const TrackedMembers& tracked, int row) {
     if (drift_ != nullptr) {
-      run_loop(device, journey.particles.count, SumDrift{journey, sums_});
+      run_loop(device, tracked.particles.count, SumDrift{tracked, sums_});
       close_sums(device, sums_, SumDrift::parts);
       run_loop(device, 1, FindDrift{sums_, drift_});
     }
-    run_loop(device, journey.particles.count, SumDisplacements{journey, moments_, drift_, sums_});
+    run_loop(device, tracked.particles.count, SumDisplacements{tracked, moments_, drift_, sums_});
     close_sums(device, sums_, sums_in_row_);
     run_loop(device, sums_in_row_,
-             AddSums{sums_, moments_, selection_.members().species, journey.unit,
-                     totals_ + std::size_t{sums_in_row_} * row});
+             AddMoments{sums_, moments_, group_.members().species, tracked.unit,
+                        totals_ + std::size_t{sums_in_row_} * row});
   }
 
   // Of each moment, in the order of AnalysisGroup::add_curves.
   std::vector<double> means(std::span<const double> sums, double origins) const {
-    const Members& members = selection_.members();
+    const Members& members = group_.members();
     std::vector<double> means;
     for (std::uint32_t moment = 0; moment < moments_.count(); ++moment) {
       const std::size_t all = means.size();
@@ -125,14 +127,14 @@ class Displacements : public Analysis {
       for (std::uint32_t species = 0; species < members.species; ++species) {
         const double sum = sums[moment * members.species + species];
         means[all] += sum;
-        if (selection_.is_split()) means.push_back(sum / (origins * members.count(species)));
+        if (group_.is_split()) means.push_back(sum / (origins * members.count(species)));
       }
       means[all] /= origins * members.count();
     }
     return means;
   }
 
-  AnalysisGroup selection_;
+  AnalysisGroup group_;
   Moments moments_;
   std::uint32_t sums_in_row_;
   std::int64_t every_;

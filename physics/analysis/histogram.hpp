@@ -9,7 +9,8 @@
 
 namespace perdure::engine {
 
-// Counts that many threads add to, in several copies so that their atomics seldom meet. Zero between samples.
+// A histogram that many threads add to. It has several copies, so that their atomic additions seldom collide.
+// All counts are zero between samples.
 struct Histogram {
   Histogram() = default;
   explicit Histogram(std::uint32_t size) : size(size), copies(math::min((1U << 17) / size + 4, 256U)) {}
@@ -25,6 +26,7 @@ struct Histogram {
 #endif
   }
 
+  // Returns a bin's count over all copies, and clears it.
   HD double take(std::uint32_t bin) const {
     std::int64_t sum = 0;
     for (std::size_t copy = 0; copy < copies; ++copy) sum += counts[copy * size + bin];

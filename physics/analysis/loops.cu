@@ -19,7 +19,7 @@ template void run_loop(Device&, std::uint32_t, const CountInCells&);
 template void run_loop(Device&, std::uint32_t, const FillCells&);
 template void run_loop(Device&, std::uint32_t, const CountPairs&);
 template void run_loop(Device&, std::uint32_t, const AddPairCounts&);
-template void run_loop(Device&, std::uint32_t, const GatherSites&);
+template void run_loop(Device&, std::uint32_t, const GatherPositions&);
 template void run_loop(Device&, std::uint32_t, const SumWaves&);
 template void run_loop(Device&, std::uint32_t, const AddShell&);
 template void run_loop(Device&, std::uint32_t, const SumCentre&);
@@ -28,11 +28,11 @@ template void run_loop(Device&, std::uint32_t, const SetOrigin&);
 template void run_loop(Device&, std::uint32_t, const SumDrift&);
 template void run_loop(Device&, std::uint32_t, const FindDrift&);
 template void run_loop(Device&, std::uint32_t, const SumDisplacements&);
-template void run_loop(Device&, std::uint32_t, const AddSums&);
-template void run_loop(Device&, std::uint32_t, const KeepCentre&);
+template void run_loop(Device&, std::uint32_t, const AddMoments&);
+template void run_loop(Device&, std::uint32_t, const SaveFirstCentre&);
 template void run_loop(Device&, std::uint32_t, const CountInSlabs&);
 template void run_loop(Device&, std::uint32_t, const AddSlabCounts&);
-template void run_loop(Device&, std::uint32_t, const StepAlongBond&);
+template void run_loop(Device&, std::uint32_t, const FindBondVectors&);
 template void run_loop(Device&, std::uint32_t, const AddChainSize&);
 
 }  // namespace perdure::engine

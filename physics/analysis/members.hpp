@@ -6,8 +6,8 @@
 
 namespace perdure::engine {
 
-// The particles of an analysis, on the device. Each has a place that never changes, and those of one species
-// (a type, or all of them if types are not told apart) are next to each other.
+// The particles of an analysis, on the device. Each has a `place`, an index among the members that never
+// changes. Those of one species (a type, or all members if types are not told apart) have consecutive places.
 struct Members {
   static constexpr std::uint32_t species_max = 16, outside = ~0U;
 
@@ -26,7 +26,7 @@ struct Members {
     return one;
   }
 
-  // Unordered pairs of species.
+  // The number of unordered pairs of species, and the index of one.
   HD std::uint32_t pairs() const { return species * (species + 1) / 2; }
   HD static std::uint32_t pair_of(std::uint32_t a, std::uint32_t b) {
     const std::uint32_t high = math::max(a, b);

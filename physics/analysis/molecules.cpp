@@ -8,7 +8,7 @@
 namespace perdure::engine {
 namespace {
 
-// Disjoint sets, whose members know where they lie from their set's root, in edges of the box.
+// A union-find structure that also keeps each particle's offset from its root, in fractions of the box.
 class BondedSets {
  public:
   explicit BondedSets(std::size_t size) : parents_(size), offsets_(size) {
@@ -56,7 +56,7 @@ Molecules find_molecules(const SystemView& system) {
 
   struct Molecule {
     double mass = 0;
-    int loops = 0, endless_axes = 0;
+    int loops = 0, infinite_axes = 0;
   };
   std::vector<Molecule> by_root(system.size());
   for (std::uint32_t i = 0; i < system.size(); ++i)
@@ -65,7 +65,7 @@ Molecules find_molecules(const SystemView& system) {
     Molecule& molecule = by_root[sets.root_and_offset(member).first];
     ++molecule.loops;
     for (int axis = 0; axis < 3; ++axis)
-      molecule.endless_axes |= math::abs(turns[axis]) > 0.5 ? 1 << axis : 0;
+      molecule.infinite_axes |= math::abs(turns[axis]) > 0.5 ? 1 << axis : 0;
   }
 
   int periodic_axes = 0;
@@ -75,8 +75,8 @@ Molecules find_molecules(const SystemView& system) {
   for (const Molecule& molecule : by_root) {
     found.count += molecule.mass > 0 ? 1 : 0;
     found.has_network |= molecule.loops > 1;
-    found.has_endless |= molecule.endless_axes != 0;
-    if (molecule.endless_axes == 0 || molecule.endless_axes != periodic_axes)
+    found.has_infinite |= molecule.infinite_axes != 0;
+    if (molecule.infinite_axes == 0 || molecule.infinite_axes != periodic_axes)
       found.largest_free_share = std::max(found.largest_free_share, molecule.mass / total);
   }
   return found;

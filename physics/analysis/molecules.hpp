@@ -4,12 +4,12 @@
 
 namespace perdure::engine {
 
-// The sets of particles that bonds join. A particle without bonds is one too.
+// A summary of the molecules, which are the sets of particles that bonds join. A lone particle is one too.
 struct Molecules {
   std::size_t count = 0;
-  bool has_network = false;  // one has more loops than a ring has
-  bool has_endless = false;  // one is bonded to its own periodic image
-  // Of the total mass, in the heaviest that is not bonded to its images along every periodic axis.
+  bool has_network = false;   // one has more loops than a ring has
+  bool has_infinite = false;  // one is bonded to its own periodic image
+  // The share of the total mass in the heaviest molecule that is not infinite along every periodic axis.
   double largest_free_share = 0;
 };
 

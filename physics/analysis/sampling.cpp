@@ -57,8 +57,8 @@ const char* difference_between(const StageSpec& a, const StageSpec& b) {
 
 }  // namespace
 
-Sampling::Sampling(const Setting& settings, const Model& model, bool with_openings)
-    : every_(settings.at("every").integer_in(1, std::int64_t{1} << 60)), with_openings_(with_openings) {
+Sampling::Sampling(const Setting& settings, const Model& model, bool includes_starts)
+    : every_(settings.at("every").integer_in(1, std::int64_t{1} << 60)), includes_starts_(includes_starts) {
   if (const auto from = settings.find("from_step")) earliest_ = from->integer_in(0, none);
   const std::vector<bool> chosen = chosen_stages(settings, model.stages);
   std::int64_t step = model.start_step;
@@ -67,19 +67,20 @@ Sampling::Sampling(const Setting& settings, const Model& model, bool with_openin
     const StageSpec& stage = model.stages[i];
     const std::int64_t left_out = own_equilibration ? own_equilibration->integer_in(0, std::int64_t{1} << 60)
                                                     : stage.equilibration_steps;
-    spans_.push_back({step, step + stage.steps, step + left_out, stage.dt,
-                      chosen[i] && (left_out == 0 || left_out < stage.steps)});
+    stage_steps_.push_back({step, step + stage.steps, step + left_out, stage.dt,
+                            chosen[i] && (left_out == 0 || left_out < stage.steps)});
   }
 }
 
 void Sampling::drop_before(std::int64_t step) { earliest_ = std::max(earliest_, step); }
 
 std::int64_t Sampling::next(std::int64_t after) const {
-  for (const Span& span : spans_) {
-    const std::int64_t least = std::max({after + 1, earliest_, span.equilibrated + (with_openings_ ? 0 : 1)});
-    if (!span.is_chosen || least > span.to) continue;
+  for (const StageSteps& steps : stage_steps_) {
+    const std::int64_t least =
+        std::max({after + 1, earliest_, steps.equilibrated + (includes_starts_ ? 0 : 1)});
+    if (!steps.is_chosen || least > steps.to) continue;
     const std::int64_t step = (least + every_ - 1) / every_ * every_;
-    if (step <= span.to) return step;
+    if (step <= steps.to) return step;
   }
   return none;
 }
@@ -87,8 +88,8 @@ std::int64_t Sampling::next(std::int64_t after) const {
 std::int64_t Sampling::count(std::int64_t up_to) const {
   std::int64_t samples = 0;
   std::int64_t step = first();
-  for (const Span& span : spans_) {
-    const std::int64_t end = std::min(span.to, up_to);
+  for (const StageSteps& steps : stage_steps_) {
+    const std::int64_t end = std::min(steps.to, up_to);
     if (step > end) continue;
     samples += (end - step) / every_ + 1;
     step = next(end);
@@ -99,10 +100,10 @@ std::int64_t Sampling::count(std::int64_t up_to) const {
 std::vector<int> Sampling::stages() const {
   const std::int64_t begin = first(), samples = count();
   std::vector<int> stages, of_lone_sample;
-  for (int i = 0; i < std::ssize(spans_); ++i) {
-    const Span& span = spans_[i];
-    if (span.from < span.to && span.to > begin && count(span.from) < samples) stages.push_back(i);
-    if (span.is_chosen && span.from <= begin && begin <= span.to) of_lone_sample = {i};
+  for (int i = 0; i < std::ssize(stage_steps_); ++i) {
+    const StageSteps& steps = stage_steps_[i];
+    if (steps.from < steps.to && steps.to > begin && count(steps.from) < samples) stages.push_back(i);
+    if (steps.is_chosen && steps.from <= begin && begin <= steps.to) of_lone_sample = {i};
   }
   return stages.empty() ? of_lone_sample : stages;
 }
@@ -112,7 +113,8 @@ void Sampling::require_like_stages(const Setting& settings, const Model& model) 
   std::vector<int> sampled = stages();
   // A lag also takes in the stages between two samples.
   std::erase_if(sampled, [&](int i) {
-    return !spans_[i].is_chosen || (!with_openings_ && count(spans_[i].from) == count(spans_[i].to));
+    return !stage_steps_[i].is_chosen ||
+           (!includes_starts_ && count(stage_steps_[i].from) == count(stage_steps_[i].to));
   });
   for (std::size_t k = 1; k < sampled.size(); ++k) {
     const char* key = difference_between(model.stages[sampled[0]], model.stages[sampled[k]]);
@@ -127,19 +129,19 @@ void Sampling::require_like_stages(const Setting& settings, const Model& model) 
 double Sampling::common_dt(const Setting& settings) const {
   double dt = 0;
   for (const int i : stages()) {
-    const Span& span = spans_[i];
-    if (!span.is_chosen || (span.equilibrated > span.from && span.equilibrated > first())) {
+    const StageSteps& steps = stage_steps_[i];
+    if (!steps.is_chosen || (steps.equilibrated > steps.from && steps.equilibrated > first())) {
       settings.find("stages").value_or(settings).refuse(fmt::format(
           "a lag cannot reach across {}stage {}, which is left out; give each part its own [[analysis]]",
-          span.equilibrated > span.from ? "the equilibration of " : "", i));
+          steps.equilibrated > steps.from ? "the equilibration of " : "", i));
     }
-    if (dt != 0 && span.dt != dt) {
+    if (dt != 0 && steps.dt != dt) {
       settings.refuse(
           fmt::format("dt changes from {} to {} at stage {}, so a lag would have no one length in time; "
                       "choose stages of one dt with `stages = [...]`",
-                      dt, span.dt, i));
+                      dt, steps.dt, i));
     }
-    dt = span.dt;
+    dt = steps.dt;
   }
   return dt;
 }

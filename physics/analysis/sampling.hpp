@@ -14,8 +14,8 @@ class Sampling {
  public:
   static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
 
-  // With `with_openings`, a stage also has the step that it starts from.
-  Sampling(const Setting& settings, const Model& model, bool with_openings);
+  // With `includes_starts`, the step that a stage starts from is sampled too.
+  Sampling(const Setting& settings, const Model& model, bool includes_starts);
 
   void drop_before(std::int64_t step);
 
@@ -23,17 +23,17 @@ class Sampling {
   std::int64_t first() const { return next(-1); }
   std::int64_t next(std::int64_t after) const;
   std::int64_t count(std::int64_t up_to = none) const;
-  // Those that lead from the first sample to the last, in order; or else that of a lone sample.
+  // The stages that lead from the first sample to the last, in order; or else the stage of a lone sample.
   std::vector<int> stages() const;
 
-  // Exit 2 if it would average over stages that differ, and `stages` does not ask for that.
+  // Refuses the analysis if it would average over stages that differ, and `stages` does not ask for that.
   void require_like_stages(const Setting& settings, const Model& model) const;
 
-  // The dt of all steps between the first sample and the last. Exit 2 if there is a gap, or no one dt.
+  // The dt of all steps between the first sample and the last. Refuses a gap, or a change of dt.
   double common_dt(const Setting& settings) const;
 
  private:
-  struct Span {
+  struct StageSteps {
     std::int64_t from, to;      // of the stage, which takes the steps after `from`
     std::int64_t equilibrated;  // the step at which its equilibration ends
     double dt;
@@ -41,8 +41,8 @@ class Sampling {
   };
 
   std::int64_t every_, earliest_ = 0;
-  bool with_openings_;
-  std::vector<Span> spans_;
+  bool includes_starts_;
+  std::vector<StageSteps> stage_steps_;
 };
 
 }  // namespace perdure::engine

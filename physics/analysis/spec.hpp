@@ -1,5 +1,7 @@
 #pragma once
 
+// What goes into an analysis and what comes out of it, which is all that io/ needs to know.
+
 #include <string>
 #include <vector>
 

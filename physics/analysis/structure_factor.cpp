@@ -1,3 +1,5 @@
+// The analysis "structure_factor": S(k), averaged over shells of wave vectors.
+
 #include <algorithm>
 
 #include "physics/analysis/analysis_group.hpp"
@@ -8,7 +10,7 @@
 namespace perdure::engine {
 namespace {
 
-// Enough to fill a GPU, and few enough that their atomics cost nothing.
+// Enough chunks to fill a GPU, and few enough that their atomics cost nothing.
 std::vector<Chunk> chunks_of(const Members& members) {
   const std::uint32_t length = std::max(members.count() / 1024, 128U);
   std::vector<Chunk> chunks;
@@ -23,17 +25,17 @@ std::vector<Chunk> chunks_of(const Members& members) {
 class StructureFactor final : public Analysis {
  public:
   explicit StructureFactor(Plan& plan)
-      : selection_(plan),
+      : group_(plan),
         shells_(plan.count("bins", 100, 1024)),
         vectors_in_shell_(plan.count("vectors", 32, 1024)),
         vectors_(shells_ * vectors_in_shell_),
         width_(plan.positive("k_max") / shells_),
-        host_chunks_(chunks_of(selection_.members())),
+        host_chunks_(chunks_of(group_.members())),
         shell_(vectors_in_shell_) {
     const Box& box = plan.system.box;
     if (box.periodic.x == 0 && box.periodic.y == 0 && (box.periodic.z == 0 || box.dimensions == 2))
       plan.settings.refuse("a box with no periodic axis has no allowed wave vectors");
-    const Members& members = selection_.members();
+    const Members& members = group_.members();
     for (std::uint32_t** axis : {&coordinates_.x, &coordinates_.y, &coordinates_.z})
       plan.array(*axis, members.count(), Lifetime::scratch);
     plan.constant(chunks_, host_chunks_);
@@ -45,8 +47,8 @@ class StructureFactor final : public Analysis {
   void sample(const Sample& sample) override {
     Device& device = sample.device;
     if (sample.index == 0) choose_vectors(device, sample.box);
-    const Members& members = selection_.members();
-    run_loop(device, sample.particles.count, GatherSites{sample.particles, members, coordinates_});
+    const Members& members = group_.members();
+    run_loop(device, sample.particles.count, GatherPositions{sample.particles, members, coordinates_});
     device.fill(amplitudes_, 0, sizeof(Amplitude) * members.species * vectors_);
     run_loop(device, static_cast<std::uint32_t>(host_chunks_.size()) * vectors_,
              SumWaves{coordinates_, chunks_, waves_, vectors_, amplitudes_});
@@ -56,21 +58,21 @@ class StructureFactor final : public Analysis {
 
   void name_columns(AnalysisTable& table) const override {
     table.columns = {"k"};
-    selection_.add_pair_curves(table, "S");
+    group_.add_pair_curves(table, "S");
     table.columns.insert(table.columns.end(), {"count", "samples"});
   }
 
   void add_rows(AnalysisTable& table, std::span<const double> totals, std::int64_t samples) const override {
-    const Members& members = selection_.members();
+    const Members& members = group_.members();
     for (std::size_t shell = 0; shell < shells_; ++shell) {
       const auto sums = totals.subspan(shell * (members.pairs() + 2));
       const double terms = sums[members.pairs() + 1];
       if (terms == 0) continue;
       std::vector<double> row{sums[members.pairs()] / terms, 0};
-      selection_.for_pairs([&](std::uint32_t a, std::uint32_t b) {
+      group_.for_pairs([&](std::uint32_t a, std::uint32_t b) {
         const double mean = sums[Members::pair_of(a, b)] / terms, count = members.count(a);
         row[1] += (a == b ? 1 : 2) * mean / members.count();
-        if (selection_.is_split()) row.push_back(mean / math::sqrt(count * members.count(b)));
+        if (group_.is_split()) row.push_back(mean / math::sqrt(count * members.count(b)));
       });
       row.insert(row.end(), {terms / static_cast<double>(samples), static_cast<double>(samples)});
       table.rows.push_back(std::move(row));
@@ -87,7 +89,7 @@ class StructureFactor final : public Analysis {
     }
   }
 
-  AnalysisGroup selection_;
+  AnalysisGroup group_;
   std::uint32_t shells_, vectors_in_shell_, vectors_;
   double width_;
   std::vector<Chunk> host_chunks_;

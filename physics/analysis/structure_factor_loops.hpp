@@ -1,5 +1,7 @@
 #pragma once
 
+// The loops that sum exp(i k.r) over the particles, for the structure factor.
+
 #include "physics/analysis/members.hpp"
 #include "physics/analysis/wave_vectors.hpp"
 #include "runtime/device/atomics.hpp"
@@ -7,24 +9,24 @@
 
 namespace perdure::engine {
 
-// The sum of exp(i k.r) over a species, in whole quanta.
+// The sum of exp(i k.r) over a species, in fixed point.
 struct Amplitude {
   static constexpr float quanta_in_one = 0x1p23f;
   static constexpr std::uint32_t terms_in_32_bits = 128;
   std::int64_t real, imaginary;
 };
 
-// Places of one species, that one thread sums for one wave vector.
+// A range of members of one species, which one thread sums for one wave vector.
 struct Chunk {
   std::uint32_t begin, end, species;
 };
 
-// The members' fractions of the box, an axis at a time, by place.
+// The members' positions as fixed-point fractions of the box, in an array for each axis.
 struct Coordinates {
   std::uint32_t *x, *y, *z;
 };
 
-struct GatherSites {
+struct GatherPositions {
   static constexpr auto name = "structure factor: gather";
   ParticleArrays particles;
   Members members;
@@ -79,7 +81,7 @@ struct SumWaves {
 };
 
 // A shell's totals are, over its vectors, Re(a b*) for each pair of species, then |k|, then 1.
-// A thread for each shell and each ordered pair.
+// There is a thread for each shell and each ordered pair.
 struct AddShell {
   static constexpr auto name = "structure factor: add";
   Box box;

@@ -6,7 +6,7 @@
 namespace perdure::engine {
 namespace {
 
-// Each step is one to one on numbers of this many bits.
+// A permutation of the numbers of this many bits, since each of its steps can be undone.
 std::uint64_t shuffled(std::uint64_t number, int bits) {
   const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
   for (int round = 0; round < 3; ++round) {
@@ -34,8 +34,8 @@ void choose_waves(const Box& box, double low, double high, std::span<Waves> chos
   }
   const int all_bits = bits.x + bits.y + bits.z;
   // Many times what a shell of this thickness should take; it bounds the search in an extreme box.
-  const auto patience = static_cast<std::uint64_t>(256 * high / (high - low)) * chosen.size();
-  const std::uint64_t tries = std::min(std::uint64_t{1} << all_bits, patience);
+  const auto tries_max = static_cast<std::uint64_t>(256 * high / (high - low)) * chosen.size();
+  const std::uint64_t tries = std::min(std::uint64_t{1} << all_bits, tries_max);
 
   std::ranges::fill(chosen, Waves{});
   std::size_t found = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The wave vectors that fit a periodic box.
+
 #include <cstdint>
 #include <span>
 
@@ -17,8 +19,8 @@ HD double wave_number(const Box& box, Waves waves) {
                     dot(n, box.to_fractions({0, 0, 1}))});
 }
 
-// Fills `chosen` with vectors whose wave numbers are above `low` and up to `high`: all there are, or a fair
-// choice. Never both k and -k, and no waves along an edge that is not periodic. Allocates nothing.
+// Fills `chosen` with vectors whose wave numbers are above `low` and up to `high`: all there are, or an
+// unbiased choice. Never both k and -k, and no waves along an edge that is not periodic. Allocates nothing.
 void choose_waves(const Box& box, double low, double high, std::span<Waves> chosen);
 
 }  // namespace perdure::engine

@@ -8,14 +8,15 @@
 #include "physics/system/configuration.hpp"
 #include "physics/system/units.hpp"
 
-// A builder's particles have the ids 1, 2, ... and type 0; its caller gives them names and masses.
-// What cannot be built is exit 2.
+// Builders make a starting configuration without a file: a lattice, random particles or random chains.
+// The particles have the ids 1, 2, ... and type 0; the caller gives them names and masses.
 namespace perdure::engine {
 
-// Exit 2 above particles_max, and 71 if this host could not hold that many. A double cannot overflow.
+// Refuses more particles than particles_max, or than this host could hold. The count is a double so that a
+// product of sizes cannot overflow.
 void check_count(double particles);
 
-// `count` particles in the box, with room reserved for their positions.
+// Ids and types for `count` particles, with room reserved for their positions.
 Configuration numbered_particles(const Box& box, std::size_t count);
 
 // A rectangular unit cell, in lattice constants. The basis is in fractions of it.
@@ -25,11 +26,13 @@ struct Lattice {
   Vec3d cell;
   std::vector<Vec3d> basis;
 
+  // The lattice constant that gives this density.
   double constant_at(double number_density) const;
 };
 
 std::span<const Lattice> lattices();
 
+// A block of unit cells.
 struct Crystal {
   const Lattice* lattice = nullptr;
   Vector3<std::int32_t> cells{1, 1, 1};
@@ -49,7 +52,7 @@ struct RandomParticles {
   double min_distance = 0;
 };
 
-Configuration build(const RandomParticles& scatter, std::uint64_t seed);
+Configuration build(const RandomParticles& particles, std::uint64_t seed);
 
 // Random walks, which may overlap. Each is a molecule; its bonds, angles and dihedrals are of type
 // "backbone".

@@ -1,3 +1,5 @@
+// Builds crystals.
+
 #include "physics/builders/builders.hpp"
 
 namespace perdure::engine {

@@ -1,3 +1,5 @@
+// What all builders share: ids, the types of a mixture, and thermal velocities.
+
 #include <algorithm>
 #include <limits>
 #include <numeric>

@@ -1,3 +1,5 @@
+// Builds particles at random places, and chains as random walks.
+
 #include <algorithm>
 
 #include "physics/builders/builders.hpp"
@@ -48,9 +50,9 @@ class Interior {
 };
 
 // The points placed so far, in cells at least `distance` wide.
-class Occupancy {
+class PlacedPoints {
  public:
-  Occupancy(const Box& box, std::size_t count, double distance) : box_(box), distance_(distance) {
+  PlacedPoints(const Box& box, std::size_t count, double distance) : box_(box), distance_(distance) {
     double cells_left = 2 * static_cast<double>(count);
     const double share = box.volume() / cells_left;
     const double width = math::max(distance, box.dimensions == 2 ? math::sqrt(share) : math::cbrt(share));
@@ -112,13 +114,13 @@ class Occupancy {
   std::vector<Point> points_;
 };
 
-// Random insertion jams at a packing fraction of 0.384 (0.547 in two dimensions), and crawls before that.
-void check_packing(const RandomParticles& scatter) {
-  const double d = scatter.min_distance;
-  const bool flat = scatter.box.dimensions == 2;
-  const double each = flat ? math::pi / 4 * d * d : math::pi / 6 * d * d * d;
-  const double packing = each * static_cast<double>(scatter.count) / scatter.box.volume();
-  const double limit = flat ? 0.5 : 0.33;
+// Random insertion jams at a packing fraction of 0.384 (0.547 in two dimensions), and is slow before that.
+void check_packing(const RandomParticles& particles) {
+  const double d = particles.min_distance;
+  const bool is_2d = particles.box.dimensions == 2;
+  const double each = is_2d ? math::pi / 4 * d * d : math::pi / 6 * d * d * d;
+  const double packing = each * static_cast<double>(particles.count) / particles.box.volume();
+  const double limit = is_2d ? 0.5 : 0.33;
   if (packing > limit) {
     refuse_input(
         "a min_distance of {} is a packing fraction of {:.3g}, and random placement reaches {}; "
@@ -127,7 +129,7 @@ void check_packing(const RandomParticles& scatter) {
   }
 }
 
-// The next bead of a walk that is not empty, if this attempt finds one.
+// Tries once to add a bead to a walk that has begun.
 bool try_step(std::vector<Vec3d>& walk, const Chains& chains, const Interior& interior, const Noise& noise) {
   const Vec3d centre{0.5, 0.5, chains.box.dimensions == 3 ? 0.5 : 0};
   const Vec3d direction = unit_point(noise, chains.box.dimensions) - centre;
@@ -140,7 +142,7 @@ bool try_step(std::vector<Vec3d>& walk, const Chains& chains, const Interior& in
   return true;
 }
 
-// A walk that a wall has cornered backs up, and goes on.
+// A walk that gets stuck at a wall drops its last few beads and goes on.
 std::vector<Vec3d> random_walk(const Chains& chains, const Interior& interior, std::uint64_t key,
                                std::uint32_t chain) {
   std::vector<Vec3d> walk;
@@ -171,22 +173,22 @@ Terms backbone(const Chains& chains, std::size_t members) {
 
 }  // namespace
 
-Configuration build(const RandomParticles& scatter, std::uint64_t seed) {
-  check_packing(scatter);
-  const Interior interior(scatter.box, scatter.min_distance / 2);
-  Configuration system = numbered_particles(scatter.box, scatter.count);
-  const bool is_ideal = scatter.min_distance == 0;
-  Occupancy occupancy(scatter.box, is_ideal ? 1 : scatter.count, scatter.min_distance);
+Configuration build(const RandomParticles& particles, std::uint64_t seed) {
+  check_packing(particles);
+  const Interior interior(particles.box, particles.min_distance / 2);
+  Configuration system = numbered_particles(particles.box, particles.count);
+  const bool is_ideal = particles.min_distance == 0;
+  PlacedPoints earlier(particles.box, is_ideal ? 1 : particles.count, particles.min_distance);
   const std::uint64_t key = noise_key(seed, Stream::builder);
-  for (std::uint32_t attempt = 0; system.positions.size() < scatter.count;) {
+  for (std::uint32_t attempt = 0; system.positions.size() < particles.count;) {
     const auto placed = static_cast<std::uint32_t>(system.positions.size());
     const Vec3d point = interior.point(Noise(key, attempt, placed));
-    if (is_ideal || occupancy.try_add(point)) {
+    if (is_ideal || earlier.try_add(point)) {
       system.positions.push_back(point);
       attempt = 0;
     } else if (++attempt == attempts_max) {
       refuse_input("only {} of {} particles found room at a min_distance of {}; lower it", placed,
-                   scatter.count, scatter.min_distance);
+                   particles.count, particles.min_distance);
     }
   }
   return system;

@@ -1,7 +1,10 @@
+// Builds a larger system from copies of a smaller one.
+
 #include <algorithm>
 #include <numeric>
 
 #include "physics/builders/builders.hpp"
+#include "physics/neighbors/crowding.hpp"
 #include "runtime/exact/noise.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -87,6 +90,7 @@ std::vector<std::int64_t> renumbered(const std::vector<std::int64_t>& numbers, c
   return result;
 }
 
+// The terms of all copies. One that wraps round the cell joins neighbouring copies.
 Terms joined(const Terms& terms, const Box& box, const std::vector<Vec3d>& positions, const Tiling& tiling) {
   Terms result{terms.type_names, repeated(terms.types, tiling), {}};
   if (terms.types.empty()) return result;
@@ -147,9 +151,7 @@ Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies
 
 void perturb_copies(Configuration& system, std::size_t cell_size, std::uint64_t seed) {
   const Box& box = system.box;
-  const double volume = box.volume() / static_cast<double>(system.size());
-  const double spacing = box.dimensions == 2 ? math::sqrt(volume) : math::cbrt(volume);
-  const double step = 1e-6 * math::min(spacing, 1.0);
+  const double step = 1e-6 * math::min(mean_spacing(box, system.size()), 1.0);
   const std::uint64_t key = noise_key(seed, Stream::builder, 0, 2);
   const auto noise = [&](std::size_t i) {
     return Noise(key, 0, static_cast<std::uint32_t>(i % system.size())).normal3(0).as<double>();

@@ -8,7 +8,8 @@
 #include "runtime/device/device.hpp"
 #include "runtime/state/snapshot.hpp"
 
-// Tests of the kernels that a model uses, with its own parameters and on its own system.
+// The checks of `perdure test-kernels`. They test the kernels that a model uses, with its own parameters and
+// on its own system.
 namespace perdure::engine::checks {
 
 enum class Outcome { passed, failed, skipped };
@@ -30,10 +31,10 @@ struct TestInput {
   OpenDevice open_gpu;  // empty without one
 };
 
-// Finite values, force against energy, and the symmetry of pairs.
-void check_forces(const TestInput& subject, const OnResult& tell);
+// Checks that each force is finite, is minus its energy's slope, and treats a pair's two particles alike.
+void check_forces(const TestInput& input, const OnResult& on_result);
 
-// A split run against an unbroken one, and the CPU against the GPU, with every stage cut short.
-void check_runs(const TestInput& subject, const OnResult& tell);
+// Compares a split run with an unbroken one, and the CPU with the GPU. Every stage is cut short.
+void check_runs(const TestInput& input, const OnResult& on_result);
 
 }  // namespace perdure::engine::checks

@@ -1,5 +1,8 @@
 #pragma once
 
+// The checks of one force, by its family. An entry is the force's kernel with the parameters of one type or
+// pair of types.
+
 #include <vector>
 
 #include "physics/checks/finite_difference.hpp"
@@ -10,8 +13,8 @@ namespace perdure::engine::checks {
 
 inline constexpr int points_per_check = 256;
 
-// A force's kernel with the parameters of one type or pair of types, at one moment of one stage.
-struct EntryTrial {
+// An entry at one moment of one stage, with what its checks need.
+struct TestedEntry {
   const KernelForce& force;
   std::size_t index;
   const SystemView& system;
@@ -21,25 +24,26 @@ struct EntryTrial {
   double typical_force;  // see Force::typical_force
 
   double negligible_force() const { return 1e-4 * typical_force; }
-  // The place of the entry's type among these names.
+  // The index of the entry's type among these names.
   std::uint32_t type_among(const std::vector<std::string>& names) const;
 };
 
 // The results have no subject yet.
-std::vector<Result> check_pair(const EntryTrial& trial);
-std::vector<Result> check_term(const EntryTrial& trial);
-std::vector<Result> check_external(const EntryTrial& trial);
+std::vector<Result> check_pair(const TestedEntry& tested);
+std::vector<Result> check_term(const TestedEntry& tested);
+std::vector<Result> check_external(const TestedEntry& tested);
 
 // Whether a pair kernel's force changes from step to step by more than a thousandth.
-bool is_noisy(const KernelForce& force, std::size_t index, const Probe& probe);
+bool has_noise(const KernelForce& force, std::size_t index, const Probe& probe);
 
 // For a force with loops of its own: all particles are moved, and the total energy compared with the work.
-std::vector<Result> check_whole_system(const TestInput& subject, const Force& force, int stage);
+std::vector<Result> check_whole_system(const TestInput& input, const Force& force, int stage);
 
-// An empty `place` is a pass.
+// The result of the check for finite values. `place` says where one was not; if it is empty, the check
+// passed.
 Result finite_result(const std::string& place);
 
-// The same numbers every time. In two dimensions, directions lie in the plane and axes along z.
+// These give the same numbers every time. In two dimensions, directions lie in the plane and axes along z.
 Vec3 random_direction(const Noise& noise, std::uint32_t draw, int dimensions);
 Vec3 random_axis(const Noise& noise, std::uint32_t draw, int dimensions);
 Quaternion random_orientation(const Noise& noise, std::uint32_t draw, int dimensions);

@@ -1,3 +1,5 @@
+// Checks an external kernel on one particle, at random places in the box.
+
 #include <algorithm>
 
 #include "physics/checks/entry_checks.hpp"
@@ -15,8 +17,8 @@ double remove_drive(std::vector<Slope>& slopes, double negligible) {
   double highest = -0x1p1000;
   std::size_t agreeing = 0;
   for (const Slope& slope : slopes) {
-    agreeing += slope.verdict == Slope::Verdict::agrees ? 1 : 0;
-    if (slope.verdict != Slope::Verdict::differs) continue;
+    agreeing += slope.agreement == Slope::Agreement::agrees ? 1 : 0;
+    if (slope.agreement != Slope::Agreement::differs) continue;
     errors.push_back(slope.force - slope.expected);
     lowest = std::min(lowest, slope.expected);
     highest = std::max(highest, slope.expected);
@@ -26,7 +28,7 @@ double remove_drive(std::vector<Slope>& slopes, double negligible) {
   const double drive = errors[errors.size() / 2];
   const bool is_uniform_field = highest != 0 && highest - lowest < math::abs(highest) / 50;
   const auto explains = [&](const Slope& slope) {
-    return slope.verdict == Slope::Verdict::differs &&
+    return slope.agreement == Slope::Agreement::differs &&
            math::abs(slope.force - slope.expected - drive) <=
                (math::abs(drive) + math::abs(slope.expected)) / 50 + negligible;
   };
@@ -34,18 +36,18 @@ double remove_drive(std::vector<Slope>& slopes, double negligible) {
       static_cast<std::size_t>(std::ranges::count_if(slopes, explains)) * 10 < errors.size() * 9)
     return 0;
   for (Slope& slope : slopes) {
-    if (explains(slope)) slope.verdict = Slope::Verdict::agrees;
+    if (explains(slope)) slope.agreement = Slope::Agreement::agrees;
   }
   return drive;
 }
 
 class ExternalChecker {
  public:
-  explicit ExternalChecker(const EntryTrial& trial)
-      : trial_(trial),
-        probe_(trial.probe),
-        box_(trial.system.box),
-        type_(trial.type_among(trial.system.type_names())) {
+  explicit ExternalChecker(const TestedEntry& tested)
+      : tested_(tested),
+        probe_(tested.probe),
+        box_(tested.system.box),
+        type_(tested.type_among(tested.system.type_names())) {
     probe_.set_types(type_, 0);
   }
 
@@ -64,8 +66,8 @@ class ExternalChecker {
  private:
   ExternalTerm at(Vec3d shares) const {
     probe_.place(shares);
-    return trial_.force.type().external.evaluate(trial_.force.kernel(trial_.index), probe_.first(),
-                                                 probe_.step);
+    return tested_.force.type().external.evaluate(tested_.force.kernel(tested_.index), probe_.first(),
+                                                  probe_.step);
   }
 
   std::string place(Vec3d shares) const {
@@ -81,10 +83,10 @@ class ExternalChecker {
            0.96 * Vec3d{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
   }
 
-  // Where the particles are: a wall may shut off part of the box.
+  // Only where the particles are, since a wall may shut off part of the box.
   Result finite_values() const {
-    const SystemView& system = trial_.system;
-    const Group group = group_of(trial_.force.spec().settings.find("group"), system);
+    const SystemView& system = tested_.system;
+    const Group group = group_of(tested_.force.spec().settings.find("group"), system);
     for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
       if (system.types[id_index] != type_ || !group.contains(type_, id_index)) continue;
       const Vec3d shares = product(0x1p-53 * Vec3d{static_cast<double>(system.fractions[id_index].x >> 11),
@@ -102,20 +104,20 @@ class ExternalChecker {
     Vec3d unit;
     unit[axis] = 1;
     const Vec3d shares_per_length = box_.to_fractions(unit);
-    const double length = std::min(trial_.spacing, 0.5 / norm(shares_per_length));
+    const double length = std::min(tested_.spacing, 0.5 / norm(shares_per_length));
     std::vector<Slope> slopes;
     for (int point = 0; point < points_per_check; ++point) {
       const Vec3d shares = random_shares(point);
       if (!math::is_finite(at(shares).energy)) continue;
       const auto along = [&](double offset) {
         const ExternalTerm term = at(shares + offset * shares_per_length);
-        return Reading{term.energy, term.force[axis]};
+        return LineSample{term.energy, term.force[axis]};
       };
-      slopes.emplace_back(slope_of({along, length, trial_.negligible_force()})).place = place(shares);
+      slopes.emplace_back(slope_of({along, length, tested_.negligible_force()})).place = place(shares);
     }
     const char name = "xyz"[axis];
-    const double drive = remove_drive(slopes, trial_.negligible_force());
-    Result result = judge_slopes(slopes, fmt::format("force along {}", name));
+    const double drive = remove_drive(slopes, tested_.negligible_force());
+    Result result = summarise_slopes(slopes, fmt::format("force along {}", name));
     if (drive != 0 && result.outcome == Outcome::passed)
       result.detail =
           fmt::format("but for a uniform force of {:.3g} along {}, which has no energy", drive, name);
@@ -133,15 +135,15 @@ class ExternalChecker {
       const auto along = [&](double angle) {
         probe_.orientations[0] = orientation.rotated(static_cast<Real>(angle) * axis);
         const ExternalTerm term = at(shares);
-        return Reading{term.energy, dot(term.torque, axis)};
+        return LineSample{term.energy, dot(term.torque, axis)};
       };
-      slopes.emplace_back(slope_of({along, 1, trial_.negligible_force() * trial_.spacing})).place =
+      slopes.emplace_back(slope_of({along, 1, tested_.negligible_force() * tested_.spacing})).place =
           place(shares);
     }
-    return judge_slopes(slopes, "torque");
+    return summarise_slopes(slopes, "torque");
   }
 
-  const EntryTrial& trial_;
+  const TestedEntry& tested_;
   Probe& probe_;
   const Box& box_;
   std::uint32_t type_;
@@ -149,6 +151,6 @@ class ExternalChecker {
 
 }  // namespace
 
-std::vector<Result> check_external(const EntryTrial& trial) { return ExternalChecker(trial).run(); }
+std::vector<Result> check_external(const TestedEntry& tested) { return ExternalChecker(tested).run(); }
 
 }  // namespace perdure::engine::checks

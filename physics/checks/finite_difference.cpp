@@ -11,13 +11,13 @@ namespace perdure::engine::checks {
 namespace {
 
 using math::abs;
-using Verdict = Slope::Verdict;
+using Agreement = Slope::Agreement;
 
 constexpr double tolerance = 2e-3;
 
 struct Estimate {
   double force, expected;
-  double doubt;  // how far the two may differ through rounding or lack of smoothness
+  double uncertainty;  // how far the two may differ through rounding or lack of smoothness
   bool is_flat;
 
   double error() const { return force - expected; }
@@ -29,9 +29,9 @@ Estimate estimate(const Line& line, double reach) {
   std::array<double, 5> u{};
   std::array<double, 5> f{};
   for (int k = 0; k < 5; ++k) {
-    const Reading reading = line.at(reach * (k - 2) / 2);
-    u[k] = reading.energy;
-    f[k] = reading.force;
+    const LineSample sample = line.at(reach * (k - 2) / 2);
+    u[k] = sample.energy;
+    f[k] = sample.force;
   }
   const auto roughness = [](const auto& y) { return abs(y[0] - 4 * y[1] + 6 * y[2] - 4 * y[3] + y[4]); };
   return {(f[0] + 4 * f[1] + 2 * f[2] + 4 * f[3] + f[4]) / 12, (u[0] - u[4]) / (2 * reach),
@@ -79,7 +79,7 @@ std::string likely_cause(const std::vector<Slope>& wrong, const std::string& wha
 
 // A true error is the same on stretches of two sizes. Rounding grows as they shrink, and a kink drops out.
 Slope slope_of(const Line& line) {
-  Slope slope{Verdict::unclear, 0, 0, true};
+  Slope slope{Agreement::unclear, 0, 0, true};
   std::optional<Estimate> longer;
   for (const double share : {0x1p-5, 0x1p-7, 0x1p-9, 0x1p-11}) {
     const Estimate now = estimate(line, share * line.length);
@@ -87,25 +87,26 @@ Slope slope_of(const Line& line) {
     if (!math::is_finite(error)) continue;
     slope.is_flat &= now.is_flat;
     if (error <= tolerance * abs(now.force) + line.negligible)
-      return {Verdict::agrees, now.force, now.expected, slope.is_flat};
-    if (slope.verdict == Verdict::unclear && longer && error > 2 * std::max(now.doubt, longer->doubt) &&
+      return {Agreement::agrees, now.force, now.expected, slope.is_flat};
+    if (slope.agreement == Agreement::unclear && longer &&
+        error > 2 * std::max(now.uncertainty, longer->uncertainty) &&
         abs(now.error() - longer->error()) < error / 8) {
-      slope = {Verdict::differs, now.force, now.expected, slope.is_flat};
+      slope = {Agreement::differs, now.force, now.expected, slope.is_flat};
     }
     longer = now;
   }
   return slope;
 }
 
-Result judge_slopes(const std::vector<Slope>& slopes, const std::string& what) {
+Result summarise_slopes(const std::vector<Slope>& slopes, const std::string& what) {
   const auto result = [](Outcome outcome, std::string detail) {
     return Result{"", "finite difference", outcome, std::move(detail)};
   };
   std::vector<Slope> wrong;
   std::size_t clear = 0;
   for (const Slope& slope : slopes) {
-    if (slope.verdict == Verdict::differs) wrong.push_back(slope);
-    if (slope.verdict != Verdict::unclear) ++clear;
+    if (slope.agreement == Agreement::differs) wrong.push_back(slope);
+    if (slope.agreement != Agreement::unclear) ++clear;
   }
   if (!wrong.empty() && std::ranges::all_of(slopes, &Slope::is_flat))
     return result(Outcome::skipped, fmt::format("it gives a {} but no energy to compare that with", what));

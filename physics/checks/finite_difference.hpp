@@ -1,5 +1,7 @@
 #pragma once
 
+// Compares a force with the finite difference of its energy, and guesses the mistake where they differ.
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,24 +11,25 @@
 namespace perdure::engine::checks {
 
 // An energy, and what should be minus its derivative along some line.
-struct Reading {
+struct LineSample {
   double energy, force;
 };
 
+// A path through the configurations, along which the force and the energy are compared.
 struct Line {
-  std::function<Reading(double offset)> at;
+  std::function<LineSample(double offset)> at;
   double length;      // over which the energy may change much; offsets stay within 1/32 of it
   double negligible;  // a smaller error in the force is no error
 };
 
 // A line's force and -dU/dx, both averaged over a short stretch.
 struct Slope {
-  enum class Verdict {
+  enum class Agreement {
     agrees,
     differs,
     unclear  // rounding, a kink, a jump or a value that is not finite hides the derivative
   };
-  Verdict verdict;
+  Agreement agreement;
   double force, expected;
   bool is_flat;  // the energy does not change at all
 
@@ -36,7 +39,7 @@ struct Slope {
 
 Slope slope_of(const Line& line);
 
-// What many slopes of one kernel say together. `what` is "force" or "torque".
-Result judge_slopes(const std::vector<Slope>& slopes, const std::string& what);
+// The result that many slopes of one kernel give together. `what` is "force" or "torque".
+Result summarise_slopes(const std::vector<Slope>& slopes, const std::string& what);
 
 }  // namespace perdure::engine::checks

@@ -1,3 +1,5 @@
+// Goes through a model's forces, stages and entries, and runs the checks of each force's family.
+
 #include <algorithm>
 
 #include "physics/checks/entry_checks.hpp"
@@ -9,7 +11,7 @@
 namespace perdure::engine::checks {
 namespace {
 
-// For each check, the result that says most.
+// Keeps the worst result of each check.
 class Summary {
  public:
   void add(const std::vector<Result>& results, const std::string& where) {
@@ -18,22 +20,22 @@ class Summary {
       const auto kept = std::ranges::find(results_, result.check, &Result::check);
       if (kept == results_.end()) {
         results_.push_back(result);
-      } else if (weight(result) > weight(*kept)) {
+      } else if (severity(result) > severity(*kept)) {
         *kept = result;
       }
     }
   }
 
-  void tell_of(const Force& force, const OnResult& tell) {
+  void report(const Force& force, const OnResult& on_result) {
     if (results_.empty()) results_.push_back({"", "finite difference", Outcome::skipped, "no stage uses it"});
     for (Result& result : results_) {
       result.subject = fmt::format("force \"{}\"", force.spec().name);
-      tell(result);
+      on_result(result);
     }
   }
 
  private:
-  static int weight(const Result& result) {
+  static int severity(const Result& result) {
     if (result.outcome == Outcome::passed) return result.detail.empty() ? 0 : 1;
     return result.outcome == Outcome::skipped ? 2 : 3;
   }
@@ -41,7 +43,7 @@ class Summary {
   std::vector<Result> results_;
 };
 
-// Those in which the force is on, with parameters that no earlier stage has had.
+// The stages in which the force is on, with parameters that no earlier stage has had.
 std::vector<int> distinct_stages(const Force& force, const Model& model) {
   std::vector<int> stages;
   bool has_plain = false;
@@ -67,7 +69,7 @@ class EntryChecker {
     double dt = model_.stages[stage].dt;
     force.select(stage, {model_.units, dt, system_.box.dimensions});
     const double typical = force.typical_force(system_.box, spacing_);
-    // A random force falls as 1 / sqrt(dt), so an endless step leaves only the part that has an energy.
+    // A random force falls as 1 / sqrt(dt), so a very long step leaves only the part that has an energy.
     if (force.type().family == Family::pair && draws_noise(force, dt)) {
       dt = 1e20;
       force.select(stage, {model_.units, dt, system_.box.dimensions});
@@ -80,11 +82,11 @@ class EntryChecker {
       for (std::size_t index = 0; index < force.entry_count(); index += stride) {
         Probe probe(system_, model_.units);
         probe.step.dt = static_cast<Real>(dt);
-        const EntryTrial trial{force, index, system_, topology_, probe, spacing_, typical};
+        const TestedEntry tested{force, index, system_, topology_, probe, spacing_, typical};
         const Family family = force.type().family;
-        summary.add(family == Family::pair       ? check_pair(trial)
-                    : family == Family::external ? check_external(trial)
-                                                 : check_term(trial),
+        summary.add(family == Family::pair       ? check_pair(tested)
+                    : family == Family::external ? check_external(tested)
+                                                 : check_term(tested),
                     fmt::format("{} in stage {}", force.subject(index), stage));
       }
     }
@@ -98,7 +100,7 @@ class EntryChecker {
     Probe probe(system_, model_.units);
     probe.step.dt = static_cast<Real>(dt);
     for (std::size_t index = 0; index < force.entry_count(); ++index) {
-      if (is_noisy(force, index, probe)) return true;
+      if (has_noise(force, index, probe)) return true;
     }
     return false;
   }
@@ -111,7 +113,7 @@ class EntryChecker {
 
 }  // namespace
 
-std::uint32_t EntryTrial::type_among(const std::vector<std::string>& names) const {
+std::uint32_t TestedEntry::type_among(const std::vector<std::string>& names) const {
   const std::string name = force.subject(index).substr(std::string_view("params.").size());
   return static_cast<std::uint32_t>(std::ranges::find(names, name) - names.begin());
 }
@@ -139,10 +141,10 @@ Quaternion random_orientation(const Noise& noise, std::uint32_t draw, int dimens
   return Quaternion{}.rotated(angle * random_axis(noise, draw, dimensions));
 }
 
-void check_forces(const TestInput& subject, const OnResult& tell) {
-  Model model = subject.model;
+void check_forces(const TestInput& input, const OnResult& on_result) {
+  Model model = input.model;
   if (model.stages.empty()) model.stages.push_back({.dt = 1});
-  const SystemView system(subject.system);
+  const SystemView system(input.system);
   Arena unallocated;
   const ForceField field(unallocated, model, system);
   const EntryChecker checker(model, system);
@@ -152,12 +154,11 @@ void check_forces(const TestInput& subject, const OnResult& tell) {
       if (force->type().make_force == nullptr) {
         checker.check(dynamic_cast<KernelForce&>(*force), stage, summary);
       } else {
-        summary.add(
-            check_whole_system({model, subject.system, subject.open_cpu, subject.open_gpu}, *force, stage),
-            fmt::format("stage {}", stage));
+        summary.add(check_whole_system({model, input.system, input.open_cpu, input.open_gpu}, *force, stage),
+                    fmt::format("stage {}", stage));
       }
     }
-    summary.tell_of(*force, tell);
+    summary.report(*force, on_result);
   }
 }
 

@@ -1,3 +1,5 @@
+// Checks a pair kernel on two particles.
+
 #include <algorithm>
 #include <array>
 
@@ -18,27 +20,27 @@ PairForce evaluate(const KernelForce& force, std::size_t index, const Pair& pair
 
 class PairChecker {
  public:
-  explicit PairChecker(const EntryTrial& trial)
-      : trial_(trial),
-        probe_(trial.probe),
-        dimensions_(trial.system.box.dimensions),
-        type_count_(static_cast<std::uint32_t>(trial.system.type_names().size())),
-        types_{static_cast<std::uint32_t>(trial.index / type_count_),
-               static_cast<std::uint32_t>(trial.index % type_count_)},
+  explicit PairChecker(const TestedEntry& tested)
+      : tested_(tested),
+        probe_(tested.probe),
+        dimensions_(tested.system.box.dimensions),
+        type_count_(static_cast<std::uint32_t>(tested.system.type_names().size())),
+        types_{static_cast<std::uint32_t>(tested.index / type_count_),
+               static_cast<std::uint32_t>(tested.index % type_count_)},
         charge_(probe_.charges[0]),
         diameter_(probe_.diameters[0]),
         mass_(probe_.velocities[0].mass),
-        cutoff_(trial.force.cut(trial.index).cutoff) {
+        cutoff_(tested.force.cut(tested.index).cutoff) {
     probe_.set_types(types_[0], types_[1]);
   }
 
   std::vector<Result> run() {
     std::vector<Result> results{find_range()};
-    if (is_noisy(trial_.force, trial_.index, probe_)) {
+    if (has_noise(tested_.force, tested_.index, probe_)) {
       results.push_back({"", "finite difference", Outcome::skipped, "its noise does not fall as dt grows"});
     } else {
-      results.push_back(judge_slopes(slopes(Move::apart), "force"));
-      if (!trial_.force.type().pair.distance_only) add_anisotropic(results);
+      results.push_back(summarise_slopes(slopes(Move::apart), "force"));
+      if (!tested_.force.type().pair.distance_only) add_anisotropic(results);
     }
     results.push_back(symmetry());
     return results;
@@ -49,18 +51,19 @@ class PairChecker {
 
   PairForce at(Vec3 separation) const {
     const std::size_t index = std::size_t{types_[0]} * type_count_ + types_[1];
-    return evaluate(trial_.force, index, probe_.pair(separation));
+    return evaluate(tested_.force, index, probe_.pair(separation));
   }
 
-  // Inwards from the cutoff, as far as a wall that no particle would climb. A table ends where it likes.
+  // Checks for finite values inwards from the cutoff, until the force is larger than any particle would meet.
+  // A table may end before that.
   Result find_range() {
-    const double wall = 1e4 * trial_.typical_force;
+    const double wall = 1e4 * tested_.typical_force;
     inner_ = cutoff_;
     for (int k = points_per_check; k > 0; --k) {
       const double r = cutoff_ * (k - 0.01) / points_per_check;
       const PairForce result = at({static_cast<Real>(r), 0, 0});
       if (!is_finite(result)) {
-        const bool is_table_end = trial_.force.type().load != nullptr && r < trial_.spacing;
+        const bool is_table_end = tested_.force.type().load != nullptr && r < tested_.spacing;
         return finite_result(is_table_end && k < points_per_check ? "" : fmt::format("r = {:.5g}", r));
       }
       inner_ = r;
@@ -77,7 +80,7 @@ class PairChecker {
       probe_.charges[k] = charge_ * (2 * noise.uniform(draw) - 1);
       probe_.diameters[k] = diameter_ * (1 - noise.uniform(draw + 1) / 8);
       probe_.orientations[k] = random_orientation(noise, draw + 2, dimensions_);
-      const Real speed = moving ? math::sqrt(static_cast<Real>(trial_.typical_force * cutoff_) / mass_) : 0;
+      const Real speed = moving ? math::sqrt(static_cast<Real>(tested_.typical_force * cutoff_) / mass_) : 0;
       probe_.velocities[k] = {speed * random_direction(noise, draw + 3, dimensions_),
                               mass_ * (1 - noise.uniform(draw + 4) / 8)};
     }
@@ -85,12 +88,12 @@ class PairChecker {
     return static_cast<Real>(r) * random_direction(noise, 0, dimensions_);
   }
 
-  Reading moved(Vec3 separation, Vec3 direction, double offset) const {
+  LineSample moved(Vec3 separation, Vec3 direction, double offset) const {
     const PairForce result = at(separation + static_cast<Real>(offset) * direction);
     return {result.energy, dot(result.force_on_first, direction)};
   }
 
-  Reading turned(Vec3 separation, int which, Vec3 axis, double angle) {
+  LineSample turned(Vec3 separation, int which, Vec3 axis, double angle) {
     const Quaternion before = probe_.orientations[which];
     probe_.orientations[which] = before.rotated(static_cast<Real>(angle) * axis);
     const PairForce result = at(separation);
@@ -112,7 +115,7 @@ class PairChecker {
       };
       // Sideways, a central force leaves only the rounding of its large radial part.
       const double rounding = move == Move::apart ? 0 : 1e-3 * norm(at(separation).force_on_first);
-      const double negligible = (trial_.negligible_force() + rounding) * (turns ? r : 1);
+      const double negligible = (tested_.negligible_force() + rounding) * (turns ? r : 1);
       Slope& slope = found.emplace_back(slope_of({along, turns ? 1. : r, negligible}));
       slope.distance = move == Move::apart ? r : 0;
       slope.place = fmt::format("r = {:.5g}", r);
@@ -121,9 +124,9 @@ class PairChecker {
   }
 
   void add_anisotropic(std::vector<Result>& results) {
-    results.push_back(judge_slopes(slopes(Move::sideways), "force across the pair"));
-    results.push_back(judge_slopes(slopes(Move::turn_first), "torque on the first"));
-    results.push_back(judge_slopes(slopes(Move::turn_second), "torque on the second"));
+    results.push_back(summarise_slopes(slopes(Move::sideways), "force across the pair"));
+    results.push_back(summarise_slopes(slopes(Move::turn_first), "torque on the first"));
+    results.push_back(summarise_slopes(slopes(Move::turn_second), "torque on the second"));
   }
 
   void swap_particles() {
@@ -136,9 +139,9 @@ class PairChecker {
   }
 
   Result symmetry() {
-    if (!trial_.force.type().pair.central && is_noisy(trial_.force, trial_.index, probe_))
+    if (!tested_.force.type().pair.central && has_noise(tested_.force, tested_.index, probe_))
       return {"", "symmetry", Outcome::skipped, "its noise has a direction"};
-    std::vector<Real> lopsided;
+    std::vector<Real> asymmetric;
     for (int point = 0; point < points_per_check; ++point) {
       const Vec3 separation = arrange(point, true);
       const Real r = norm(separation);
@@ -146,23 +149,23 @@ class PairChecker {
       swap_particles();
       const PairForce other = at(-separation);
       swap_particles();
-      const double allowed = trial_.negligible_force() + 1e-3 * norm(one.force_on_first);
+      const double allowed = tested_.negligible_force() + 1e-3 * norm(one.force_on_first);
       const auto differ = [&](Vec3 a, Vec3 b) { return norm(a - b) > allowed * r + 1e-3 * norm(a); };
       if (differ({one.energy}, {other.energy}) || differ(r * one.force_on_first, -r * other.force_on_first) ||
           differ(one.torque_on_first, other.torque_on_second) ||
           differ(one.torque_on_second, other.torque_on_first)) {
-        lopsided.push_back(r);
+        asymmetric.push_back(r);
       }
     }
-    if (lopsided.size() < 2) return {"", "symmetry", Outcome::passed};
+    if (asymmetric.size() < 2) return {"", "symmetry", Outcome::passed};
     return {
         "", "symmetry", Outcome::failed,
         fmt::format("swapping the two particles changes the result, as at r = {:.5g}, so the physics depends "
                     "on their ids. Likely cause: `first` where `second` is meant, or the reverse",
-                    lopsided[lopsided.size() / 2])};
+                    asymmetric[asymmetric.size() / 2])};
   }
 
-  const EntryTrial& trial_;
+  const TestedEntry& tested_;
   Probe& probe_;
   int dimensions_;
   std::uint32_t type_count_;
@@ -173,17 +176,17 @@ class PairChecker {
 
 }  // namespace
 
-bool is_noisy(const KernelForce& force, std::size_t index, const Probe& probe) {
+bool has_noise(const KernelForce& force, std::size_t index, const Probe& probe) {
   for (int k = 1; k < 8; ++k) {
     Pair pair = probe.pair({force.cut(index).cutoff * static_cast<Real>(k) / 8, 0, 0});
     const Vec3 one = evaluate(force, index, pair).force_on_first;
     pair.noise_key = k;
-    // The absolute part lets through what is left of a random force at an endless step.
+    // The absolute part lets through what is left of a random force at a very long step.
     if (norm(evaluate(force, index, pair).force_on_first - one) > 1e-3 * norm(one) + 1e-6) return true;
   }
   return false;
 }
 
-std::vector<Result> check_pair(const EntryTrial& trial) { return PairChecker(trial).run(); }
+std::vector<Result> check_pair(const TestedEntry& tested) { return PairChecker(tested).run(); }
 
 }  // namespace perdure::engine::checks

@@ -1,3 +1,5 @@
+// Checks that a short run gives the same bits when it is split, and on the GPU.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -16,9 +18,9 @@ constexpr std::int64_t steps_per_stage = 30;
 constexpr int poison = 0xFF;  // NaN as a real, and far out of range as an index
 
 // A box that reached its target in so few steps would crush the particles, so it only grows a little.
-Model shortened(const TestInput& subject) {
-  Model model = subject.model;
-  const Box box = SystemView(subject.system).box;
+Model shortened(const TestInput& input) {
+  Model model = input.model;
+  const Box box = SystemView(input.system).box;
   double growth = 1;
   for (StageSpec& stage : model.stages) {
     stage.steps = std::min(stage.steps, steps_per_stage);
@@ -43,22 +45,23 @@ void limit_later_forces(Model& model, const SystemView& system) {
 }
 
 // A step at which runs are compared.
-struct Mark {
+struct Comparison {
   std::int64_t step;
   std::size_t stage;
-  bool is_cut;  // the split run is restarted here
+  bool restarts;  // the split run is restarted here
 };
 
-std::vector<Mark> marks_of(const Model& model) {
-  std::vector<Mark> marks{{model.start_step, 0, false}};
+std::vector<Comparison> comparisons_of(const Model& model) {
+  std::vector<Comparison> comparisons{{model.start_step, 0, false}};
   for (std::size_t stage = 0; stage < model.stages.size(); ++stage) {
-    const std::int64_t first = marks.back().step;
+    const std::int64_t first = comparisons.back().step;
     const std::int64_t steps = model.stages[stage].steps;
     for (const std::int64_t part : {steps * 3 / 8, steps * 3 / 4, steps}) {
-      if (first + part > marks.back().step) marks.push_back({first + part, stage, part != steps * 3 / 4});
+      if (first + part > comparisons.back().step)
+        comparisons.push_back({first + part, stage, part != steps * 3 / 4});
     }
   }
-  return marks;
+  return comparisons;
 }
 
 // The bits of each saved array and each thermo column, by name.
@@ -88,17 +91,17 @@ Snapshot owned_copy(const Snapshot& snapshot) {
   return copy;
 }
 
-class Runs {
+class ShortRuns {
  public:
-  Runs(Model model, const Snapshot& system)
-      : model_(std::move(model)), system_(system), marks_(marks_of(model_)) {}
+  ShortRuns(Model model, const Snapshot& system)
+      : model_(std::move(model)), system_(system), comparisons_(comparisons_of(model_)) {}
 
   std::vector<Record> unbroken(const OpenDevice& open) const {
     std::vector<Record> records;
     simulate(model_, system_, open, 0, [&](Simulation& simulation) {
       records.clear();
-      for (const Mark& mark : marks_) {
-        simulation.advance(mark.step, true);
+      for (const Comparison& comparison : comparisons_) {
+        simulation.advance(comparison.step, true);
         records.push_back(record_of(simulation));
       }
     });
@@ -108,16 +111,16 @@ class Runs {
   // A step at a time, so that no two hooks are fused, and each part from the last one's saved state alone.
   std::vector<Record> split(const OpenDevice& open) const {
     std::vector<Record> records;
-    for (Snapshot state = system_; records.size() < marks_.size();) {
+    for (Snapshot state = system_; records.size() < comparisons_.size();) {
       const std::size_t done = records.size();
       simulate(model_, Snapshot(state), open, poison, [&](Simulation& simulation) {
         records.resize(done);
-        for (bool is_cut = false; !is_cut && records.size() < marks_.size();) {
-          const Mark& mark = marks_[records.size()];
-          for (std::int64_t step = simulation.step() + 1; step <= mark.step; ++step)
+        for (bool restarts = false; !restarts && records.size() < comparisons_.size();) {
+          const Comparison& comparison = comparisons_[records.size()];
+          for (std::int64_t step = simulation.step() + 1; step <= comparison.step; ++step)
             simulation.advance(step, true);
           records.push_back(record_of(simulation));
-          is_cut = mark.is_cut;
+          restarts = comparison.restarts;
         }
         state = owned_copy(simulation.capture());
       });
@@ -125,7 +128,7 @@ class Runs {
     return records;
   }
 
-  // Where two runs first part; empty if they do not.
+  // Says where two runs first differ; empty if they do not.
   std::string difference(const std::vector<Record>& one, const std::vector<Record>& other) const {
     const auto [ours, theirs] = std::ranges::mismatch(one, other);
     if (ours == one.end()) return "";
@@ -136,12 +139,12 @@ class Runs {
       if ((found == theirs->end() || found->second != bits) && ++count <= 3)
         names += (count > 1 ? ", " : "") + name;
     }
-    const Mark& mark = marks_[ours - one.begin()];
-    return fmt::format("by step {}, in {}, the runs differ in {}{}", mark.step, describe(mark.stage), names,
-                       count > 3 ? " and more" : "");
+    const Comparison& comparison = comparisons_[ours - one.begin()];
+    return fmt::format("by step {}, in {}, the runs differ in {}{}", comparison.step,
+                       describe(comparison.stage), names, count > 3 ? " and more" : "");
   }
 
-  std::int64_t steps() const { return marks_.back().step - marks_.front().step; }
+  std::int64_t steps() const { return comparisons_.back().step - comparisons_.front().step; }
 
  private:
   std::string describe(std::size_t stage) const {
@@ -154,11 +157,12 @@ class Runs {
 
   Model model_;
   const Snapshot& system_;
-  std::vector<Mark> marks_;
+  std::vector<Comparison> comparisons_;
 };
 
 // Empty if the split run has the unbroken one's bits.
-std::string split_failure(const Runs& runs, const OpenDevice& open, const std::vector<Record>& unbroken) {
+std::string split_failure(const ShortRuns& runs, const OpenDevice& open,
+                          const std::vector<Record>& unbroken) {
   std::string seen;
   try {
     seen = runs.difference(unbroken, runs.split(open));
@@ -174,7 +178,8 @@ std::string split_failure(const Runs& runs, const OpenDevice& open, const std::v
   return seen + ". Likely cause: undeclared state. Every member that a hook changes must be named in `state`";
 }
 
-// On the host alone, so that whoever watches the running kernel sees what `load` and `prepare` call.
+// Runs each integrator's `load` and `prepare` on the host, so that a call there to the C library's math
+// functions is traced to its kernel.
 void prepare_integrators(const Model& model, int dimensions) {
   for (const StageSpec& stage : model.stages) {
     for (const Setting& settings : stage.integrators) {
@@ -194,50 +199,50 @@ Result result_of(const char* check, const std::string& failure, std::string succ
           failure.empty() ? std::move(success) : failure};
 }
 
-Result compare_devices(const TestInput& subject, const Runs& runs, const std::vector<Record>& on_cpu) {
+Result compare_devices(const TestInput& input, const ShortRuns& runs, const std::vector<Record>& on_cpu) {
   constexpr const char* check = "CPU against GPU";
-  if (!subject.open_gpu) return {"all stages", check, Outcome::skipped, "no GPU is in use"};
+  if (!input.open_gpu) return {"all stages", check, Outcome::skipped, "no GPU is in use"};
   try {
-    const std::vector<Record> on_gpu = runs.unbroken(subject.open_gpu);
+    const std::vector<Record> on_gpu = runs.unbroken(input.open_gpu);
     if (const std::string seen = runs.difference(on_cpu, on_gpu); !seen.empty()) {
       return result_of(check, seen +
                                   ". Likely cause: std::exp or the like in place of perdure::math's, a CUDA "
                                   "intrinsic, or a conversion out of range");
     }
-    const std::string failure = split_failure(runs, subject.open_gpu, on_gpu);
+    const std::string failure = split_failure(runs, input.open_gpu, on_gpu);
     return result_of(check, failure.empty() ? "" : "in a split run on the GPU, " + failure);
   } catch (const Instability& failure) {
     return result_of(check, fmt::format("only on the GPU, {}", failure.what()));
   }
 }
 
-void compare_runs(const TestInput& subject, const Model& model, const char* remark, const OnResult& tell) {
-  const Runs runs(model, subject.system);
-  const std::vector<Record> on_cpu = runs.unbroken(subject.open_cpu);
-  tell(result_of("split run", split_failure(runs, subject.open_cpu, on_cpu),
-                 fmt::format("{} steps{}", runs.steps(), remark)));
-  tell(compare_devices(subject, runs, on_cpu));
+void compare_runs(const TestInput& input, const Model& model, const char* remark, const OnResult& on_result) {
+  const ShortRuns runs(model, input.system);
+  const std::vector<Record> on_cpu = runs.unbroken(input.open_cpu);
+  on_result(result_of("split run", split_failure(runs, input.open_cpu, on_cpu),
+                      fmt::format("{} steps{}", runs.steps(), remark)));
+  on_result(compare_devices(input, runs, on_cpu));
 }
 
 }  // namespace
 
-void check_runs(const TestInput& subject, const OnResult& tell) {
-  const SystemView system(subject.system);
-  Model model = shortened(subject);
+void check_runs(const TestInput& input, const OnResult& on_result) {
+  const SystemView system(input.system);
+  Model model = shortened(input);
   prepare_integrators(model, system.box.dimensions);
   try {
     try {
-      compare_runs(subject, model, "", tell);
+      compare_runs(input, model, "", on_result);
     } catch (const Instability& failure) {
       if (model.stages.size() < 2 || failure.step < model.start_step + model.stages[0].steps) throw;
       limit_later_forces(model, system);
-      compare_runs(subject, model, ", with forces limited after the first stage, as it blew up otherwise",
-                   tell);
+      compare_runs(input, model, ", with forces limited after the first stage, as it blew up otherwise",
+                   on_result);
     }
   } catch (const Instability& failure) {
-    tell(result_of("short run", failure.what()));
+    on_result(result_of("short run", failure.what()));
   } catch (const Corruption& failure) {
-    tell(result_of("short run", failure.what()));
+    on_result(result_of("short run", failure.what()));
   }
 }
 

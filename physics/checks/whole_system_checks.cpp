@@ -1,3 +1,5 @@
+// Checks a force that has loops of its own, such as EAM, by moving all the particles.
+
 #include "physics/checks/entry_checks.hpp"
 #include "physics/checks/test_run.hpp"
 #include "physics/neighbors/crowding.hpp"
@@ -17,33 +19,33 @@ Model alone(const Model& whole, const Force& force, int stage) {
   return model;
 }
 
-class Shaker {
+class WholeSystemChecker {
  public:
-  Shaker(const TestInput& subject, Model model)
+  WholeSystemChecker(const TestInput& input, Model model)
       : model_(std::move(model)),
-        open_(subject.open_gpu ? subject.open_gpu : subject.open_cpu),
-        start_(configuration_of(subject.system)),
+        open_(input.open_gpu ? input.open_gpu : input.open_cpu),
+        start_(configuration_of(input.system)),
         spacing_(mean_spacing(start_.box, start_.size())) {}
 
-  // From a jolted start, since a perfect lattice has no forces; and with the forces, so that their work adds
-  // up.
+  // The particles are first displaced at random, since a perfect lattice has no forces. Then each moves along
+  // its force, so that their work adds up.
   Slope slope(int line) const {
-    Configuration jolted = start_;
-    for (std::size_t i = 0; i < jolted.size(); ++i) {
-      const Vec3 jolt =
+    Configuration displaced = start_;
+    for (std::size_t i = 0; i < displaced.size(); ++i) {
+      const Vec3 shift =
           random_direction(Noise(0, line, static_cast<std::uint32_t>(i)), 0, start_.box.dimensions);
-      jolted.positions[i] += 0.03 * spacing_ * within_box(jolt.as<double>());
+      displaced.positions[i] += 0.03 * spacing_ * within_box(shift.as<double>());
     }
-    std::vector<Vec3d> direction = measure(jolted).forces;
+    std::vector<Vec3d> direction = measure(displaced).forces;
     for (Vec3d& part : direction) part = within_box(part == Vec3d{} ? part : part / norm(part));
 
     const auto along = [&](double offset) {
-      Configuration moved = jolted;
+      Configuration moved = displaced;
       for (std::size_t i = 0; i < moved.size(); ++i) moved.positions[i] += offset * direction[i];
       const Measurement found = measure(moved);
-      Reading reading{found.energy, 0};
-      for (std::size_t i = 0; i < moved.size(); ++i) reading.force += dot(found.forces[i], direction[i]);
-      return reading;
+      LineSample sample{found.energy, 0};
+      for (std::size_t i = 0; i < moved.size(); ++i) sample.force += dot(found.forces[i], direction[i]);
+      return sample;
     };
     Slope found = slope_of({along, spacing_ / 4, 0});
     found.place = "a move of all particles along their forces";
@@ -56,7 +58,7 @@ class Shaker {
     std::vector<Vec3d> forces;
   };
 
-  // No part along an axis that a particle could leave.
+  // Drops the parts along axes that are not periodic, where a particle could leave the box.
   Vec3d within_box(Vec3d move) const {
     const Box& box = start_.box;
     return box.to_cartesian(product(box.to_fractions(move), box.periodic.as<double>()));
@@ -81,12 +83,12 @@ class Shaker {
 
 }  // namespace
 
-std::vector<Result> check_whole_system(const TestInput& subject, const Force& force, int stage) {
-  const Shaker shaker(subject, alone(subject.model, force, stage));
+std::vector<Result> check_whole_system(const TestInput& input, const Force& force, int stage) {
+  const WholeSystemChecker checker(input, alone(input.model, force, stage));
   try {
     std::vector<Slope> slopes(lines);
-    for (int line = 0; line < lines; ++line) slopes[line] = shaker.slope(line);
-    return {finite_result(""), judge_slopes(slopes, "force")};
+    for (int line = 0; line < lines; ++line) slopes[line] = checker.slope(line);
+    return {finite_result(""), summarise_slopes(slopes, "force")};
   } catch (const Instability&) {
     return {finite_result("positions near the system's")};
   } catch (const Corruption& failure) {

@@ -4,7 +4,7 @@
 
 namespace perdure::library {
 
-// For a potential that is finite at r = 0. Particles on one spot have no direction to be pushed in.
+// r and 1/r for a potential that is finite at r = 0. There `inverse` is 0, since the force has no direction.
 struct Distance {
   Real r, inverse;
 

@@ -1,4 +1,4 @@
-// Formulas for bonds, angles and particles whose force is not the whole slope of their energy.
+// Refuses formulas for bonds, angles and particles whose energy jumps, since a jump exerts no force.
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ namespace {
       force.entry_count() > 1 ? "for " + force.subject(entry) + ", " : "", where));
 }
 
-// Angles are looked at evenly, and lengths evenly in their logarithm.
+// Angles are sampled evenly, and lengths evenly in their logarithm.
 void check_term_formula(const KernelForce& force, std::size_t entry, const Box& box) {
   const bool is_bond = force.type().family == Family::bond;
   const formula::Program& program =

@@ -1,4 +1,4 @@
-// What a run would silently leave out, or would have to guess.
+// Refuses a model whose run would silently leave something out, or would have to guess.
 
 #include <algorithm>
 
@@ -57,10 +57,11 @@ void require_forces_on_terms(const Model& model, const SystemView& system, const
       for (const Setting& name : chosen ? chosen->list() : std::vector<Setting>())
         has_force[type_named(name, terms.type_names)] = true;
     }
-    const auto idle = std::ranges::find_if(terms.types, [&](std::uint32_t type) { return !has_force[type]; });
-    if (idle == terms.types.end()) continue;
+    const auto left_out =
+        std::ranges::find_if(terms.types, [&](std::uint32_t type) { return !has_force[type]; });
+    if (left_out == terms.types.end()) continue;
     model.system.refuse(fmt::format("no force acts on the {} of type {}; add a [[force]] for them, or {}",
-                                    term_names[k], in_quotes(terms.type_names[*idle]),
+                                    term_names[k], in_quotes(terms.type_names[*left_out]),
                                     how_to_ignore(term_names[k])));
   }
 }

@@ -2,7 +2,8 @@
 
 #include "physics/step/stage.hpp"
 
-// Refusals (exit 2) that need the system, the forces and the stages together.
+// These refuse a model that is well formed, but would not do what its author expects. Each needs the system,
+// the forces and the stages together.
 namespace perdure::engine {
 
 // A key that is valid, but changes nothing.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the keys that a sweep would vary in vain.
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -10,7 +12,8 @@
 namespace perdure::engine {
 
 // Some keys are harmless in one run, or only show in its files, and yet move no particle. For such a key,
-// given as its parts, this says why; otherwise it is empty. It makes the system only if it needs it.
+// given as the parts of its path, this says why; for any other it returns an empty string. It builds the
+// system only if it needs it.
 std::string why_sweeping_has_no_effect(const std::vector<std::string>& key, const Model& model,
                                        const std::function<Snapshot()>& make_system);
 

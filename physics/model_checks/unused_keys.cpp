@@ -46,7 +46,7 @@ class ForceKeys {
   }
 
   // A key beside `kind`, or beside a stage's `params`, that no type falls back on.
-  void refuse_outranked(const Setting& table) const {
+  void refuse_overridden_everywhere(const Setting& table) const {
     for (const Setting& shared : table.entries()) {
       if (is_read(table, shared.name())) continue;
       refuse_as_unused(shared, mixes() ? "`params` and `mixing` give every pair of types a value of its own"
@@ -54,7 +54,7 @@ class ForceKeys {
     }
   }
 
-  void refuse_idle_mixing() const {
+  void refuse_unused_mixing() const {
     if (!mixes()) return;
     std::vector<std::string> keys = with_parameters({}, type_);
     const auto has_own_cutoff = [&](const std::string& name) { return pair_has(own_, name, name, "cutoff"); };
@@ -105,7 +105,7 @@ class ForceKeys {
   std::vector<std::string> names_;  // of the types that it has parameters for
 };
 
-// Built-in kernels drop it. A user's may have a use for it, as for a magnetic field.
+// In two dimensions, built-in kernels ignore a vector's z. A user's may read it, as for a magnetic field.
 void refuse_z_components(const KernelType& type, const Setting& table) {
   if (!type.source_file.empty() || table.kind() != Setting::Kind::table) return;
   for (const Parameter& parameter : type.parameters) {
@@ -132,7 +132,7 @@ bool has_charges(const Model& model, const SystemView& system) {
                              [](const Setting& type) { return type.find("charge").has_value(); });
 }
 
-void refuse_idle_force(Force& force, const Model& model, const SystemView& system) {
+void refuse_force_without_effect(Force& force, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   if (!has_charges(model, system) && force.type().source_file.empty() &&
       holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
@@ -152,8 +152,8 @@ void refuse_pressure_on_fixed_axis(const Integrator& integrator, const Setting& 
   }
 }
 
-// Orientations are floats.
-void refuse_lost_turns(const Setting& integrator, double dt) {
+// Orientations are floats, so a very small turn does not change them.
+void refuse_rotation_below_precision(const Setting& integrator, double dt) {
   const auto given = integrator.find("rotational_diffusion");
   if (!given) return;
   const bool is_ramp = given->kind() == Setting::Kind::table;
@@ -178,8 +178,8 @@ void refuse_friction_without_inertia(const Stage& stage, const Model& model, con
 }
 
 // A minimiser brings the particles to rest, and plain dynamics would go on from there.
-void refuse_lost_temperature(const Model& model, const SystemView& system, const ForceField& field,
-                             const std::deque<Stage>& stages) {
+void refuse_discarded_temperature(const Model& model, const SystemView& system, const ForceField& field,
+                                  const std::deque<Stage>& stages) {
   const auto temperature = model.system.find("temperature");
   if (!temperature || temperature->real() == 0 || stages.size() < 2 || system.snapshot.stage >= 1) return;
   const auto minimises = [](const Integrator& one) { return one.type().integrator.stage_is_done != nullptr; };
@@ -208,12 +208,12 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     }
     const ForceKeys keys(*force, system);
     for (const Setting& table : tables) {
-      keys.refuse_outranked(table);
+      keys.refuse_overridden_everywhere(table);
       if (checks_z) refuse_z_components(force->type(), table);
     }
     if (model.is_trial) continue;
-    keys.refuse_idle_mixing();
-    refuse_idle_force(*force, model, system);
+    keys.refuse_unused_mixing();
+    refuse_force_without_effect(*force, model, system);
   }
   if (model.is_trial) return;
   for (const Stage& stage : stages) {
@@ -221,11 +221,11 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
       if (checks_z) refuse_z_components(stage.integrators[place].type(), stage.spec.integrators[place]);
       refuse_pressure_on_fixed_axis(stage.integrators[place], stage.spec.integrators[place]);
       if (stage.integrators[place].type().source_file.empty())
-        refuse_lost_turns(stage.spec.integrators[place], stage.spec.dt);
+        refuse_rotation_below_precision(stage.spec.integrators[place], stage.spec.dt);
     }
     refuse_friction_without_inertia(stage, model, system, field);
   }
-  refuse_lost_temperature(model, system, field, stages);
+  refuse_discarded_temperature(model, system, field, stages);
 }
 
 }  // namespace perdure::engine

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// The bending energy of a worm-like chain.
 struct CosineAngle {
   static constexpr auto name = "cosine_angle";
   static constexpr auto summary = "U = k (1 - cos(theta - theta0)), which by default is k (1 + cos theta)";

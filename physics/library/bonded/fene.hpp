@@ -4,7 +4,8 @@
 
 namespace perdure::library {
 
-// The attractive part alone: Kremer and Grest's model adds wca between all beads.
+// The finitely extensible spring, without a repulsive part: Kremer and Grest's model adds wca between all
+// beads.
 struct Fene {
   static constexpr auto name = "fene";
   static constexpr auto summary = "U = -(k/2) r_max^2 log(1 - (r/r_max)^2), with no repulsive part";
@@ -23,7 +24,7 @@ struct Fene {
 
   HD PairTerm operator()(Real r2) const {
     const Real slack = math::fma(-r2, inverse_r_max2, Real{1});
-    // It keeps its direction, for a force_limit to clamp.
+    // The force keeps its sign, so that a force_limit can clamp it.
     if (slack <= 0) return {.energy = INFINITY, .force_over_r = -INFINITY};
     return {.energy = -0.5f * k * r_max * r_max * math::log(slack),
             .force_over_r = -k * math::reciprocal(slack)};

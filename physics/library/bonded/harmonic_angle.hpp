@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// A spring on the angle between two bonds.
 struct HarmonicAngle {
   static constexpr auto name = "harmonic_angle";
   static constexpr auto summary = "U = (k/2) (theta - theta0)^2";

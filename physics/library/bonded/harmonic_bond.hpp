@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// A Hookean spring between two particles.
 struct HarmonicBond {
   static constexpr auto name = "harmonic_bond";
   static constexpr auto summary = "U = (k/2) (r - r0)^2";

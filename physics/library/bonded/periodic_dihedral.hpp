@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// One term of a cosine series in the dihedral angle.
 struct PeriodicDihedral {
   static constexpr auto name = "periodic_dihedral";
   static constexpr auto summary = "U = k (1 + cos(n phi - phi0)), where phi is 0 for cis";

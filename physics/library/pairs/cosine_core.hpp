@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// A soft repulsion that stays finite at r = 0, for pushing overlapping particles apart.
 struct CosineCore {
   static constexpr auto name = "cosine_core";
   static constexpr auto summary = "U = a (1 + cos(pi r / cutoff))";

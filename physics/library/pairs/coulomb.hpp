@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// Coulomb's law, simply cut off.
 struct Coulomb {
   static constexpr auto name = "coulomb";
   static constexpr auto summary = "U = C q1 q2 / (dielectric r), with the constant C of the config's units";

@@ -34,13 +34,13 @@ struct Dpd {
   HD PairTerm operator()(const Pair& pair) const {
     const Distance distance(pair.r2);
     const Real w = (cutoff - distance.r) * inverse_cutoff;
-    const Real parting_speed =
+    const Real radial_speed =
         dot(pair.first.velocity() - pair.second.velocity(), pair.separation) * distance.inverse;
     Real noise = noise_width * (pair.noise().uniform(0) - 0.5f);
     // A weight scales the friction, and so the noise's variance.
     if (pair.weight != 1 && balances_weights) noise /= math::sqrt(pair.weight);
     return {.energy = 0.5f * a * cutoff * w * w,
-            .force_over_r = w * (a - gamma * w * parting_speed + noise) * distance.inverse};
+            .force_over_r = w * (a - gamma * w * radial_speed + noise) * distance.inverse};
   }
 };
 

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// The Gaussian core model.
 struct Gaussian {
   static constexpr auto name = "gaussian";
   static constexpr auto summary = "U = epsilon exp(-r^2 / (2 sigma^2))";

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// Soft spheres that repel like springs while they overlap.
 struct HarmonicCore {
   static constexpr auto name = "harmonic_core";
   static constexpr auto summary = "U = (epsilon/2) (1 - r/sigma)^2, for r < sigma";

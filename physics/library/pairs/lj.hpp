@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// The Lennard-Jones 12-6 potential.
 struct LennardJones {
   static constexpr auto name = "lj";
   static constexpr auto summary = "U = 4 epsilon ((sigma/r)^12 - (sigma/r)^6)";

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// The Lennard-Jones potential with any two exponents.
 struct Mie {
   static constexpr auto name = "mie";
   static constexpr auto summary = "U = n/(n - m) (n/m)^(m/(n - m)) epsilon ((sigma/r)^n - (sigma/r)^m)";

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// Morse's potential.
 struct Morse {
   static constexpr auto name = "morse";
   static constexpr auto summary = "U = epsilon (exp(-2 alpha (r - r0)) - 2 exp(-alpha (r - r0)))";

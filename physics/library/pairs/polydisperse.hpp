@@ -5,14 +5,14 @@
 
 namespace perdure::library {
 
-// What kernels share whose sigma is the mean of the two particles' diameters.
+// The base of the kernels whose sigma is the mean of the two particles' diameters.
 struct Polydisperse {
   Real epsilon;
   Real largest_diameter;
 
   HD static Real sigma(const Pair& pair) { return 0.5f * (pair.first.diameter() + pair.second.diameter()); }
 
-  // `reach` is in units of sigma.
+  // Notes the largest diameter, and checks that the cutoff allows for it. `reach` is in units of sigma.
   void fit_largest_pair(const KernelSetup& setup, double reach) {
     largest_diameter = static_cast<Real>(setup.largest_diameter);
     const double needed = reach * largest_diameter;

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// A screened Coulomb potential.
 struct Yukawa {
   static constexpr auto name = "yukawa";
   static constexpr auto summary = "U = a exp(-kappa r) / r";
