@@ -7,6 +7,7 @@
 #include "io/config/system_spec.hpp"
 #include "io/config/toml.hpp"
 #include "io/formats/reader_support.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "runtime/os/duration.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/recovery/tuned.hpp"
@@ -114,6 +115,7 @@ StageSpec read_stage(const Setting& table) {
 
 Model read_model(const Setting& root) {
   Model model;
+  model.potential_reader = &potential_files();
   if (const auto seed = root.find("seed"))
     model.seed = static_cast<std::uint64_t>(seed->integer_in(0, INT64_MAX));
   if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
