@@ -15,9 +15,9 @@ namespace perdure::engine {
 namespace {
 
 std::atomic<bool> bar_is_shown = false;
-thread_local const char* speaker_name = nullptr;
+thread_local const char* prefix_of_thread = nullptr;
 
-void offer(int file, std::string_view text) {
+void write_if_ready(int file, std::string_view text) {
   while (!text.empty()) {
     pollfd ready{file, POLLOUT, 0};
     if (poll(&ready, 1, 0) != 1 || (ready.revents & POLLOUT) == 0) return;
@@ -27,13 +27,14 @@ void offer(int file, std::string_view text) {
   }
 }
 
-// In one write where it fits, so that the lines of several ranks do not mingle.
-void offer_line(int file, FixedText prefix, std::string_view line) {
+// A line goes out in one write where it fits, so that the lines of several ranks do not mix.
+void write_line(int file, FixedText prefix, std::string_view line) {
   redraw("");
-  if (speaker_name != nullptr) prefix.add("%s: ", speaker_name);
+  if (prefix_of_thread != nullptr) prefix.add("%s: ", prefix_of_thread);
   if (line.size() < PIPE_BUF / 2)
-    return offer(file, prefix.add("%.*s\n", int(line.size()), line.data()).view());
-  for (const std::string_view part : {prefix.view(), line, std::string_view("\n")}) offer(file, part);
+    return write_if_ready(file, prefix.add("%.*s\n", int(line.size()), line.data()).view());
+  for (const std::string_view part : {prefix.view(), line, std::string_view("\n")})
+    write_if_ready(file, part);
 }
 
 }  // namespace
@@ -68,20 +69,20 @@ std::string count_of(std::size_t count, const char* noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-void say(std::string_view line) { offer_line(STDOUT_FILENO, {}, line); }
+void say(std::string_view line) { write_line(STDOUT_FILENO, {}, line); }
 
 void complain(std::string_view kind, std::string_view line) {
-  offer_line(STDERR_FILENO, FixedText().add("perdure: %.*s: ", int(kind.size()), kind.data()), line);
+  write_line(STDERR_FILENO, FixedText().add("perdure: %.*s: ", int(kind.size()), kind.data()), line);
 }
 
-LogPrefix::LogPrefix(const char* name) : outer_(std::exchange(speaker_name, name)) {}
-LogPrefix::~LogPrefix() { speaker_name = outer_; }
-const char* LogPrefix::current() { return speaker_name; }
+LogPrefix::LogPrefix(const char* name) : outer_(std::exchange(prefix_of_thread, name)) {}
+LogPrefix::~LogPrefix() { prefix_of_thread = outer_; }
+const char* LogPrefix::current() { return prefix_of_thread; }
 
 void redraw(std::string_view bar) {
   if (!bar_is_shown.exchange(!bar.empty()) && bar.empty()) return;
-  offer(STDOUT_FILENO,
-        FixedText().add("\r%.*s\x1b[K", int(bar.size()), bar.empty() ? "" : bar.data()).view());
+  write_if_ready(STDOUT_FILENO,
+                 FixedText().add("\r%.*s\x1b[K", int(bar.size()), bar.empty() ? "" : bar.data()).view());
 }
 
 }  // namespace perdure::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+// Messages on standard output and standard error, in ways that are safe in a signal handler.
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -23,13 +25,13 @@ std::string duration_text(double seconds);
 std::string size_text(double bytes);                        // "1.5 GiB"
 std::string count_of(std::size_t count, const char* noun);  // "1 point", "2 points"
 
-// A log must never hold up or end a run: these drop what a closed or full one does not take.
+// A log must never hold up or end a run, so these drop whatever a closed or full stream does not take.
 // They allocate nothing and take no lock.
 void say(std::string_view line);                              // on standard output
 void complain(std::string_view kind, std::string_view line);  // "perdure: <kind>: <line>" on standard error
 void redraw(std::string_view bar);                            // on a terminal; the next line replaces it
 
-// While one lives, its thread's lines carry this name: that of a point of a sweep.
+// While this object lives, each line from its thread begins with the name, such as that of a sweep's point.
 class LogPrefix {
  public:
   explicit LogPrefix(const char* name);  // may be null

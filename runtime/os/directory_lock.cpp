@@ -66,7 +66,7 @@ DirectoryLock::DirectoryLock(const files::Path& directory, std::chrono::millisec
       continue;
     }
 
-    // A silent owner is waited for until it shows life, or its lease expires.
+    // If the lease has not been touched since the first look, the wait lasts until it is touched or expires.
     if (holder && !first_touch) first_touch = holder->touched;
     const bool is_silent = holder && holder->state == recent && holder->touched == first_touch;
     if (is_silent && stop_signal() != 0)

@@ -9,12 +9,13 @@
 
 namespace perdure::engine {
 
-// One live process to a run directory: by the kernel's lock on the file `lock`, and by the lease
-// `lock.owner`.
+// Gives one process the sole use of a run directory. It holds both the operating system's lock on the file
+// `lock` and the lease `lock.owner`, which works between hosts.
 class DirectoryLock {
  public:
-  // Makes the directory and those two files if they are missing, and changes nothing else. Waits for a dying
-  // owner, and for a silent one's lease to expire; after that, exit 73 naming the owner.
+  // Makes the directory and those two files if they are missing, and changes nothing else. It waits
+  // `patience` for a live owner to end, or else for an untouched lease to expire. If the directory is still
+  // in use, it fails with exit 73 and names the owner.
   explicit DirectoryLock(const files::Path& directory,
                          std::chrono::milliseconds patience = std::chrono::seconds(3));
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// How the engine reports errors and warnings. An error is thrown with its message and its exit code.
+
 // fmt 9 doubts that nvcc has constexpr, and then does not compile as C++20.
 #ifdef __NVCC__
 #define FMT_USE_CONSTEXPR 1
@@ -14,7 +16,7 @@
 
 namespace perdure::engine {
 
-// Every ending but a fatal GPU error or a hang, which must not unwind.
+// Every error is thrown as one of these, except a fatal GPU error or a hang, which must not unwind the stack.
 class Failure : public std::runtime_error {
  public:
   Failure(Exit code, const std::string& message) : std::runtime_error(message), code_(code) {}
@@ -29,7 +31,7 @@ template <class... Args>
   throw Failure(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// For code that knows what is wrong but not how a process ends, such as all of physics/.
+// These serve code that knows what is wrong but chooses no exit code, such as all of physics/.
 template <class... Args>
 [[noreturn]] void refuse_input(fmt::format_string<Args...> format, Args&&... args) {
   fail(Exit::bad_input, format, std::forward<Args>(args)...);
@@ -50,6 +52,6 @@ void warn(std::string_view message);
 
 }  // namespace perdure::engine
 
-// For bugs, not bad input; stays on in release builds.
+// An assertion. It is for bugs, not for bad input, and stays on in release builds.
 #define PERDURE_CHECK(condition) \
   ((condition) ? void() : ::perdure::engine::fail_check(#condition, __FILE__, __LINE__))

@@ -89,7 +89,8 @@ void publish(const Path& target, std::string_view text);
 // Renames to "<path>.<label>", or "<path>.<label>-2" and so on if that is taken, durably. Returns the name.
 Path set_aside(const Path& path, std::string_view label);
 
-// While one lives, each operation of its thread (and each few megabytes of a long one) adds to `counter`.
+// Shows the watchdog that file work advances. While this object lives, each operation of its thread (and each
+// few megabytes of a long one) adds to `counter`.
 class ProgressScope {
  public:
   explicit ProgressScope(std::atomic<std::uint64_t>& counter);
@@ -100,7 +101,7 @@ class ProgressScope {
   std::atomic<std::uint64_t>* outer_;
 };
 
-// For operations that a library makes.
+// Adds to that counter, after a file operation that a library made.
 void note_progress();
 
 }  // namespace perdure::engine::files

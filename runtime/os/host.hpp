@@ -1,5 +1,7 @@
 #pragma once
 
+// The name of this machine, and how many of its cores and how much of its memory this process may use.
+
 #include <cstdint>
 #include <string>
 
@@ -7,15 +9,16 @@ namespace perdure::engine {
 
 std::string host_name();
 
-// Within the affinity mask, and this rank's share of the node, of the job and of the control group's quota.
+// Respects the affinity mask, and shares the cores of the node, the job and the control group among the
+// ranks.
 int usable_cores();
 
-// The most that this process could ever have beside the other ranks of its node, and what sets that bound.
+// The most memory that this process could have beside the other ranks of its node, and what sets that limit.
 struct MemoryLimit {
   std::uint64_t bytes;
   std::string source;
 };
-// `root` stands before /proc and /sys, for tests.
+// Tests give a `root` under which they have made up /proc and /sys.
 MemoryLimit host_memory_limit(const std::string& root = "");
 
 }  // namespace perdure::engine

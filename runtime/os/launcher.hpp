@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/device/gpu_choice.hpp"
+#include "runtime/os/environment.hpp"
 
 // What srun, mpirun and their like tell a process through its environment.
 namespace perdure::engine {

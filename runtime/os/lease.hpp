@@ -10,7 +10,7 @@
 // the kernel's locks do within one: a cluster's file system may lack those, or keep them for a dead node.
 namespace perdure::engine {
 
-// Somebody's lease, as it stands.
+// What a lease file says of the process that holds it.
 struct LeaseHolder {
   enum class State {
     alive,    // a process of this host that has the file open
@@ -36,10 +36,10 @@ std::string process_signature();
 
 class Lease {
  public:
-  // False if the file is there already. Otherwise it is ours until destruction; if another process takes it
-  // over, as from one that was suspended, this process exits with 73.
+  // Returns false if the file exists. Otherwise this process holds the lease until destruction; if another
+  // process takes it over, as from one that was suspended, this process exits with 73.
   bool take(const files::Path& path);
-  // The same in place of a dead process's, which is put back at destruction unless `commit` was called: a
+  // Replaces a dead process's lease. That is put back at destruction unless `commit` was called, so that a
   // start that is refused leaves the directory as it found it.
   bool take_from_dead(const files::Path& path);
   void commit();

@@ -43,14 +43,14 @@ void crashed(int signal) {
 
 class SpareStack {
  public:
-  SpareStack() : room_(256 * 1024) {
-    const stack_t stack{.ss_sp = room_.data(), .ss_flags = 0, .ss_size = room_.size()};
+  SpareStack() : memory_(256 * 1024) {
+    const stack_t stack{.ss_sp = memory_.data(), .ss_flags = 0, .ss_size = memory_.size()};
     sigaltstack(&stack, &before_);
   }
   ~SpareStack() { sigaltstack(&before_, nullptr); }
 
  private:
-  std::vector<char> room_;
+  std::vector<char> memory_;
   stack_t before_{};
 };
 
@@ -73,7 +73,7 @@ void die_with_loop() {
   if (getppid() == *loop) return;
   const auto gone = [loop] { return kill(*loop, 0) != 0 && errno == ESRCH; };
   if (gone()) fail(Exit::stopped, "the loop that started this engine (PERDURE_LOOP_PID={}) has ended", *loop);
-  // A wrapper stands between, and its death is all that the kernel would tell of.
+  // The parent is a wrapper, and Linux signals only the parent's death, so the loop has to be polled.
   std::thread([gone] {
     while (!gone()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
     std::raise(SIGKILL);

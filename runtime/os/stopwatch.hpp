@@ -1,5 +1,7 @@
 #pragma once
 
+// Elapsed time and the time of day, in seconds.
+
 #include <chrono>
 
 namespace perdure::engine {

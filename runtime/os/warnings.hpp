@@ -1,8 +1,10 @@
 #pragma once
 
+// Controls `warn`, which failure.hpp declares.
+
 namespace perdure::engine {
 
-// From now on `warn` says each thing once: for a command that sets up one model many times.
+// From now on each distinct warning is printed once. This suits a command that sets up one model many times.
 void drop_repeated_warnings();
 
 }  // namespace perdure::engine

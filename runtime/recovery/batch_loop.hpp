@@ -1,5 +1,8 @@
 #pragma once
 
+// The outer loop of a run. It advances the simulation in batches of steps, and between them writes the
+// outputs and calls the hooks. The time step itself is in physics/step/.
+
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -20,7 +23,7 @@ inline std::int64_t next_multiple(std::int64_t step, std::int64_t every) {
 
 inline bool is_multiple(std::int64_t step, std::int64_t every) { return every > 0 && step % every == 0; }
 
-// What the loop knows of the files.
+// The loop's view of the output files and the checkpoints.
 class RunOutputs {
  public:
   virtual ~RunOutputs() = default;
@@ -32,11 +35,13 @@ class RunOutputs {
   virtual double checkpoint_seconds() const = 0;  // about how long one takes
 };
 
-// Something that looks on between batches. The calls come in this order, and allocate nothing.
+// Code that runs between batches, such as the progress bar. The calls come in this order, and allocate
+// nothing.
 class BatchHook {
  public:
   virtual ~BatchHook() = default;
-  virtual std::int64_t next_stop(std::int64_t /*step*/) const { return never; }  // after `step`
+  // The first step after this one at which a batch must end.
+  virtual std::int64_t next_stop(std::int64_t /*step*/) const { return never; }
   virtual void before_batch(std::int64_t /*from*/, std::int64_t /*to*/) {}
   virtual bool wants_checkpoint(std::int64_t /*step*/) const { return false; }
   virtual void after_batch(std::int64_t /*step*/, bool /*checkpoint*/) {}  // may throw to hold outputs back
@@ -50,14 +55,14 @@ struct LoopSchedule {
   std::int64_t pause_step = never;  // the first checkpoint from this step on ends the loop
 };
 
-// Steps in batches of about a tenth of a second, cut wherever something is due.
+// A batch takes about a tenth of a second, and ends early wherever an output or a hook is due.
 class BatchLoop {
  public:
   enum class State { running, finished, signalled, out_of_time, paused };
 
   // The state at the stepper's present step must have a checkpoint already.
   BatchLoop(Stepper& stepper, RunOutputs& outputs, Watchdog& watchdog, LoopSchedule schedule,
-            std::vector<BatchHook*> duties);
+            std::vector<BatchHook*> hooks);
 
   // Once it is no longer `running`, a checkpoint of the present step has been handed to the outputs.
   State run_batch();
@@ -73,7 +78,7 @@ class BatchLoop {
   RunOutputs& outputs_;
   Watchdog& watchdog_;
   LoopSchedule schedule_;
-  std::vector<BatchHook*> duties_;
+  std::vector<BatchHook*> hooks_;
   std::int64_t batch_steps_ = 1;
   Stopwatch since_checkpoint_;
 };

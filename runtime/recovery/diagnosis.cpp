@@ -10,7 +10,7 @@ std::span<const PastAttempt> unsettled(const History& history) {
   return std::span(history.attempts).subspan(history.settled);
 }
 
-// A job that stopped in good order may come back to a mended node, so older failures are forgiven.
+// A job that stopped in good order may come back to a mended node, so older failures do not count.
 std::span<const PastAttempt> since_clean_ending(const History& history) {
   const auto clean =
       std::find_if(history.attempts.rbegin(), history.attempts.rend(), [](const PastAttempt& past) {
@@ -19,8 +19,8 @@ std::span<const PastAttempt> since_clean_ending(const History& history) {
   return {clean.base(), history.attempts.end()};
 }
 
-// Two strikes, and the next attempt takes another GPU.
-int strikes_against_gpu(const PastAttempt& attempt) {
+// Once a GPU's penalties add up to 2, the next attempt takes another GPU.
+int penalty_for_gpu(const PastAttempt& attempt) {
   if (attempt.outvoted) return 2;
   switch (attempt.ending) {
     case Ending::gpu_unavailable: return 2;
@@ -28,7 +28,7 @@ int strikes_against_gpu(const PastAttempt& attempt) {
     case Ending::gpu_error:
       if (attempt.site.hardware || !attempt.stepped) return 2;
       if (attempt.site.maybe_from_mps) return 1;
-      // A kernel stands accused, and another GPU is the better witness.
+      // A kernel is suspected, and a replay on another GPU best shows whether it has a bug.
       return !attempt.site.kernel.empty() && !attempt.not_reproduced ? 2 : 1;
     case Ending::unstable:
     case Ending::corruption: return attempt.not_reproduced ? 1 : 0;
@@ -50,7 +50,7 @@ std::optional<Replay> replay_needed(const History& history) {
     if (!replay) replay.emplace();
     replay->until = std::max(replay->until, attempt.site.last_step);
     if (attempt.ending != Ending::gpu_error) continue;
-    // Checking needs the GPU alone, which is too dear for every run that merely shared one error.
+    // Checking needs the GPU alone, which costs too much for every run that merely shared one error.
     replay->check_kernels = ++gpu_errors > 1 || !attempt.shared;
     replay->separate_buffers = attempt.separate_buffers;
     replay->neighbor_capacity = attempt.neighbor_capacity;
@@ -61,11 +61,11 @@ std::optional<Replay> replay_needed(const History& history) {
 
 std::vector<std::string> gpus_to_avoid(const History& history) {
   std::vector<std::string> avoid;
-  std::map<std::string, int> strikes;
+  std::map<std::string, int> penalties;
   for (const PastAttempt& attempt : since_clean_ending(history)) {
     const std::string& uuid = attempt.device.uuid;
-    const int more = strikes_against_gpu(attempt);
-    if (uuid.empty() || more == 0 || (strikes[uuid] += more) < 2) continue;
+    const int more = penalty_for_gpu(attempt);
+    if (uuid.empty() || more == 0 || (penalties[uuid] += more) < 2) continue;
     std::erase(avoid, uuid);
     avoid.push_back(uuid);
   }
@@ -122,7 +122,7 @@ Agreement compare(std::span<const PastFingerprint> earlier, std::uint64_t value)
   };
   if (earlier.empty() || std::any_of(earlier.begin(), earlier.end(), has(value))) return Agreement::agrees;
   return std::all_of(earlier.begin(), earlier.end(), has(earlier[0].value)) ? Agreement::disputed
-                                                                            : Agreement::hopeless;
+                                                                            : Agreement::all_differ;
 }
 
 }  // namespace perdure::engine

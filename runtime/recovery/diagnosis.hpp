@@ -8,11 +8,12 @@
 
 #include "runtime/recovery/history.hpp"
 
-// Hardware or software? Runs are deterministic, so a bug comes back at the same step and bad luck does not.
-// These are pure functions of the history, and all but the first two allocate nothing.
+// Decides whether a fault was the hardware's or a bug. Runs are deterministic, so a bug comes back at the
+// same step and a hardware fault does not. These are pure functions of the history, and all but the first two
+// allocate nothing.
 namespace perdure::engine {
 
-// Steps that the next attempt goes through with suspicion.
+// How the next attempt computes the steps of an earlier fault again, to see whether the fault comes back.
 struct Replay {
   std::int64_t until = 0;
   bool check_kernels = false;
@@ -23,7 +24,7 @@ struct Replay {
 };
 std::optional<Replay> replay_needed(const History& history);
 
-// UUIDs for DeviceRequest::avoid.
+// The UUIDs of the GPUs that have failed this run, for DeviceRequest::avoid.
 std::vector<std::string> gpus_to_avoid(const History& history);
 
 // Whether this GPU error, met before the replay was through, proves a bug in its kernel.
@@ -35,13 +36,13 @@ bool repeats(const History& history, Ending ending, std::int64_t step);
 // How often the process has died, by a GPU error, a crash, a hang or a kill, since the newest checkpoint.
 int deaths_without_progress(const History& history);
 
-// Multiplies the adaptive watchdog's time: work that timed out again and again may just be slow.
+// A factor for the watchdog's adaptive timeout, since work that timed out again and again may just be slow.
 double watchdog_patience(const History& history);
 
 enum class Agreement {
-  agrees,    // with some earlier attempt, or there is none
-  disputed,  // with one earlier result: a third computation decides
-  hopeless,  // with two that differ from each other too
+  agrees,      // with some earlier attempt, or there is none
+  disputed,    // by one earlier result, so a third computation decides
+  all_differ,  // with two earlier results, which differ from each other too
 };
 // `earlier` holds the fingerprints of one step.
 Agreement compare(std::span<const PastFingerprint> earlier, std::uint64_t value);

@@ -12,13 +12,13 @@
 
 namespace perdure::engine {
 
-FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* inquest)
-    : inquest_(inquest),
-      speaker_(LogPrefix::current()),
+FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* process_handler)
+    : process_handler_(process_handler),
+      log_prefix_(LogPrefix::current()),
       host_(host_name()),
       watchdog_(watchdog_seconds, [this](Activity activity, double seconds) { hang(activity, seconds); }) {
-  if (inquest_ != nullptr) {
-    inquest_->enrol(*this);
+  if (process_handler_ != nullptr) {
+    process_handler_->add(*this);
     return;
   }
   on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
@@ -26,8 +26,8 @@ FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultH
 }
 
 FaultHandler::~FaultHandler() {
-  if (inquest_ != nullptr) {
-    inquest_->leave(*this);
+  if (process_handler_ != nullptr) {
+    process_handler_->remove(*this);
     return;
   }
   on_crash({});
@@ -69,17 +69,17 @@ JournalEntry FaultHandler::last_entry(Ending ending, std::optional<int> exit, st
   return entry.text("message", message);
 }
 
-// If another attempt is under way, an ending may be its doing, and is no evidence against this one.
-void FaultHandler::look_for_bystanders(int exit) {
-  if (inquest_ == nullptr) return;
-  inquest_->open(exit);
-  inquest_->for_each(
+// If another attempt is under way, it may have caused the fault, which is then no evidence against this one.
+void FaultHandler::look_for_other_attempts(int exit) {
+  if (process_handler_ == nullptr) return;
+  process_handler_->begin_exit(exit);
+  process_handler_->for_each(
       [this](const FaultHandler& other) { shared_ = shared_ || (&other != this && other.is_open()); });
 }
 
-// Returns to the first caller alone; a later one waits for the exit that the first has set going.
+// Only the first caller returns. A later one waits for the first to end the process.
 void FaultHandler::claim_ending(int exit) {
-  if (inquest_ != nullptr) return watchdog_.exit_soon(exit);
+  if (process_handler_ != nullptr) return watchdog_.exit_soon(exit);
   if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
   if (!claimed_.exchange(true)) return watchdog_.exit_soon(exit);
   sleep(2);
@@ -91,13 +91,14 @@ void FaultHandler::record(const JournalEntry& entry) {
 }
 
 template <class AddFacts>
-void FaultHandler::record_for_bystanders(Ending ending, int exit, std::string_view message,
-                                         const AddFacts& add_facts) {
+void FaultHandler::record_for_other_attempts(Ending ending, int exit, std::string_view message,
+                                             const AddFacts& add_facts) {
   if (!shared_) return;
   FixedText news;
   news.add("ended with the process that it shared; %s reports: %.*s",
-           speaker_ != nullptr ? speaker_ : "another run", static_cast<int>(message.size()), message.data());
-  inquest_->for_each([&](FaultHandler& other) {
+           log_prefix_ != nullptr ? log_prefix_ : "another run", static_cast<int>(message.size()),
+           message.data());
+  process_handler_->for_each([&](FaultHandler& other) {
     if (&other == this) return;
     other.shared_ = true;
     other.record(add_facts(other.last_entry(ending, exit, news.view())));
@@ -106,7 +107,7 @@ void FaultHandler::record_for_bystanders(Ending ending, int exit, std::string_vi
 
 void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
   constexpr int restart = static_cast<int>(Exit::sticky);
-  look_for_bystanders(restart);
+  look_for_other_attempts(restart);
   if (shared_) {
     error.kernel.clear();
     error.step.reset();
@@ -115,7 +116,7 @@ void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
                        error.hardware, error.maybe_from_mps};
   const bool bug = replaying_ && blames_kernel(*history_, site, error.gpu.uuid, has_other_gpu_);
   const int exit = bug ? static_cast<int>(Exit::bug) : restart;
-  const int process_exit = inquest_ != nullptr ? restart : exit;
+  const int process_exit = process_handler_ != nullptr ? restart : exit;
   claim_ending(process_exit);
 
   FixedText message;
@@ -137,30 +138,30 @@ void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
         .flag("simulated", simulated);
   };
   record(with_facts(last_entry(Ending::gpu_error, exit, message.view(), error.step)));
-  record_for_bystanders(Ending::gpu_error, exit, message.view(), with_facts);
+  record_for_other_attempts(Ending::gpu_error, exit, message.view(), with_facts);
   _exit(process_exit);
 }
 
 void FaultHandler::hang(Activity activity, double seconds) {
   constexpr int exit = static_cast<int>(Exit::hang);
-  look_for_bystanders(exit);
+  look_for_other_attempts(exit);
   claim_ending(exit);
-  const LogPrefix speaker(speaker_);
+  const LogPrefix log_prefix(log_prefix_);
   FixedText message;
   message.add("hang: no progress for ").add_duration(seconds);
   message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
               name_of(activity), reached_.load(), host_.c_str());
   record(last_entry(Ending::hang, exit, message.view()));
-  record_for_bystanders(Ending::hang, exit, message.view(), std::identity());
+  record_for_other_attempts(Ending::hang, exit, message.view(), std::identity());
   complain("error", message.view());
   _exit(exit);
 }
 
 void FaultHandler::crash(int signal) {
-  look_for_bystanders(128 + signal);
+  look_for_other_attempts(128 + signal);
   const bool bug = !shared_ && has_seen_before(Ending::crash, batch_last_);
   const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
-  claim_ending(inquest_ != nullptr ? 128 + signal : exit);
+  claim_ending(process_handler_ != nullptr ? 128 + signal : exit);
   FixedText message;
   message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
               host_.c_str());
@@ -170,8 +171,8 @@ void FaultHandler::crash(int signal) {
   complain("error", message.view());
   const auto with_facts = [&](JournalEntry entry) { return entry.text("signal", signal_name(signal)); };
   record(with_facts(last_entry(Ending::crash, exit, message.view())));
-  record_for_bystanders(Ending::crash, exit, message.view(), with_facts);
-  if (bug && inquest_ == nullptr) _exit(exit);
+  record_for_other_attempts(Ending::crash, exit, message.view(), with_facts);
+  if (bug && process_handler_ == nullptr) _exit(exit);
 }
 
 }  // namespace perdure::engine

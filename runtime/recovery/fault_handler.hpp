@@ -10,19 +10,22 @@
 
 namespace perdure::engine {
 
-// Follows an attempt, and says and journals how it ended. While one lives it handles the endings that must
-// not unwind: fatal GPU errors, host crashes and hangs. Of several at once, the first is the one told.
+// Follows an attempt's progress, and prints and journals how it ended. While it lives, it handles the faults
+// that must not unwind the stack: fatal GPU errors, host crashes and hangs. If several come at once, it
+// reports the first.
 class FaultHandler final : public BatchHook {
  public:
-  // With an inquest, the process has other attempts: they get the ending too, and a restart takes them on.
-  explicit FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* inquest = nullptr);
+  // `process_handler` is given if the process runs other attempts too, which a fault then ends as well.
+  explicit FaultHandler(std::optional<double> watchdog_seconds,
+                        ProcessFaultHandler* process_handler = nullptr);
   ~FaultHandler() override;
 
   Watchdog& watchdog() { return watchdog_; }
 
-  // Endings before this are said but not journalled. Both must outlive the coroner.
+  // A fault before this call is printed but not journalled. The journal and the history must outlive the
+  // handler.
   void open(Journal& journal, const History& history, std::int64_t step, std::string sanitizer_command);
-  // The stepping thread asks it for its tuning when a GPU error ends the attempt.
+  // If a GPU error ends the attempt, the journal gets this stepper's tuning.
   void follow(const Stepper& stepper) { stepper_ = &stepper; }
   void set_has_other_gpu(bool has) { has_other_gpu_ = has; }
   // The steps of earlier faults have passed, so a fault from here on is a new one.
@@ -32,10 +35,11 @@ class FaultHandler final : public BatchHook {
   void after_batch(std::int64_t step, bool checkpoint) override;
 
   bool has_seen_before(Ending ending, std::int64_t step) const;
-  // The start of the last entry; without an exit code, the process goes on to a replay.
+  // Begins the attempt's last journal entry. Without an exit code, the process goes on to a replay.
   JournalEntry last_entry(Ending ending, std::optional<int> exit, std::string_view message,
                           std::optional<std::int64_t> fault_step = {}) const;
-  // The ending has been told. If clearing up hangs or crashes, the process leaves with this code.
+  // Call this once the ending is journalled. If clearing up hangs or crashes, the process leaves with this
+  // code.
   void close(Exit exit) { closed_with_ = static_cast<int>(exit); }
 
   [[noreturn]] void gpu_error(FatalGpuError error, bool simulated);
@@ -45,14 +49,15 @@ class FaultHandler final : public BatchHook {
 
  private:
   void hang(Activity activity, double seconds);
-  void look_for_bystanders(int exit);
+  void look_for_other_attempts(int exit);
   void claim_ending(int exit);
   void record(const JournalEntry& entry);
   template <class AddFacts>
-  void record_for_bystanders(Ending ending, int exit, std::string_view message, const AddFacts& add_facts);
+  void record_for_other_attempts(Ending ending, int exit, std::string_view message,
+                                 const AddFacts& add_facts);
 
-  ProcessFaultHandler* const inquest_;
-  const char* const speaker_;
+  ProcessFaultHandler* const process_handler_;
+  const char* const log_prefix_;
   const std::string host_;
   std::atomic<Journal*> journal_ = nullptr;
   const History* history_ = nullptr;

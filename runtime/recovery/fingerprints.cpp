@@ -28,7 +28,8 @@ std::span<const PastFingerprint> Fingerprints::earlier_at(std::int64_t step) con
 }
 
 void Fingerprints::after_batch(std::int64_t step, bool checkpoint) {
-  // Often while the attempt is young, since a short one loses little, and at under 1% of the time.
+  // They are frequent early in an attempt, so that even a short one leaves some, and cost under 1% of the
+  // time.
   const bool due =
       step - last_step_ >= 200 && since_last_.seconds() >= std::clamp(age_.seconds() / 8, 0.25, 60.0);
   if (due || checkpoint || !earlier_at(step).empty()) take();
@@ -43,32 +44,32 @@ void Fingerprints::take() {
   journal_.add(JournalEntry("fingerprint").number("step", step).hex("value", value));
 
   const Agreement agreement = compare(earlier_at(step), value);
-  if (agreement == Agreement::agrees) return outvote_dissenters(step, value);
+  if (agreement == Agreement::agrees) return outvote_others(step, value);
   const PastAttempt& other = history_.attempts[earlier_at(step).back().attempt - 1];
-  const bool hopeless = agreement == Agreement::hopeless;
+  const bool all_differ = agreement == Agreement::all_differ;
   throw FingerprintMismatch(
       fmt::format("mismatch at step {}: {} computes other bits than attempt {} did on {}{}", step, place_,
                   other.number, other.place(),
-                  hopeless
+                  all_differ
                       ? ", and three computations give three results. A kernel is not a pure function of "
                         "its declared state (try \"perdure test-kernels\"), or the hardware is broken"
                       : ""),
-      hopeless);
+      all_differ);
 }
 
-void Fingerprints::outvote_dissenters(std::int64_t step, std::uint64_t value) {
+void Fingerprints::outvote_others(std::int64_t step, std::uint64_t value) {
   while (true) {
     const auto earlier = earlier_at(step);
     const auto wrong = std::ranges::find_if(earlier, [&](const auto& past) { return past.value != value; });
     if (wrong == earlier.end()) return;
-    const PastAttempt& loser = history_.attempts[wrong->attempt - 1];
+    const PastAttempt& outvoted = history_.attempts[wrong->attempt - 1];
     const std::string message = fmt::format(
         "silent corruption: the mismatch at step {} is that of attempt {} on {}; two others agree, "
         "the last on {}, and the run goes on from their result",
-        step, loser.number, loser.place(), place_);
-    journal_.add(JournalEntry("outvoted").number("attempt", loser.number).text("message", message));
+        step, outvoted.number, outvoted.place(), place_);
+    journal_.add(JournalEntry("outvoted").number("attempt", outvoted.number).text("message", message));
     complain("warning", message);
-    std::erase_if(earlier_, [&](const PastFingerprint& past) { return past.attempt == loser.number; });
+    std::erase_if(earlier_, [&](const PastFingerprint& past) { return past.attempt == outvoted.number; });
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds silent corruption, by comparing hashes of the state between attempts that compute the same steps.
+
 #include <span>
 
 #include "runtime/recovery/batch_loop.hpp"
@@ -10,9 +12,9 @@ namespace perdure::engine {
 
 // Recomputed steps gave other bits than the first time. Exit 70, unless a third computation is to decide.
 struct FingerprintMismatch : Failure {
-  FingerprintMismatch(const std::string& message, bool hopeless)
-      : Failure(Exit::bug, message), hopeless(hopeless) {}
-  bool hopeless;  // this was the third
+  FingerprintMismatch(const std::string& message, bool all_differ)
+      : Failure(Exit::bug, message), all_differ(all_differ) {}
+  bool all_differ;  // three computations gave three results
 };
 
 // Journals a hash of the state now and then, and checks those of earlier attempts as their steps come again.
@@ -28,7 +30,7 @@ class Fingerprints final : public BatchHook {
 
  private:
   std::span<const PastFingerprint> earlier_at(std::int64_t step) const;
-  void outvote_dissenters(std::int64_t step, std::uint64_t value);
+  void outvote_others(std::int64_t step, std::uint64_t value);
 
   Stepper& stepper_;
   Journal& journal_;

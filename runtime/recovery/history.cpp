@@ -26,7 +26,7 @@ std::int64_t step(const Json& entry, const char* key = "step") {
 }
 
 // The next attempt may resume from a checkpoint that the journal missed, or from an older one than the last.
-void keep_until(PastAttempt& attempt, std::int64_t resumed) {
+void set_saved_step(PastAttempt& attempt, std::int64_t resumed) {
   const std::int64_t kept = std::max<std::int64_t>(resumed - attempt.first_step, 0);
   const std::int64_t journalled = attempt.saved - attempt.first_step;
   if (kept > journalled) attempt.saved_at = attempt.last_seen;
@@ -53,7 +53,7 @@ void begin_attempt(History& history, const Json& entry) {
   history.start_step = step(entry, "start_step");
   history.digest = resumed_digest;
   history.checkpoint_step = resumed_digest.empty() ? std::nullopt : std::optional(attempt.first_step);
-  if (!history.attempts.empty()) keep_until(history.attempts.back(), attempt.first_step);
+  if (!history.attempts.empty()) set_saved_step(history.attempts.back(), attempt.first_step);
   history.attempts.push_back(std::move(attempt));
 }
 
@@ -73,7 +73,7 @@ void end_attempt(History& history, const Json& entry) {
   if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
 }
 
-void acquit(History& history) {
+void mark_not_reproduced(History& history) {
   for (; history.settled + 1 < history.attempts.size(); ++history.settled) {
     PastAttempt& attempt = history.attempts[history.settled];
     attempt.not_reproduced = is_replayed(attempt.ending);
@@ -112,7 +112,7 @@ void take_entry(History& history, const Json& entry) {
   } else if (event == "inject") {
     history.injected.insert(text(entry, "fault"));
   } else if (event == "not_reproduced") {
-    acquit(history);
+    mark_not_reproduced(history);
   } else if (event == "outvoted") {
     outvote(history, entry.value("attempt", 0));
   } else if (event == "end") {

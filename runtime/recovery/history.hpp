@@ -1,5 +1,7 @@
 #pragma once
 
+// The past attempts of a run, as read from its journal.
+
 #include <cstdint>
 #include <iosfwd>
 #include <optional>
@@ -42,7 +44,7 @@ struct DeviceUsed {
   bool mps = false;
 };
 
-// Where an attempt's fault lay, and whose it may be.
+// Where an attempt's fault happened, and what may have caused it.
 struct FaultSite {
   std::int64_t first_step = 0, last_step = 0;
   std::string kernel;  // known only while kernels are checked; then the two steps are one
@@ -84,7 +86,7 @@ struct PastFingerprint {
   int attempt;
 };
 
-// What a journal says.
+// Everything that a run's journal records.
 struct History {
   std::vector<PastAttempt> attempts;
   std::size_t settled = 0;                    // the faults of this many attempts need no further replay
@@ -100,7 +102,8 @@ struct History {
   std::int64_t outputs_step = 0, outputs_checkpoint_step = 0;
   bool outputs_end_in_blow_up = false;
 
-  // Forgets what says nothing about an attempt that has this physics, and starts afresh or resumes.
+  // Forgets the faults and fingerprints that say nothing about a new attempt with this physics. `fresh` means
+  // that it starts without a checkpoint.
   void carry_over(const std::string& new_physics, bool fresh);
 };
 
@@ -108,7 +111,7 @@ struct History {
 History parse_history(std::istream& journal);
 // Empty if there is no such file; exit 74 if it cannot be read.
 History read_history(const std::string& path);
-// The same but for `fingerprints`, and many times quicker on a long journal.
+// The same, but it leaves `fingerprints` empty, and is many times quicker on a long journal.
 History skim_history(const std::string& path);
 
 }  // namespace perdure::engine

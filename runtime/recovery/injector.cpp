@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Injection::Kind;
 
-// What a GPU would have said.
+// The error that a GPU would have reported, for a run on the CPU.
 FatalGpuError simulated_error(GpuFault fault) {
   const auto error = [](int code, const char* name, const char* kernel) {
     return FatalGpuError{.code = code, .name = name, .call = "a rehearsal", .sticky = true, .kernel = kernel};
@@ -35,8 +35,8 @@ void crash_without_core() {
 }  // namespace
 
 Injector::Injector(const std::vector<Injection>& injections, const History& history, std::int64_t start_step,
-                   Victims victims)
-    : victims_(std::move(victims)) {
+                   Targets targets)
+    : targets_(std::move(targets)) {
   std::set<std::string> spent = history.injected;
   for (Injection injection : injections) {
     if (injection.step == start_step) ++injection.step;
@@ -55,16 +55,16 @@ std::int64_t Injector::next_stop(std::int64_t step) const {
 void Injector::before_batch(std::int64_t from, std::int64_t /*to*/) {
   for (const Injection& injection : pending_) {
     if (injection.step - 1 != from) continue;
-    victims_.coroner.watchdog().expect(Activity::file_work);
-    victims_.outputs.flush();
-    victims_.fingerprints.take();
-    const bool simulated = injection.kind <= Kind::stall && !victims_.device.is_gpu();
-    victims_.journal.add(JournalEntry("inject")
+    targets_.fault_handler.watchdog().expect(Activity::file_work);
+    targets_.outputs.flush();
+    targets_.fingerprints.take();
+    const bool simulated = injection.kind <= Kind::stall && !targets_.device.is_gpu();
+    targets_.journal.add(JournalEntry("inject")
                              .text("fault", injection.name)
                              .number("step", from)
                              .flag("simulated", simulated));
     complain("warning", FixedText().add("injecting %s", injection.name.c_str()).view());
-    victims_.coroner.watchdog().expect(Activity::stepping);
+    targets_.fault_handler.watchdog().expect(Activity::stepping);
     fire(injection);
   }
 }
@@ -77,14 +77,15 @@ void Injector::fire(const Injection& injection) {
     case Kind::stall: return fault_gpu(GpuFault::stall, injection.step);
     case Kind::kill: std::raise(SIGKILL); return;
     case Kind::crash: return crash_without_core();
-    case Kind::flip_exponent: return victims_.flip_bit(true);
-    case Kind::flip_low: return victims_.flip_bit(false);
+    case Kind::flip_exponent: return targets_.flip_bit(true);
+    case Kind::flip_low: return targets_.flip_bit(false);
   }
 }
 
 void Injector::fault_gpu(GpuFault fault, std::int64_t step) {
-  const double stall_seconds = std::min(victims_.coroner.watchdog().timeout(Activity::stepping) + 5, 120.0);
-  if (Gpu* gpu = as_gpu(victims_.device)) {
+  const double stall_seconds =
+      std::min(targets_.fault_handler.watchdog().timeout(Activity::stepping) + 5, 120.0);
+  if (Gpu* gpu = as_gpu(targets_.device)) {
     gpu->set_step(step);
     gpu->provoke(fault, stall_seconds);
     gpu->synchronize();
@@ -92,12 +93,12 @@ void Injector::fault_gpu(GpuFault fault, std::int64_t step) {
     std::this_thread::sleep_for(std::chrono::duration<double>(stall_seconds));
   } else {
     FatalGpuError error = simulated_error(fault);
-    if (victims_.replayer.checks_kernels()) {
+    if (targets_.replayer.checks_kernels()) {
       error.step = step;
     } else {
       error.kernel.clear();
     }
-    victims_.coroner.gpu_error(error, true);
+    targets_.fault_handler.gpu_error(error, true);
   }
 }
 

@@ -8,21 +8,22 @@
 
 namespace perdure::engine {
 
-// Commits the faults of --inject. Earlier writes are finished first, so that a rehearsal always goes alike.
+// Causes the faults that --inject asks for. Earlier writes are finished first, so that the result is
+// repeatable.
 class Injector final : public BatchHook {
  public:
-  struct Victims {
+  struct Targets {
     Device& device;
     RunOutputs& outputs;
     Journal& journal;
-    FaultHandler& coroner;
+    FaultHandler& fault_handler;
     Fingerprints& fingerprints;
     const Replayer& replayer;
     std::function<void(bool exponent)> flip_bit;
   };
 
   Injector(const std::vector<Injection>& injections, const History& history, std::int64_t start_step,
-           Victims victims);
+           Targets targets);
 
   std::int64_t next_stop(std::int64_t step) const override;
   void before_batch(std::int64_t from, std::int64_t to) override;
@@ -32,7 +33,7 @@ class Injector final : public BatchHook {
   void fault_gpu(GpuFault fault, std::int64_t step);
 
   std::vector<Injection> pending_;
-  Victims victims_;
+  Targets targets_;
 };
 
 }  // namespace perdure::engine

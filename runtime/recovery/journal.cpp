@@ -14,7 +14,7 @@
 namespace perdure::engine {
 namespace {
 
-constexpr std::size_t room_for_a_number = 32;
+constexpr std::size_t number_bytes_max = 32;
 constexpr std::size_t longest_text = 3000;  // so that one text cannot crowd out the keys after it
 
 // The length of the valid UTF-8 sequence of two bytes or more that begins the text, or 0.
@@ -60,7 +60,7 @@ void JournalEntry::put_number(std::int64_t value) {
 }
 
 bool JournalEntry::begin(std::string_view key) {
-  if (size_ + key.size() + room_for_a_number > line_.size()) return false;
+  if (size_ + key.size() + number_bytes_max > line_.size()) return false;
   put(",\"");
   put(key);
   put("\":");

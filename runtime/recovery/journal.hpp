@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes the journal, a run's record of its attempts, checkpoints and faults. history.hpp reads it.
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -44,7 +46,7 @@ class Journal {
   ~Journal();
 
   void add(const JournalEntry& entry);  // exit 74 if the line was lost
-  // For a process that is failing already. False if the line was lost.
+  // This is for a process that is failing already. It returns false if the line was lost.
   bool try_add(const JournalEntry& entry) noexcept;
 
  private:

@@ -9,19 +9,19 @@
 namespace perdure::engine {
 namespace {
 
-thread_local FaultHandler* coroner_of_thread = nullptr;
+thread_local FaultHandler* handler_of_thread = nullptr;
 
 }  // namespace
 
 ProcessFaultHandler::ProcessFaultHandler() {
   on_fatal_gpu_error([this](const FatalGpuError& error) {
-    open(static_cast<int>(Exit::sticky));
-    if (FaultHandler* coroner = nearest()) coroner->gpu_error(error, false);
+    begin_exit(static_cast<int>(Exit::sticky));
+    if (FaultHandler* handler = nearest()) handler->gpu_error(error, false);
     complain("error", describe(error));
   });
   on_crash([this](int signal) {
-    open(128 + signal);
-    if (FaultHandler* coroner = nearest()) coroner->crash(signal);
+    begin_exit(128 + signal);
+    if (FaultHandler* handler = nearest()) handler->crash(signal);
   });
 }
 
@@ -30,38 +30,39 @@ ProcessFaultHandler::~ProcessFaultHandler() {
   on_fatal_gpu_error({});
 }
 
-void ProcessFaultHandler::enrol(FaultHandler& coroner) {
-  for (std::atomic<FaultHandler*>& seat : coroners_) {
-    if (FaultHandler* nobody = nullptr; !seat.compare_exchange_strong(nobody, &coroner)) continue;
-    coroner_of_thread = &coroner;
+void ProcessFaultHandler::add(FaultHandler& handler) {
+  for (std::atomic<FaultHandler*>& slot : handlers_) {
+    if (FaultHandler* empty = nullptr; !slot.compare_exchange_strong(empty, &handler)) continue;
+    handler_of_thread = &handler;
     return;
   }
-  PERDURE_CHECK(!"there is a seat for every coroner");
+  PERDURE_CHECK(!"there is a slot for every fault handler");
 }
 
-void ProcessFaultHandler::leave(FaultHandler& coroner) {
-  coroner_of_thread = nullptr;
-  for (std::atomic<FaultHandler*>& seat : coroners_) {
-    if (seat == &coroner) seat = nullptr;
+void ProcessFaultHandler::remove(FaultHandler& handler) {
+  handler_of_thread = nullptr;
+  for (std::atomic<FaultHandler*>& slot : handlers_) {
+    if (slot == &handler) slot = nullptr;
   }
-  halt_if_open();  // its opener may have seen this coroner just now
+  halt_if_exiting();  // the thread that is ending the process may still use this handler
 }
 
-void ProcessFaultHandler::open(int exit) {
-  if (int opener = 0; opened_by_.compare_exchange_strong(opener, gettid()) || opener == gettid()) return;
-  sleep(10);  // the opener ends the process, unless it is stuck
+void ProcessFaultHandler::begin_exit(int exit) {
+  if (int exiting = 0; exiting_thread_.compare_exchange_strong(exiting, gettid()) || exiting == gettid())
+    return;
+  sleep(10);  // the first thread ends the process, unless it is stuck
   _exit(exit);
 }
 
-void ProcessFaultHandler::halt_if_open() const {
-  while (opened_by_ != 0) pause();
+void ProcessFaultHandler::halt_if_exiting() const {
+  while (exiting_thread_ != 0) pause();
 }
 
-// A writer's thread has no coroner of its own.
+// Prefers this thread's handler. A thread that writes files has none, and takes that of an open attempt.
 FaultHandler* ProcessFaultHandler::nearest() const {
-  FaultHandler* nearest = coroner_of_thread;
-  for_each([&](FaultHandler& coroner) {
-    if (nearest == nullptr || (coroner_of_thread == nullptr && coroner.is_open())) nearest = &coroner;
+  FaultHandler* nearest = handler_of_thread;
+  for_each([&](FaultHandler& handler) {
+    if (nearest == nullptr || (handler_of_thread == nullptr && handler.is_open())) nearest = &handler;
   });
   return nearest;
 }

@@ -7,38 +7,39 @@ namespace perdure::engine {
 
 class FaultHandler;
 
-// For a process that has several attempts, each on its own thread. What ends one without unwinding ends them
-// all, so the first coroner to meet such an ending opens the inquest and tells it in every journal.
-// It stands in for the coroners' own handlers, and must outlive them. Nothing here allocates or locks.
+// Handles crashes and fatal GPU errors for a process that runs several attempts, each on its own thread. Such
+// a fault ends them all, so the first FaultHandler to meet one writes it into every attempt's journal. This
+// object must outlive the FaultHandlers. Nothing here allocates or locks.
 class ProcessFaultHandler {
  public:
-  static constexpr int coroners_max = 256;
+  static constexpr int handlers_max = 256;
 
   ProcessFaultHandler();
   ProcessFaultHandler(const ProcessFaultHandler&) = delete;
   ~ProcessFaultHandler();
 
-  // On the attempt's thread.
-  void enrol(FaultHandler& coroner);
-  void leave(FaultHandler& coroner);
+  // Call these on the attempt's own thread.
+  void add(FaultHandler& handler);
+  void remove(FaultHandler& handler);
 
-  // Returns to the first thread alone. From then on no coroner is destroyed, and none begins a journal.
-  void open(int exit);
-  void halt_if_open() const;
+  // Only the first thread to call this returns. From then on no handler is destroyed, and none begins a
+  // journal.
+  void begin_exit(int exit);
+  void halt_if_exiting() const;
 
-  // Only once it is open.
+  // Safe only after begin_exit.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const std::atomic<FaultHandler*>& seat : coroners_) {
-      if (FaultHandler* coroner = seat) visit(*coroner);
+    for (const std::atomic<FaultHandler*>& slot : handlers_) {
+      if (FaultHandler* handler = slot) visit(*handler);
     }
   }
 
  private:
   FaultHandler* nearest() const;
 
-  std::array<std::atomic<FaultHandler*>, coroners_max> coroners_{};
-  std::atomic<int> opened_by_ = 0;  // a thread's id
+  std::array<std::atomic<FaultHandler*>, handlers_max> handlers_{};
+  std::atomic<int> exiting_thread_ = 0;  // a thread's id
 };
 
 }  // namespace perdure::engine

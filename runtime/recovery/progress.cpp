@@ -17,7 +17,7 @@ int terminal_width() {
   return size.ws_col > 0 ? size.ws_col : 80;
 }
 
-// The bar gives way to the text, which ends in the time left.
+// On a narrow terminal the bar shrinks first, since the text ends in the time left.
 void draw_bar(double share, std::string_view text, int width) {
   const int length = static_cast<int>(text.size());
   const int cells = std::min(20, width - length - 3);

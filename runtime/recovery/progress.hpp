@@ -4,7 +4,7 @@
 
 namespace perdure::engine {
 
-// Shows the step, the rate and the time left: a bar on a terminal, or ever rarer lines in a log.
+// Shows the step, the rate and the time left: a bar on a terminal, or lines at growing intervals in a log.
 class Progress final : public BatchHook {
  public:
   Progress(std::int64_t start_step, std::int64_t step, std::int64_t final_step, std::size_t particles);

@@ -7,14 +7,14 @@
 namespace perdure::engine {
 
 Replayer::Replayer(std::optional<Replay> replay, bool always_check, Device& device, Stepper& stepper,
-                   RunOutputs& outputs, Journal& journal, FaultHandler& coroner)
+                   RunOutputs& outputs, Journal& journal, FaultHandler& fault_handler)
     : replay_(replay),
       always_check_(always_check),
       gpu_(as_gpu(device)),
       stepper_(stepper),
       outputs_(outputs),
       journal_(journal),
-      coroner_(coroner) {
+      fault_handler_(fault_handler) {
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
   if (!replay_) return;
   stepper_.hold_tuning(replay_->tuning);
@@ -39,7 +39,7 @@ void Replayer::after_outputs(std::int64_t step) {
   say(message.view());
   replay_.reset();
   stepper_.hold_tuning(std::nullopt);
-  coroner_.end_replay();
+  fault_handler_.end_replay();
   if (gpu_ != nullptr) gpu_->check_kernels(checks_kernels());
 }
 

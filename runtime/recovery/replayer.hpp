@@ -5,13 +5,14 @@
 
 namespace perdure::engine {
 
-// Sees an attempt through the steps of an earlier fault: checks kernels if that was a GPU error, and once
-// they pass takes a checkpoint, journals that the fault was not reproduced, and restores full speed.
+// Watches an attempt while it computes the steps of an earlier fault again. If that was a GPU error, each
+// kernel launch is checked. Once the steps have passed, it takes a checkpoint, journals that the fault was
+// not reproduced, and restores full speed.
 class Replayer final : public BatchHook {
  public:
-  // Make it before the simulation starts, whose kernels may be the guilty ones.
+  // Make it before the simulation starts, since the start's own kernels may have caused the fault.
   Replayer(std::optional<Replay> replay, bool always_check, Device& device, Stepper& stepper,
-           RunOutputs& outputs, Journal& journal, FaultHandler& coroner);
+           RunOutputs& outputs, Journal& journal, FaultHandler& fault_handler);
 
   bool checks_kernels() const { return always_check_ || (replay_ && replay_->check_kernels); }
 
@@ -26,7 +27,7 @@ class Replayer final : public BatchHook {
   Stepper& stepper_;
   RunOutputs& outputs_;
   Journal& journal_;
-  FaultHandler& coroner_;
+  FaultHandler& fault_handler_;
 };
 
 }  // namespace perdure::engine

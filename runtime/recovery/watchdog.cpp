@@ -9,7 +9,7 @@
 namespace perdure::engine {
 namespace {
 
-constexpr std::chrono::duration<double> tick(0.05), time_for_last_words(0.5);
+constexpr std::chrono::duration<double> tick(0.05), time_to_report(0.5);
 
 }  // namespace
 
@@ -35,7 +35,7 @@ Watchdog::~Watchdog() {
 
 void Watchdog::expect(Activity activity) noexcept {
   activity_ = activity;
-  ++beats_;
+  ++progress_count_;
 }
 
 void Watchdog::watch_files(FileProgress progress) {
@@ -48,7 +48,7 @@ double Watchdog::timeout(Activity activity) const {
   return timeout_.value_or(patience_ * std::max(floor, 20 * longest_wait_));
 }
 
-void Watchdog::judge(double& silence, Activity activity, bool progressed, double elapsed) {
+void Watchdog::time_silence(double& silence, Activity activity, bool progressed, double elapsed) {
   if (progressed || activity == Activity::unwatched) {
     longest_wait_ = std::max<double>(longest_wait_, silence);
     silence = 0;
@@ -66,21 +66,22 @@ void Watchdog::judge(double& silence, Activity activity, bool progressed, double
 
 void Watchdog::watch() {
   double of_steps = 0, of_files = 0;  // seconds of silence
-  std::uint64_t last_beat = 0;
+  std::uint64_t last_count = 0;
   std::optional<std::uint64_t> last_written;
   std::unique_lock lock(mutex_);
   for (Stopwatch clock; !wake_.wait_for(lock, tick, [this] { return done_; }); clock.restart()) {
     const double elapsed = std::min(clock.seconds(), 2 * tick.count());
-    const std::uint64_t beat = beats_;
+    const std::uint64_t count = progress_count_;
     const std::optional<std::uint64_t> written = file_progress_ ? file_progress_() : std::nullopt;
     const Activity activity = activity_;
     const bool wrote = written != last_written;
-    judge(of_files, written ? Activity::file_work : Activity::unwatched, wrote, elapsed);
-    judge(of_steps, activity, beat != last_beat || (activity == Activity::file_work && wrote), elapsed);
-    last_beat = beat;
+    time_silence(of_files, written ? Activity::file_work : Activity::unwatched, wrote, elapsed);
+    time_silence(of_steps, activity, count != last_count || (activity == Activity::file_work && wrote),
+                 elapsed);
+    last_count = count;
     last_written = written;
     if (exit_code_ < 0) continue;
-    std::this_thread::sleep_for(time_for_last_words);
+    std::this_thread::sleep_for(time_to_report);
     _exit(exit_code_);
   }
 }

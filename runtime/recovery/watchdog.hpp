@@ -1,5 +1,7 @@
 #pragma once
 
+// Detects a hang, from a thread of its own.
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -20,7 +22,7 @@ const char* name_of(Activity activity);
 // ran, so a job that is suspended and resumed does not trip it.
 class Watchdog {
  public:
-  // Tells of the hang on a thread of its own, and is given half a second.
+  // Reports the hang. It runs on another thread, and has half a second before the process ends.
   using Report = std::function<void(Activity activity, double seconds)>;
   // Nothing while no file work is under way, else a number that changes as the work advances.
   using FileProgress = std::function<std::optional<std::uint64_t>()>;
@@ -28,25 +30,26 @@ class Watchdog {
   Watchdog(std::optional<double> timeout_seconds, Report report);
   ~Watchdog();
 
-  // Progress was made, and this comes next.
+  // Notes that progress was made, and which activity comes next.
   void expect(Activity activity) noexcept;
   void watch_files(FileProgress progress);  // an empty one ends that
   void set_patience(double factor) { patience_ = factor; }
 
-  // Unless it was set, a floor for each activity, or 20 times the longest wait that has ended well.
+  // Unless the user set it, this is 20 times the longest wait so far, and at least a minimum for each
+  // activity.
   double timeout(Activity activity) const;
 
-  // For last words that may get stuck on the way out. Safe in a signal handler.
+  // Ends the process in half a second, in case the report of a fault gets stuck. Safe in a signal handler.
   void exit_soon(int code) noexcept { exit_code_ = code; }
 
  private:
   void watch();
-  void judge(double& silence, Activity activity, bool progressed, double elapsed);
+  void time_silence(double& silence, Activity activity, bool progressed, double elapsed);
 
   const std::optional<double> timeout_;
   const Report report_;
   std::atomic<Activity> activity_ = Activity::unwatched;
-  std::atomic<std::uint64_t> beats_ = 0;
+  std::atomic<std::uint64_t> progress_count_ = 0;
   std::atomic<double> patience_ = 1, longest_wait_ = 0;
   std::atomic<int> exit_code_ = -1;
 

@@ -37,7 +37,7 @@ struct Entry {
 };
 
 std::vector<int> cards_here() {
-  const Outcome query = run_program({"nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"});
+  const ProgramResult query = run_program({"nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"});
   std::vector<int> cards;
   std::istringstream lines(query.output);
   char point = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses the GPU architectures for which a user's kernels are compiled.
+
 #include "tools/commands/shell.hpp"
 
 namespace perdure::engine {

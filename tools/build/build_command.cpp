@@ -39,13 +39,13 @@ class Build final : public Command {
   Exit run() override {
     if (output_.empty()) fail(Exit::bad_input, "name the engine to write, as in -o my_engine");
     try {
-      const Sdk kit = Sdk::find();
-      read_sources(kit);
-      check_output(kit);
+      const Sdk sdk = Sdk::find();
+      read_sources(sdk);
+      check_output(sdk);
       if (emit_source_) {
-        emit_source(kit);
+        emit_source(sdk);
       } else {
-        build(kit);
+        build(sdk);
       }
     } catch (const fs::filesystem_error& error) {
       fail(Exit::io_failed, "{}", error.what());
@@ -54,9 +54,9 @@ class Build final : public Command {
   }
 
  private:
-  void read_sources(const Sdk& kit) {
-    auto ours = kit.paths("include");
-    for (const fs::path& folder : kit.paths("system_include")) ours.push_back(folder);
+  void read_sources(const Sdk& sdk) {
+    auto ours = sdk.paths("include");
+    for (const fs::path& folder : sdk.paths("system_include")) ours.push_back(folder);
     for (const std::string& folder : include_options_) {
       if (!fs::is_directory(folder)) fail(Exit::bad_input, "-I {}: there is no such folder", folder);
       if (std::ranges::none_of(ours, [&](const fs::path& known) { return files::is_same(known, folder); })) {
@@ -84,8 +84,9 @@ class Build final : public Command {
       fail(Exit::bad_input, "{}Mend that, or add --lenient if it is meant", faults);
   }
 
-  // Only an earlier output may be replaced, so that a slip in -o costs no header, config or installation.
-  void check_output(const Sdk& kit) const {
+  // Only an earlier output may be replaced, so that a mistake in -o overwrites no header, config or
+  // installation.
+  void check_output(const Sdk& sdk) const {
     const fs::path folder = fs::absolute(output_).parent_path();
     if (!fs::is_directory(folder))
       fail(Exit::bad_input, "-o {}: there is no folder {}", output_, folder.string());
@@ -94,24 +95,24 @@ class Build final : public Command {
     // Every engine holds that heading too, and no other program does.
     if (!fs::is_regular_file(output_) || InputFile(output_).head(mark.size()) != mark ||
         files::read(output_).value_or("").find(translation_unit_heading) == std::string::npos ||
-        files::is_same(output_, kit.prefix() / kit.words("program")[0])) {
+        files::is_same(output_, sdk.prefix() / sdk.words("program")[0])) {
       fail(Exit::bad_input, "-o {} would overwrite something that `perdure build` did not make", output_);
     }
   }
 
-  void emit_source(const Sdk& kit) const {
+  void emit_source(const Sdk& sdk) const {
     if (sources_.size() != 1) fail(Exit::bad_input, "--emit-source takes one header");
     const std::string rule_file = output_ + ".d";
     if (std::ranges::any_of(sources_[0].files,
                             [&](const fs::path& file) { return files::is_same(file, rule_file); })) {
       fail(Exit::bad_input, "-o {} would overwrite the input {}", output_, rule_file);
     }
-    write_text(output_, sources_[0].translation_unit(kit.prefix()));
+    write_text(output_, sources_[0].translation_unit(sdk.prefix()));
     write_text(rule_file, sources_[0].dependency_rule(output_));
   }
 
-  void build(const Sdk& kit) const {
-    const Toolchain toolchain(kit, architectures_, include_folders_, verbose_);
+  void build(const Sdk& sdk) const {
+    const Toolchain toolchain(sdk, architectures_, include_folders_, verbose_);
     const ScratchFolder beside_output(fs::absolute(output_).parent_path());
     const ObjectCache cache;
 

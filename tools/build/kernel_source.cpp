@@ -75,14 +75,14 @@ KernelSource::KernelSource(const fs::path& header, const std::vector<fs::path>& 
   hash = hash_of(texts);
 }
 
-std::string KernelSource::translation_unit(const fs::path& kit_prefix) const {
+std::string KernelSource::translation_unit(const fs::path& sdk_prefix) const {
   return fmt::format(R"({}#define PERDURE_SOURCE_FILE "{}"
 #define PERDURE_SOURCE_HASH "{}"
 extern "C" __attribute__((weak)) const char perdure_kit_prefix[] = "{}";
 #include "{}"
 )",
                      translation_unit_heading, escaped(header().filename(), "\\"), hash,
-                     escaped(kit_prefix, "\\\""), header().string());
+                     escaped(sdk_prefix, "\\\""), header().string());
 }
 
 std::string KernelSource::dependency_rule(const fs::path& target) const {

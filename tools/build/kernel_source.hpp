@@ -13,8 +13,8 @@ struct KernelSource {
                const std::vector<std::filesystem::path>& include_folders);
 
   const std::filesystem::path& header() const { return files.front(); }
-  // The file that is compiled. `kit_prefix` lets the engine find its kit again.
-  std::string translation_unit(const std::filesystem::path& kit_prefix) const;
+  // The file that is compiled. `sdk_prefix` lets the engine find its SDK again.
+  std::string translation_unit(const std::filesystem::path& sdk_prefix) const;
   // For make and ninja.
   std::string dependency_rule(const std::filesystem::path& target) const;
 

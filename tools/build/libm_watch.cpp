@@ -1,4 +1,4 @@
-// The program's own definitions of libm's inexact functions outrank the shared library's. Each notes the
+// The program's own definitions of libm's inexact functions override the shared library's. Each notes the
 // kernel that calls it and passes the call on, so that std::exp in a kernel is found without a GPU.
 
 #include "tools/build/libm_watch.hpp"

@@ -1,5 +1,8 @@
 #pragma once
 
+// Finds kernels that call the C library's mathematical functions, whose last bits differ between the CPU and
+// the GPU.
+
 #include <optional>
 #include <string>
 

@@ -7,7 +7,7 @@
 #include "runtime/os/failure.hpp"
 #include "tools/commands/shell.hpp"
 
-// Defined by the translation units of a user's kernels.
+// The SDK's prefix, as defined by the translation units of a user's kernels.
 extern "C" [[gnu::weak]] const char perdure_kit_prefix[];
 
 namespace perdure::engine {

@@ -11,7 +11,7 @@ namespace perdure::engine {
 // tools/cmake/sdk.cmake writes that file; the build tree and an installed prefix are laid out alike.
 class Sdk {
  public:
-  // The kit that this engine was built from, or else the one in this program's prefix. Exit 2 if neither.
+  // The SDK that this engine was built from, or else the one in this program's prefix. Exit 2 if neither.
   static Sdk find();
 
   const std::filesystem::path& prefix() const { return prefix_; }
@@ -19,7 +19,7 @@ class Sdk {
   std::vector<std::filesystem::path> paths(const std::string& key) const;
   bool has_cuda() const { return !words("nvcc").empty(); }
 
-  // Named by CXX or CUDACXX, or else the one that built the kit, or else the one on PATH.
+  // Named by CXX or CUDACXX, or else the one that built the SDK, or else the one on PATH.
   std::filesystem::path cxx() const;
   std::filesystem::path nvcc() const;
 

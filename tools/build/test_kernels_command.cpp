@@ -60,10 +60,10 @@ class TestKernels final : public Command {
 
     checks::TestInput subject{config.model, system, [&] { return open_cpu(request.threads); }};
     if (wants_gpu(request)) subject.open_gpu = [&] { return open_gpu(request); };
-    const checks::OnResult tell = [this](const checks::Result& result) { print(result); };
+    const checks::OnResult on_finding = [this](const checks::Result& result) { print(result); };
     on_crash(report_crash);
-    checks::check_forces(subject, tell);
-    checks::check_runs(subject, tell);
+    checks::check_forces(subject, on_finding);
+    checks::check_runs(subject, on_finding);
     print(libm_result());
 
     const auto [passed, failed, skipped] = counts_;

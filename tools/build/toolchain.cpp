@@ -53,24 +53,24 @@ void refuse_inexact_nvcc_flags() {
 
 }  // namespace
 
-Toolchain::Toolchain(const Sdk& kit, const Words& architectures, const std::vector<fs::path>& include_folders,
+Toolchain::Toolchain(const Sdk& sdk, const Words& architectures, const std::vector<fs::path>& include_folders,
                      bool verbose)
-    : kit_(kit), verbose_(verbose) {
-  if (kit.has_cuda()) refuse_inexact_nvcc_flags();
-  const Words targets = architecture_flags(architectures, kit.words("architecture"));
+    : sdk_(sdk), verbose_(verbose) {
+  if (sdk.has_cuda()) refuse_inexact_nvcc_flags();
+  const Words targets = architecture_flags(architectures, sdk.words("architecture"));
   compile_command_ =
-      kit.has_cuda() ? Words{kit.nvcc(), "-ccbin", kit.cxx(), "--threads=0"} : Words{kit.cxx()};
+      sdk.has_cuda() ? Words{sdk.nvcc(), "-ccbin", sdk.cxx(), "--threads=0"} : Words{sdk.cxx()};
   append(compile_command_, targets);
-  append(compile_command_, kit.words("flag"));
-  append(compile_command_, kit.words(kit.has_cuda() ? "cuda_flag" : "cxx_flag"));
-  for (const fs::path& folder : kit.paths("include")) append(compile_command_, {"-I", folder});
+  append(compile_command_, sdk.words("flag"));
+  append(compile_command_, sdk.words(sdk.has_cuda() ? "cuda_flag" : "cxx_flag"));
+  for (const fs::path& folder : sdk.paths("include")) append(compile_command_, {"-I", folder});
   for (const fs::path& folder : include_folders) append(compile_command_, {"-I", folder});
-  for (const fs::path& folder : kit.paths("system_include")) append(compile_command_, {"-isystem", folder});
+  for (const fs::path& folder : sdk.paths("system_include")) append(compile_command_, {"-isystem", folder});
 
   Words facts = compile_command_;
-  facts.push_back(kit.headers_hash());
-  facts.push_back(run_program({kit.cxx(), "--version"}).output);
-  if (kit.has_cuda()) facts.push_back(run_program({kit.nvcc(), "--version"}).output);
+  facts.push_back(sdk.headers_hash());
+  facts.push_back(run_program({sdk.cxx(), "--version"}).output);
+  if (sdk.has_cuda()) facts.push_back(run_program({sdk.nvcc(), "--version"}).output);
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
     facts.push_back(environment(name));
   }
@@ -78,27 +78,27 @@ Toolchain::Toolchain(const Sdk& kit, const Words& architectures, const std::vect
 }
 
 std::string Toolchain::object_key(const KernelSource& source) const {
-  return hash_of({identity_, source.translation_unit(kit_.prefix())});
+  return hash_of({identity_, source.translation_unit(sdk_.prefix())});
 }
 
 void Toolchain::compile(const KernelSource& source, const fs::path& object) const {
-  const fs::path unit = fs::path(object).replace_extension(kit_.has_cuda() ? ".cu" : ".cpp");
-  write_text(unit, source.translation_unit(kit_.prefix()));
+  const fs::path unit = fs::path(object).replace_extension(sdk_.has_cuda() ? ".cu" : ".cpp");
+  write_text(unit, source.translation_unit(sdk_.prefix()));
   Words command = compile_command_;
   append(command, {"-c", unit, "-o", object});
   run(command, fmt::format("{} does not compile", source.header().filename().string()));
 }
 
 void Toolchain::link(const Words& objects, const fs::path& engine) const {
-  Words command{kit_.cxx(), "-o", engine};
+  Words command{sdk_.cxx(), "-o", engine};
   // Ours come first, so that the linker keeps our copy of any inline function.
   command.emplace_back("-Wl,--whole-archive");
-  for (const fs::path& archive : kit_.paths("whole_archive")) command.push_back(archive);
+  for (const fs::path& archive : sdk_.paths("whole_archive")) command.push_back(archive);
   command.emplace_back("-Wl,--no-whole-archive");
   append(command, objects);
-  for (const fs::path& archive : kit_.paths("archive")) command.push_back(archive);
-  if (kit_.has_cuda()) append(command, cuda_runtime());
-  append(command, kit_.words("link_flag"));
+  for (const fs::path& archive : sdk_.paths("archive")) command.push_back(archive);
+  if (sdk_.has_cuda()) append(command, cuda_runtime());
+  append(command, sdk_.words("link_flag"));
   run(command, "the engine does not link");
   run({engine, "--version"}, "the engine does not start");
 }
@@ -106,7 +106,7 @@ void Toolchain::link(const Words& objects, const fs::path& engine) const {
 // nvcc may be a wrapper, so it is asked where its libraries are: LIBRARIES="-L/one" "-L/another"
 Words Toolchain::cuda_runtime() const {
   const std::string steps =
-      run_program({kit_.nvcc(), "--dryrun", "-ccbin", kit_.cxx(), "-c", "none.cu"}).output;
+      run_program({sdk_.nvcc(), "--dryrun", "-ccbin", sdk_.cxx(), "-c", "none.cu"}).output;
   Words flags;
   std::istringstream parts(steps);
   for (std::string part; std::getline(parts, part, '"');) {
@@ -117,17 +117,17 @@ Words Toolchain::cuda_runtime() const {
 }
 
 void Toolchain::run(const Words& command, const std::string& failure) const {
-  const Outcome outcome = run_program(command);
+  const ProgramResult result = run_program(command);
   std::string report;
   if (verbose_) {
     for (const std::string& word : command)
       report += (word.find(' ') == std::string::npos ? word : "'" + word + "'") + " ";
-    report += "\n" + outcome.output;
-  } else if (!outcome.succeeded || is_diagnostic(outcome.output)) {
-    report = shortened(outcome.output, kit_.paths("include")[0].string() + "/");
+    report += "\n" + result.output;
+  } else if (!result.succeeded || is_diagnostic(result.output)) {
+    report = shortened(result.output, sdk_.paths("include")[0].string() + "/");
   }
   std::fputs(report.c_str(), stderr);
-  if (!outcome.succeeded)
+  if (!result.succeeded)
     fail(Exit::bad_input, "{}{}", failure, verbose_ ? "" : " (--verbose shows everything)");
 }
 

@@ -9,7 +9,7 @@ namespace perdure::engine {
 // Compiles and links with the flags that Perdure itself was built with. A failure is exit 2.
 class Toolchain {
  public:
-  Toolchain(const Sdk& kit, const Words& architectures,
+  Toolchain(const Sdk& sdk, const Words& architectures,
             const std::vector<std::filesystem::path>& include_folders, bool verbose);
 
   // Differs whenever the object file could.
@@ -22,7 +22,7 @@ class Toolchain {
   void run(const Words& command, const std::string& failure) const;
   Words cuda_runtime() const;
 
-  const Sdk& kit_;
+  const Sdk& sdk_;
   bool verbose_;
   Words compile_command_;
   std::string identity_;

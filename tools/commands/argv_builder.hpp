@@ -4,7 +4,8 @@
 
 namespace perdure::engine {
 
-// Turns options back into words, for another process. Arguments without a name are left out.
+// Turns a command's options back into command-line words, for another process. It leaves out positional
+// arguments.
 class ArgvBuilder final : public Options {
  public:
   std::vector<std::string> words;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interface of a subcommand of `perdure`. This folder holds what all commands share; each command is a
+// file NAME_command.cpp in the folder of its subject, and registers itself.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -42,7 +45,7 @@ enum class Topic { running, checking, kernels, results };
 
 void add_command(Topic topic, const char* name, const char* summary, std::unique_ptr<Command> (*make)());
 
-// At namespace scope in the command's own file:
+// Registers a command. Put one at namespace scope in the command's own file:
 //   const Registered<Doctor> doctor(Topic::checking, "doctor", "Check this node");
 template <class C>
 struct Registered {

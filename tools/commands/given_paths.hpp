@@ -2,13 +2,13 @@
 
 #include "runtime/os/files.hpp"
 
-// Checks of the paths on a command line, each with exit 2.
+// Checks of the directories that a command is given. Each fails with exit 2.
 namespace perdure::engine {
 
-// That of a run or a sweep.
+// The directory may be a run's or a sweep's.
 void require_directory(const files::Path& path);
 
-// For the commands that take one run.
+// This is for the commands that take a single run.
 void refuse_sweep_directory(const files::Path& path);
 
 }  // namespace perdure::engine

@@ -6,6 +6,7 @@
 #include "io/config/toml.hpp"
 #include "io/output/analysis_files.hpp"
 #include "io/output/averages.hpp"
+#include "io/output/set_aside.hpp"
 #include "io/output/thermo_log.hpp"
 #include "io/output/trajectory/gsd_writer.hpp"
 #include "io/output/trajectory/h5md_writer.hpp"
@@ -14,7 +15,6 @@
 #include "io/text/input_file.hpp"
 #include "runtime/os/quote.hpp"
 #include "runtime/recovery/journal.hpp"
-#include "tools/run/provenance.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -28,10 +28,10 @@ bool is_there(const fs::path& path) {
 
 bool holds_a_run(const fs::path& folder) {
   return is_there(journal_path(folder)) ||
-         (is_there(checkpoint_folder(folder)) && is_there(resolved_config_path(folder)));
+         (is_there(checkpoint_folder(folder)) && is_there(folder / resolved_config_name));
 }
 
-// Also before the run has written it, since the run would then take it for its own.
+// This holds even before the run has written the file, since the run would then take it for its own.
 bool belongs_to_a_run(const fs::path& file) {
   for (fs::path entry = file; entry.has_relative_path(); entry = entry.parent_path()) {
     const fs::path folder = entry.parent_path();
@@ -39,18 +39,19 @@ bool belongs_to_a_run(const fs::path& file) {
     if (is_sweep_directory(folder) && (entry == sweep_config_path(folder) || name == "sweep.json"))
       return true;
     if (!holds_a_run(folder)) continue;
-    const std::set<fs::path> own{
-        journal_path(folder),      resolved_config_path(folder), checkpoint_folder(folder),
-        folder / thermo_file_name, folder / averages_file_name,  folder / analysis_folder_name,
-        folder / gsd_file_name,    folder / h5md_file_name,      folder / h5md_folder_name,
-        folder / "lock",           folder / "starting"};
+    const std::set<fs::path> own{journal_path(folder),        folder / resolved_config_name,
+                                 checkpoint_folder(folder),   folder / thermo_file_name,
+                                 folder / averages_file_name, folder / analysis_folder_name,
+                                 folder / gsd_file_name,      folder / h5md_file_name,
+                                 folder / h5md_folder_name,   folder / "lock",
+                                 folder / "starting"};
     if (own.contains(entry) || name.starts_with("set-aside-")) return true;
   }
   return false;
 }
 
 bool is_input_of_run(const fs::path& file, const fs::path& directory) {
-  const fs::path config = resolved_config_path(directory);
+  const fs::path config = directory / resolved_config_name;
   if (!is_there(config)) return false;
   try {
     return std::ranges::any_of(files_named_in(read_config_draft(config, directory, {}).finish()),

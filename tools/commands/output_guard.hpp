@@ -7,13 +7,14 @@
 #include "runtime/os/files.hpp"
 #include "runtime/settings/setting.hpp"
 
-// The one check of a file that a command is told to write: a slip of the hand must lose nothing.
+// Checks the path of a file that a command is told to write, so that a typing mistake overwrites nothing of
+// value.
 namespace perdure::engine {
 
 struct OutputFile {
   files::Path path;
   std::string_view kind;  // "report", "export", "table"
-  // Whether a file that is there already is one that the command came to replace.
+  // Whether a file that is there already is an earlier output of this command, and may be replaced.
   std::function<bool()> is_earlier_output;
   std::string_view remedy = "remove it first";
   std::vector<files::Path> inputs = {};  // of the command itself
@@ -24,7 +25,7 @@ struct OutputFile {
 // or of anything else but an earlier output or an empty file.
 void check_output_file(const OutputFile& output);
 
-// Every `file` of a config.
+// The values of all the `file` keys of a config.
 std::vector<files::Path> files_named_in(const Setting& config);
 
 // For a CSV file, which may also be a pipe or a device. An earlier table has `columns` in its first line.

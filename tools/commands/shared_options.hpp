@@ -1,5 +1,7 @@
 #pragma once
 
+// Command-line options that several commands have.
+
 #include "runtime/device/gpu.hpp"
 #include "tools/commands/command.hpp"
 

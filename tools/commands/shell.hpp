@@ -1,6 +1,7 @@
 #pragma once
 
-// What `perdure build` and `perdure sweep` would ask of a shell: files, the environment and other programs.
+// What a shell script would do for a command: read and write whole files, read variables and run other
+// programs.
 
 #include <filesystem>
 #include <optional>
@@ -25,11 +26,11 @@ std::string environment(const char* name);
 // A name without a slash is looked for on PATH.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
-struct Outcome {
+struct ProgramResult {
   bool succeeded;
   std::string output;  // both streams
 };
-Outcome run_program(const Words& command);
+ProgramResult run_program(const Words& command);
 
 // A new folder that is removed with this object.
 class ScratchFolder {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The checks that `perdure doctor` makes of a node.
+
 #include <filesystem>
 
 #include "runtime/device/cuda_errors.hpp"
@@ -12,10 +14,10 @@ namespace perdure::engine::doctor {
 Finding check_host();
 Finding check_directory(const std::filesystem::path& directory);
 
-Finding judge_driver(const GpuIdentity& gpu);
-Finding judge_device(const GpuIdentity& gpu);
-Finding judge_health(const GpuHealth& health);
-Finding judge_memory(const GpuIdentity& started);
+Finding check_driver(const GpuIdentity& gpu);
+Finding check_device(const GpuIdentity& gpu);
+Finding check_health(const GpuHealth& health);
+Finding check_memory(const GpuIdentity& started);
 Finding check_copies(Device& device);
 
 // A short run. Its digest is a fact of the finding, and must equal `cpu_digest` unless that is empty.

@@ -37,13 +37,14 @@ class Doctor final : public Command {
   Exit run() override {
     read_options();
     report_ = {host_name(), rank_under_launcher(), {check_host()}};
-    const Findings cpu =
-        examine(Exit::bug, {"cpu", "Try another node; if it fails there too, report a bug",
-                            [&](const Tell& tell) { tell(check_run(*open_cpu(request_.threads), "")); }});
+    const Findings cpu = examine(Exit::bug, {"cpu", "Try another node; if it fails there too, report a bug",
+                                             [&](const OnFinding& on_finding) {
+                                               on_finding(check_run(*open_cpu(request_.threads), ""));
+                                             }});
     examine_gpus(text_fact(cpu.at(0), "digest"));
     examine(Exit::io_failed,
             {"directory", "Check that its file system is mounted and answers, or choose another --dir",
-             [&](const Tell& tell) { tell(check_directory(directory_)); }});
+             [&](const OnFinding& on_finding) { on_finding(check_directory(directory_)); }});
 
     const std::string text = json_          ? report_.as_json()
                              : report_.rank ? report_.as_line()
@@ -74,12 +75,12 @@ class Doctor final : public Command {
   }
 
   // All the assigned GPUs; but a rank, or gpu:N, looks only at the one that a run would take.
-  void list_gpus(const Tell& tell) const {
+  void list_gpus(const OnFinding& on_finding) const {
     const std::vector<GpuIdentity> gpus = assigned_gpus();
-    tell(judge_driver(gpus.front()));
+    on_finding(check_driver(gpus.front()));
     if (request_.index || report_.rank)
-      return tell(judge_device(choose_gpu(gpus, request_, report_.rank.value_or(0))));
-    for (const GpuIdentity& gpu : gpus) tell(judge_device(gpu));
+      return on_finding(check_device(choose_gpu(gpus, request_, report_.rank.value_or(0))));
+    for (const GpuIdentity& gpu : gpus) on_finding(check_device(gpu));
   }
 
   void examine_gpus(const std::string& cpu_digest) {
@@ -90,7 +91,7 @@ class Doctor final : public Command {
            asked ? "the CPU, as asked" : "the CPU, since no GPU is present or assigned"});
       return;
     }
-    const Probe listing{"driver", leave_node, [&](const Tell& tell) { list_gpus(tell); }};
+    const Probe listing{"driver", leave_node, [&](const OnFinding& on_finding) { list_gpus(on_finding); }};
     for (const Finding& listed : examine(Exit::gpu_unavailable, listing)) {
       if (listed.gpu) examine_gpu(*listed.gpu, text_fact(listed, "pci_id"), cpu_digest);
     }
@@ -98,14 +99,16 @@ class Doctor final : public Command {
 
   // Health comes first and apart, since it is wanted most for a GPU that does not start.
   void examine_gpu(int index, const std::string& pci_id, const std::string& cpu_digest) {
-    const auto health = [&](const Tell& tell) { tell(judge_health(read_gpu_health(pci_id))); };
-    const auto work = [&](const Tell& tell) {
+    const auto health = [&](const OnFinding& on_finding) {
+      on_finding(check_health(read_gpu_health(pci_id)));
+    };
+    const auto work = [&](const OnFinding& on_finding) {
       const std::unique_ptr<Gpu> gpu = open_gpu({.kind = DeviceRequest::Kind::gpu, .index = index});
-      tell({"start", Verdict::ok,
-            fmt::format("this binary has code for sm_{}", gpu->identity().architecture)});
-      tell(judge_memory(gpu->identity()));
-      tell(check_copies(*gpu));
-      tell(check_run(*gpu, cpu_digest));
+      on_finding({"start", Verdict::ok,
+                  fmt::format("this binary has code for sm_{}", gpu->identity().architecture)});
+      on_finding(check_memory(gpu->identity()));
+      on_finding(check_copies(*gpu));
+      on_finding(check_run(*gpu, cpu_digest));
     };
     examine(Exit::gpu_unavailable, {"health", leave_node, health}, index);
     examine(Exit::gpu_unavailable, {"run", leave_node, work}, index);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The results of `perdure doctor`, and their forms as a table, a line and JSON.
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -43,7 +43,7 @@ double best_rate(std::size_t bytes, Copy copy) {
 
 }  // namespace
 
-Finding judge_driver(const GpuIdentity& gpu) {
+Finding check_driver(const GpuIdentity& gpu) {
   return {"driver",
           Verdict::ok,
           fmt::format("CUDA driver {}, runtime {}; GPUs visible: {}", gpu.driver_version, gpu.runtime_version,
@@ -53,7 +53,7 @@ Finding judge_driver(const GpuIdentity& gpu) {
            {"visible", gpu.assigned}}};
 }
 
-Finding judge_device(const GpuIdentity& gpu) {
+Finding check_device(const GpuIdentity& gpu) {
   Finding finding{
       "device",
       Verdict::ok,
@@ -73,7 +73,7 @@ Finding judge_device(const GpuIdentity& gpu) {
   return finding;
 }
 
-Finding judge_health(const GpuHealth& health) {
+Finding check_health(const GpuHealth& health) {
   if (!health.problem.empty()) {
     return {
         "health", Verdict::warning,
@@ -101,7 +101,7 @@ Finding judge_health(const GpuHealth& health) {
   return finding;
 }
 
-Finding judge_memory(const GpuIdentity& started) {
+Finding check_memory(const GpuIdentity& started) {
   const bool crowded = started.free_bytes < started.total_bytes / 2;
   return {"memory",
           crowded ? Verdict::warning : Verdict::ok,

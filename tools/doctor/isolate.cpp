@@ -26,15 +26,17 @@ using Clock = std::chrono::steady_clock;
 [[noreturn]] void be_child(const Probe& probe, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // a child stuck in the driver must not hold the report's pipe open
-  const Tell tell = [pipe](const Finding& finding) { dprintf(pipe, "%s", encode(finding).c_str()); };
+  const OnFinding on_finding = [pipe](const Finding& finding) {
+    dprintf(pipe, "%s", encode(finding).c_str());
+  };
   on_fatal_gpu_error([&](const FatalGpuError& error) {
-    tell({probe.check, Verdict::failed, fmt::format("{}. {}", describe(error), probe.advice)});
+    on_finding({probe.check, Verdict::failed, fmt::format("{}. {}", describe(error), probe.advice)});
     _exit(0);
   });
   try {
-    probe.body(tell);
+    probe.body(on_finding);
   } catch (...) {
-    tell({probe.check, Verdict::failed, current_failure().what()});
+    on_finding({probe.check, Verdict::failed, current_failure().what()});
   }
   _exit(0);
 }

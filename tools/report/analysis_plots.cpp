@@ -30,7 +30,7 @@ AnalysisCurves read_curves(Page& page, const RunOutline& run, const files::Path&
         break;
       }
       if (!is_curve(names[cell], names)) continue;
-      curves.columns.push_back({names[cell], Thinned(buckets_max)});
+      curves.columns.push_back({names[cell], ThinnedSeries(buckets_max)});
       cells.emplace_back(cell, std::ranges::find(names, names[cell] + "_error") - names.begin());
     }
   };

@@ -1,5 +1,7 @@
 #pragma once
 
+// Plots the files of a run's analysis/ folder.
+
 #include "tools/report/run_outline.hpp"
 #include "tools/report/thinned.hpp"
 
@@ -9,7 +11,7 @@ namespace perdure::engine {
 struct AnalysisCurves {
   struct Column {
     std::string name;
-    Thinned values;
+    ThinnedSeries values;
   };
 
   std::string name, abscissa;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The range and the ticks of a plot's axis.
+
 #include <limits>
 #include <string>
 #include <vector>

@@ -18,7 +18,7 @@ std::string superscript(int number) {
   return text;
 }
 
-// From C's way to write a number to print's.
+// Turns "-1.5e-07" into "−1.5×10⁻⁷".
 std::string typeset(std::string number) {
   if (const std::size_t e = number.find('e'); e != std::string::npos) {
     const std::string mantissa = number.substr(0, e),

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats numbers, units, dates and names for a report.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -6,7 +6,7 @@
 
 namespace perdure::engine {
 
-// The newest intact checkpoint, as far as a report tells of it.
+// What a report shows of the newest intact checkpoint: its size, its box and a picture.
 struct LastState {
   std::int64_t step = 0, particles = 0;
   double time = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a run's CSV files for a report, row by row.
+
 #include <functional>
 #include <optional>
 #include <span>

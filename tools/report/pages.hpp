@@ -1,5 +1,7 @@
 #pragma once
 
+// The two kinds of report: that of a run and that of a sweep.
+
 #include "runtime/os/files.hpp"
 #include "tools/report/page.hpp"
 

@@ -74,7 +74,7 @@ class PlotPainter {
               100 - 100 * y_.share(tick.value), tick.label);
     }
     all += draw_abscissa(x_, plot_.x_label);
-    all += stretches();
+    all += intervals();
     all.add(R"(<svg class="curves" viewBox="0 0 {0} {0}" preserveAspectRatio="none">)", canvas_size);
     for (const bool is_faint : {true, false}) {
       for (const Curve& curve : plot_.curves) {
@@ -82,9 +82,9 @@ class PlotPainter {
       }
     }
     all.add("</svg>");
-    std::set<long> flaws;
-    for (const double x : plot_.flaws) flaws.insert(std::lround(200 * x_.share(x)));
-    for (const long x : flaws)
+    std::set<long> non_finite;
+    for (const double x : plot_.non_finite) non_finite.insert(std::lround(200 * x_.share(x)));
+    for (const long x : non_finite)
       all.add(R"(<text class="flaw" x="{}%" y="100%" dy="-2">×</text>)", 0.5 * static_cast<double>(x));
     return draw_frame(all, plot_height, letters);
   }
@@ -149,23 +149,23 @@ class PlotPainter {
   }
 
   // Every other one is shaded. A name is cut to its room on a narrow screen, and whole in the tooltip.
-  Html stretches() const {
+  Html intervals() const {
     constexpr double letters_across = 42;
     Html all;
     bool is_shaded = false;
-    for (const Stretch& stretch : plot_.stretches) {
-      const double from = 100 * std::max(x_.share(stretch.from), 0.0),
-                   to = 100 * std::min(x_.share(stretch.to), 1.0);
+    for (const PlotInterval& interval : plot_.intervals) {
+      const double from = 100 * std::max(x_.share(interval.from), 0.0),
+                   to = 100 * std::min(x_.share(interval.to), 1.0);
       if (to - from < 0.2) continue;
       all.add(
           R"(<rect class="shade" x="{:.2f}%" width="{:.2f}%" height="100%" fill-opacity="{}"><title>{}</title></rect>)",
-          from, to - from, is_shaded ? 1 : 0, stretch.name);
+          from, to - from, is_shaded ? 1 : 0, interval.name);
       is_shaded = !is_shaded;
       if (from > 0) all.add(R"(<line class="divide" x1="{0:.2f}%" x2="{0:.2f}%" y1="-14" y2="100%"/>)", from);
       const auto room = static_cast<std::size_t>((to - from) / 100 * letters_across);
-      if (room < std::min<std::size_t>(letters_in(stretch.name), 3)) continue;
+      if (room < std::min<std::size_t>(letters_in(interval.name), 3)) continue;
       all.add(R"(<text class="stage" x="{:.2f}%" y="-5">{}</text>)", (from + to) / 2,
-              name_text(stretch.name, room));
+              name_text(interval.name, room));
     }
     return all;
   }

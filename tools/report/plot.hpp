@@ -1,5 +1,7 @@
 #pragma once
 
+// Draws line plots as SVG.
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -45,8 +47,8 @@ struct Curve {
   Style style = Style::line;
 };
 
-// A stretch of the abscissa, such as a stage.
-struct Stretch {
+// A named interval of the x axis, such as a stage.
+struct PlotInterval {
   std::string name;
   double from = 0, to = 0;
 };
@@ -56,8 +58,8 @@ struct Plot {
   Axis::Kind x_kind = Axis::Kind::linear, y_kind = Axis::Kind::linear;
   std::vector<std::string> x_names;  // if any, they stand at 0, 1, 2...
   std::vector<Curve> curves;
-  std::vector<Stretch> stretches;
-  std::vector<double> flaws;  // where values were nan or inf
+  std::vector<PlotInterval> intervals;
+  std::vector<double> non_finite;  // where values were nan or inf
   std::string remark;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Encodes a picture as a PNG file.
+
 #include <cstdint>
 #include <string>
 #include <vector>

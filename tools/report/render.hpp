@@ -1,5 +1,7 @@
 #pragma once
 
+// Draws a picture of the particles.
+
 #include <span>
 
 #include "physics/system/system_view.hpp"

@@ -22,7 +22,7 @@ struct RunOutline {
   std::string config_text;
   std::optional<Config> config;
   UnitNames units;
-  std::vector<Stretch> stages;  // in steps
+  std::vector<PlotInterval> stages;  // in steps
 };
 
 std::string stage_label(std::size_t index, const std::string& name);

@@ -29,7 +29,7 @@ Html run_verdict(const RunStatus& status, const RunOutline& run) {
     text = fmt::format("{} step {} of {}", status.owner ? "At" : "Saved up to", count_text(status.step),
                        count_text(status.total_steps));
     const auto stage =
-        std::ranges::upper_bound(run.stages, static_cast<double>(status.step), {}, &Stretch::to);
+        std::ranges::upper_bound(run.stages, static_cast<double>(status.step), {}, &PlotInterval::to);
     text += run.stages.size() > 1 && stage != run.stages.end() ? ", in " + stage->name + "." : ".";
   }
   Html verdict("<p class=\"verdict\">{} {}</p>{}", state_badge(status.state), text,
@@ -44,7 +44,7 @@ Html headline_results(const RunOutline& run, const ThermoPlots& thermo,
                       const std::vector<Average>& averages) {
   Html facts;
   for (const std::string_view quantity : leading_quantities) {
-    const Thinned* column = thermo.find(quantity);
+    const ThinnedSeries* column = thermo.find(quantity);
     if (quantity == "total_energy" || (quantity == "volume" && (column == nullptr || column->is_constant())))
       continue;
     const auto average = std::ranges::find_if(averages, [&](const Average& known) {

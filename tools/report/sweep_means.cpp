@@ -60,7 +60,7 @@ std::map<int, StageMeans> means_by_stage(Page& page, const SweepSets& sweep) {
     for (const auto& [key, replicas] : alike) {
       StageMeans& stage = stages[key.first];
       stage.name = replicas[0]->name;
-      stage.by_quantity[{thermo_rank(key.second), key.second}].push_back(
+      stage.by_quantity[{thermo_order(key.second), key.second}].push_back(
           {set.data(), over_replicas(replicas)});
     }
   }

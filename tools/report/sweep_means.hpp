@@ -1,5 +1,7 @@
 #pragma once
 
+// The section of a sweep's report that plots its results against its parameters.
+
 #include "tools/report/run_outline.hpp"
 #include "tools/report/sweep_sets.hpp"
 

@@ -13,14 +13,15 @@ namespace {
 constexpr std::size_t members_max = 12, pictures_max = 6, overlays_max = 24;
 
 bool has_same_stages(const RunOutline& a, const RunOutline& b) {
-  return std::ranges::equal(a.stages, b.stages, [](const Stretch& x, const Stretch& y) {
+  return std::ranges::equal(a.stages, b.stages, [](const PlotInterval& x, const PlotInterval& y) {
     return x.from == y.from && x.to == y.to;
   });
 }
 
 using Points = std::vector<const PointStatus*>;
 
-// By set, the furthest first. One that blew up would set the scale for all, so it counts only among its like.
+// The points of each set, the furthest first. One that blew up would set the scale for all, so it is shown
+// only with others that did.
 std::vector<Points> points_worth_showing(const SweepSets& sweep) {
   std::vector<Points> sets;
   for (const bool takes_unstable : {false, true}) {
@@ -115,15 +116,15 @@ Html SweepSample::thermo_section(Page& page) const {
   for (const std::string_view quantity : leading_quantities) {
     if (logs.empty() || quantity == "total_energy") continue;
     Plot plot = logs[0].empty_plot(std::string(quantity), quantity);
-    if (!share_stages) plot.stretches.clear();
+    if (!share_stages) plot.intervals.clear();
     bool varies = false;
     for (std::size_t i = 0; i < logs.size(); ++i) {
-      const Thinned* values = logs[i].find(quantity);
+      const ThinnedSeries* values = logs[i].find(quantity);
       if (values == nullptr) continue;
       values->add_to(plot, "", members_[i].pen);
       varies = varies || !values->is_constant();
     }
-    if (!plot.flaws.empty()) plot.remark = "× marks nan or inf";
+    if (!plot.non_finite.empty()) plot.remark = "× marks nan or inf";
     if (varies) plots += draw(plot);
   }
   return with_legend(plots);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Groups a sweep's points into sets of replicas.
+
 #include <span>
 #include <string>
 #include <vector>

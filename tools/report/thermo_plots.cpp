@@ -16,13 +16,13 @@ bool is_tensor_part(const std::string& name) {
          name.find_first_not_of("xyz", 9) == std::string::npos;
 }
 
-std::string flaws_text(std::int64_t flaws) {
-  return flaws == 0 ? "" : fmt::format("× marks nan or inf: {}", counted(flaws, "value"));
+std::string flaws_text(std::int64_t non_finite) {
+  return non_finite == 0 ? "" : fmt::format("× marks nan or inf: {}", counted(non_finite, "value"));
 }
 
 }  // namespace
 
-std::size_t thermo_rank(std::string_view column) {
+std::size_t thermo_order(std::string_view column) {
   return std::ranges::find(leading_quantities, column) - leading_quantities.begin();
 }
 
@@ -61,16 +61,16 @@ void ThermoPlots::take_header(Page& page, const std::vector<std::string>& names)
                             counted(std::ssize(names) - static_cast<std::int64_t>(cell), "column")));
       break;
     }
-    const bool is_split = run_.stages.size() > 1 && (thermo_rank(names[cell]) < leading_quantities.size() ||
+    const bool is_split = run_.stages.size() > 1 && (thermo_order(names[cell]) < leading_quantities.size() ||
                                                      names[cell] == "conserved_energy");
-    columns_.push_back(
-        {names[cell], cell, Thinned(buckets_max_),
-         std::vector(is_split ? run_.stages.size() - first_stage_alone_ : 0, Thinned(buckets_max_ / 2))});
+    columns_.push_back({names[cell], cell, ThinnedSeries(buckets_max_),
+                        std::vector(is_split ? run_.stages.size() - first_stage_alone_ : 0,
+                                    ThinnedSeries(buckets_max_ / 2))});
   }
-  std::ranges::stable_sort(columns_, {}, [](const Column& column) { return thermo_rank(column.name); });
+  std::ranges::stable_sort(columns_, {}, [](const Column& column) { return thermo_order(column.name); });
 }
 
-const Thinned* ThermoPlots::find(std::string_view column) const {
+const ThinnedSeries* ThermoPlots::find(std::string_view column) const {
   const auto found = std::ranges::find(columns_, column, &Column::name);
   return found != columns_.end() && found->whole.has_values() ? &found->whole : nullptr;
 }
@@ -80,28 +80,28 @@ Plot ThermoPlots::empty_plot(const std::string& title, std::string_view quantity
           .unit = run_.units.of(quantity),
           .x_label = "step",
           .x_kind = Axis::Kind::steps,
-          .stretches = run_.stages};
+          .intervals = run_.stages};
 }
 
-Html ThermoPlots::single_plot(const std::string& name, const Thinned& values) const {
+Html ThermoPlots::single_plot(const std::string& name, const ThinnedSeries& values) const {
   if (!values.has_values() || values.is_constant()) return {};
   Plot plot = empty_plot(name, name);
   values.add_to(plot, "", {});
-  plot.remark = flaws_text(values.flaws());
+  plot.remark = flaws_text(values.non_finite());
   return draw(plot);
 }
 
 Html ThermoPlots::joint_plot(const std::string& title, std::initializer_list<const char*> names) const {
   Plot plot = empty_plot(title, *names.begin());
   std::size_t count = 0;
-  std::int64_t flaws = 0;
+  std::int64_t non_finite = 0;
   for (const char* name : names) {
-    const Thinned* values = find(name);
+    const ThinnedSeries* values = find(name);
     if (values == nullptr || values->is_constant()) continue;
     values->add_to(plot, name, Pen::distinct(count++));
-    flaws += values->flaws();
+    non_finite += values->non_finite();
   }
-  plot.remark = flaws_text(flaws);
+  plot.remark = flaws_text(non_finite);
   return count == 0 ? Html() : draw(plot);
 }
 

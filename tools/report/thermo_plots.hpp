@@ -1,23 +1,25 @@
 #pragma once
 
+// Plots a run's thermo log.
+
 #include "tools/report/run_outline.hpp"
 #include "tools/report/thinned.hpp"
 
 namespace perdure::engine {
 
-// What is looked at first, in this order.
+// These quantities are plotted first, in this order.
 inline constexpr std::array<std::string_view, 5> leading_quantities{"temperature", "potential_energy",
                                                                     "pressure", "total_energy", "volume"};
 
-std::size_t thermo_rank(std::string_view column);  // its place among those, or their count
-bool is_thermo_detail(const std::string& column);  // a part of the energy or of the pressure
+std::size_t thermo_order(std::string_view column);  // its place among those, or their count
+bool is_thermo_detail(const std::string& column);   // a part of the energy or of the pressure
 
 // A run's thermo log, thinned.
 class ThermoPlots {
  public:
   ThermoPlots(Page& page, const RunOutline& run, std::size_t buckets_max);
 
-  const Thinned* find(std::string_view column) const;  // null if it has no values
+  const ThinnedSeries* find(std::string_view column) const;  // null if it has no values
   Plot empty_plot(const std::string& title, std::string_view quantity) const;
   double last_step() const { return last_step_; }
   Html section() const;
@@ -26,12 +28,12 @@ class ThermoPlots {
   struct Column {
     std::string name;
     std::size_t cell;
-    Thinned whole;
-    std::vector<Thinned> by_stage;  // for the leading quantities, and the last few stages
+    ThinnedSeries whole;
+    std::vector<ThinnedSeries> by_stage;  // for the leading quantities, and the last few stages
   };
 
   void take_header(Page& page, const std::vector<std::string>& names);
-  Html single_plot(const std::string& name, const Thinned& values) const;
+  Html single_plot(const std::string& name, const ThinnedSeries& values) const;
   Html joint_plot(const std::string& title, std::initializer_list<const char*> names) const;
   Html stages_alone() const;
 

@@ -5,9 +5,9 @@
 
 namespace perdure::engine {
 
-void Thinned::Bucket::merge(const Bucket& later) {
+void ThinnedSeries::Bucket::merge(const Bucket& later) {
   if (!gap) gap = later.gap;
-  if (!flaw) flaw = later.flaw;
+  if (!non_finite) non_finite = later.non_finite;
   if (later.values == 0) return;
   if (values == 0 || later.least.y < least.y) least = later.least;
   if (values == 0 || later.most.y > most.y) most = later.most;
@@ -17,7 +17,7 @@ void Thinned::Bucket::merge(const Bucket& later) {
   mean = {mix(mean.x, later.mean.x), mix(mean.y, later.mean.y), mix(mean.error, later.mean.error)};
 }
 
-void Thinned::add(double x, std::optional<double> y, double error) {
+void ThinnedSeries::add(double x, std::optional<double> y, double error) {
   Bucket row;
   if (y && std::isfinite(*y)) {
     row.least = row.most = {x, *y};
@@ -27,8 +27,8 @@ void Thinned::add(double x, std::optional<double> y, double error) {
     range_.take(*y);
   } else {
     row.gap = x;
-    if (y) row.flaw = x;
-    flaws_ += y ? 1 : 0;
+    if (y) row.non_finite = x;
+    non_finite_ += y ? 1 : 0;
   }
   span_.take(x);
   last_ = y.value_or(last_);
@@ -44,7 +44,7 @@ void Thinned::add(double x, std::optional<double> y, double error) {
   buckets_.push_back(row);
 }
 
-void Thinned::add_to(Plot& plot, const std::string& name, Pen pen) const {
+void ThinnedSeries::add_to(Plot& plot, const std::string& name, Pen pen) const {
   Curve means{name, {}, pen}, extremes{"", {{span_.least, NAN}}, pen, Curve::Style::extremes};
   for (const Bucket& bucket : buckets_) {
     if (bucket.values > 0) {
@@ -54,7 +54,7 @@ void Thinned::add_to(Plot& plot, const std::string& name, Pen pen) const {
     if (bucket.gap) {
       for (Curve* curve : {&means, &extremes}) curve->points.push_back({*bucket.gap, NAN});
     }
-    if (bucket.flaw) plot.flaws.push_back(*bucket.flaw);
+    if (bucket.non_finite) plot.non_finite.push_back(*bucket.non_finite);
   }
   extremes.points.push_back({span_.most, NAN});  // with the first, it makes the axis span every row
   if (rows_per_bucket_ == 1) return plot.curves.push_back(std::move(means));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Shows when and where each attempt ran, and how it ended.
+
 #include <span>
 
 #include "tools/report/html.hpp"

@@ -43,10 +43,11 @@ Attempt::Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock)
     : request_(request),
       config_(request.config),
       lock_(lock),
-      coroner_(request.watchdog_seconds, request.company != nullptr ? &request.company->inquest() : nullptr) {
+      fault_handler_(request.watchdog_seconds,
+                     request.sweep_context != nullptr ? &request.sweep_context->process_handler() : nullptr) {
 }
 
-Attempt::~Attempt() { coroner_.watchdog().watch_files({}); }
+Attempt::~Attempt() { fault_handler_.watchdog().watch_files({}); }
 
 std::optional<Exit> Attempt::run() {
   prepare();
@@ -56,7 +57,7 @@ std::optional<Exit> Attempt::run() {
     return Exit::finished;
   }
   refuse_dropped_overrides();
-  if (request_.company != nullptr && !request_.company->admit(*planned_)) return Exit::stopped;
+  if (request_.sweep_context != nullptr && !request_.sweep_context->admit(*planned_)) return Exit::stopped;
   open_journal();
   try {
     const bool resumed = !resumed_digest_.empty();
@@ -65,21 +66,22 @@ std::optional<Exit> Attempt::run() {
       return conclude(State::finished);
     }
     if (resumed && stop_signal() != 0) return conclude(State::signalled);
-    if (request_.company == nullptr) say(describe_plan(config_, *planned_));
+    if (request_.sweep_context == nullptr) say(describe_plan(config_, *planned_));
     open_device();
-    if (request_.company != nullptr) request_.company->opened(*device_);
+    if (request_.sweep_context != nullptr) request_.sweep_context->opened(*device_);
     open_files();
     return conclude(step());
   } catch (...) {
-    account_for_failure();
+    handle_failure();
     return std::nullopt;
   }
 }
 
 State Attempt::step() {
-  Watchdog& watchdog = coroner_.watchdog();
-  coroner_.follow(simulation());
-  Replayer replayer(replay_, request_.check_kernels, *device_, simulation(), *files_, *journal_, coroner_);
+  Watchdog& watchdog = fault_handler_.watchdog();
+  fault_handler_.follow(simulation());
+  Replayer replayer(replay_, request_.check_kernels, *device_, simulation(), *files_, *journal_,
+                    fault_handler_);
   watchdog.expect(Activity::starting);
   simulation().start(*device_, {.separate_buffers = self_.separate_buffers});
   watchdog.expect(Activity::file_work);
@@ -91,23 +93,23 @@ State Attempt::step() {
   };
   Fingerprints fingerprints(simulation(), *journal_, history_, self_.place());
   Injector injector(request_.injections, history_, config_.model.start_step,
-                    {*device_, *files_, *journal_, coroner_, fingerprints, replayer, flip});
+                    {*device_, *files_, *journal_, fault_handler_, fingerprints, replayer, flip});
   Progress progress(config_.model.start_step, first_step_, final_step_, planned_->particles);
   const LoopSchedule schedule{config_.checkpoint.every_steps.value_or(0), config_.checkpoint.every_seconds,
                               request_.deadline,
-                              !request_.on_probation ? never
-                              : replay_              ? replay_->until
-                                                     : 0};
+                              !request_.is_trial_alone ? never
+                              : replay_                ? replay_->until
+                                                       : 0};
   CheckpointBeforeOutgrowing before_outgrowing(history_);
-  std::vector<BatchHook*> duties{&coroner_, &injector, &fingerprints, &replayer, &before_outgrowing};
-  if (request_.company == nullptr) duties.push_back(&progress);
-  BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(duties));
+  std::vector<BatchHook*> hooks{&fault_handler_, &injector, &fingerprints, &replayer, &before_outgrowing};
+  if (request_.sweep_context == nullptr) hooks.push_back(&progress);
+  BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(hooks));
   journal_->add(JournalEntry("stepping").number("step", first_step_));
   return loop.run();
 }
 
 Exit Attempt::conclude(State state) {
-  coroner_.watchdog().expect(Activity::file_work);
+  fault_handler_.watchdog().expect(Activity::file_work);
   if (files_) store_->close();
   if (Gpu* gpu = device_ ? as_gpu(*device_) : nullptr; gpu != nullptr && request_.time_kernels) {
     say(format_kernel_times(gpu->kernel_times()));
@@ -119,26 +121,27 @@ Exit Attempt::conclude(State state) {
   const std::string message = ending_message(state, step);
   const Exit exit = finished ? Exit::finished : Exit::stopped;
   journal_->add(
-      coroner_.last_entry(finished ? Ending::finished : Ending::stopped, static_cast<int>(exit), message)
+      fault_handler_
+          .last_entry(finished ? Ending::finished : Ending::stopped, static_cast<int>(exit), message)
           .text("digest", digest));
-  coroner_.close(exit);
+  fault_handler_.close(exit);
   say(fmt::format("{}; digest {}{}", message, digest,
-                  finished || request_.company != nullptr ? "" : "; the same command resumes"));
+                  finished || request_.sweep_context != nullptr ? "" : "; the same command resumes"));
   return exit;
 }
 
-void Attempt::account_for_failure() {
+void Attempt::handle_failure() {
   try {
     throw;
   } catch (const Instability& blow_up) {
     const bool may_be_hardware = (device_ && device_->is_gpu()) || rehearsing_flip_;
-    const bool in_doubt = may_be_hardware && !coroner_.has_seen_before(Ending::unstable, blow_up.step);
+    const bool in_doubt = may_be_hardware && !fault_handler_.has_seen_before(Ending::unstable, blow_up.step);
     end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step);
   } catch (const Corruption& corruption) {
     end_in_failure(Ending::corruption, corruption,
-                   !coroner_.has_seen_before(Ending::corruption, corruption.step));
+                   !fault_handler_.has_seen_before(Ending::corruption, corruption.step));
   } catch (const FingerprintMismatch& mismatch) {
-    end_in_failure(Ending::mismatch, mismatch, !mismatch.hopeless);
+    end_in_failure(Ending::mismatch, mismatch, !mismatch.all_differ);
   } catch (const CapacityOutgrown& outgrown) {
     end_in_failure(Ending::capacity, outgrown, false, {}, outgrown.needed);
   } catch (...) {
@@ -150,7 +153,7 @@ void Attempt::account_for_failure() {
 
 void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doubt,
                              std::optional<std::int64_t> fault_step, int neighbors_needed) {
-  coroner_.watchdog().expect(Activity::file_work);
+  fault_handler_.watchdog().expect(Activity::file_work);
   try {
     // The frames that led to a blow-up are worth showing; otherwise the next attempt writes them again.
     if (files_) ending == Ending::unstable && !in_doubt ? store_->close() : store_->wait();
@@ -158,15 +161,15 @@ void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doub
     if (std::string_view(second.what()) != failure.what()) complain("warning", second.what());
   }
   const auto exit = in_doubt ? std::nullopt : std::optional(static_cast<int>(failure.code()));
-  JournalEntry entry = coroner_.last_entry(ending, exit, failure.what(), fault_step);
+  JournalEntry entry = fault_handler_.last_entry(ending, exit, failure.what(), fault_step);
   if (neighbors_needed > 0) entry.number("neighbors_needed", neighbors_needed);
   if (!in_doubt) {
     journal_->try_add(entry);
-    coroner_.close(failure.code());
+    fault_handler_.close(failure.code());
     throw Failure(failure.code(), failure.what());
   }
   journal_->add(entry);  // without it the next attempt would be in doubt again
-  coroner_.close(Exit::sticky);
+  fault_handler_.close(Exit::sticky);
   complain("warning",
            fmt::format("{}. The hardware may be to blame, so these steps are computed again from the "
                        "last checkpoint",

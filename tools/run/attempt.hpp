@@ -13,19 +13,20 @@
 
 namespace perdure::engine {
 
-// One go at a run, from its newest checkpoint to whatever ends it.
+// One attempt at a run: it starts from the newest checkpoint, if any, and lasts until the run finishes, stops
+// or fails.
 class Attempt {
  public:
   // Takes the lock unless it is held, and leaves it with the caller.
   Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock);
   ~Attempt();
 
-  // Nothing if the ending is in doubt and another attempt in this process is to settle it.
-  // A failure is journalled, then thrown.
+  // Returns nothing after a failure that may be the hardware's. The caller then makes another attempt, to
+  // find out. A failure is journalled, then thrown.
   std::optional<Exit> run();
 
  private:
-  // These change nothing in the directory, but that a new one is made and locked.
+  // These change nothing in the directory, except that a new one is made and locked.
   void prepare();
   void plan(const Snapshot& state);
   void resume_from(const Checkpoint& checkpoint);
@@ -45,8 +46,8 @@ class Attempt {
   Exit conclude(BatchLoop::State state);
 
   void note(const std::string& message);
-  // In a catch block. Returns if the failure is in doubt, else throws it on.
-  void account_for_failure();
+  // Call this in a catch block. It returns if the failure may be the hardware's, and otherwise throws it on.
+  void handle_failure();
   void end_in_failure(Ending ending, const Failure& failure, bool in_doubt = false,
                       std::optional<std::int64_t> fault_step = {}, int neighbors_needed = 0);
 
@@ -70,7 +71,7 @@ class Attempt {
 
   // Each may use those above it until it is destroyed.
   std::optional<Journal> journal_;
-  FaultHandler coroner_;
+  FaultHandler fault_handler_;
   std::unique_ptr<Device> device_;
   std::optional<PlannedSimulation> planned_;
   std::optional<RunFiles> files_;

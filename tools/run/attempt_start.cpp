@@ -1,4 +1,4 @@
-// How an attempt finds where it stands, and opens what it needs.
+// How an attempt starts: it finds its checkpoint, and opens the journal, the device and the output files.
 
 #include <unistd.h>
 
@@ -87,7 +87,7 @@ void Attempt::refuse_dropped_overrides() const {
 }
 
 void Attempt::prepare() {
-  Watchdog& watchdog = coroner_.watchdog();
+  Watchdog& watchdog = fault_handler_.watchdog();
   const auto plan_new_system = [&] {
     watchdog.expect(Activity::unwatched);  // it may take any time, and waits for nothing
     plan(snapshot_of(build_system(config_)));
@@ -126,12 +126,12 @@ bool Attempt::was_finished() const {
 }
 
 void Attempt::open_journal() {
-  coroner_.watchdog().expect(Activity::file_work);
+  fault_handler_.watchdog().expect(Activity::file_work);
   lock_->sign();
   self_.number = static_cast<int>(history_.attempts.size()) + 1;
   self_.host = host_name();
   self_.separate_buffers = request_.separate_buffers || (replay_ && replay_->separate_buffers);
-  if (request_.company != nullptr) request_.company->inquest().halt_if_open();
+  if (request_.sweep_context != nullptr) request_.sweep_context->process_handler().halt_if_exiting();
   journal_.emplace(journal_path(request_.directory));
   journal_->add(JournalEntry("start")
                     .number("attempt", self_.number)
@@ -147,21 +147,21 @@ void Attempt::open_journal() {
                     .number("total_steps", final_step_)
                     .number("neighbor_capacity", simulation().neighbor_capacity())
                     .flag("separate_buffers", self_.separate_buffers));
-  coroner_.open(*journal_, history_, first_step_, request_.sanitizer_command);
+  fault_handler_.open(*journal_, history_, first_step_, request_.sanitizer_command);
 }
 
 void Attempt::open_device() {
   DeviceRequest request = request_.device;
-  if (request_.company == nullptr) request.avoid = gpus_to_avoid(history_);
-  coroner_.watchdog().expect(Activity::starting);
+  if (request_.sweep_context == nullptr) request.avoid = gpus_to_avoid(history_);
+  fault_handler_.watchdog().expect(Activity::starting);
   device_ = perdure::engine::open_device(request,
                                          [&](const GpuIdentity& gpu) { journal_->add(device_entry(gpu)); });
   if (Gpu* gpu = as_gpu(*device_)) {
     const GpuIdentity& identity = gpu->identity();
     journal_->add(device_entry(identity));
     self_.device = {identity.name, identity.uuid};
-    coroner_.set_has_other_gpu(identity.assigned > 1 && !request.index);
-    coroner_.watchdog().expect(Activity::starting);
+    fault_handler_.set_has_other_gpu(identity.assigned > 1 && !request.index);
+    fault_handler_.watchdog().expect(Activity::starting);
     gpu->require_memory(simulation().plan().bytes(Place::device));
     gpu->time_kernels(request_.time_kernels);
   } else {
@@ -174,7 +174,7 @@ void Attempt::open_device() {
                   resumed_digest_.empty() ? "starting at" : "resuming from", first_step_, final_step_));
 }
 
-// The journal comes first: after a kill in between, a change is told twice rather than never.
+// The journal comes first: after a kill in between, a change is recorded twice rather than never.
 void Attempt::publish_config(Journal& journal) const {
   if (revision_) revision_->record(journal);
   const files::Path resolved = resolved_config_path(request_.directory);
@@ -183,7 +183,7 @@ void Attempt::publish_config(Journal& journal) const {
 
 // How much of a stage was equilibration is often known only once its log has been looked at.
 void Attempt::refresh_results() {
-  coroner_.watchdog().expect(Activity::file_work);
+  fault_handler_.watchdog().expect(Activity::file_work);
   if (revision_->changes_results()) {
     if (const std::string lines = revision_->dropped_overrides();
         !lines.empty() && !request_.accept_config_change)
@@ -194,13 +194,13 @@ void Attempt::refresh_results() {
   if (store_->refresh_averages(simulation().thermo_columns()))
     say(fmt::format("made {} again from the thermo log", averages_file_name));
   for (const std::string& message : simulation().analyses().notes()) warn(message);
-  // The file of one that the checkpoint does not know is not ours to replace.
+  // An analysis that the checkpoint does not know has no rows, and its file is left as it is.
   std::erase_if(resumed_tables_, [](const AnalysisTable& table) { return table.rows.empty(); });
   publish_analyses(request_.directory, resumed_tables_);
 }
 
 // Cutting the outputs back loses nothing as long as the same steps follow, as after a kill or a damaged
-// checkpoint. And whoever changes a stage that blew up has come to replace what it wrote.
+// checkpoint. A user who changes a stage that blew up means to replace what it wrote.
 bool Attempt::would_lose_results() const {
   if (store_->found_changed_outputs()) return true;  // maybe by the user's own edit
   if (history_.attempts.empty()) return revision_->changes_steps_through(revision_->last_final_step());
@@ -223,7 +223,7 @@ void Attempt::keep_earlier_results() {
 }
 
 void Attempt::open_files() {
-  coroner_.watchdog().expect(Activity::file_work);
+  fault_handler_.watchdog().expect(Activity::file_work);
   for (const std::string& message : engine_changes_) note(message);
   keep_earlier_results();
   publish_config(*journal_);
@@ -240,7 +240,7 @@ void Attempt::open_analysis_files() {
     if (const auto path = set_aside_analysis(request_.directory, analysis.name))
       note(fmt::format("set the results of an earlier analysis aside as {}", path->string()));
   }
-  // They may be those of another checkpoint.
+  // The files on disk may be those of another checkpoint.
   publish_analyses(request_.directory, std::exchange(resumed_tables_, {}));
   store_->after_each_checkpoint([this, &analyses](const Snapshot& state) {
     publish_analyses(request_.directory, analyses.tables(state));

@@ -89,7 +89,7 @@ bool ConfigRevision::lengthens_last_stage(const ConfigChange& change) const {
 
 bool ConfigRevision::may_be_dropped_override(const ConfigChange& change) const {
   if (is_overridden(change)) return false;
-  // A trial that was cut short by --set has had all that it asked for once it has finished.
+  // A trial that --set shortened is complete once it has finished, so its last stage may then grow.
   if (overridden_before_)
     return any_overlaps(*overridden_before_, change.key) &&
            !(step_ == last_final_step_ && lengthens_last_stage(change));

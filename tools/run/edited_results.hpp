@@ -1,5 +1,7 @@
 #pragma once
 
+// Protects result files that the user has edited from being overwritten when a run resumes.
+
 #include "io/config/config.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "physics/simulation/simulation.hpp"

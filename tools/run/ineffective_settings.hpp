@@ -14,7 +14,7 @@ namespace perdure::engine {
 void refuse_ineffective_outputs(const Config& config, const std::vector<std::string>& overrides,
                                 bool has_old_defaults);
 
-// Exit 2 for a fault that is to strike outside the run's steps.
+// Exit 2 for an injected fault that lies outside the run's steps.
 void refuse_ineffective_injections(const std::vector<Injection>& injections, const Model& model);
 
 }  // namespace perdure::engine

@@ -8,6 +8,7 @@
 #include "runtime/os/console.hpp"
 #include "runtime/os/host.hpp"
 #include "runtime/os/quote.hpp"
+#include "runtime/recovery/capacity_retry.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -156,20 +157,15 @@ void compute(Config config, const Snapshot& state, const DeviceRequest& request,
 
 void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
                            const std::function<void(Simulation&)>& work) {
-  for (int neighbors_needed = 0;;) {
+  retry_while_capacity_grows([&](int neighbors_needed) {
     std::unique_ptr<Device> device;  // outlives the simulation
     const PlannedSimulation planned(config, config.model, state, neighbors_needed);
     require_host_memory(planned, wants_gpu(request));
     device = open_device(request);
     if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(planned.simulation->plan().bytes(Place::device));
-    try {
-      planned.simulation->start(*device);
-      return work(*planned.simulation);
-    } catch (const CapacityOutgrown& outgrown) {
-      if (outgrown.needed <= neighbors_needed) throw;
-      neighbors_needed = outgrown.needed;
-    }
-  }
+    planned.simulation->start(*device);
+    work(*planned.simulation);
+  });
 }
 
 }  // namespace perdure::engine

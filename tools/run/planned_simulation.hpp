@@ -1,5 +1,8 @@
 #pragma once
 
+// Makes a simulation from a config, describes its memory plan, and runs it for commands that keep no run
+// directory.
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -33,8 +36,8 @@ std::size_t host_bytes_of(const PlannedSimulation& planned, bool on_gpu);
 // Exit 71, with the sizes, if this host could never hold the plan.
 void require_host_memory(const PlannedSimulation& planned, bool on_gpu);
 
-// For commands that keep no journal: plans, checks the memory, starts and does the work, all over again with
-// more room whenever the neighbour capacity is outgrown. The first leaves out the analyses.
+// These plan a simulation, check the memory, start it and call `work`. They start over with longer neighbour
+// lists whenever those are outgrown. The first leaves out the analyses.
 void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work);
 void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,

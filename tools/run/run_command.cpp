@@ -6,7 +6,7 @@
 #include "tools/run/ineffective_settings.hpp"
 #include "tools/run/run_directory.hpp"
 #include "tools/run/run_options.hpp"
-#include "tools/sweep/stored_sweep.hpp"
+#include "tools/run/stored_sweep.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -52,7 +52,7 @@ class Run final : public Command {
     }
     refuse_ineffective_outputs(config, request.overrides, request.has_old_defaults);
     refuse_ineffective_injections(request.injections, config.model);
-    return completed(request, config, directory);
+    return request_for_run(request, config, directory);
   }
 
   ConfigOptions config_;

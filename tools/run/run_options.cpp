@@ -55,7 +55,7 @@ RunRequest RunOptions::request() const {
   return request;
 }
 
-RunRequest completed(RunRequest request, Config config, const files::Path& directory) {
+RunRequest request_for_run(RunRequest request, Config config, const files::Path& directory) {
   if (!request.watchdog_seconds) request.watchdog_seconds = config.watchdog.timeout_seconds;
   request.config = std::move(config);
   request.directory = directory;

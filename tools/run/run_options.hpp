@@ -14,13 +14,13 @@ struct RunOptions {
   bool accept_config_change = false;
 
   void declare(Options& options);
-  // Still without a config and a directory. The wall time counts from now.
+  // The request lacks a config and a directory, which request_for_run adds. The wall time counts from now.
   RunRequest request() const;
 };
 
-RunRequest completed(RunRequest request, Config config, const files::Path& directory);
+RunRequest request_for_run(RunRequest request, Config config, const files::Path& directory);
 
-// One word of a shell command.
+// Quotes the word, if need be, for a shell command.
 std::string for_shell(const std::string& word);
 
 // The path of this program.

@@ -11,6 +11,7 @@ namespace perdure::engine {
 
 class SweepContext;
 
+// Everything that the command line and the config say about one run.
 struct RunRequest {
   Config config;
   std::string config_path;
@@ -24,9 +25,9 @@ struct RunRequest {
   bool accept_config_change = false;
   std::string sanitizer_command;
 
-  // For a point of a sweep, which says little and takes the GPU that `device` leads to.
-  SweepContext* company = nullptr;
-  bool on_probation = false;  // stops at the first checkpoint beyond the steps of its faults
+  // Set for a point of a sweep, which prints little and takes the GPU that `device` leads to.
+  SweepContext* sweep_context = nullptr;
+  bool is_trial_alone = false;  // stops at the first checkpoint beyond the steps of its faults
 };
 
 }  // namespace perdure::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+// The state and the history of a run, as `perdure status` and `perdure report` show them.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +16,7 @@ struct FailureCount {
   int failures = 0;
 };
 
-// Where a run stands. Reading it takes no lock and writes nothing.
+// Reading it takes no lock and writes nothing.
 struct RunStatus {
   std::string state;  // running, stopped, failed or finished
   std::int64_t start_step = 0, total_steps = 0;

@@ -5,13 +5,14 @@
 
 namespace perdure::engine {
 
-// What an attempt knows of the other runs in its process.
+// Connects an attempt to the other runs in its process, when it is a point of a sweep.
 class SweepContext {
  public:
   virtual ~SweepContext() = default;
-  virtual ProcessFaultHandler& inquest() = 0;
-  // Waits until there is room for the plan. False if the process is stopping instead.
+  virtual ProcessFaultHandler& process_handler() = 0;
+  // Waits until there is enough memory for the simulation. Returns false if the process is stopping instead.
   virtual bool admit(const PlannedSimulation& planned) = 0;
+  // Called once the attempt has its device.
   virtual void opened(Device& device) = 0;
 };
 

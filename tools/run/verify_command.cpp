@@ -21,7 +21,7 @@ void print(const std::string& line) {
   std::fflush(stdout);
 }
 
-// Whose work survives in the steps after `from`, up to `to`.
+// The attempts whose results were kept for the steps after `from`, up to `to`.
 std::string makers(const History& history, std::int64_t from, std::int64_t to) {
   std::string text;
   for (const PastAttempt& attempt : history.attempts) {
@@ -97,7 +97,7 @@ class Verify final : public Command {
       replay_all(request);
     } catch (const Failure& failure) {
       if (failure.code() != Exit::bad_input || damaged_.empty()) throw;
-      complain("error", failure.what());  // the damage is the graver news
+      complain("error", failure.what());  // the damage matters more, and sets the exit code
     }
     if (!damaged_.empty()) fail(Exit::no_usable_checkpoint, "damaged:{}", damaged_);
     return Exit::finished;

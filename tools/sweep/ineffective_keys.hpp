@@ -1,5 +1,7 @@
 #pragma once
 
+// Refuses a sweep over a key that changes nothing.
+
 #include "io/sweep/sweep.hpp"
 
 namespace perdure::engine {

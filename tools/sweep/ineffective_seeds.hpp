@@ -1,5 +1,7 @@
 #pragma once
 
+// Refuses replicas that would all give the same result.
+
 #include "io/sweep/sweep.hpp"
 
 namespace perdure::engine {

@@ -23,35 +23,35 @@ bool MemoryBudget::is_closed() const { return closed_ || stop_signal() != 0; }
 
 MemoryBudget::Reservation::~Reservation() {
   if (!load_) return;
-  const std::lock_guard lock(room_.mutex_);
-  room_.taken_.host_bytes -= load_->host_bytes;
-  room_.taken_.gpu_bytes -= load_->gpu_bytes;
-  room_.taken_.particles -= load_->particles;
-  --room_.seated_;
-  room_.emptier_.notify_all();
+  const std::lock_guard lock(budget_.mutex_);
+  budget_.taken_.host_bytes -= load_->host_bytes;
+  budget_.taken_.gpu_bytes -= load_->gpu_bytes;
+  budget_.taken_.particles -= load_->particles;
+  --budget_.admitted_;
+  budget_.released_.notify_all();
 }
 
 bool MemoryBudget::Reservation::admit(const PlannedSimulation& planned) {
-  return admit({host_bytes_of(planned, room_.on_gpu_) + planned.checkpoint_bytes,
-                room_.on_gpu_ ? planned.simulation->plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
+  return admit({host_bytes_of(planned, budget_.on_gpu_) + planned.checkpoint_bytes,
+                budget_.on_gpu_ ? planned.simulation->plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
                 planned.particles});
 }
 
 bool MemoryBudget::Reservation::admit(const Load& load) {
   const auto with_it = [&] {
-    return Load{room_.taken_.host_bytes + load.host_bytes, room_.taken_.gpu_bytes + load.gpu_bytes,
-                room_.taken_.particles + load.particles};
+    return Load{budget_.taken_.host_bytes + load.host_bytes, budget_.taken_.gpu_bytes + load.gpu_bytes,
+                budget_.taken_.particles + load.particles};
   };
-  std::unique_lock lock(room_.mutex_);
-  room_.emptier_.wait(lock, [&] {
-    const Load all = with_it(), most = room_.most_;
+  std::unique_lock lock(budget_.mutex_);
+  budget_.released_.wait(lock, [&] {
+    const Load all = with_it(), most = budget_.most_;
     const bool fits = all.host_bytes <= most.host_bytes && all.gpu_bytes <= most.gpu_bytes &&
                       all.particles <= most.particles;
-    return fits || room_.seated_ == 0;  // alone, its own checks decide
+    return fits || budget_.admitted_ == 0;  // a run that is alone is admitted, and checks its own memory
   });
-  if (room_.is_closed()) return false;
-  room_.taken_ = with_it();
-  ++room_.seated_;
+  if (budget_.is_closed()) return false;
+  budget_.taken_ = with_it();
+  ++budget_.admitted_;
   load_ = load;
   return true;
 }
@@ -60,10 +60,11 @@ void MemoryBudget::Reservation::opened(Device& device) {
   if (const Gpu* gpu = as_gpu(device)) {
     const int gpus = std::max(gpu->identity().assigned, 1);
     const int ranks_on_it = (ranks_on_node(process_environment()) + gpus - 1) / gpus;
-    const std::lock_guard lock(room_.mutex_);
-    if (room_.seated_ == 1) room_.most_.gpu_bytes = usable_part(gpu->identity().free_bytes) / ranks_on_it;
+    const std::lock_guard lock(budget_.mutex_);
+    if (budget_.admitted_ == 1)
+      budget_.most_.gpu_bytes = usable_part(gpu->identity().free_bytes) / ranks_on_it;
   }
-  door_.unlock();
+  admission_.unlock();
 }
 
 }  // namespace perdure::engine

@@ -8,7 +8,8 @@
 
 namespace perdure::engine {
 
-// The memory that the runs of one process share. They come in one at a time, so that only one plan waits.
+// The memory that the runs of one process share. They are admitted one at a time, so that at most one run
+// holds a plan while it waits.
 class MemoryBudget {
  public:
   struct Load {
@@ -23,30 +24,31 @@ class MemoryBudget {
   void close() { closed_ = true; }
   bool is_closed() const;
 
-  // One attempt's place, which must outlive it. Making one waits for the attempt before to have its device.
+  // One attempt's part of the budget. It must outlive the attempt. The constructor waits until the attempt
+  // before has its device.
   class Reservation final : public SweepContext {
    public:
-    explicit Reservation(MemoryBudget& room) : room_(room), door_(room.door_) {}
+    explicit Reservation(MemoryBudget& budget) : budget_(budget), admission_(budget.admission_) {}
     ~Reservation() override;
 
-    ProcessFaultHandler& inquest() override { return room_.inquest_; }
+    ProcessFaultHandler& process_handler() override { return budget_.process_handler_; }
     bool admit(const PlannedSimulation& planned) override;
     bool admit(const Load& load);
     void opened(Device& device) override;
 
    private:
-    MemoryBudget& room_;
-    std::unique_lock<std::mutex> door_;
+    MemoryBudget& budget_;
+    std::unique_lock<std::mutex> admission_;
     std::optional<Load> load_;
   };
 
  private:
-  ProcessFaultHandler inquest_;
+  ProcessFaultHandler process_handler_;
   const bool on_gpu_;
   std::atomic<bool> closed_ = false;
-  std::mutex door_, mutex_;
-  std::condition_variable emptier_;
-  int seated_ = 0;
+  std::mutex admission_, mutex_;
+  std::condition_variable released_;
+  int admitted_ = 0;
   Load taken_, most_;
 };
 

@@ -83,11 +83,11 @@ Manifest manifest_of(const Sweep& sweep) {
   return manifest;
 }
 
-void require_one_physics(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order,
-                         bool config_has_changed) {
+void require_one_physics(const Sweep& sweep, const std::vector<PointProgress>& surveyed,
+                         const WorkOrder& order, bool config_has_changed) {
   std::set<const SweepPoint*> sets_to_run;  // by their first replicas
-  for (const Prospect& prospect : prospects) {
-    if (!prospect.is_settled()) sets_to_run.insert(prospect.point - prospect.point->replica);
+  for (const PointProgress& progress : surveyed) {
+    if (!progress.is_settled()) sets_to_run.insert(progress.point - progress.point->replica);
   }
   if (!files::exists(order.directory) || (sets_to_run.empty() && !config_has_changed)) return;
   bool has_compared = false;
@@ -105,19 +105,19 @@ void require_one_physics(const Sweep& sweep, const std::vector<Prospect>& prospe
   }
 }
 
-std::size_t check_points(const Sweep& sweep, std::vector<Prospect>& prospects, const WorkOrder& order) {
+std::size_t check_points(const Sweep& sweep, std::vector<PointProgress>& surveyed, const WorkOrder& order) {
   std::set<const SweepPoint*> first_replicas;
   std::map<std::string, Points> by_system;  // building one is the slow part
-  for (Prospect& prospect : prospects) {
-    const SweepPoint& point = *prospect.point;
+  for (PointProgress& progress : surveyed) {
+    const SweepPoint& point = *progress.point;
     stop_if_asked();
-    if (prospect.config_differs && !prospect.is_running &&
+    if (progress.config_differs && !progress.is_running &&
         ends_at_its_checkpoint(sweep.config_of(point), order.directory / point.name) &&
-        prospect.has_finished_before) {
-      prospect.standing = Prospect::Standing::finished;
+        progress.has_finished_before) {
+      progress.state = PointProgress::State::finished;
     }
-    // One that has got anywhere builds no system again, and its input file may be gone.
-    if (prospect.is_settled() || prospect.steps_saved > 0) continue;
+    // A point that has saved steps builds no system again, and its input file may be gone.
+    if (progress.is_settled() || progress.steps_saved > 0) continue;
     if (!first_replicas.insert(&point - point.replica).second) continue;
     const Config config = sweep.config_of(point);
     by_system[toml_text(config.system) + config.model.units.name].push_back(&point);

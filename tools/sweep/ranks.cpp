@@ -12,8 +12,8 @@ constexpr double seconds_for_ranks_to_start = 2;
 
 }  // namespace
 
-// A rank locks and then looks for the rest, and the one that takes the rest locks and then looks for ranks.
-// So however late a rank comes, the two never work at once.
+// A rank takes its own lock and then looks at the lock `rest`. The rank that runs the leftover points takes
+// `rest` and then looks at the ranks' locks. So however late a rank comes, the two never work at once.
 Rank::Rank(const files::Path& directory, Share share)
     : folder_(directory / "ranks"), folder_of_rest_(folder_ / "rest"), count_(share.count) {
   lock_.emplace(folder_ / std::to_string(share.index));
@@ -50,8 +50,8 @@ bool Rank::wait_for_the_others(bool able) {
       if (failure.code() != Exit::directory_owned) throw;
     }
     if (!lock_) {
-      std::this_thread::sleep_for(2 *
-                                  between_looks_at_a_rank);  // for an able one to notice that all have ended
+      // This gives an able rank the time to notice that all have ended.
+      std::this_thread::sleep_for(2 * between_looks_at_a_rank);
       wait_for_the_rest();
     }
   } while (is_any_at_work());

@@ -6,7 +6,7 @@
 #include "runtime/os/stopwatch.hpp"
 #include "tools/sweep/share.hpp"
 
-// How the ranks of a launcher end together, through locks in the sweep's directory. srun --wait and mpirun
+// Makes the ranks of a launcher end together, through locks in the sweep's directory. srun --wait and mpirun
 // end every rank when the first exits, and a rank that the environment promises may never come.
 namespace perdure::engine {
 
@@ -15,7 +15,7 @@ class Rank {
   // Tells the others that this one is at work.
   Rank(const files::Path& directory, Share share);
 
-  // Waits until no rank is at work. Then one of those that are `able` gets true, and sees to whatever is left
+  // Waits until no rank is at work. Then one of those that are `able` gets true, and runs whatever is left
   // of the whole sweep; the others wait until it is destroyed.
   bool wait_for_the_others(bool able);
 

@@ -126,7 +126,7 @@ std::vector<Averages> averages_to_pool(const SweepStatus& status, const LeftOut&
     try {
       origins[i] = origin_of(points[i]);
     } catch (const Failure&) {
-      if (has_replicas) throw;  // otherwise its means stand alone, and need no checkpoint to vouch for them
+      if (has_replicas) throw;  // otherwise its means stand alone, and need no comparison of checkpoints
     }
     averages[i] = std::move(own);
   });

@@ -36,10 +36,10 @@ std::optional<Share> share_of_rank(std::optional<int> ranks) {
   return *ranks > 1 ? std::optional(Share{rank->index, *ranks}) : std::nullopt;
 }
 
-Points dealt(const Points& points, Share share) {
-  Points hand;
-  for (std::size_t i = share.index; i < points.size(); i += share.count) hand.push_back(points[i]);
-  return hand;
+Points points_in_share(const Points& points, Share share) {
+  Points taken;
+  for (std::size_t i = share.index; i < points.size(); i += share.count) taken.push_back(points[i]);
+  return taken;
 }
 
 Points matching(const Points& points, const std::vector<std::string>& patterns, const char* option) {

@@ -24,12 +24,12 @@ Words words_in(const std::string& text) {
 }
 
 std::string answer_of(const Words& command) {
-  const Outcome outcome = run_program(command);
-  if (!outcome.succeeded) {
+  const ProgramResult result = run_program(command);
+  if (!result.succeeded) {
     fail(Exit::bad_input, "{} failed, so nothing was submitted:\n{}", command[0],
-         outcome.output.substr(0, outcome.output.find_last_not_of('\n') + 1));
+         result.output.substr(0, result.output.find_last_not_of('\n') + 1));
   }
-  return outcome.output;
+  return result.output;
 }
 
 // Indices stay below MaxArraySize, and a site may allow fewer tasks than that.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Submits a sweep's points as a Slurm job array.
+
 #include <optional>
 #include <string>
 

@@ -8,20 +8,20 @@
 #include "runtime/os/files.hpp"
 #include "tools/sweep/share.hpp"
 
-// What is left to do for each point, by its journal.
+// Reads from each point's journal how far it has got, and decides how it is to run.
 namespace perdure::engine {
 
-struct Prospect {
-  enum class Standing {
+struct PointProgress {
+  enum class State {
     finished,
-    failed,    // in a way that would only come again
-    ready,     // may share a process
-    suspect,   // its process died twice while it got nowhere, so it runs alone to show whether it is to blame
-    hopeless,  // and went on dying without proof of a bug, so it runs alone and last
+    failed,       // in a way that would only come again
+    ready,        // may share a process
+    suspect,      // its process died twice without progress, so it runs alone to show whether it is the cause
+    keeps_dying,  // it went on dying without proof of a bug, so it runs alone and last
   };
 
   const SweepPoint* point = nullptr;
-  Standing standing = Standing::ready;
+  State state = State::ready;
   bool has_begun = false, is_running = false;
   bool config_differs = false;  // from that of its last attempt
   bool was_killed = false, has_finished_before = false;
@@ -30,15 +30,15 @@ struct Prospect {
   Exit exit = Exit::finished;  // if it has failed
   std::vector<std::string> gpus_to_avoid;
 
-  bool is_settled() const { return standing == Standing::finished || standing == Standing::failed; }
+  bool is_settled() const { return state == State::finished || state == State::failed; }
 };
 
-std::vector<Prospect> survey(const Sweep& sweep, const Points& points, const files::Path& directory);
+std::vector<PointProgress> survey(const Sweep& sweep, const Points& points, const files::Path& directory);
 
-// A number that grows whenever these points get anywhere: perdure-loop gives up when it stands still.
-std::int64_t progress_of(const std::vector<Prospect>& prospects);
+// A number that grows whenever these points make progress. perdure-loop gives up when it stops growing.
+std::int64_t progress_of(const std::vector<PointProgress>& surveyed);
 
 // Makes a failed point ready until it fails again, also for the processes that come later.
-void allow_retry(Prospect& prospect, const files::Path& directory);
+void allow_retry(PointProgress& progress, const files::Path& directory);
 
 }  // namespace perdure::engine

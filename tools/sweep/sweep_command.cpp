@@ -11,12 +11,12 @@
 #include "tools/commands/argv_builder.hpp"
 #include "tools/commands/current_failure.hpp"
 #include "tools/run/run_options.hpp"
+#include "tools/sweep/dropped_overrides.hpp"
 #include "tools/sweep/ineffective_keys.hpp"
 #include "tools/sweep/ineffective_seeds.hpp"
 #include "tools/sweep/preflight.hpp"
 #include "tools/sweep/ranks.hpp"
 #include "tools/sweep/slurm_array.hpp"
-#include "tools/sweep/stored_sweep.hpp"
 #include "tools/sweep/supervisor.hpp"
 #include "tools/sweep/worker.hpp"
 
@@ -30,10 +30,10 @@ void require_within(const char* option, std::optional<std::int64_t> value, std::
   if (value && (*value < 1 || *value > most)) fail(Exit::bad_input, "{} must be from 1 to {}", option, most);
 }
 
-const char* listed_state(const Prospect& prospect) {
-  if (prospect.is_running) return "running";
-  if (prospect.is_settled()) return prospect.standing == Prospect::Standing::failed ? "failed" : "finished";
-  return prospect.has_begun ? "unfinished" : "pending";
+const char* listed_state(const PointProgress& progress) {
+  if (progress.is_running) return "running";
+  if (progress.is_settled()) return progress.state == PointProgress::State::failed ? "failed" : "finished";
+  return progress.has_begun ? "unfinished" : "pending";
 }
 
 class SweepCommand final : public Command {
@@ -88,7 +88,7 @@ class SweepCommand final : public Command {
     const Points chosen =
         matching(only_from_.empty() ? all_points(sweep) : points_in_file(sweep, only_from_), only_, "--only");
     const Share share = share_.empty() ? rank.value_or(Share()) : parse_share(share_);
-    const Points points = dealt(chosen, share);
+    const Points points = points_in_share(chosen, share);
     if (print_progress_) {
       std::puts(std::to_string(progress_of(survey(sweep, points, order.directory))).c_str());
       return Exit::finished;
@@ -135,7 +135,7 @@ class SweepCommand final : public Command {
     if (ranks_ && (list_ || submit_ || !share_.empty()))
       fail(Exit::bad_input, "--ranks does not go with --list, --submit or --share");
     require_within("--ranks", ranks_, sweep_points_max);
-    require_within("--at-once", at_once_, ProcessFaultHandler::coroners_max);
+    require_within("--at-once", at_once_, ProcessFaultHandler::handlers_max);
     require_within("--points-per-task", points_per_task_, sweep_points_max);
     require_within("--tasks-at-once", array_.tasks_at_once, sweep_points_max);
     require_within("--max-retries", max_retries_, 999'999'999);
@@ -155,21 +155,22 @@ class SweepCommand final : public Command {
   // What a process that works needs, wherever it is started.
   Words loop_options(const files::Path& directory) {
     const std::string folder = config_folder_.empty() ? folder_of(config_.path) : config_folder_;
-    ArgvBuilder recital;
-    recital.words = {"--engine=" + own_program(), "--dir=" + directory.string()};
+    ArgvBuilder argv;
+    argv.words = {"--engine=" + own_program(), "--dir=" + directory.string()};
     if (submit_ || !config_folder_.empty())
-      recital.words.push_back(
+      argv.words.push_back(
           "--config-folder=" +
           (folder.empty() ? std::filesystem::current_path() : std::filesystem::absolute(folder)).string());
-    if (max_retries_) recital.words.push_back(fmt::format("--max-retries={}", *max_retries_));
-    config_.declare_without_point(recital);
-    declare_work(recital);
-    if (!submit_) declare_choice(recital);
-    return recital.words;
+    if (max_retries_) argv.words.push_back(fmt::format("--max-retries={}", *max_retries_));
+    config_.declare_without_point(argv);
+    declare_work(argv);
+    if (!submit_) declare_choice(argv);
+    return argv.words;
   }
 
   // What concerns the sweep as a whole, whichever points are chosen.
-  void check_whole(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order) const {
+  void check_whole(const Sweep& sweep, const std::vector<PointProgress>& surveyed,
+                   const WorkOrder& order) const {
     const bool has_changed = stored_.config != sweep.resolved();
     if (has_changed) {
       refuse_ineffective_keys(sweep);
@@ -177,7 +178,7 @@ class SweepCommand final : public Command {
     }
     if (!list_ && !order.request.accept_config_change)
       refuse_dropped_overrides(order.directory, stored_, config_.path, config_.overrides);
-    require_one_physics(sweep, prospects, order, has_changed);
+    require_one_physics(sweep, surveyed, order, has_changed);
   }
 
   void publish(Manifest manifest, const Sweep& sweep, const files::Path& directory) {
@@ -188,46 +189,46 @@ class SweepCommand final : public Command {
   }
 
   Exit work(const Sweep& sweep, const Points& points, const WorkOrder& order) {
-    const std::vector<Prospect> prospects = survey(sweep, points, order.directory);
+    const std::vector<PointProgress> surveyed = survey(sweep, points, order.directory);
     // A task of an array has the config as it was submitted, and the sweep may have grown since.
     if (only_from_.empty() || !is_sweep_directory(order.directory)) {
       Manifest manifest = manifest_of(sweep);
-      if (stored_.config != sweep.resolved()) check_whole(sweep, prospects, order);
+      if (stored_.config != sweep.resolved()) check_whole(sweep, surveyed, order);
       publish(std::move(manifest), sweep, order.directory);
     }
-    return work_through(sweep, prospects, order);
+    return run_points(sweep, surveyed, order);
   }
 
   Exit list(const Sweep& sweep, const Points& points, const WorkOrder& order) const {
     manifest_of(sweep);
-    std::vector<Prospect> prospects = survey(sweep, points, order.directory);
-    check_points(sweep, prospects, order);
-    check_whole(sweep, prospects, order);
+    std::vector<PointProgress> surveyed = survey(sweep, points, order.directory);
+    check_points(sweep, surveyed, order);
+    check_whole(sweep, surveyed, order);
     std::size_t width = 4;
     for (const SweepPoint* point : points) width = std::max(width, point->name.size());
     std::puts(fmt::format("{:>6}  {:<{}}  {:>15}  state", "number", "name", width, "seed").c_str());
-    for (const Prospect& prospect : prospects) {
-      std::puts(fmt::format("{:>6}  {:<{}}  {:>15}  {}", prospect.point - sweep.points().data(),
-                            prospect.point->name, width, prospect.point->seed, listed_state(prospect))
+    for (const PointProgress& progress : surveyed) {
+      std::puts(fmt::format("{:>6}  {:<{}}  {:>15}  {}", progress.point - sweep.points().data(),
+                            progress.point->name, width, progress.point->seed, listed_state(progress))
                     .c_str());
     }
     return Exit::finished;
   }
 
   // Checks everything, and only then makes the directory. Sets `particles_`.
-  std::vector<Prospect> begin(const Sweep& sweep, const Points& points, const WorkOrder& order) {
+  std::vector<PointProgress> begin(const Sweep& sweep, const Points& points, const WorkOrder& order) {
     const Manifest manifest = manifest_of(sweep);
-    std::vector<Prospect> prospects = survey(sweep, points, order.directory);
-    particles_ = check_points(sweep, prospects, order);
-    check_whole(sweep, prospects, order);
+    std::vector<PointProgress> surveyed = survey(sweep, points, order.directory);
+    particles_ = check_points(sweep, surveyed, order);
+    check_whole(sweep, surveyed, order);
     publish(manifest, sweep, order.directory);
     std::size_t failed = 0;
-    for (Prospect& prospect : prospects) {
-      if (prospect.standing != Prospect::Standing::failed) continue;
-      retry_failed_ ? allow_retry(prospect, order.directory) : void(++failed);
+    for (PointProgress& progress : surveyed) {
+      if (progress.state != PointProgress::State::failed) continue;
+      retry_failed_ ? allow_retry(progress, order.directory) : void(++failed);
     }
     if (failed > 0) say(fmt::format("leaving out {}; see --retry-failed", count_of(failed, "failed point")));
-    return prospects;
+    return surveyed;
   }
 
   Exit submit(const Sweep& sweep, const Points& points, const WorkOrder& order) {
@@ -235,8 +236,8 @@ class SweepCommand final : public Command {
     array_.config_text = read_config_text(config_.path);
     if (!template_.empty()) array_.script_template = read_config_text(template_);
     Points unfinished;
-    for (const Prospect& prospect : begin(sweep, points, order)) {
-      if (!prospect.is_settled() && !prospect.is_running) unfinished.push_back(prospect.point);
+    for (const PointProgress& progress : begin(sweep, points, order)) {
+      if (!progress.is_settled() && !progress.is_running) unfinished.push_back(progress.point);
     }
     array_.directory = std::filesystem::canonical(order.directory);
     array_.loop_options = loop_options(array_.directory);
@@ -249,11 +250,11 @@ class SweepCommand final : public Command {
   }
 
   Exit run_here(const Sweep& sweep, const Points& chosen, Share share, const WorkOrder& order) {
-    if (once_) return work(sweep, dealt(chosen, share), order);
+    if (once_) return work(sweep, points_in_share(chosen, share), order);
     Words command{find_loop(), "--sweep", (config_.path.starts_with('-') ? "./" : "") + config_.path,
                   fmt::format("--share={}/{}", share.index, share.count)};
     append(command, loop_options(order.directory));
-    begin(sweep, dealt(chosen, share), order);
+    begin(sweep, points_in_share(chosen, share), order);
     if (order.request.deadline)
       setenv("PERDURE_DEADLINE", fmt::format("{:.3f}", *order.request.deadline).c_str(), 1);
     return supervise(command);
@@ -275,7 +276,7 @@ class SweepCommand final : public Command {
     if (!rank.wait_for_the_others(is_able)) return exit;
     const auto unfinished = std::ranges::count_if(
         survey(sweep, chosen, order.directory),
-        [](const Prospect& prospect) { return prospect.standing != Prospect::Standing::finished; });
+        [](const PointProgress& progress) { return progress.state != PointProgress::State::finished; });
     if (unfinished == 0) return exit;
     const std::optional<double>& deadline = order.request.deadline;
     if (stop_signal() != 0 || (deadline && seconds_since_epoch() >= *deadline)) return Exit::stopped;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The state of every point of a sweep, read from its directory.
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -8,7 +10,7 @@
 
 namespace perdure::engine {
 
-// Where a point stands, in brief. For the whole story of one that is not `pending`: read_status(directory).
+// A point's state in brief. read_status(directory) gives the whole history of one that is not `pending`.
 struct PointStatus : ListedPoint {
   files::Path directory;
   std::string state = "pending";  // or a run's: running, stopped, failed, finished

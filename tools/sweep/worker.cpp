@@ -19,13 +19,13 @@ namespace {
 
 constexpr int at_once_on_a_gpu = 64;
 constexpr std::size_t particles_that_fill_a_gpu = 1 << 20;
-constexpr int failed_writes_max = 4;      // in a row; then it is the disk, and not those points
-constexpr double seconds_in_line = 0.05;  // the last checkpoints are written one after another
+constexpr int failed_writes_max = 4;                    // in a row; then it is the disk, and not those points
+constexpr double seconds_per_queued_checkpoint = 0.05;  // the last checkpoints are written one after another
 
 bool is_worth_a_restart(Exit exit) { return exit == Exit::gpu_unavailable || exit == Exit::io_failed; }
 
 // Each point keeps several files open, and streams beyond the driver's connections wait for each other.
-void make_room_in_the_process() {
+void raise_process_limits() {
   if (rlimit open_files{}; getrlimit(RLIMIT_NOFILE, &open_files) == 0) {
     open_files.rlim_cur = open_files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &open_files);
@@ -35,65 +35,66 @@ void make_room_in_the_process() {
 
 class Worker {
  public:
-  Worker(const Sweep& sweep, const WorkOrder& order, const std::vector<Prospect>& prospects)
+  Worker(const Sweep& sweep, const WorkOrder& order, const std::vector<PointProgress>& surveyed)
       : sweep_(sweep),
         order_(order),
-        prospects_(prospects),
+        surveyed_(surveyed),
         device_(order.request.device),
         on_gpu_(wants_gpu(device_)),
         // A point's thread polls its GPU, and so wants a core as one on the CPU does.
         at_once_(order.at_once.value_or(
-            std::min(device_.threads, on_gpu_ ? at_once_on_a_gpu : ProcessFaultHandler::coroners_max))),
-        room_(on_gpu_,
-              MemoryBudget::capacity_here(on_gpu_ && !order.at_once ? particles_that_fill_a_gpu : SIZE_MAX)) {
-    for (const Prospect& prospect : prospects) {
-      if (prospect.is_settled()) {
-        outcomes_[prospect.point] =
-            prospect.standing == Prospect::Standing::failed ? prospect.exit : Exit::finished;
+            std::min(device_.threads, on_gpu_ ? at_once_on_a_gpu : ProcessFaultHandler::handlers_max))),
+        budget_(on_gpu_, MemoryBudget::capacity_here(on_gpu_ && !order.at_once ? particles_that_fill_a_gpu
+                                                                               : SIZE_MAX)) {
+    for (const PointProgress& progress : surveyed) {
+      if (progress.is_settled()) {
+        outcomes_[progress.point] =
+            progress.state == PointProgress::State::failed ? progress.exit : Exit::finished;
       } else {
-        device_.avoid.insert(device_.avoid.end(), prospect.gpus_to_avoid.begin(),
-                             prospect.gpus_to_avoid.end());
+        device_.avoid.insert(device_.avoid.end(), progress.gpus_to_avoid.begin(),
+                             progress.gpus_to_avoid.end());
       }
     }
   }
 
   Exit run() {
-    const std::size_t left = prospects_.size() - outcomes_.size();
+    const std::size_t left = surveyed_.size() - outcomes_.size();
     if (left > 0)
-      say(fmt::format("{} of {} points to run, in {}", left, prospects_.size(),
+      say(fmt::format("{} of {} points to run, in {}", left, surveyed_.size(),
                       printable(order_.directory.string())));
-    try_alone(those(Prospect::Standing::suspect), left);
-    run_together(those_left(false));
-    const Points hopeless = those(Prospect::Standing::hopeless);
-    try_alone(hopeless, hopeless.size());
-    run_together(those_left(true));
+    try_alone(points_in_state(PointProgress::State::suspect), left);
+    run_together(points_left(false));
+    const Points keeps_dying = points_in_state(PointProgress::State::keeps_dying);
+    try_alone(keeps_dying, keeps_dying.size());
+    run_together(points_left(true));
     return sum_up();
   }
 
  private:
-  // A suspect's trial is seen through before the next one's begins; the hopeless take turns.
-  Points those(Prospect::Standing standing) const {
-    std::vector<Prospect> chosen = prospects_;
-    std::erase_if(chosen, [&](const Prospect& prospect) { return prospect.standing != standing; });
-    std::ranges::stable_sort(chosen, {}, [&](const Prospect& prospect) {
-      return standing == Prospect::Standing::suspect ? -prospect.deaths : prospect.deaths;
+  // Suspects with the most deaths come first, so that one is settled before the next is tried. Points that
+  // keep dying take turns.
+  Points points_in_state(PointProgress::State state) const {
+    std::vector<PointProgress> chosen = surveyed_;
+    std::erase_if(chosen, [&](const PointProgress& progress) { return progress.state != state; });
+    std::ranges::stable_sort(chosen, {}, [&](const PointProgress& progress) {
+      return state == PointProgress::State::suspect ? -progress.deaths : progress.deaths;
     });
     Points points;
-    for (const Prospect& prospect : chosen) points.push_back(prospect.point);
+    for (const PointProgress& progress : chosen) points.push_back(progress.point);
     return points;
   }
 
-  Points those_left(bool hopeless) const {
+  Points points_left(bool keeps_dying) const {
     Points points;
-    for (const Prospect& prospect : prospects_) {
-      if ((prospect.standing == Prospect::Standing::hopeless) == hopeless &&
-          !outcomes_.contains(prospect.point))
-        points.push_back(prospect.point);
+    for (const PointProgress& progress : surveyed_) {
+      if ((progress.state == PointProgress::State::keeps_dying) == keeps_dying &&
+          !outcomes_.contains(progress.point))
+        points.push_back(progress.point);
     }
     return points;
   }
 
-  // Each until it is cleared, if there is sharing to go back to.
+  // If points share the process at all, each runs alone only until it has passed the steps of its faults.
   void try_alone(const Points& points, std::size_t among) {
     for (const SweepPoint* point : points) run_point(*point, 1, at_once_ > 1 && among > 1);
   }
@@ -116,10 +117,11 @@ class Worker {
   }
 
   RunRequest request_for(const SweepPoint& point, int among) const {
-    RunRequest request = completed(order_.request, sweep_.config_of(point), order_.directory / point.name);
+    RunRequest request =
+        request_for_run(order_.request, sweep_.config_of(point), order_.directory / point.name);
     request.device = device_;
     request.device.threads = std::max(device_.threads / among, 1);
-    if (request.deadline) *request.deadline -= seconds_in_line * (among - 1);
+    if (request.deadline) *request.deadline -= seconds_per_queued_checkpoint * (among - 1);
     if (!std::ranges::binary_search(order_.injected, &point)) request.injections.clear();
     return request;
   }
@@ -129,9 +131,9 @@ class Worker {
     if (files::exists(request.directory))
       lock.emplace(request.directory);  // a wait here holds up no other point
     for (int neighbors_needed = 0;;) {
-      MemoryBudget::Reservation seat(room_);
-      if (room_.is_closed()) return Exit::stopped;
-      request.company = &seat;
+      MemoryBudget::Reservation reservation(budget_);
+      if (budget_.is_closed()) return Exit::stopped;
+      request.sweep_context = &reservation;
       try {
         if (const std::optional<Exit> exit = Attempt(request, lock).run()) return *exit;
       } catch (const Failure& failure) {
@@ -143,13 +145,13 @@ class Worker {
     }
   }
 
-  void run_point(const SweepPoint& point, int among, bool on_probation) {
-    if (room_.is_closed()) return;
-    const LogPrefix speaker(point.name.c_str());
+  void run_point(const SweepPoint& point, int among, bool is_trial_alone) {
+    if (budget_.is_closed()) return;
+    const LogPrefix log_prefix(point.name.c_str());
     Exit exit = Exit::bug;
     try {
       RunRequest request = request_for(point, among);
-      request.on_probation = on_probation;
+      request.is_trial_alone = is_trial_alone;
       exit = attempt(request);
     } catch (...) {
       const Failure failure = current_failure();
@@ -161,8 +163,8 @@ class Worker {
     if (exit != Exit::stopped) outcomes_[&point] = exit;
     const std::optional<double>& deadline = order_.request.deadline;
     const bool is_late =
-        (exit == Exit::stopped && !on_probation) || (deadline && seconds_since_epoch() >= *deadline);
-    if (is_late || exit == Exit::gpu_unavailable || failed_writes_ == failed_writes_max) room_.close();
+        (exit == Exit::stopped && !is_trial_alone) || (deadline && seconds_since_epoch() >= *deadline);
+    if (is_late || exit == Exit::gpu_unavailable || failed_writes_ == failed_writes_max) budget_.close();
   }
 
   Exit sum_up() const {
@@ -172,13 +174,13 @@ class Worker {
       if (exit == Exit::finished) ++finished;
       if (worst == Exit::finished || (is_worth_a_restart(exit) && !is_worth_a_restart(worst))) worst = exit;
     }
-    const std::size_t failed = outcomes_.size() - finished, left = prospects_.size() - outcomes_.size();
-    std::string line = fmt::format("{} of {} points finished", finished, prospects_.size());
+    const std::size_t failed = outcomes_.size() - finished, left = surveyed_.size() - outcomes_.size();
+    std::string line = fmt::format("{} of {} points finished", finished, surveyed_.size());
     if (failed > 0)
       line +=
           fmt::format(", {} failed (see perdure status {})", failed, printable(for_shell(order_.directory)));
     if (left > 0) line += fmt::format(", {} left; the same command resumes", left);
-    if (const std::size_t others = sweep_.points().size() - prospects_.size(); others > 0)
+    if (const std::size_t others = sweep_.points().size() - surveyed_.size(); others > 0)
       line += fmt::format("; that is without the sweep's {}", count_of(others, "other point"));
     say(line);
     return left > 0 && (stop_signal() != 0 || !is_worth_a_restart(worst)) ? Exit::stopped : worst;
@@ -186,11 +188,11 @@ class Worker {
 
   const Sweep& sweep_;
   const WorkOrder& order_;
-  const std::vector<Prospect>& prospects_;
+  const std::vector<PointProgress>& surveyed_;
   DeviceRequest device_;  // the same for every point, so that they take one GPU
   const bool on_gpu_;
   const int at_once_;
-  MemoryBudget room_;
+  MemoryBudget budget_;
 
   std::mutex mutex_;
   std::map<const SweepPoint*, Exit> outcomes_;
@@ -199,9 +201,9 @@ class Worker {
 
 }  // namespace
 
-Exit work_through(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order) {
-  make_room_in_the_process();
-  return Worker(sweep, order, prospects).run();
+Exit run_points(const Sweep& sweep, const std::vector<PointProgress>& surveyed, const WorkOrder& order) {
+  raise_process_limits();
+  return Worker(sweep, order, surveyed).run();
 }
 
 }  // namespace perdure::engine

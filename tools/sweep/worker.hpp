@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs a sweep's points inside this process, several at a time.
+
 #include <optional>
 
 #include "tools/run/run_request.hpp"
@@ -11,12 +13,12 @@ struct WorkOrder {
   files::Path directory;
   RunRequest request;          // without a config or a directory
   std::optional<int> at_once;  // the default suits the device
-  Points injected;             // those that the request's injections strike, in the sweep's order
+  Points injected;             // those that get the request's injected faults, in the sweep's order
 };
 
-// One go at these points in this process, as `perdure run` is one go at a run. A point that fails does not
-// stop the others; what ends the process is told in the journal of each that is under way.
+// Makes an attempt at each of these points, as `perdure run` does at one run. A point that fails does not
+// stop the others. A fault that ends the process is written into the journal of each point that is under way.
 // Returns 75 if it was stopped, else the code of a failure that a restart may mend, else that of any.
-Exit work_through(const Sweep& sweep, const std::vector<Prospect>& prospects, const WorkOrder& order);
+Exit run_points(const Sweep& sweep, const std::vector<PointProgress>& surveyed, const WorkOrder& order);
 
 }  // namespace perdure::engine

@@ -10,17 +10,17 @@ namespace {
 
 constexpr MemoryBudget::Load capacity{100, 100, 100};
 
-// Seats `count` runs, which stay until `together` of them have come. Returns the most that were in at once.
+// Admits `count` runs, which stay until `together` of them have come. Returns the most that were in at once.
 int most_at_once(const MemoryBudget::Load& load, int count, int together) {
-  MemoryBudget room(false, capacity);
+  MemoryBudget budget(false, capacity);
   std::mutex mutex;
   int inside = 0, most = 0;
   std::latch full(together);
   std::atomic<int> arrivals = 0;
   const auto visit = [&] {
-    MemoryBudget::Reservation seat(room);
-    EXPECT_TRUE(seat.admit(load));
-    seat.opened(*open_cpu(1));
+    MemoryBudget::Reservation reservation(budget);
+    EXPECT_TRUE(reservation.admit(load));
+    reservation.opened(*open_cpu(1));
     const auto add = [&](int change) {
       const std::lock_guard lock(mutex);
       most = std::max(most, inside += change);
@@ -45,9 +45,9 @@ TEST(MemoryBudget, AdmitsAsManyAsTheTightestLimitAllows) {
 TEST(MemoryBudget, LetsAPlanThatIsTooLargeTryAlone) { EXPECT_EQ(most_at_once({500, 1, 1}, 3, 1), 1); }
 
 TEST(MemoryBudget, AdmitsNothingOnceClosed) {
-  MemoryBudget room(false, capacity);
-  room.close();
-  EXPECT_FALSE(MemoryBudget::Reservation(room).admit(MemoryBudget::Load()));
+  MemoryBudget budget(false, capacity);
+  budget.close();
+  EXPECT_FALSE(MemoryBudget::Reservation(budget).admit(MemoryBudget::Load()));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "io/sweep/manifest.hpp"
 
-// What a sweep's directory remembers of the commands before this one.
+// The config and the overrides that earlier commands stored in a sweep's directory.
 namespace perdure::engine {
 
 struct StoredSweep {
@@ -14,9 +14,5 @@ struct StoredSweep {
 };
 
 StoredSweep read_stored_sweep(const files::Path& directory);
-
-// Exit 2, naming the key, if the config at `path` with these overrides lacks what an earlier --set gave it.
-void refuse_dropped_overrides(const files::Path& directory, const StoredSweep& stored,
-                              const std::string& path, const std::vector<std::string>& overrides);
 
 }  // namespace perdure::engine

@@ -1,13 +1,11 @@
-#include "tools/sweep/stored_sweep.hpp"
+#include "tools/sweep/dropped_overrides.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "io/config/toml.hpp"
 #include "io/text/words.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
-#include "tools/run/stored_config.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -45,28 +43,6 @@ bool is_usual_edit(const std::string& key, const std::string& before, const std:
 }
 
 }  // namespace
-
-StoredSweep read_stored_sweep(const files::Path& directory) {
-  StoredSweep stored{.config = files::read(sweep_config_path(directory))};
-  try {
-    Manifest manifest = read_manifest(directory);
-    stored.has_old_defaults = manifest.has_old_defaults;
-    stored.overrides = std::move(manifest.overrides);
-  } catch (const Failure& failure) {
-    if (failure.code() != Exit::bad_input) throw;
-    // A sweep makes its lock before these files, so without one they are the user's.
-    if ((stored.config || is_sweep_directory(directory)) && !files::exists(directory / "lock")) {
-      fail(Exit::bad_input, "{} has a sweep.toml or a sweep.json that no sweep wrote; choose another --dir",
-           directory.string());
-    }
-    // Without its manifest, a sweep is as old as its points.
-    stored.has_old_defaults = std::ranges::any_of(files::list(directory), [&](const std::string& name) {
-      std::error_code unknown;
-      return std::filesystem::is_directory(directory / name, unknown) && has_old_defaults(directory / name);
-    });
-  }
-  return stored;
-}
 
 void refuse_dropped_overrides(const files::Path& directory, const StoredSweep& stored,
                               const std::string& path, const std::vector<std::string>& overrides) {
