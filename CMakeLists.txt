@@ -4,7 +4,7 @@ project(Perdure VERSION 0.1.0 LANGUAGES C CXX)
 include(tools/cmake/toolchain.cmake)
 include(tools/cmake/dependencies.cmake)
 
-# One archive a floor; each links only the floor below it.
+# Each floor is one archive, which links only the floor below it.
 function(perdure_floor floor)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${floor}/*.cpp ${floor}/*.cu)
   if(NOT PERDURE_CUDA)
@@ -21,13 +21,9 @@ perdure_floor(physics perdure_runtime)
 perdure_floor(io perdure_physics perdure_file_libraries)
 perdure_precompile(perdure_runtime)
 target_precompile_headers(perdure_physics REUSE_FROM perdure_runtime)
-perdure_precompile(perdure_io)
+target_precompile_headers(perdure_io REUSE_FROM perdure_runtime)
 set_source_files_properties(io/output/trajectory/h5md_layout.cpp
   PROPERTIES COMPILE_DEFINITIONS PERDURE_VERSION="${PROJECT_VERSION}")
-
-# Other files see only fmt's declarations, which halves their compile time.
-set_source_files_properties(runtime/os/fmt_definitions.cpp
-  PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions SKIP_PRECOMPILE_HEADERS ON)
 
 # Most tests spend their time in these loops, which are quick to optimise.
 if(PERDURE_SANITIZE)
@@ -37,7 +33,7 @@ endif()
 
 add_subdirectory(tools)
 
-option(PERDURE_TESTS "Build the unit tests" ON)
+option(PERDURE_TESTS "Build the unit tests, and check the one-definition rule" ON)
 if(PERDURE_TESTS)
   enable_testing()
   add_subdirectory(tests)

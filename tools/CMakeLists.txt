@@ -12,8 +12,10 @@ extern const char* const slurm_template = R"script(@slurm_template@)script";
 
 add_library(perdure_tools STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/slurm_template.cpp)
 target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
-perdure_unite(perdure_tools)
-target_precompile_headers(perdure_tools REUSE_FROM perdure_io)
+target_include_directories(perdure_tools SYSTEM PRIVATE ${PERDURE_PNG_INCLUDE})
+target_precompile_headers(perdure_tools REUSE_FROM perdure_runtime)
+# Much of these sources' compile time goes into the same strings and containers, which a batch makes only once.
+perdure_unite(perdure_tools ${PERDURE_TOOLS_BATCH})
 target_compile_definitions(perdure_tools PRIVATE PERDURE_VERSION="${PROJECT_VERSION}")
 
 # Kernels and commands register themselves, so nothing refers to their object files.

@@ -9,7 +9,8 @@ endforeach()
 
 find_path(PERDURE_HDF5_INCLUDE hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
 find_library(PERDURE_HDF5 libhdf5.a PATH_SUFFIXES hdf5/serial REQUIRED)
-foreach(archive sz aec z xxhash)
+find_path(PERDURE_PNG_INCLUDE png.h REQUIRED)
+foreach(archive png sz aec z xxhash)
   find_library(PERDURE_ARCHIVE_${archive} lib${archive}.a REQUIRED)
 endforeach()
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
@@ -28,5 +29,6 @@ set_source_files_properties(runtime/device/threads.cpp
 
 add_library(perdure_file_libraries INTERFACE)
 target_include_directories(perdure_file_libraries SYSTEM INTERFACE ${PERDURE_HDF5_INCLUDE})
-set(PERDURE_FILE_ARCHIVES ${PERDURE_HDF5} ${PERDURE_ARCHIVE_sz} ${PERDURE_ARCHIVE_aec} ${PERDURE_ARCHIVE_z})
+set(PERDURE_FILE_ARCHIVES
+  ${PERDURE_HDF5} ${PERDURE_ARCHIVE_png} ${PERDURE_ARCHIVE_sz} ${PERDURE_ARCHIVE_aec} ${PERDURE_ARCHIVE_z})
 target_link_libraries(perdure_file_libraries INTERFACE ${PERDURE_FILE_ARCHIVES})

@@ -1,4 +1,4 @@
-# The kit is what a user's engine is built from: headers, archives, and a recipe that lists them with the flags.
+# The SDK is what a user's engine is built from: headers, archives, and a recipe that lists them with the flags.
 # The build tree gets an installed prefix's layout by links, so one recipe with relative paths serves both.
 # Its readers are `perdure build` and PerdureConfig.cmake.
 
@@ -10,7 +10,7 @@ function(add_to_recipe key)
   set(recipe "${recipe}" PARENT_SCOPE)
 endfunction()
 
-function(add_to_kit source destination)
+function(add_to_sdk source destination)
   get_filename_component(name ${source} NAME)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination}/${name} SYMBOLIC)
@@ -32,10 +32,10 @@ if(PERDURE_CUDA)
   add_to_recipe(architecture ${CMAKE_CUDA_ARCHITECTURES})
 endif()
 
-add_to_kit(${PROJECT_SOURCE_DIR}/runtime include/perdure)
-add_to_kit(${PROJECT_SOURCE_DIR}/physics include/perdure)
-add_to_kit(${PERDURE_HEADER_fmt_core_h}/fmt include/perdure/third_party)
-add_to_kit(${PERDURE_HEADER_Random123_philox_h}/Random123 include/perdure/third_party)
+add_to_sdk(${PROJECT_SOURCE_DIR}/runtime include/perdure)
+add_to_sdk(${PROJECT_SOURCE_DIR}/physics include/perdure)
+add_to_sdk(${PERDURE_HEADER_fmt_core_h}/fmt include/perdure/third_party)
+add_to_sdk(${PERDURE_HEADER_Random123_philox_h}/Random123 include/perdure/third_party)
 add_to_recipe(include include/perdure include/perdure/physics/public)
 add_to_recipe(system_include include/perdure/third_party)
 
@@ -44,7 +44,7 @@ foreach(part main tools io physics runtime)
   add_to_recipe(whole_archive lib/perdure/libperdure_${part}.a)
 endforeach()
 foreach(archive IN LISTS PERDURE_FILE_ARCHIVES PERDURE_ARCHIVE_xxhash)
-  add_to_kit(${archive} lib/perdure)
+  add_to_sdk(${archive} lib/perdure)
   get_filename_component(name ${archive} NAME)
   add_to_recipe(archive lib/perdure/${name})
 endforeach()

@@ -1,48 +1,47 @@
 #include "tools/report/png.hpp"
 
-#include <zlib.h>
+#include <png.h>
 
 #include <new>
 
 namespace perdure::engine {
 namespace {
 
-std::string big_endian(std::uint64_t value, int bytes = 4) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
-  return text;
+void append_to_string(png_structp png, png_bytep bytes, std::size_t count) {
+  static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(bytes), count);
 }
 
-const Bytef* zlib_bytes(const std::string& text) { return reinterpret_cast<const Bytef*>(text.data()); }
-
-std::string png_chunk(const char* kind, const std::string& data) {
-  const std::string body = kind + data;
-  return big_endian(data.size()) + body + big_endian(crc32_z(0, zlib_bytes(body), body.size()));
-}
-
-std::string deflated(const std::string& data) {
-  uLongf size = compressBound(data.size());
-  std::string result(size, '\0');
-  if (compress(reinterpret_cast<Bytef*>(result.data()), &size, zlib_bytes(data), data.size()) != Z_OK)
-    throw std::bad_alloc();
-  result.resize(size);
-  return result;
+// Returns false if libpng fails, which it reports by longjmp. So nothing here may have a destructor.
+bool write_png(png_structp png, png_infop info, const IndexedImage& image,
+               const std::vector<png_color>& palette, std::string& file) {
+  if (setjmp(png_jmpbuf(png)) != 0) return false;
+  constexpr png_byte transparent = 0;
+  png_set_write_fn(png, &file, append_to_string, [](png_structp) {});
+  png_set_compression_buffer_size(png, 2 * image.pixels.size() + 1024);  // all pixels go into one chunk
+  png_set_IHDR(png, info, image.width, image.height, 8, PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_set_PLTE(png, info, palette.data(), static_cast<int>(palette.size()));
+  png_set_tRNS(png, info, &transparent, 1, nullptr);
+  png_write_info(png, info);
+  for (std::size_t row = 0; row < image.pixels.size(); row += image.width)
+    png_write_row(png, &image.pixels[row]);
+  png_write_end(png, nullptr);
+  return true;
 }
 
 }  // namespace
 
 std::string png_file(const IndexedImage& image) {
-  const std::string eight_bits_indexed("\x08\x03\0\0\0", 5);
-  std::string palette, rows;
-  for (const std::uint32_t colour : image.palette) palette += big_endian(colour, 3);
-  for (auto row = image.pixels.begin(); row != image.pixels.end(); row += image.width) {
-    rows += '\0';  // no filter
-    rows.append(row, row + image.width);
-  }
-  return "\x89PNG\r\n\x1a\n" +
-         png_chunk("IHDR", big_endian(image.width) + big_endian(image.height) + eight_bits_indexed) +
-         png_chunk("PLTE", palette) + png_chunk("tRNS", std::string(1, '\0')) +
-         png_chunk("IDAT", deflated(rows)) + png_chunk("IEND", "");
+  std::vector<png_color> palette;
+  for (const std::uint32_t rgb : image.palette)
+    palette.push_back({png_byte(rgb >> 16), png_byte(rgb >> 8), png_byte(rgb)});
+  std::string file;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const bool written = info != nullptr && write_png(png, info, image, palette, file);
+  png_destroy_write_struct(&png, &info);
+  if (!written) throw std::bad_alloc();
+  return file;
 }
 
 }  // namespace perdure::engine
