@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks format and style: tools/lint.sh [quick] [FILE...]
+# Checks layout, format and style: tools/lint.sh [quick] [FILE...]
 # `quick` leaves out clang-tidy. Without files, everything that git does not ignore is checked.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd -P)
@@ -39,7 +39,7 @@ check() {
 # shellcheck disable=SC2317 # called through check
 clang_tidy() {
   CMAKE_GENERATOR=Ninja cmake -S . -B build/lint -DPERDURE_CUDA=OFF -DPERDURE_UNITY=$unity \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
+    -DPERDURE_TOOLS_BATCH=1 -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
   local file cuda=/usr/local/cuda/include
   {
     [[ $unity == OFF ]] || sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u
@@ -54,6 +54,10 @@ clang_tidy() {
     --extra-arg=-fno-caret-diagnostics --extra-arg=-isystem$cuda
 }
 
+if ((${#cpp[@]})); then
+  echo "lint: check_layout.py (the whole tree)"
+  build/venv/bin/python tools/check_layout.py || failed+=(check_layout.py)
+fi
 check cpp clang-format --dry-run --Werror
 check shell shellcheck
 check python build/venv/bin/ruff check --quiet

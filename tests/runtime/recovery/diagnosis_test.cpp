@@ -118,7 +118,7 @@ TEST(Fingerprints, TwoOfThreeDecide) {
   EXPECT_EQ(compare(one, 111), Agreement::agrees);
   EXPECT_EQ(compare(one, 222), Agreement::disputed);
   EXPECT_EQ(compare(two, 222), Agreement::agrees);
-  EXPECT_EQ(compare(two, 333), Agreement::hopeless);
+  EXPECT_EQ(compare(two, 333), Agreement::all_differ);
 }
 
 }  // namespace

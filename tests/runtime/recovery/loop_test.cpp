@@ -77,15 +77,15 @@ TEST(BatchLoop, LeavesTimeForTheLastCheckpoint) {
   }
 }
 
-void tell(Activity activity, double /*seconds*/) { std::fputs(name_of(activity), stderr); }
+void on_finding(Activity activity, double /*seconds*/) { std::fputs(name_of(activity), stderr); }
 
 TEST(WatchdogDeathTest, EndsAHungStart) {
-  EXPECT_EXIT(watch(Activity::starting, false, {}, tell), testing::ExitedWithCode(81), "starting");
+  EXPECT_EXIT(watch(Activity::starting, false, {}, on_finding), testing::ExitedWithCode(81), "starting");
 }
 
 TEST(WatchdogDeathTest, EndsAStuckWriteWhileSteppingGoesOn) {
   EXPECT_EXIT(watch(
-                  Activity::stepping, true, [] { return 7; }, tell),
+                  Activity::stepping, true, [] { return 7; }, on_finding),
               testing::ExitedWithCode(81), "writing");
 }
 
@@ -96,7 +96,7 @@ TEST(WatchdogDeathTest, LeavesThoughItsReportIsStuckToo) {
 
 TEST(Watchdog, WaitsForASlowWriteThatAdvances) {
   std::atomic<int> polls = 0;
-  Watchdog watchdog(0.2, tell);
+  Watchdog watchdog(0.2, on_finding);
   watchdog.watch_files([&] { return ++polls; });
   watchdog.expect(Activity::file_work);
   while (polls < 10) std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -104,7 +104,7 @@ TEST(Watchdog, WaitsForASlowWriteThatAdvances) {
 }
 
 TEST(Watchdog, AdaptsUnlessItIsSet) {
-  Watchdog watchdog({}, tell);
+  Watchdog watchdog({}, on_finding);
   EXPECT_EQ(watchdog.timeout(Activity::stepping), 30);
   watchdog.set_patience(4);
   EXPECT_EQ(watchdog.timeout(Activity::starting), 1200);
