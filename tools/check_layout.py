@@ -14,7 +14,7 @@ LAYOUT = {
     "physics": "system particles neighbors api loops kernels public forces integrators analysis step "
     "model_checks simulation library builders checks",
     "io": "text config formats potentials storage output input sweep",
-    "tools": "commands run sweep build doctor report .",
+    "tools": "commands run sweep build doctor report benchmarks .",
 }
 FOLDERS = [PurePosixPath(floor, name) for floor, names in LAYOUT.items() for name in names.split()]
 
