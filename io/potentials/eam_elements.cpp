@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "io/text/words.hpp"
-#include "physics/forces/force.hpp"
+#include "physics/api/kernel_setup.hpp"
+#include "physics/forces/eam/kind.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine::eam {
@@ -58,15 +59,6 @@ Potential potential_of(const std::vector<Choice>& chosen, const Setting& force) 
 }
 
 }  // namespace
-
-void check_keys(const Setting& force, const std::vector<std::string>& types) {
-  std::vector<std::string> keys = common_force_keys();
-  keys.insert(keys.end(), {"file", "element", "extrapolate", "params"});
-  force.allow_only(keys);
-  const Setting params = force.find("params").value_or(Setting());
-  params.allow_only(types);
-  for (const Setting& table : params.entries()) table.allow_only({"file", "element"});
-}
 
 Elements::Elements(const Setting& force, const std::vector<std::string>& types) {
   check_keys(force, types);

@@ -10,9 +10,10 @@
 // Which element of which potential file each type is.
 namespace perdure::engine::eam {
 
+// A type's element, and the keys that chose it.
 struct TypeElement {
   const PotentialFile* file;
-  std::size_t index;
+  std::size_t index;  // among the file's elements
   Setting force, file_setting;
   bool is_stated;     // by the key `element`
   bool has_own_file;  // under `params`
@@ -20,8 +21,6 @@ struct TypeElement {
   const std::string& name() const { return file->is_funcfl() ? file->symbol : file->names[index]; }
   double mass() const { return file->masses[index]; }
 };
-
-void check_keys(const Setting& force, const std::vector<std::string>& types);
 
 // Checks the keys of a [[force]] of the kind "eam", and reads its files.
 struct Elements {

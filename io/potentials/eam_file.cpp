@@ -74,7 +74,7 @@ class Reader {
     const std::string_view symbol = element_symbol(parse_integer(head[0].words[0]).value_or(0));
     if (math::abs(file_.masses[0] / atomic_weight(symbol).value_or(-1) - 1) < 0.01) file_.symbol = symbol;
     read_grids(head[1]);
-    const Samples embedding = table(rho_, "the embedding energy");
+    const UniformSamples embedding = table(rho_, "the embedding energy");
     file_.charge = table(r_, "the effective charge");
     file_.potential.embedding = {embedding};
     file_.potential.density = {table(r_, "the density")};
@@ -175,9 +175,9 @@ class Reader {
     return current();
   }
 
-  // It grows only by what is read, whatever the header claims.
-  Samples table(const Axis& axis, const std::string& what) {
-    Samples samples{axis.spacing, {}};
+  // Memory grows only with what is read, whatever size the header claims.
+  UniformSamples table(const Axis& axis, const std::string& what) {
+    UniformSamples samples{axis.spacing, {}};
     while (std::ssize(samples.values) < axis.points) {
       if (!has_word())
         lines_.refuse(fmt::format("the file ends after {} of the {} values of {}", samples.values.size(),
@@ -225,7 +225,7 @@ Potential mix_funcfl(const std::vector<const PotentialFile*>& files) {
   }
   spacing = std::max(spacing, end / points_max);
   const auto sampled = [&](const auto& function) {
-    Samples samples{spacing, {}};
+    UniformSamples samples{spacing, {}};
     for (int k = 0; k * spacing < end + spacing / 2; ++k) samples.values.push_back(function(k * spacing));
     return samples;
   };

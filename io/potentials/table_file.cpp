@@ -46,7 +46,7 @@ void read_units_comment(std::string_view comment, Contents& contents) {
   if (contents.units.empty() && has_colon) contents.remark.assign(tag + 1, words.end());
 }
 
-Contents survey(const std::string& path) {
+Contents scan_contents(const std::string& path) {
   Contents contents;
   LineReader reader(path);
   std::string previous;
@@ -187,7 +187,7 @@ bool force_contradicts_energy(const PotentialRows& rows) {
 
 TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword,
                           bool checks_distances) {
-  const Contents contents = survey(path);
+  const Contents contents = scan_contents(path);
   LineReader reader(path);
   if (keyword && contents.sections.empty()) {
     fail(Exit::bad_input,

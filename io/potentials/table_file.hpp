@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the tables of pair, bond and angle potentials.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,9 +12,10 @@
 
 namespace perdure::engine {
 
+// The unit that a column's title gives.
 struct StatedUnit {
   std::string text;         // in lower case; empty for none
-  bool is_certain = false;  // as in brackets, where "U_total" may be a mere name
+  bool is_certain = false;  // true for "U [eV]", but the "total" of "U_total" may be a mere name
 };
 
 struct TableFile {
@@ -24,12 +27,12 @@ struct TableFile {
 
 // A section of a LAMMPS pair, bond or angle table, or plain columns: x, energy and optionally force.
 // The keyword may be left out where there is one section. Every mistake is exit 2, with the line.
-// Listed distances that contradict R or RSQ are one if they are checked; otherwise those options count.
+// With `checks_distances`, listed distances that contradict R or RSQ are a mistake; without, R or RSQ wins.
 TableFile read_table_file(const std::string& path, const std::optional<std::string>& keyword = {},
                           bool checks_distances = true);
 
-// Converts what the titles state. Exit 2, at `file`, for a UNITS tag that differs or a unit that has no known
-// size.
+// Converts the rows from the units that the file states. Exit 2, at `file`, for a UNITS tag that differs or a
+// unit that has no known size.
 PotentialRows rows_in(const Units& units, TableFile table, const Setting& file);
 
 }  // namespace perdure::engine

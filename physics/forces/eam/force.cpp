@@ -9,10 +9,6 @@
 namespace perdure::engine::eam {
 namespace {
 
-Grid grid_of(const Samples& samples) {
-  return {static_cast<std::uint32_t>(samples.values.size() - 1), static_cast<Real>(1 / samples.spacing)};
-}
-
 class EmbeddedAtoms final : public Force {
  public:
   EmbeddedAtoms(const ForceInputs& inputs, const Potential& potential)
@@ -24,17 +20,18 @@ class EmbeddedAtoms final : public Force {
         entries_(potential.element_of_type.size() * potential.element_of_type.size()) {
     check_reach(inputs, spec().settings, cutoff_);
     std::vector<Element> elements;
-    for (const Samples& samples : potential.embedding) {
-      // A table's range is 2^36 quanta, and one contribution may be 2^12 times that.
+    for (const UniformSamples& samples : potential.embedding) {
+      // In fixed point a table's range is about 2^36, and one contribution may be 2^12 times that.
       elements.push_back({static_cast<std::uint32_t>(elements.size()),
-                          static_cast<std::uint32_t>(embedding_.size()), grid_of(samples),
+                          static_cast<std::uint32_t>(embedding_.size()), samples.grid(),
                           std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
       samples.append_cubics(embedding_, electronvolt_);
     }
     for (const std::size_t element : potential.element_of_type) element_of_type_.push_back(elements[element]);
-    for (const Samples& samples : potential.density) samples.append_cubics(density_, 1);
-    for (const Samples& samples : potential.r_times_phi) samples.append_cubics(r_times_phi_, electronvolt_);
-    tables_.radial = grid_of(potential.density.front());
+    for (const UniformSamples& samples : potential.density) samples.append_cubics(density_, 1);
+    for (const UniformSamples& samples : potential.r_times_phi)
+      samples.append_cubics(r_times_phi_, electronvolt_);
+    tables_.radial = potential.density.front().grid();
     tables_.elements = static_cast<std::uint32_t>(elements.size());
     plan(inputs.arena, inputs.system.size());
   }
@@ -59,9 +56,9 @@ class EmbeddedAtoms final : public Force {
   void plan(Arena& arena, std::size_t particles) {
     const std::string name = "tables of " + spec().name;
     arena.constant<Element>(name, tables_.element_of_type, element_of_type_);
-    arena.constant<Cubic>(name, tables_.embedding, embedding_);
-    arena.constant<Cubic>(name, tables_.density, density_);
-    arena.constant<Cubic>(name, tables_.r_times_phi, r_times_phi_);
+    arena.constant<Cubic<float>>(name, tables_.embedding, embedding_);
+    arena.constant<Cubic<float>>(name, tables_.density, density_);
+    arena.constant<Cubic<float>>(name, tables_.r_times_phi, r_times_phi_);
     arena.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
     arena.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
   }
@@ -70,7 +67,7 @@ class EmbeddedAtoms final : public Force {
   bool extrapolates_;
   double cutoff_, electronvolt_;
   std::vector<Element> element_of_type_;
-  std::vector<Cubic> embedding_, density_, r_times_phi_;
+  std::vector<Cubic<float>> embedding_, density_, r_times_phi_;
   Tables tables_;
   std::vector<Entry<Tables>> entries_;
   Entry<Tables>* entries_on_device_ = nullptr;

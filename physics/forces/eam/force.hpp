@@ -5,7 +5,7 @@
 
 namespace perdure::engine::eam {
 
-// The potential is in electronvolts and Angstrom.
+// Makes the force of an embedded-atom potential.
 std::unique_ptr<Force> make_force(const ForceInputs& inputs, const Potential& potential);
 
 }  // namespace perdure::engine::eam

@@ -4,7 +4,7 @@
 namespace perdure::engine::eam {
 namespace {
 
-// Adds up a particle's density, in integers, and keeps the slope of its embedding energy.
+// Adds up a particle's density, in fixed point, and keeps the slope of its embedding energy.
 template <bool reads_fine_bits>
 struct Embed {
   ForceJob job;
@@ -19,7 +19,7 @@ struct Embed {
     const Element own = tables.element_of_type[position.type];
 
     std::int64_t sum = 0;
-    bool is_sound = true;
+    bool all_fit = true;
     const std::uint32_t count = pairs.list.counts[slot];
     for (std::uint32_t k = 0; k < count; ++k) {
       const std::uint32_t other = pairs.list.at(slot, k) & NeighborView::slot_mask;
@@ -29,13 +29,13 @@ struct Embed {
       const Real r2 = dot(separation, separation);
       if (!(r2 < entry.cut.cutoff2) || other == slot) continue;
       const std::uint32_t source = tables.element_of_type[other_position.type].index;
-      const Real quanta = own.density_scale * tables.density_at(source, own.index, math::sqrt(r2)).value;
-      const bool fits = math::abs(quanta) < PairTotals::contribution_max;
-      is_sound = is_sound && fits;
-      sum = wrapping_add(sum, round64(fits ? quanta : 0));
+      const Real scaled = own.density_scale * tables.density_at(source, own.index, math::sqrt(r2)).value;
+      const bool fits = math::abs(scaled) < PairTotals::contribution_max;
+      all_fit = all_fit && fits;
+      sum = wrapping_add(sum, round64(fits ? scaled : 0));
     }
     const Real density = static_cast<Real>(sum) / own.density_scale;
-    if (!is_sound || !(own.grid.covers(density) || tables.extrapolates))
+    if (!all_fit || !(own.grid.covers(density) || tables.extrapolates))
       job.report(job.particles.tags[slot].id_index, FaultReason::density_outside_table);
 
     const ValueAndSlope embedding = own.grid.read(tables.embedding + own.first_cubic, density);

@@ -1,42 +1,19 @@
 #pragma once
 
+// EAM takes two loops. The first sums each atom's density, and the second is an ordinary pair loop.
+
 #include "physics/forces/eam/potential.hpp"
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
 
 namespace perdure::engine::eam {
 
-struct ValueAndSlope {
-  Real value, slope;
-};
-
-// Cubics on an even grid from 0, which go on as straight lines beyond both ends.
-struct Grid {
-  std::uint32_t intervals = 0;
-  Real per_unit = 0;
-
-  HD ValueAndSlope read(const Cubic* cubics, Real x) const {
-    const Real below =
-        math::min(math::max(Real{0}, math::floor(x * per_unit)), static_cast<Real>(intervals - 1));
-    const Real place = math::fma(x, per_unit, -below);
-    const Real t = math::min(math::max(Real{0}, place), Real{1});
-    const Cubic c = cubics[static_cast<std::uint32_t>(below)];
-    const Real slope = math::fma(math::fma(3 * c.c3, t, 2 * c.c2), t, c.c1);
-    return {math::fma(slope, place - t, c(t)), slope * per_unit};
-  }
-
-  // Within one interval, since tables that fade out ripple about zero, and their ends are given loosely.
-  HD bool covers(Real x) const {
-    return x * per_unit >= -1 && x * per_unit <= static_cast<Real>(intervals + 1);
-  }
-};
-
 // What a type has from its element.
 struct Element {
   std::uint32_t index;
   std::uint32_t first_cubic;  // of its embedding energy
-  Grid grid;
-  Real density_scale;  // quanta per unit of density; a power of two
+  UniformGrid grid;
+  Real density_scale;  // from a density to its fixed-point value; a power of two
 };
 
 // The potential on the device. It is also the kernel of the pair loop, once `embedding_slopes` is filled.
@@ -44,13 +21,13 @@ struct Tables {
   static constexpr auto name = "eam";
 
   const Element* element_of_type = nullptr;
-  const Cubic* embedding = nullptr;
-  const Cubic* density = nullptr;
-  const Cubic* r_times_phi = nullptr;
+  const Cubic<float>* embedding = nullptr;
+  const Cubic<float>* density = nullptr;
+  const Cubic<float>* r_times_phi = nullptr;
   Real* embedding_slopes = nullptr;  // by slot, which follows space, so that neighbours share a cache line
-  Grid radial;
+  UniformGrid radial;
   std::uint32_t elements = 0;
-  bool extrapolates = false;  // the embedding energy
+  bool extrapolates = false;  // the embedding energy may go beyond its table
 
   HD ValueAndSlope density_at(std::uint32_t source, std::uint32_t receiver, Real r) const {
     return radial.read(density + std::size_t{source * elements + receiver} * radial.intervals, r);

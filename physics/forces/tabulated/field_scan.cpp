@@ -31,7 +31,7 @@ FieldScan::FieldScan(const Program& program, const Box& box, double time, std::s
   };
   for (std::size_t i = 0; i < particles.size(); ++i) {
     highest_at_particle_ = std::max(highest_at_particle_, visit(particles[i]));
-    if (i % (particles.size() / particle_lines + 1) == 0) anchors_.push_back(particles[i]);
+    if (i % (particles.size() / particle_lines + 1) == 0) line_origins_.push_back(particles[i]);
   }
   for (int pass = 0; pass < 2 * box.dimensions; ++pass) {
     Vec3d place = bottom;
@@ -40,7 +40,7 @@ FieldScan::FieldScan(const Program& program, const Box& box, double time, std::s
       visit(place);
     }
   }
-  anchors_.insert(anchors_.end(), {middle, bottom});
+  line_origins_.insert(line_origins_.end(), {middle, bottom});
 }
 
 Dual<1> FieldScan::along(Vec3d place, int axis, double share) const {
@@ -55,11 +55,11 @@ Dual<1> FieldScan::along(Vec3d place, int axis, double share) const {
 
 std::optional<std::string> FieldScan::jump() const {
   if (!may_jump(program_)) return std::nullopt;
-  for (const Vec3d& anchor : anchors_) {
+  for (const Vec3d& origin : line_origins_) {
     for (int axis = 0; axis < box_.dimensions; ++axis) {
-      const auto found = find_jump([&](double share) { return along(anchor, axis, share); });
+      const auto found = find_jump([&](double share) { return along(origin, axis, share); });
       if (!found) continue;
-      Vec3d place = anchor;
+      Vec3d place = origin;
       place[axis] = found->at;
       const Vec3d at = box_.origin + box_.to_cartesian(place);
       return fmt::format("by {:.3g} at ({:.6g}, {:.6g}, {:.6g})", found->height, at.x, at.y, at.z);
@@ -68,26 +68,26 @@ std::optional<std::string> FieldScan::jump() const {
   return std::nullopt;
 }
 
-std::optional<std::string> FieldScan::fault_at_faces(int axis, const Reach& reach) const {
+std::optional<std::string> FieldScan::fault_at_faces(int axis, const Conditions& conditions) const {
   constexpr double climb_in_kt = 10, tolerance = 0.01;
   constexpr int depths = 32;
   const double ceiling =
-      (reach.is_thermalised ? lowest_ : highest_at_particle_) + climb_in_kt * reach.thermal_energy;
+      (conditions.is_thermalised ? lowest_ : highest_at_particle_) + climb_in_kt * conditions.thermal_energy;
 
   // The faces may differ by a little of what the particles meet elsewhere, as with a rounded wavelength.
   double range = 0, steepest = 0;
-  for (const Vec3d& anchor : anchors_) {
+  for (const Vec3d& origin : line_origins_) {
     for (int point = 0; point < line_points; ++point) {
-      const Dual<1> u = along(anchor, axis, line_share(point));
+      const Dual<1> u = along(origin, axis, line_share(point));
       if (!(u.value <= ceiling)) continue;
       range = std::max(range, u.value - lowest_);
       steepest = std::max(steepest, math::abs(u.slope[0]));
     }
   }
 
-  const double cutoff_share = reach.cutoff / box_.widths()[axis];
-  for (const Vec3d& anchor : anchors_) {
-    const Dual<1> low = along(anchor, axis, just_inside), high = along(anchor, axis, 1 - just_inside);
+  const double cutoff_share = conditions.cutoff / box_.widths()[axis];
+  for (const Vec3d& origin : line_origins_) {
+    const Dual<1> low = along(origin, axis, just_inside), high = along(origin, axis, 1 - just_inside);
     const double rounding = 1e-6 * (math::abs(low.value) + math::abs(high.value));
     const bool repeats = math::abs(high.value - low.value) <= tolerance * range + rounding &&
                          math::abs(high.slope[0] - low.slope[0]) <= tolerance * steepest + 100 * rounding;
@@ -97,7 +97,7 @@ std::optional<std::string> FieldScan::fault_at_faces(int axis, const Reach& reac
     const auto nearest = [&](double face, double inwards) {
       int depth = 1;
       while (depth < depths &&
-             !(along(anchor, axis, face + inwards * cutoff_share * depth / depths).value <= ceiling))
+             !(along(origin, axis, face + inwards * cutoff_share * depth / depths).value <= ceiling))
         ++depth;
       return depth;
     };

@@ -10,7 +10,8 @@
 
 namespace perdure::engine::formula {
 
-// An external formula at one time, looked at along lines across the box. Places are in shares of its edges.
+// Scans an external formula at one time along lines across the box, for jumps and for faces that do not
+// match. Positions are in fractions of the box's edges.
 class FieldScan {
  public:
   // The lines pass through the middle of the box, the lowest energy, and some of these particles.
@@ -19,22 +20,23 @@ class FieldScan {
   // Says where the energy jumps, and how far.
   std::optional<std::string> jump() const;
 
-  struct Reach {
+  // What decides whether particles can get to a face, or feel each other through it.
+  struct Conditions {
     double thermal_energy = 0;
     bool is_thermalised = false;  // or else particles keep the energy that they start with
     double cutoff = 0;
   };
   // Says what goes wrong at the faces across a periodic axis, if the formula does not repeat there.
-  std::optional<std::string> fault_at_faces(int axis, const Reach& reach) const;
+  std::optional<std::string> fault_at_faces(int axis, const Conditions& conditions) const;
 
  private:
-  // The energy on the line through `place`, and its slope per share.
+  // The energy on the line through `place`, and its slope per fraction of the edge.
   Dual<1> along(Vec3d place, int axis, double share) const;
 
   Program program_;
   Box box_;
   double time_;
-  std::vector<Vec3d> anchors_;
+  std::vector<Vec3d> line_origins_;
   double lowest_ = INFINITY, highest_at_particle_ = -INFINITY;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The parser of formulas such as "4*epsilon*(r^-12 - r^-6)".
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -19,7 +21,7 @@ struct Formula {
   Program program() const { return {instructions.data(), static_cast<int>(instructions.size())}; }
 };
 
-// Parameters become constants. A mistake is exit 2, with the text and a caret under the column.
+// Parameters become constants. A mistake is refused, with the text and a caret under the column.
 Formula parse(std::string_view text, const std::vector<std::string>& variables,
               const std::map<std::string, double>& parameters = {});
 

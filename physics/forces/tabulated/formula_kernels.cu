@@ -1,5 +1,7 @@
 #include "physics/forces/tabulated/formula_kernels.hpp"
 
+#include <perdure/kernel.hpp>
+
 PERDURE_PAIR(perdure::engine::formula::PairKernel)
 PERDURE_BOND(perdure::engine::formula::BondKernel)
 PERDURE_ANGLE(perdure::engine::formula::AngleKernel)

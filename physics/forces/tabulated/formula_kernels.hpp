@@ -1,32 +1,16 @@
 #pragma once
 
-#include <perdure/kernel.hpp>
-
 #include "physics/forces/tabulated/program.hpp"
-#include "physics/forces/tabulated/tabulate.hpp"
+#include "physics/forces/tabulated/tabulated_pair.hpp"
 
-namespace perdure::engine {
-
-// The base of every pair kernel that is tabulated at start-up.
-struct TabulatedPair {
-  static constexpr bool is_tabulated = true;
-
-  RadialTable table;
-
-  HD PairTerm operator()(Real r2) const { return {table.energy(r2), table.force_over_r(r2)}; }
-
- protected:
-  // Completes the request from the config. A refusal is reported at `source`.
-  void tabulate_for(KernelSetup& setup, TableRequest request, const Setting& source);
-};
-
-// Bonds, angles and fields are few beside pairs, so their formulas run as they are, with no range to choose.
-namespace formula {
+// The kernels of the kind "formula". A pair formula is tabulated. Bonds, angles and particles are few beside
+// pairs, so their formulas are interpreted, and need no range.
+namespace perdure::engine::formula {
 
 // Parses `energy`. The other numbers in the config are its parameters.
 void load(Program& program, KernelSetup& setup, const std::vector<std::string>& variables);
 
-struct Named {
+struct KernelBase {
   static constexpr auto name = "formula";
   static constexpr auto if_not_finite =
       "The formula has no finite value or slope there. Check it, or try a smaller dt";
@@ -37,21 +21,21 @@ struct Named {
   }
 };
 
-struct PairKernel : Named, TabulatedPair {
+struct PairKernel : KernelBase, TabulatedPair {
   static constexpr auto summary = "U = a formula in r, tabulated";
   static constexpr auto if_not_finite =
       "A pair is closer than the formula's table reaches. Try a smaller dt or r_min, or first remove "
       "overlaps in a stage with `force_limit`";
 
   void parameters(auto& p) {
-    Named::parameters(p);
+    KernelBase::parameters(p);
     p.custom("r_min").about("the table must reach down to this distance; default: cutoff / 1024");
     p.custom("tolerance").about("the table's relative error; default: 1e-5");
   }
   void load(KernelSetup& setup);
 };
 
-struct BondKernel : Named {
+struct BondKernel : KernelBase {
   static constexpr auto summary = "U = a formula in r";
   Program program;
 
@@ -64,7 +48,7 @@ struct BondKernel : Named {
   }
 };
 
-struct AngleKernel : Named {
+struct AngleKernel : KernelBase {
   static constexpr auto summary = "U = a formula in theta, in radians";
   Program program;
 
@@ -77,13 +61,13 @@ struct AngleKernel : Named {
   }
 };
 
-struct ExternalKernel : Named {
+struct ExternalKernel : KernelBase {
   static constexpr auto summary = "U = a formula in x, y, z and t";
   Program program;
   bool allow_periodic;
 
   void parameters(auto& p) {
-    Named::parameters(p);
+    KernelBase::parameters(p);
     p("allow_periodic", allow_periodic)
         .default_to(0)
         .about("accepts a formula that does not repeat along a periodic axis");
@@ -98,5 +82,4 @@ struct ExternalKernel : Named {
   }
 };
 
-}  // namespace formula
-}  // namespace perdure::engine
+}  // namespace perdure::engine::formula

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds where a formula's value jumps.
+
 #include <functional>
 #include <optional>
 
@@ -14,8 +16,8 @@ struct Jump {
   double at, height;
 };
 
-// The first jump of a function from 0 to 1, which gives its value and slope. A pole or a kink is none, nor is
-// what a rounded constant leaves where two pieces meet.
+// The first jump between 0 and 1 of a function that gives its value and slope. A pole or a kink is no
+// jump, nor is the tiny step that a rounded constant leaves where two pieces meet.
 std::optional<Jump> find_jump(const std::function<Dual<1>(double)>& function);
 
 }  // namespace perdure::engine::formula

@@ -49,7 +49,7 @@ HD Partials power(double a, double b, bool exponent_varies) {
   return {value, b * lowered, exponent_varies && value != 0 ? value * math::log(a) : 0};
 }
 
-// A comparison must not hide a NaN.
+// For min and max, which must not hide a NaN.
 HD Partials choose(bool second, double a, double b) {
   return second || b != b ? Partials{b, 0, 1} : Partials{a, 1, 0};
 }
@@ -90,9 +90,11 @@ HD Partials apply(Op op, double a, double b, bool second_varies) {
   }
 }
 
-// What does not vary contributes nothing, even through an infinite slope: sqrt(t) x at t = 0.
+// One term of the chain rule. What does not vary adds nothing, even with an infinite slope: sqrt(t) x at t =
+// 0.
 HD double chain(double outer, double inner) { return outer == 0 || inner == 0 ? 0 : outer * inner; }
 
+// Runs the instructions, on either back end.
 struct Program {
   const Instruction* instructions = nullptr;
   int count = 0;
@@ -110,7 +112,7 @@ struct Program {
       top = operands == 0 ? leaf<N>(next, variables)
                           : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
     }
-    // Where there is no energy there is no force, though log's slope, for one, goes on.
+    // Where the value is NaN, so are the slopes, even if they have a value, as that of log(-1) has.
     for (double& slope : stack[0].slope) slope = stack[0].value == stack[0].value ? slope : NAN;
     return stack[0];
   }

@@ -1,6 +1,6 @@
 #include "physics/forces/tabulated/spline.hpp"
 
-#include "physics/forces/tabulated/polynomial.hpp"
+#include "physics/forces/tabulated/cubic_fit.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -10,8 +10,8 @@ using Column = std::span<const double>;
 // From the polynomial through that many points at each end.
 EndSlopes end_slopes(Column x, Column y, std::size_t points) {
   points = std::min(points, x.size());
-  return {polynomial_through(x.first(points), y.first(points), x.front())[1],
-          polynomial_through(x.last(points), y.last(points), x.back())[1]};
+  return {cubic_through(x.first(points), y.first(points), x.front()).c1,
+          cubic_through(x.last(points), y.last(points), x.back()).c1};
 }
 
 // The slopes at the knots that make the second derivative continuous, by Thomas's algorithm.
@@ -31,17 +31,11 @@ std::vector<double> knot_slopes(Column x, Column y, EndSlopes ends) {
   return slopes;
 }
 
-void fit_column(Column x, Column y, EndSlopes ends, double (SplinePiece::*cubic)[4],
+void fit_column(Column x, Column y, EndSlopes ends, Cubic<double> SplinePiece::*cubic,
                 std::vector<SplinePiece>& pieces) {
   const std::vector<double> slopes = knot_slopes(x, y, ends);
-  for (std::size_t i = 0; i + 1 < x.size(); ++i) {
-    const double width = x[i + 1] - x[i], secant = (y[i + 1] - y[i]) / width;
-    double* c = pieces[i].*cubic;
-    c[0] = y[i];
-    c[1] = slopes[i];
-    c[2] = (3 * secant - 2 * slopes[i] - slopes[i + 1]) / width;
-    c[3] = (slopes[i] + slopes[i + 1] - 2 * secant) / (width * width);
-  }
+  for (std::size_t i = 0; i + 1 < x.size(); ++i)
+    pieces[i].*cubic = hermite_cubic(y[i], slopes[i], y[i + 1], slopes[i + 1], x[i + 1] - x[i]);
 }
 
 }  // namespace
@@ -67,7 +61,7 @@ std::vector<SplinePiece> fit_spline(const PotentialRows& rows) {
   if (rows.force.empty()) {
     fit_column(rows.x, rows.energy, end_slopes(rows.x, rows.energy, 4), &SplinePiece::energy, pieces);
     for (SplinePiece& piece : pieces) {
-      for (int power = 1; power < 4; ++power) piece.force[power - 1] = -power * piece.energy[power];
+      piece.force = {-piece.energy.c1, -2 * piece.energy.c2, -3 * piece.energy.c3};
     }
   } else {
     fit_column(rows.x, rows.energy, {-rows.force.front(), -rows.force.back()}, &SplinePiece::energy, pieces);

@@ -3,20 +3,22 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/exact/basic_math.hpp"
+#include "physics/forces/tabulated/cubic.hpp"
 
+// A potential as cubic splines through the rows of a table, which may be unevenly spaced.
 namespace perdure::engine {
 
 struct EnergyAndForce {
   double energy, force;  // force = -dU/dx
 };
 
-// Cubics in x - start, lowest power first.
+// The cubics between two rows, in x - start.
 struct SplinePiece {
-  double start, energy[4], force[4];
+  double start;
+  Cubic<double> energy{}, force{};
 };
 
-// NaN outside its range.
+// Looks up the energy and the force, on either back end. Both are NaN outside its range.
 struct Spline {
   const SplinePiece* pieces = nullptr;  // the last one only marks the end
   int count = 0;
@@ -37,26 +39,23 @@ struct Spline {
       (x < pieces[middle].start ? above : below) = middle;
     }
     const SplinePiece& piece = pieces[below];
-    return {cubic(piece.energy, x - piece.start), cubic(piece.force, x - piece.start)};
+    return {piece.energy(x - piece.start), piece.force(x - piece.start)};
   }
-
- private:
-  HD static double cubic(const double* c, double t) { return ((c[3] * t + c[2]) * t + c[1]) * t + c[0]; }
 };
 
 struct EndSlopes {
   double low, high;
 };
 
-// At least two rows, with x rising.
+// A table's columns. There are at least two rows, with x rising.
 struct PotentialRows {
   std::vector<double> x, energy;
   std::vector<double> force;  // empty: the slope of the energy's spline
   std::optional<EndSlopes> force_slopes;
 };
 
-// Drops first rows whose energy is out of reach and more than halves from row to row. A spline through them
-// would ring, with false wells far outside the core.
+// Drops the first rows while their energy is far too high for any pair to reach, and more than halves from
+// row to row. A spline through them would ring, with false wells far outside the core.
 PotentialRows without_unresolved_core(PotentialRows rows);
 
 // Energy and force are each a cubic spline through their column, with LAMMPS's end conditions.

@@ -1,19 +1,21 @@
 #include "physics/forces/tabulated/tabulate.hpp"
 
-#include "physics/forces/tabulated/polynomial.hpp"
+#include "physics/forces/tabulated/cubic_fit.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {
 
 constexpr std::uint32_t coarsest_shift = 23 - 4, finest_shift = 23 - 14;  // 2^4 to 2^14 intervals an octave
-// Looking for breaks slows each look-up, so smooth potentials are given the chance to do without.
+// Breaks slow each look-up, so only tables at least this fine may have them.
 constexpr std::uint32_t breaking_shift = 23 - 8;
 constexpr std::size_t optional_intervals_max = 1 << 15;
-// Most pairs lie in a table's last octaves, which must stay in a GPU's first cache.
+// Most pairs lie in a table's last octaves (factors of two in r^2), which must stay in a GPU's L1 cache.
 constexpr std::size_t busy_octaves = 3, cache_share = 48 << 10;
 constexpr double resolution = 0x1p-32;  // of positions, so a shorter distance is zero
-constexpr double wall = 1e24;  // far beyond what a sum of forces holds, and leaves a float room for the cubic
+// A table ends where the potential exceeds this. It is far beyond what a sum of forces holds, and leaves a
+// float room for the cubic.
+constexpr double value_max = 1e24;
 
 std::uint32_t bits_of(double r2) { return math::bit_cast<std::uint32_t>(static_cast<float>(r2)); }
 float from_bits(std::uint32_t bits) { return math::bit_cast<float>(bits); }
@@ -30,14 +32,16 @@ double first_decile(std::vector<double> sizes) {
   return math::max(sizes.empty() ? 0 : sizes[sizes.size() / 10], 1e-30);
 }
 
+// The fit over one interval of r^2.
 struct Interval {
-  Cubic force_over_r{}, energy{};
+  Cubic<float> force_over_r{}, energy{};
   double error = 0;  // the largest, relative; infinite where the potential is not finite
   double r = 0;      // where that is
-  bool is_wall = false;
+  bool is_too_large = false;
   std::uint32_t from = 0;  // the bits of its least r^2
 };
 
+// Tries ever finer tables, each from the cutoff inwards, until one meets the tolerance.
 class Tabulator {
  public:
   explicit Tabulator(const TableRequest& request)
@@ -58,7 +62,8 @@ class Tabulator {
       std::vector<Interval> intervals;
       const std::optional<Interval> failed = walk_inwards(shift, intervals);
       if (!failed && !intervals.empty()) return pack(intervals, shift);
-      if (shift == finest_shift) refuse(failed.value_or(Interval{.r = request_.cutoff, .is_wall = true}));
+      if (shift == finest_shift)
+        refuse(failed.value_or(Interval{.r = request_.cutoff, .is_too_large = true}));
     }
   }
 
@@ -75,7 +80,7 @@ class Tabulator {
       if (!needed && intervals.size() >= optional_intervals_max) break;
       const std::uint32_t from = index << shift, to = (index + 1) << shift;
       const Interval interval = fit(from, to, shift);
-      if (interval.is_wall) break;
+      if (interval.is_too_large) break;
       if (interval.error <= request_.tolerance) {
         intervals.push_back(interval);
       } else if (needed && breaks_left > 0 && add_in_two(from, to, shift, intervals)) {
@@ -98,8 +103,8 @@ class Tabulator {
     }
     const Interval inner = fit(from, at, shift), outer = fit(at, to, shift);
     // A jump in the energy would exert no force, though it is meant to hold particles back.
-    const float place = RadialTable::place(from_bits(at), shift);
-    const double jump = math::abs(inner.energy(place) - outer.energy(place));
+    const float offset = RadialTable::offset(from_bits(at), shift);
+    const double jump = math::abs(inner.energy(offset) - outer.energy(offset));
     const double size = size_near(math::sqrt(double{from_bits(at)})).energy;
     if (!(math::max(math::max(inner.error, outer.error), jump / size / 4) <= request_.tolerance))
       return false;
@@ -114,35 +119,29 @@ class Tabulator {
                                 0.9619397662556434};
     const std::uint32_t start_bits = from >> shift << shift;
     const double start = from_bits(start_bits), octave = from_bits(start_bits >> 23 << 23);
-    // A sliver is widened, away from its break.
+    // A very narrow piece is widened, away from its break.
     const double narrowest = (from_bits(start_bits + (1u << shift)) - start) / 64;
     double end =
         from == start_bits ? from_bits(to) : math::max<double>(from_bits(to), from_bits(from) + narrowest);
     end = math::min(end, square(request_.cutoff));
     const double width = math::max(end - from_bits(from), narrowest);
-    double places[4], forces[4], energies[4];
-    bool is_wall = false;
+    double offsets[4], forces[4], energies[4];
+    bool is_too_large = false;
     for (int i = 0; i < 4; ++i) {
       const double r2 = end - width * nodes[i], r = math::sqrt(r2);
       const EnergyAndForce value = exact(r);
-      places[i] = (r2 - start) / octave;
+      offsets[i] = (r2 - start) / octave;
       forces[i] = value.force / r;
       energies[i] = value.energy;
-      is_wall |= math::abs(forces[i]) > wall || math::abs(energies[i]) > wall;
+      is_too_large |= math::abs(forces[i]) > value_max || math::abs(energies[i]) > value_max;
     }
-    if (is_wall) return {.is_wall = true};
-    Interval interval{.force_over_r = cubic_through(places, forces),
-                      .energy = cubic_through(places, energies),
+    if (is_too_large) return {.is_too_large = true};
+    Interval interval{.force_over_r = rounded(cubic_through(offsets, forces, 0)),
+                      .energy = rounded(cubic_through(offsets, energies, 0)),
                       .from = from};
     const std::uint32_t span = math::min(to - 1, top_) - from;
     for (std::uint32_t i = 0; i <= 8; ++i) check(interval, from_bits(from + span * i / 8), shift);
     return interval;
-  }
-
-  static Cubic cubic_through(std::span<const double> x, std::span<const double> y) {
-    const auto c = polynomial_through(x, y, 0);
-    return {static_cast<float>(c[0]), static_cast<float>(c[1]), static_cast<float>(c[2]),
-            static_cast<float>(c[3])};
   }
 
   EnergyAndForce size_near(double r) const {
@@ -154,11 +153,11 @@ class Tabulator {
   void check(Interval& interval, float r2, std::uint32_t shift) const {
     const double r = math::sqrt(double{r2});
     if (r > request_.cutoff) return;
-    const float place = RadialTable::place(r2, shift);
+    const float offset = RadialTable::offset(r2, shift);
     // Just beyond, since at a joint itself both of its pieces may count.
     const EnergyAndForce value = exact(r * (1 + 0x1p-50));
-    const EnergyAndForce miss{math::abs(interval.energy(place) - value.energy),
-                              math::abs(interval.force_over_r(place) * r - value.force)};
+    const EnergyAndForce miss{math::abs(interval.energy(offset) - value.energy),
+                              math::abs(interval.force_over_r(offset) * r - value.force)};
     const auto relative_to = [&](EnergyAndForce size) {
       return math::is_finite(miss.energy + miss.force)
                  ? math::max(miss.energy / size.energy, miss.force / size.force)
@@ -172,7 +171,8 @@ class Tabulator {
     }
   }
 
-  // Particles of a soft potential may coincide; below any other table lies a blow-up.
+  // The entry for distances below the table. Particles of a soft potential may coincide; with any other, such
+  // a distance means that the run has blown up.
   Interval below(double next_r2) const {
     const bool reaches_zero = next_r2 <= square(request_.cutoff * resolution) && request_.r_defined == 0;
     const float energy = reaches_zero ? static_cast<float>(exact(0).energy) : NAN;
@@ -181,7 +181,7 @@ class Tabulator {
 
   Tabulation pack(const std::vector<Interval>& inwards, std::uint32_t shift) const {
     const auto count = static_cast<std::uint32_t>(inwards.size());
-    const std::size_t busy_bytes = request_.tables * (busy_octaves << (23 - shift)) * sizeof(Cubic);
+    const std::size_t busy_bytes = request_.tables * (busy_octaves << (23 - shift)) * sizeof(Cubic<float>);
     const std::uint32_t copies =
         RadialTable::copies_max * busy_bytes <= cache_share ? RadialTable::copies_max : 1;
     Tabulation result{.layout = {nullptr, inwards.back().from >> shift, shift, count, copies}};
@@ -190,7 +190,9 @@ class Tabulator {
       if (interval.from % (1u << shift) != 0) *next_break++ = interval.from;
     }
     const Interval innermost = below(from_bits((result.layout.first - 1) << shift));
-    const auto append = [&](const Cubic& cubic) { result.cubics.insert(result.cubics.end(), copies, cubic); };
+    const auto append = [&](const Cubic<float>& cubic) {
+      result.cubics.insert(result.cubics.end(), copies, cubic);
+    };
     for (const auto column : {&Interval::force_over_r, &Interval::energy}) {
       for (std::uint32_t i = count; i-- > 0;) append(inwards[i].*column);
       append(innermost.*column);
@@ -199,7 +201,8 @@ class Tabulator {
   }
 
   [[noreturn]] void refuse(const Interval& at) const {
-    if (at.is_wall) refuse_input("the energy or force is too large already at the cutoff, r = {:.6g}", at.r);
+    if (at.is_too_large)
+      refuse_input("the energy or force is too large already at the cutoff, r = {:.6g}", at.r);
     const std::string_view advice = at.r < 0.999 * request_.cutoff
                                         ? "set r_min above this if no pair comes so close"
                                         : "shorten the cutoff";

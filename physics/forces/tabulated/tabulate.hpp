@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns a pair potential into a RadialTable.
+
 #include <functional>
 #include <vector>
 
@@ -16,22 +18,16 @@ struct TableRequest {
   double r_min = 0;      // the table must reach this, or else cutoff / 1024; it goes further in where it can
   double r_defined = 0;  // the potential has no values below this, so the table ends within an interval of it
   double tolerance = default_table_tolerance;
-  std::size_t tables = 1;  // that are read together, this one included
+  std::size_t tables = 1;  // how many one pair loop reads, this one included
 };
 
 struct Tabulation {
-  std::vector<Cubic> cubics;
+  std::vector<Cubic<float>> cubics;
   RadialTable layout;  // without its pointer
-
-  RadialTable table_at(const Cubic* copy) const {
-    RadialTable table = layout;
-    table.cubics = copy;
-    return table;
-  }
 };
 
 // The coarsest table whose energy and force, as looked up in float, meet the tolerance relative to their size
-// nearby. Exit 2, saying where, if none does.
+// nearby. If none does, it refuses the potential and says where.
 Tabulation tabulate(const TableRequest& request);
 
 }  // namespace perdure::engine

@@ -11,6 +11,12 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+RadialTable table_of(const Tabulation& made) {
+  RadialTable table = made.layout;
+  table.cubics = made.cubics.data();
+  return table;
+}
+
 constexpr const char* lj = "4 * (r^-12 - r^-6)";
 
 TableRequest request_for(const char* text, double cutoff, double r_min = 0) {
@@ -25,7 +31,7 @@ TableRequest request_for(const char* text, double cutoff, double r_min = 0) {
 void expect_close(TableRequest request, double from) {
   request.tolerance = 5e-6;  // of the size nearby, which may exceed the size at r
   const Tabulation made = tabulate(request);
-  const RadialTable table = made.table_at(made.cubics.data());
+  const RadialTable table = table_of(made);
   for (int i = 0; i <= 2000; ++i) {
     const float r2 = static_cast<float>(std::pow(from * std::pow(request.cutoff / from, i / 2000.), 2));
     const double r = std::min(std::sqrt(double{r2}), request.cutoff);
@@ -61,7 +67,7 @@ TEST(Tabulate, MeetsItsToleranceOnPiecewisePotentials) {
     // Every float about the minimum, where the pieces meet.
     const TableRequest request = request_for(text.c_str(), 3);
     const Tabulation made = tabulate(request);
-    const RadialTable table = made.table_at(made.cubics.data());
+    const RadialTable table = table_of(made);
     for (float r2 = 1.2595f; r2 < 1.2605f; r2 = std::nextafter(r2, 2.f)) {
       const double r = std::sqrt(double{r2});
       ASSERT_NEAR(table.force_over_r(r2) * r, request.potential(r).force, 2e-5) << r;
@@ -77,7 +83,7 @@ TEST(Tabulate, LennardJonesNeeds32IntervalsAnOctave) {
 
 TEST(Tabulate, AnyFloatOutsideTheRangeGivesNan) {
   const Tabulation made = tabulate(request_for(lj, 2.5));
-  const RadialTable table = made.table_at(made.cubics.data());
+  const RadialTable table = table_of(made);
   for (std::uint64_t bits = 0; bits >> 32 == 0; bits += 65521) {
     const float r2 = math::bit_cast<float>(static_cast<std::uint32_t>(bits));
     if (r2 > 1e-4f && r2 < 6.5f) continue;
@@ -87,10 +93,10 @@ TEST(Tabulate, AnyFloatOutsideTheRangeGivesNan) {
 
 TEST(Tabulate, OnlyParticlesOfASoftPotentialMayCoincide) {
   const Tabulation soft = tabulate(request_for("3 * (1 - r)^2", 1));
-  EXPECT_EQ(soft.table_at(soft.cubics.data()).energy(0), 3);
-  EXPECT_EQ(soft.table_at(soft.cubics.data()).force_over_r(0), 0);
+  EXPECT_EQ(table_of(soft).energy(0), 3);
+  EXPECT_EQ(table_of(soft).force_over_r(0), 0);
   const Tabulation hard = tabulate(request_for("-log(r)", 1));
-  EXPECT_TRUE(std::isnan(hard.table_at(hard.cubics.data()).force_over_r(0)));
+  EXPECT_TRUE(std::isnan(table_of(hard).force_over_r(0)));
 }
 
 TEST(Tabulate, RefusesWhatNoTableCanHoldAndSaysWhere) {

@@ -44,14 +44,14 @@ void check_term_formula(const KernelForce& force, std::size_t entry, const Box& 
         fmt::format("by {:.3g} at {} = {:.6g}", jump->height, is_bond ? "r" : "theta", variable(jump->at)));
 }
 
-formula::FieldScan::Reach reach_in(const Stage& stage, const Model& model, const SystemView& system,
-                                   const ForceField& field) {
-  formula::FieldScan::Reach reach{.cutoff = field.longest_cutoff(stage.index)};
+formula::FieldScan::Conditions conditions_in(const Stage& stage, const Model& model, const SystemView& system,
+                                             const ForceField& field) {
+  formula::FieldScan::Conditions conditions{.cutoff = field.longest_cutoff(stage.index)};
   for (std::size_t i = 0; i < system.velocities.size(); ++i) {
     const Vec3d velocity = system.velocities[i].as<double>();
-    reach.thermal_energy += system.masses[i] * dot(velocity, velocity);
+    conditions.thermal_energy += system.masses[i] * dot(velocity, velocity);
   }
-  reach.thermal_energy *=
+  conditions.thermal_energy *=
       model.units.mv2_to_energy / (static_cast<double>(system.size()) * system.box.dimensions);
   const auto note_thermostat = [&](const Setting& table) {
     const auto given = table.find("temperature");
@@ -59,8 +59,8 @@ formula::FieldScan::Reach reach_in(const Stage& stage, const Model& model, const
     for (const Setting& value :
          given->kind() == Setting::Kind::table ? given->entries() : std::vector{*given}) {
       if (value.kind() != Setting::Kind::real && value.kind() != Setting::Kind::integer) continue;
-      reach.thermal_energy = std::max(reach.thermal_energy, model.units.boltzmann * value.real());
-      reach.is_thermalised = true;
+      conditions.thermal_energy = std::max(conditions.thermal_energy, model.units.boltzmann * value.real());
+      conditions.is_thermalised = true;
     }
   };
   for (int index = 0; index <= stage.index; ++index)
@@ -69,7 +69,7 @@ formula::FieldScan::Reach reach_in(const Stage& stage, const Model& model, const
     if (force->type().family == Family::pair && force->is_active(stage.index))
       note_thermostat(force->spec().settings);
   }
-  return reach;
+  return conditions;
 }
 
 // For each type of the force's group, in the order of its entries: some particles, in shares of the box's
@@ -93,7 +93,7 @@ std::vector<std::vector<Vec3d>> places_by_entry(const Force& force, const System
 void check_field_formula(const KernelForce& force, const Stage& stage, const Model& model,
                          const SystemView& system, const ForceField& field) {
   const auto places = places_by_entry(force, system);
-  const formula::FieldScan::Reach reach = reach_in(stage, model, system, field);
+  const formula::FieldScan::Conditions conditions = conditions_in(stage, model, system, field);
   const double duration = stage.time_at(stage.last_step) - stage.first_time;
   for (std::size_t entry = 0; entry < places.size(); ++entry) {
     if (places[entry].empty()) continue;
@@ -104,7 +104,8 @@ void check_field_formula(const KernelForce& force, const Stage& stage, const Mod
       if (const auto jump = model.allows_unused_keys ? std::nullopt : lines.jump())
         refuse_jump(force, entry, *jump);
       for (int axis = 0; axis < system.box.dimensions && !kernel.allow_periodic && !model.is_trial; ++axis) {
-        const auto fault = system.box.periodic[axis] != 0 ? lines.fault_at_faces(axis, reach) : std::nullopt;
+        const auto fault =
+            system.box.periodic[axis] != 0 ? lines.fault_at_faces(axis, conditions) : std::nullopt;
         if (!fault) continue;
         force.spec().settings.refuse(
             fmt::format("the energy or force differs between the faces of the periodic axis {}, and {}. Make "

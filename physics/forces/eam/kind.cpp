@@ -1,12 +1,10 @@
-#include <algorithm>
+#include "physics/forces/eam/kind.hpp"
 
-#include "io/potentials/eam_elements.hpp"
-#include "io/potentials/potential_files.hpp"
 #include "physics/forces/eam/force.hpp"
+#include "physics/forces/tabulated/potential_reader.hpp"
 #include "physics/system/electronvolt.hpp"
 #include "runtime/os/failure.hpp"
 
-// From a [[force]] of the kind "eam" to its potential.
 namespace perdure::engine::eam {
 namespace {
 
@@ -24,7 +22,9 @@ void check_model(const ForceInputs& inputs) {
 
 std::unique_ptr<Force> load(const ForceInputs& inputs) {
   check_model(inputs);
-  return make_force(inputs, potential_files().read_eam(inputs.spec.settings, inputs.system.type_names()));
+  const PotentialReader* reader = inputs.model.potential_reader;
+  PERDURE_CHECK(reader != nullptr);
+  return make_force(inputs, reader->read_eam(inputs.spec.settings, inputs.system.type_names()));
 }
 
 KernelType description() {
@@ -44,4 +44,14 @@ KernelType description() {
 [[maybe_unused]] const bool registered = register_kernel(description());
 
 }  // namespace
+
+void check_keys(const Setting& force, const std::vector<std::string>& types) {
+  std::vector<std::string> keys = common_force_keys();
+  keys.insert(keys.end(), {"file", "element", "extrapolate", "params"});
+  force.allow_only(keys);
+  const Setting params = force.find("params").value_or(Setting());
+  params.allow_only(types);
+  for (const Setting& table : params.entries()) table.allow_only({"file", "element"});
+}
+
 }  // namespace perdure::engine::eam

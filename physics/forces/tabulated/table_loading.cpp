@@ -1,11 +1,16 @@
-#include "io/potentials/kernels.hpp"
-#include "io/potentials/potential_files.hpp"
+// Fits splines to the rows of a table kernel's file.
+
+#include "physics/forces/tabulated/potential_reader.hpp"
+#include "physics/forces/tabulated/table_kernels.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine::tables {
 namespace {
 
-PotentialRows read_rows(const KernelSetup& setup) { return potential_files().read_table(setup); }
+PotentialRows read_rows(const KernelSetup& setup) {
+  PERDURE_CHECK(setup.potential_reader != nullptr);
+  return setup.potential_reader->read_table(setup);
+}
 
 Spline view_of(const std::vector<SplinePiece>& pieces) {
   return {pieces.data(), static_cast<int>(pieces.size())};

@@ -1,8 +1,10 @@
+// Reads a formula and its parameters from the config.
+
 #include <algorithm>
 
 #include "physics/forces/tabulated/formula.hpp"
 #include "physics/forces/tabulated/formula_kernels.hpp"
-#include "runtime/os/failure.hpp"
+#include "physics/forces/tabulated/refusal.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -11,24 +13,11 @@ using Names = std::vector<std::string>;
 
 bool has(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
 
-bool is_of_one_type(const Setting& setting) { return setting.key().find(".params.") != std::string::npos; }
-
 bool has_formula_with(const Setting& table, const std::string& parameter) {
   return std::ranges::any_of(table.entries(), [&](const Setting& entry) {
     if (entry.kind() == Setting::Kind::table) return has_formula_with(entry, parameter);
     return entry.name() == "energy" && formula::mentions(entry.text(), parameter);
   });
-}
-
-// The config's place, then a message that has none.
-template <class Action>
-auto blaming(const Setting& setting, const KernelSetup& setup, Action action) {
-  try {
-    return action();
-  } catch (const Failure& failure) {
-    const bool is_shared = !setup.subject.empty() && !is_of_one_type(setting);
-    setting.refuse(is_shared ? fmt::format("for {}: {}", setup.subject, failure.what()) : failure.what());
-  }
 }
 
 // The entries of a layer that are numbers, and not among the force's own keys.
@@ -52,7 +41,7 @@ void refuse_unused(const KernelSetup& setup, const Names& used, const Names& own
     for (const Setting& entry : parameters_in(layer, own_keys)) {
       if (has(used, entry.name())) continue;
       const auto uses_it = [&](const Setting& table) { return has_formula_with(table, entry.name()); };
-      if (!is_of_one_type(entry) && std::ranges::any_of(setup.layers, uses_it)) continue;
+      if (!is_under_params(entry) && std::ranges::any_of(setup.layers, uses_it)) continue;
       entry.refuse("the formula does not use this parameter" + suggestion(entry.name(), choices));
     }
     if (layer.find("energy")) break;
@@ -73,34 +62,12 @@ formula::Formula read_formula(const KernelSetup& setup, const Names& variables, 
   const Setting energy = setup.at("energy");
   const std::string& text = energy.text();
   const formula::Formula parsed =
-      blaming(energy, setup, [&] { return formula::parse(text, variables, parameters); });
+      refusing_at(energy, setup, [&] { return formula::parse(text, variables, parameters); });
   refuse_unused(setup, parsed.parameters_used, own_keys);
   return parsed;
 }
 
 }  // namespace
-
-void TabulatedPair::tabulate_for(KernelSetup& setup, TableRequest request, const Setting& source) {
-  if (const auto tail = setup.find("tail_correction"); tail && tail->boolean()) {
-    tail->refuse("a tabulated potential ends at its cutoff, and has no tail");
-  }
-  if (const auto mixing = setup.find("mixing"); mixing && mixing->text() != "none") {
-    mixing->refuse("formulas and tables are not mixed; give each pair of types its own values");
-  }
-  request.cutoff = setup.context.cutoff;
-  request.tables = setup.kernels;
-  if (const auto r_min = setup.find("r_min")) {
-    request.r_min = r_min->real();
-    if (request.r_min <= 0) r_min->refuse("must be above 0");
-  }
-  if (const auto tolerance = setup.find("tolerance")) {
-    request.tolerance = tolerance->real();
-    if (request.tolerance < 3e-7 || request.tolerance > 0.1) tolerance->refuse("must be from 3e-7 to 0.1");
-  }
-  Tabulation made = blaming(source, setup, [&] { return tabulate(request); });
-  table = made.layout;
-  setup.constant(table.cubics, std::move(made.cubics));
-}
 
 void formula::load(Program& program, KernelSetup& setup, const Names& variables) {
   Formula parsed = read_formula(setup, variables);

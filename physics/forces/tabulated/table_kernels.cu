@@ -1,4 +1,6 @@
-#include "io/potentials/kernels.hpp"
+#include "physics/forces/tabulated/table_kernels.hpp"
+
+#include <perdure/kernel.hpp>
 
 PERDURE_PAIR(perdure::engine::tables::PairKernel)
 PERDURE_BOND(perdure::engine::tables::BondKernel)
