@@ -1,23 +1,19 @@
 #include "physics/checks/test_run.hpp"
 
 #include "runtime/device/gpu.hpp"
+#include "runtime/recovery/capacity_retry.hpp"
 
 namespace perdure::engine::checks {
 
 void simulate(const Model& model, const Snapshot& state, const OpenDevice& open, int poison,
               const std::function<void(Simulation&)>& work) {
-  for (int neighbors_needed = 0;;) {
+  retry_while_capacity_grows([&](int neighbors_needed) {
     const std::unique_ptr<Device> device = open();
     Simulation simulation(model, state, neighbors_needed);
     if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(simulation.plan().bytes(Place::device));
-    try {
-      simulation.start(*device, {.poison = poison});
-      return work(simulation);
-    } catch (const CapacityOutgrown& outgrown) {
-      if (outgrown.needed <= neighbors_needed) throw;
-      neighbors_needed = outgrown.needed;
-    }
-  }
+    simulation.start(*device, {.poison = poison});
+    work(simulation);
+  });
 }
 
 }  // namespace perdure::engine::checks

@@ -5,8 +5,8 @@
 
 namespace perdure::engine::checks {
 
-// Starts a simulation on a device of its own and does the work; all over again, with more room, whenever
-// the neighbour capacity is outgrown. `poison` is the byte that scratch memory starts with.
+// Starts a simulation on a device of its own and does the work. If the neighbour capacity is outgrown, it
+// begins again with more. `poison` is the byte that scratch memory starts with.
 void simulate(const Model& model, const Snapshot& state, const OpenDevice& open, int poison,
               const std::function<void(Simulation&)>& work);
 
