@@ -1,6 +1,7 @@
 """tools/benchmark.py runs every workload. No test here depends on how fast the engine is."""
 
 import re
+import shutil
 import sys
 
 import pytest
@@ -35,6 +36,21 @@ def test_every_workload_runs_but_copper_without_its_file(tmp_path):
 def test_copper_runs_with_its_file():
     result = benchmark("copper:4", "--eam-file", reference("eam/Cu_u3.eam"))
     assert particles_by_workload(result) == {"copper": 256}
+
+
+def test_a_checkout_without_an_engine_builds_one(tmp_path):
+    tools = tmp_path / "tools"
+    shutil.copytree(ROOT / "tools" / "benchmarks", tools / "benchmarks")
+    shutil.copy(ROOT / "tools" / "benchmark.py", tools)
+    stand_ins = {
+        "setup.sh": f'mkdir -p "{tmp_path}/build/bin"',
+        "build.sh": f'ln -s "{ENGINE}" "{tmp_path}/build/bin/perdure"',
+    }
+    for name, command in stand_ins.items():
+        (tools / name).write_text(f"#!/bin/sh\n{command}\n")
+        (tools / name).chmod(0o755)
+    result = call(sys.executable, "-S", tools / "benchmark.py", "lj:4", "--most-steps", 20, "--device", "cpu")
+    assert particles_by_workload(result) == {"lj": 256}
 
 
 def test_two_engines_are_compared_case_by_case():

@@ -90,8 +90,8 @@ HD Partials apply(Op op, double a, double b, bool second_varies) {
   }
 }
 
-// One term of the chain rule. What does not vary adds nothing, even with an infinite slope: sqrt(t) x at t =
-// 0.
+// One term of the chain rule. What does not vary adds nothing, even through an infinite slope, as in
+// sqrt(t) x at t = 0.
 HD double chain(double outer, double inner) { return outer == 0 || inner == 0 ? 0 : outer * inner; }
 
 // Runs the instructions, on either back end.
@@ -112,7 +112,7 @@ struct Program {
       top = operands == 0 ? leaf<N>(next, variables)
                           : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
     }
-    // Where the value is NaN, so are the slopes, even if they have a value, as that of log(-1) has.
+    // A NaN value makes the slopes NaN too, though that of log(-1), for one, comes out finite.
     for (double& slope : stack[0].slope) slope = stack[0].value == stack[0].value ? slope : NAN;
     return stack[0];
   }
