@@ -59,12 +59,12 @@ Setting kind_of(const Setting& table) {
 
 // Tables with a `kind`, and a `name` that defaults to it.
 template <class Spec>
-std::vector<Spec> read_named(const Setting& root, const char* what) {
+std::vector<Spec> read_named(const Setting& root, const char* what, DefaultKeys& defaults) {
   std::vector<Spec> specs;
   for (const Setting& table : repeated(root, what)) {
     const Setting kind = kind_of(table);
     const Setting name = table.find("name").value_or(kind);
-    if (table.find("name") && name.text() == kind.text()) name.mark_default();
+    if (table.find("name") && name.text() == kind.text()) defaults.add(name);
     const auto twin = std::ranges::find(specs, checked_name(name), &Spec::name);
     if (twin != specs.end()) {
       name.refuse(fmt::format("{} goes by {} too; give each {} its own name = \"...\"", twin->settings.key(),
@@ -75,8 +75,8 @@ std::vector<Spec> read_named(const Setting& root, const char* what) {
   return specs;
 }
 
-std::vector<AnalysisSpec> read_analyses(const Setting& root) {
-  std::vector<AnalysisSpec> analyses = read_named<AnalysisSpec>(root, "analysis");
+std::vector<AnalysisSpec> read_analyses(const Setting& root, DefaultKeys& defaults) {
+  std::vector<AnalysisSpec> analyses = read_named<AnalysisSpec>(root, "analysis", defaults);
   for (const auto& [name, table] : analyses) {
     if (table.find("name") && (name.starts_with('.') || name.find('/') != name.npos || name.size() > 200))
       table.at("name").refuse(
@@ -95,7 +95,7 @@ std::vector<Setting> read_integrators(const Setting& setting) {
   return tables;
 }
 
-StageSpec read_stage(const Setting& table) {
+StageSpec read_stage(const Setting& table, DefaultKeys& defaults) {
   table.allow_only(
       {"name", "steps", "dt", "integrator", "forces", "box", "force_limit", "equilibration_steps"});
   StageSpec stage;
@@ -105,7 +105,7 @@ StageSpec read_stage(const Setting& table) {
   if (stage.dt < 1e-30 || stage.dt > 1e30) table.at("dt").refuse("must be from 1e-30 to 1e30");
   stage.integrators = read_integrators(table.at("integrator"));
   stage.forces = table.find("forces").value_or(Setting());
-  if (stage.forces.entries().empty()) stage.forces.mark_default();
+  if (stage.forces.entries().empty()) defaults.add(stage.forces);
   stage.box = table.find("box");
   if (const auto limit = table.find("force_limit")) stage.force_limit = limit->positive();
   if (const auto steps = table.find("equilibration_steps"))
@@ -113,7 +113,7 @@ StageSpec read_stage(const Setting& table) {
   return stage;
 }
 
-Model read_model(const Setting& root) {
+Model read_model(const Setting& root, DefaultKeys& defaults) {
   Model model;
   model.potential_reader = &potential_files();
   if (const auto seed = root.find("seed"))
@@ -123,10 +123,10 @@ Model read_model(const Setting& root) {
   model.units = units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name}, 0));
   model.system = root.at("system");
   model.allows_unused_keys = root.boolean_or("allow_unused_keys", false);
-  model.forces = read_named<ForceSpec>(root, "force");
+  model.forces = read_named<ForceSpec>(root, "force", defaults);
   std::int64_t total = 0;
   for (const Setting& table : repeated(root, "stage")) {
-    total += model.stages.emplace_back(read_stage(table)).steps;
+    total += model.stages.emplace_back(read_stage(table, defaults)).steps;
     if (total > steps_max) table.at("steps").refuse("the stages add up to more than 2^60 steps");
   }
   const Setting tuning = section(root, "tuning", {"skin", "max_neighbors", "threads_per_particle"});
@@ -181,9 +181,9 @@ Config config_from(const Setting& root) {
                    "thermo", "trajectory", "tuning", "watchdog", "sweep", "allow_unused_keys"});
   if (!root.find("system")) root.refuse("there is no [system] table");
   config.system = root.at("system");
-  read_system_spec(config.system);
-  config.model = read_model(root);
-  config.analyses = read_analyses(root);
+  config.defaults = read_system_spec(config.system).defaults;
+  config.model = read_model(root, config.defaults);
+  config.analyses = read_analyses(root, config.defaults);
   config.checkpoint = read_checkpoint(root);
   config.thermo = read_thermo(root, config.model);
   if (const auto table = root.find("trajectory"))

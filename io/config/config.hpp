@@ -9,6 +9,7 @@
 #include "physics/analysis/spec.hpp"
 #include "physics/system/configuration.hpp"
 #include "physics/system/model.hpp"
+#include "runtime/settings/default_keys.hpp"
 #include "runtime/settings/setting.hpp"
 
 namespace perdure::engine {
@@ -38,6 +39,7 @@ struct Config {
   ThermoSettings thermo;
   TrajectorySettings trajectory;
   WatchdogSettings watchdog;
+  DefaultKeys defaults;  // but for those of forces and integrators, which a Simulation finds
 };
 
 // Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.

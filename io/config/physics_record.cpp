@@ -32,14 +32,14 @@ std::string contents_of(const Setting& file) {
 
 class Recorder {
  public:
-  explicit Recorder(PhysicsRecord& record, bool keep_defaults = false, bool hash_files = true)
-      : record_(record), keep_defaults_(keep_defaults), hash_files_(hash_files) {}
+  Recorder(PhysicsRecord& record, const DefaultKeys& left_out, bool hash_files = true)
+      : record_(record), left_out_(left_out), hash_files_(hash_files) {}
 
   void add(const Setting& setting, const std::string& key) {
-    if (setting.is_default() && !keep_defaults_) return;
+    if (left_out_.contains(setting)) return;
     const std::size_t before = record_.size();
     if (!is_container(setting)) {
-      record_[key] = is_file_key(setting) && hash_files_ ? contents_of(setting) : scalar_text(setting);
+      record_[key] = is_file_key(setting) && hash_files_ ? contents_of(setting) : toml_text(setting);
     } else if (setting.kind() == Kind::table && setting.name() == "params") {
       for (const Setting& first : setting.entries()) add_params(first, key);
     } else {
@@ -68,7 +68,8 @@ class Recorder {
   }
 
   PhysicsRecord& record_;
-  bool keep_defaults_, hash_files_;
+  const DefaultKeys& left_out_;
+  bool hash_files_;
 };
 
 // A list of one integrator is that integrator.
@@ -81,7 +82,8 @@ const Setting& unwrapped(const Setting& entry) {
 // The system, the forces and the stages under a record's keys, with the defaults that are spelled out.
 PhysicsRecord spelled_out(const Setting& root) {
   PhysicsRecord record;
-  Recorder recorder(record, true, false);
+  const DefaultKeys none;
+  Recorder recorder(record, none, false);
   for (const char* name : {"system", "force"}) {
     if (const auto entry = root.find(name)) recorder.add(*entry, name);
   }
@@ -101,15 +103,15 @@ PhysicsRecord entries_at(const PhysicsRecord& record, const std::string& key) {
   return {record.lower_bound(key + '.'), record.lower_bound(key + '/')};
 }
 
-void record_stage(PhysicsRecord& record, const Setting& stage) {
+void record_stage(PhysicsRecord& record, const Setting& stage, const DefaultKeys& defaults) {
+  const DefaultKeys none;
   for (const Setting& entry : stage.entries()) {
-    if (entry.name() == "name" || entry.name() == "equilibration_steps" || entry.is_default()) continue;
+    if (entry.name() == "name" || entry.name() == "equilibration_steps" || defaults.contains(entry)) continue;
     if (entry.name() == "forces") {
       // A parameter's default is no default here: it overrides the force's own value.
-      for (const Setting& force : entry.entries())
-        Recorder(record, is_container(force)).add(force, force.key());
+      for (const Setting& force : entry.entries()) Recorder(record, none).add(force, force.key());
     } else {
-      Recorder(record).add(unwrapped(entry), entry.key());
+      Recorder(record, defaults).add(unwrapped(entry), entry.key());
     }
   }
 }
@@ -183,7 +185,9 @@ std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRe
 
 }  // namespace
 
-PhysicsRecord physics_record(const Config& config) {
+PhysicsRecord physics_record(const Config& config, const DefaultKeys& kernel_defaults) {
+  DefaultKeys defaults = config.defaults;
+  defaults.add(kernel_defaults);
   PhysicsRecord record{{"seed", std::to_string(config.model.seed)},
                        {"start_step", std::to_string(config.model.start_step)},
                        {"units", toml_string(config.model.units.name)},
@@ -193,13 +197,13 @@ PhysicsRecord physics_record(const Config& config) {
     const bool is_gsd = config.trajectory.format == TrajectorySettings::Format::gsd;
     record["trajectory.format"] = toml_string(is_gsd ? "gsd" : "h5md");
     for (const auto& [name, value] : config.trajectory.choices) record["trajectory." + name] = value;
-    if (const auto& group = config.trajectory.group) Recorder(record).add(*group, group->key());
+    if (const auto& group = config.trajectory.group) Recorder(record, defaults).add(*group, group->key());
   }
-  Recorder(record).add(config.system, "system");
+  Recorder(record, defaults).add(config.system, "system");
   for (const ForceSpec& force : config.model.forces)
-    Recorder(record).add(force.settings, force.settings.key());
+    Recorder(record, defaults).add(force.settings, force.settings.key());
   if (const auto stages = config.root.find("stage")) {
-    for (const Setting& stage : stages->list()) record_stage(record, stage);
+    for (const Setting& stage : stages->list()) record_stage(record, stage, defaults);
   }
   return record;
 }

@@ -12,9 +12,9 @@ namespace perdure::engine {
 // Everything in a config that decides the state or the output files: key -> canonical value.
 using PhysicsRecord = std::map<std::string, std::string>;
 
-// Call it after constructing the Simulation, which marks the defaults that were spelled out.
-// Reads every `file`, to hash it; the system's may be gone.
-PhysicsRecord physics_record(const Config& config);
+// Leaves out the config's default keys, and `kernel_defaults`, which a Simulation finds as it is planned.
+// Reads every `file` to hash it. Only the system's file may be missing.
+PhysicsRecord physics_record(const Config& config, const DefaultKeys& kernel_defaults = {});
 
 // A "key = value" line each, for a checkpoint. Text that is no record is exit 66.
 std::string record_text(const PhysicsRecord& record);

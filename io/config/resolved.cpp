@@ -1,10 +1,7 @@
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
 
 #include "io/config/config.hpp"
-#include "io/config/toml.hpp"
-#include "runtime/os/failure.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -18,20 +15,6 @@ bool is_list_of_tables(const Setting& setting) {
          std::ranges::all_of(setting.list(), is_table);
 }
 
-std::string inline_text(const Setting& setting, bool absolute_files = true) {
-  if (absolute_files && is_file_key(setting))
-    return toml_string(std::filesystem::absolute(setting.path()).string());
-  if (setting.kind() != Kind::list && !is_table(setting)) return scalar_text(setting);
-  std::string inside;
-  for (const Setting& child : is_table(setting) ? setting.entries() : setting.list()) {
-    if (!inside.empty()) inside += ", ";
-    if (is_table(setting)) inside += child_key("", child.name()) + " = ";
-    inside += inline_text(child, absolute_files);
-  }
-  if (!is_table(setting)) return "[" + inside + "]";
-  return inside.empty() ? "{}" : "{ " + inside + " }";
-}
-
 // A table that holds only tables is spread over dotted keys: params.A.B = { ... }.
 std::string lines_of(const Setting& table, const std::string& prefix = "") {
   std::string text;
@@ -39,23 +22,12 @@ std::string lines_of(const Setting& table, const std::string& prefix = "") {
     const std::string key = child_key(prefix, entry.name());
     const bool spread =
         is_table(entry) && !entry.entries().empty() && std::ranges::all_of(entry.entries(), is_table);
-    text += spread ? lines_of(entry, key) : key + " = " + inline_text(entry) + "\n";
+    text += spread ? lines_of(entry, key) : key + " = " + toml_text(entry, FileNames::absolute) + "\n";
   }
   return text;
 }
 
 }  // namespace
-
-std::string scalar_text(const Setting& setting) {
-  if (setting.kind() == Kind::boolean) return setting.boolean() ? "true" : "false";
-  if (setting.kind() == Kind::text) return toml_string(setting.text());
-  if (setting.kind() == Kind::integer) return std::to_string(setting.integer());
-  const double value = setting.real();
-  const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p63;
-  return is_whole ? std::to_string(setting.integer()) : fmt::format("{}", value);
-}
-
-std::string toml_text(const Setting& setting) { return inline_text(setting, false); }
 
 std::string resolved_toml(const Config& config) {
   std::string values;
@@ -67,7 +39,7 @@ std::string resolved_toml(const Config& config) {
     } else if (is_list_of_tables(entry)) {
       for (const Setting& item : entry.list()) lists += "\n[[" + entry.key() + "]]\n" + lines_of(item);
     } else {
-      values += entry.key() + " = " + inline_text(entry) + "\n";
+      values += entry.key() + " = " + toml_text(entry, FileNames::absolute) + "\n";
     }
   }
   return values + tables + lists;

@@ -72,18 +72,18 @@ const std::vector<Setting>& per_axis(const Setting& setting, int dimensions) {
   return setting.list();
 }
 
-int read_dimensions(const Setting& system, int usual) {
+int read_dimensions(const Setting& system, int usual, DefaultKeys& defaults) {
   const auto entry = system.find("dimensions");
   if (entry) entry->integer_in(2, 3);
-  return static_cast<int>(system.integer_or("dimensions", usual));
+  return static_cast<int>(defaults.integer_or(system, "dimensions", usual));
 }
 
-Vector3<std::int32_t> built_periodic(const Setting& system, int dimensions) {
+Vector3<std::int32_t> built_periodic(const Setting& system, int dimensions, DefaultKeys& defaults) {
   const auto entry = system.find("periodic");
   const Vector3<std::int32_t> all{1, 1, 1};
   if (!entry) return all;
   const auto periodic = read_periodic(*entry, dimensions);
-  if (periodic == all) entry->mark_default();
+  if (periodic == all) defaults.add(*entry);
   return periodic;
 }
 
@@ -100,8 +100,8 @@ Box read_box(const Setting& lengths, int dimensions) {
 }
 
 // A cube of the given density, or the given lengths.
-Box built_box(const Setting& system, double count) {
-  const int dimensions = read_dimensions(system, 3);
+Box built_box(const Setting& system, double count, DefaultKeys& defaults) {
+  const int dimensions = read_dimensions(system, 3, defaults);
   const Setting size = one_of(system, {"number_density", "box"});
   Box box{.dimensions = dimensions};
   if (size.name() == "box") {
@@ -112,7 +112,7 @@ Box built_box(const Setting& system, double count) {
       box.lengths[axis] = dimensions == 2 ? math::sqrt(volume) : math::cbrt(volume);
     check_box(size, box);
   }
-  box.periodic = built_periodic(system, dimensions);
+  box.periodic = built_periodic(system, dimensions, defaults);
   return box;
 }
 
@@ -121,11 +121,11 @@ void check_particles(const Setting& cause, double count) {
     cause.refuse(fmt::format("{:.0f} particles are more than the limit of {}", count, particles_max));
 }
 
-Crystal read_crystal(const Setting& system) {
+Crystal read_crystal(const Setting& system, DefaultKeys& defaults) {
   std::vector<std::string> names;
   for (const Lattice& lattice : lattices()) names.emplace_back(lattice.name);
   const Lattice& lattice = lattices()[system.at("lattice").choice(names)];
-  if (read_dimensions(system, lattice.dimensions) != lattice.dimensions) {
+  if (read_dimensions(system, lattice.dimensions, defaults) != lattice.dimensions) {
     system.at("dimensions")
         .refuse(fmt::format("the {} lattice has {} dimensions; \"square\" and \"hex\" have 2", lattice.name,
                             lattice.dimensions));
@@ -134,38 +134,39 @@ Crystal read_crystal(const Setting& system) {
   const Crystal crystal{
       &lattice, read_counts(system.at("cells"), lattice.dimensions),
       size.name() == "number_density" ? lattice.constant_at(size.positive()) : size.positive(),
-      built_periodic(system, lattice.dimensions)};
+      built_periodic(system, lattice.dimensions, defaults)};
   check_particles(system.at("cells"), crystal.count());
   check_box(size, crystal.box());
   return crystal;
 }
 
-double distance_or_zero(const Setting& system, const char* key) {
+double distance_or_zero(const Setting& system, const char* key, DefaultKeys& defaults) {
   if (const auto entry = system.find(key)) entry->non_negative();
-  return system.real_or(key, 0);
+  return defaults.real_or(system, key, 0);
 }
 
-RandomParticles read_scatter(const Setting& system) {
+RandomParticles read_scatter(const Setting& system, DefaultKeys& defaults) {
   const auto count = static_cast<std::size_t>(system.at("particles").integer_in(1, particles_max));
-  return {built_box(system, static_cast<double>(count)), count, distance_or_zero(system, "min_distance")};
+  return {built_box(system, static_cast<double>(count), defaults), count,
+          distance_or_zero(system, "min_distance", defaults)};
 }
 
-Chains read_chains(const Setting& system) {
+Chains read_chains(const Setting& system, DefaultKeys& defaults) {
   Chains chains{.count = static_cast<std::size_t>(system.at("chains").integer_in(1, particles_max)),
                 .length = static_cast<std::size_t>(system.at("chain_length").integer_in(1, particles_max)),
                 .bond_length = system.at("bond_length").positive(),
-                .fold_distance = distance_or_zero(system, "fold_distance"),
-                .angles = system.boolean_or("angles", false),
-                .dihedrals = system.boolean_or("dihedrals", false)};
+                .fold_distance = distance_or_zero(system, "fold_distance", defaults),
+                .angles = defaults.boolean_or(system, "angles", false),
+                .dihedrals = defaults.boolean_or(system, "dihedrals", false)};
   const auto beads = static_cast<double>(chains.count * chains.length);
   check_particles(system.at("chains"), beads);
   if (chains.fold_distance > 1.95 * chains.bond_length)
     system.at("fold_distance").refuse("must be at most 1.95 times bond_length");
-  chains.box = built_box(system, beads);
+  chains.box = built_box(system, beads, defaults);
   return chains;
 }
 
-FileSpec read_file_spec(const Setting& system) {
+FileSpec read_file_spec(const Setting& system, DefaultKeys& defaults) {
   FileSpec spec{.file = system.at("file")};
   spec.file.path();
   if (const auto format = system.find("format"))
@@ -173,8 +174,8 @@ FileSpec read_file_spec(const Setting& system) {
   if (const auto style = system.find("atom_style"))
     spec.atom_style = atom_style_names[style->choice(atom_style_names)];
   if (const auto frame = system.find("frame")) frame->integer_in(-INT32_MAX, INT32_MAX);
-  spec.frame = system.integer_or("frame", -1);
-  if (system.find("dimensions")) spec.dimensions = read_dimensions(system, 3);
+  spec.frame = defaults.integer_or(system, "frame", -1);
+  if (system.find("dimensions")) spec.dimensions = read_dimensions(system, 3, defaults);
   if (const auto box = system.find("box")) spec.box = read_box(*box, spec.dimensions.value_or(3));
   if (const auto unit = system.find("velocity_unit"))
     spec.time_unit =
@@ -182,7 +183,7 @@ FileSpec read_file_spec(const Setting& system) {
   const auto axes = [](const Setting& list) { return list.list().size() == 2 ? 2 : 3; };
   if (const auto periodic = system.find("periodic")) read_periodic(*periodic, axes(*periodic));
   if (const auto copies = system.find("replicate")) {
-    if (read_counts(*copies, axes(*copies)) == Vector3<std::int32_t>{1, 1, 1}) copies->mark_default();
+    if (read_counts(*copies, axes(*copies)) == Vector3<std::int32_t>{1, 1, 1}) defaults.add(*copies);
   }
   return spec;
 }
@@ -216,10 +217,10 @@ void refuse_fractions(const std::vector<TypeSpec>& types, const char* decider) {
   }
 }
 
-void read_fractions(const Setting& table, std::vector<TypeSpec>& types) {
+void read_fractions(const Setting& table, std::vector<TypeSpec>& types, DefaultKeys& defaults) {
   double total = 0;
   for (TypeSpec& type : types) {
-    type.fraction = types.size() == 1 ? type.settings.real_or("fraction", 1)
+    type.fraction = types.size() == 1 ? defaults.real_or(type.settings, "fraction", 1)
                                       : type.settings.at("fraction").non_negative();
     total += type.fraction;
   }
@@ -248,18 +249,18 @@ std::vector<std::uint32_t> read_sequence(const Setting& sequence, std::vector<Ty
 }
 
 void read_built_types(const Setting& system, const Setting& table, SystemSpec& spec) {
-  for (const TypeSpec& type : spec.types) type.settings.real_or("mass", 1);
+  for (const TypeSpec& type : spec.types) spec.defaults.real_or(type.settings, "mass", 1);
   if (const auto sequence = system.find("sequence")) {
     spec.sequence = read_sequence(*sequence, spec.types);
     return;
   }
   if (spec.types.empty()) spec.types.push_back({.name = "A"});
-  read_fractions(table, spec.types);
+  read_fractions(table, spec.types, spec.defaults);
   const TypeSpec& first = spec.types.front();
+  const auto is_default = [&](const Setting& entry) { return spec.defaults.contains(entry); };
   if (spec.types.size() == 1 && first.name == "A" &&
-      std::ranges::all_of(first.settings.entries(), &Setting::is_default)) {
-    table.mark_default();
-  }
+      std::ranges::all_of(first.settings.entries(), is_default))
+    spec.defaults.add(table);
 }
 
 }  // namespace
@@ -289,15 +290,15 @@ Vector3<std::int32_t> read_counts(const Setting& counts, int dimensions) {
 SystemSpec read_system_spec(const Setting& system) {
   const std::string source = source_of(system);
   SystemSpec spec;
-  if (source == "lattice") spec.source = read_crystal(system);
-  if (source == "particles") spec.source = read_scatter(system);
-  if (source == "chains") spec.source = read_chains(system);
-  if (source == "file") spec.source = read_file_spec(system);
+  if (source == "lattice") spec.source = read_crystal(system, spec.defaults);
+  if (source == "particles") spec.source = read_scatter(system, spec.defaults);
+  if (source == "chains") spec.source = read_chains(system, spec.defaults);
+  if (source == "file") spec.source = read_file_spec(system, spec.defaults);
   if (const auto temperature = system.find("temperature")) spec.temperature = temperature->non_negative();
   spec.default_mass = size_of(system, "default_mass");
   if (const auto ignore = system.find("ignore")) {
     for (const Setting& part : ignore->list()) spec.ignored.push_back(ignorable[part.choice(ignorable)]);
-    ignore->mark_default();  // it only lifts refusals, so a resume may change it
+    spec.defaults.add(*ignore);  // it only lifts refusals, so a resume may change it
   }
 
   const Setting types = system.find("types").value_or(Setting());

@@ -8,7 +8,7 @@
 
 #include "io/formats/readers.hpp"
 #include "physics/builders/builders.hpp"
-#include "runtime/settings/setting.hpp"
+#include "runtime/settings/default_keys.hpp"
 
 namespace perdure::engine {
 
@@ -37,11 +37,11 @@ struct SystemSpec {
   std::optional<double> temperature;
   std::optional<Real> default_mass;
   std::vector<std::string> ignored;  // the names in `ignore`
+  DefaultKeys defaults;
 
   bool ignores(std::string_view part) const;
 };
 
-// Also marks the defaults that were spelled out, since a resumed run never builds its system.
 SystemSpec read_system_spec(const Setting& system);
 
 // The keys whose length depends on the dimensions, which a file may decide.

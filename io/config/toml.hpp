@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/settings/setting_draft.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 
@@ -29,16 +30,5 @@ std::vector<std::string> key_parts(const std::string& key);
 // The value at a key, made if it is missing. A mistake is exit 2, in the name of `source`.
 Draft& place_of(Draft& root, const std::vector<std::string>& parts,
                 const std::shared_ptr<const SettingSource>& source);
-
-// Any value as TOML on one line, with files as they were written.
-std::string toml_text(const Setting& setting);
-
-// A boolean, number or text as TOML. Equal numbers give the same text: 1 and 1.0 are both "1".
-std::string scalar_text(const Setting& setting);
-
-// Whether a setting names a file to read.
-inline bool is_file_key(const Setting& setting) {
-  return setting.name() == "file" && setting.kind() == Setting::Kind::text;
-}
 
 }  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include "io/input/system_masses.hpp"
 #include "physics/kernels/registry.hpp"
 #include "runtime/os/quote.hpp"
-#include "runtime/settings/setting_draft.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 namespace {

@@ -90,7 +90,7 @@ void check_geometry(const Configuration& system, const Setting& cause) {
 
 void replicate(Configuration& system, const Config& config, const Setting& setting) {
   const auto copies = read_counts(setting, system.box.dimensions);
-  if (setting.is_default()) return;
+  if (copies == Vector3<std::int32_t>{1, 1, 1}) return;
   const std::size_t cell_size = system.size();
   system = blaming(setting, [&] { return replicated(system, copies); });
   check_geometry(system, setting);

@@ -7,7 +7,7 @@
 #include "io/potentials/eam_elements.hpp"
 #include "physics/system/electronvolt.hpp"
 #include "runtime/os/quote.hpp"
-#include "runtime/settings/setting_draft.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 namespace {

@@ -55,11 +55,11 @@ std::string plain_spelling(const Setting& value) {
         std::ranges::all_of(text, [](char c) { return is_name_character(c) && (c < 'A' || c > 'Z'); });
     return is_word && text != "true" && text != "false" ? text : "";
   }
-  if (value.kind() != Kind::list) return scalar_text(value);
+  if (value.kind() != Kind::list) return toml_text(value);
   std::string spelling;
   for (const Setting& item : value.list()) {
     if (value.list().size() < 2 || (item.kind() != Kind::integer && item.kind() != Kind::real)) return "";
-    spelling += (spelling.empty() ? "" : "x") + scalar_text(item);
+    spelling += (spelling.empty() ? "" : "x") + toml_text(item);
   }
   return spelling;
 }

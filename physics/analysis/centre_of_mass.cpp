@@ -27,7 +27,8 @@ SpuriousDrift drift_under_fields(const Analysis::Plan& plan, int index, bool is_
     const KernelType& type = find_force(spec.settings);
     if (type.family != Family::external || !plan.model.stages[index].activates(spec)) continue;
     Arena unallocated;
-    const auto field = make_force({type, spec, plan.model, plan.system, unallocated});
+    DefaultKeys unused;
+    const auto field = make_force({type, spec, plan.model, plan.system, unallocated, unused});
     ForceSurvey survey(*field, plan.model, plan.system, index);
     if (const auto pull = survey.uniform_pull()) {
       for (const int end : {0, 1}) all.net[end] += pull->net[end];
@@ -64,7 +65,9 @@ bool stays_dilute(const Analysis::Plan& plan, int index) {
     const KernelType& type = find_force(spec.settings);
     if (type.family != Family::pair || !plan.model.stages[index].activates(spec)) continue;
     Arena unallocated;
-    cutoff = std::max(cutoff, make_force({type, spec, plan.model, plan.system, unallocated})->cutoff(index));
+    DefaultKeys unused;
+    cutoff = std::max(cutoff,
+                      make_force({type, spec, plan.model, plan.system, unallocated, unused})->cutoff(index));
   }
   const Box& box = plan.system.box;
   return static_cast<double>(plan.system.size()) * math::powi(cutoff, box.dimensions) < box.volume() / 2;

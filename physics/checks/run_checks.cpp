@@ -187,7 +187,8 @@ void prepare_integrators(const Model& model, int dimensions) {
       const Context context{model.units, stage.dt, dimensions};
       KernelBytes kernel(type.size);
       set_running_kernel({type.name.c_str()});
-      BoundKernel(type, {.layers = {settings}, .owner = settings, .context = context}, 1)
+      DefaultKeys unused;
+      BoundKernel(type, {.layers = {settings}, .owner = settings, .context = context}, 1, unused)
           .write(kernel.data(), 0, context);
       set_running_kernel({});
     }

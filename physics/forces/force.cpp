@@ -5,6 +5,7 @@
 namespace perdure::engine {
 
 Force::Force(const ForceInputs& inputs) : type_(inputs.type), spec_(inputs.spec) {
+  inputs.defaults.boolean_or(spec_.settings, "active", true);
   for (const StageSpec& stage : inputs.model.stages) active_.push_back(stage.activates(spec_));
 }
 

@@ -8,6 +8,7 @@
 #include "physics/kernels/registry.hpp"
 #include "physics/system/model.hpp"
 #include "physics/system/system_view.hpp"
+#include "runtime/settings/default_keys.hpp"
 #include "runtime/state/arena.hpp"
 
 namespace perdure::engine {
@@ -19,6 +20,7 @@ struct ForceInputs {
   const Model& model;
   const SystemView& system;
   Arena& arena;
+  DefaultKeys& defaults;  // receives the keys that the force finds at their default values
 };
 
 // The long-range correction, times the volume. The virial is that of one axis.

@@ -19,7 +19,7 @@ constexpr std::int64_t threads_that_hide_a_launch = 200'000;
 
 }  // namespace
 
-ForceField::ForceField(Arena& arena, const Model& model, const SystemView& system)
+ForceField::ForceField(Arena& arena, const Model& model, const SystemView& system, DefaultKeys& defaults)
     : model_(model),
       has_one_type_(system.type_names().size() == 1),
       tails_(model.forces.size()),
@@ -32,7 +32,8 @@ ForceField::ForceField(Arena& arena, const Model& model, const SystemView& syste
   }
   for (const StageSpec& stage : model.stages) stage.forces.allow_only(names);
   for (const ForceSpec& spec : model.forces)
-    forces_.push_back(make_force({find_force(spec.settings), spec, model, system, arena}));
+    forces_.push_back(
+        make_force({find_force(spec.settings, defaults), spec, model, system, arena, defaults}));
   active_.reserve(forces_.size());
   arena.array("sums", sums_, sum_count(), Lifetime::zeroed);
 }

@@ -16,7 +16,7 @@ class ForceField {
  public:
   static constexpr std::size_t virial_parts = 6;
 
-  ForceField(Arena& arena, const Model& model, const SystemView& system);
+  ForceField(Arena& arena, const Model& model, const SystemView& system, DefaultKeys& defaults);
 
   const std::vector<std::unique_ptr<Force>>& forces() const { return forces_; }
   double longest_cutoff(int stage) const;

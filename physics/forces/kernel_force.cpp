@@ -5,6 +5,7 @@
 #include <map>
 
 #include "runtime/os/failure.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 
@@ -17,19 +18,6 @@ void KernelForce::allow_only(const Setting& table, const std::vector<std::string
       keys.push_back(entry.name());
   }
   table.allow_only(keys);
-}
-
-std::string KernelForce::text_of(const Setting& setting) {
-  using Kind = Setting::Kind;
-  const Kind kind = setting.kind();
-  if (kind == Kind::boolean) return setting.boolean() ? "true" : "false";
-  if (kind == Kind::integer || kind == Kind::real) return fmt::format("{}", setting.real());
-  if (kind == Kind::text)
-    return setting.text().empty() ? "" : fmt::format("{}:{}", setting.path().size(), setting.path());
-  std::string text = "{";
-  for (const Setting& part : kind == Kind::list ? setting.list() : setting.entries())
-    text += fmt::format("{}:{}={},", part.name().size(), part.name(), text_of(part));
-  return text + "}";
 }
 
 KernelSetup KernelForce::setup_from(const ForceInputs& inputs, const Sources& sources,
@@ -69,7 +57,7 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
     const Variant*& variant = variant_of_stage_.emplace_back();
     if (!is_active(static_cast<int>(stage))) continue;
     const std::optional<Setting> override = stage_override(inputs.model.stages[stage], spec());
-    const Variant*& same = known[override ? text_of(*override) : ""];
+    const Variant*& same = known[override ? toml_text(*override, FileNames::absolute) : ""];
     if (same == nullptr) same = override ? add({*override, spec().settings}) : add({spec().settings});
     variant = same;
   }
@@ -98,7 +86,7 @@ void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std:
           inputs, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
           ramp_layers);
       variant.slot_of.push_back(variant.slots.size());
-      variant.slots.push_back({BoundKernel(type(), setup, ramp_layers), setup.subject});
+      variant.slots.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
     }
   });
 }

@@ -58,8 +58,6 @@ class KernelForce : public Force {
       const ForceInputs& inputs, const Sources& sources, const std::string& subject,
       const std::function<std::optional<Setting>(const Setting& params)>& particular,
       std::size_t& ramp_layers);
-  // The same for two settings that say the same.
-  static std::string text_of(const Setting& setting);
   void allow_only(const Setting& table, const std::vector<std::string>& own_keys) const;
 
   const Variant& variant() const { return *variant_; }

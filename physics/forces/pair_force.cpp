@@ -6,6 +6,7 @@
 #include "physics/forces/probe.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "runtime/os/failure.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -22,10 +23,12 @@ class PairKernelForce final : public KernelForce {
     keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights"});
     allow_only(settings, keys);
     mixing_ = mixing_of(settings);
-    weights_ = bonded_weights_of(settings, inputs.system.snapshot.find("bonds/type") != nullptr);
+    if (settings.find("mixing") && mixing_ == Mixing::none) inputs.defaults.add(settings.at("mixing"));
+    weights_ =
+        bonded_weights_of(settings, inputs.system.snapshot.find("bonds/type") != nullptr, inputs.defaults);
     for (const std::uint32_t type : inputs.system.types) ++populations_[type];
     bind_variants(inputs, [&](const Sources& sources, Variant& variant) { bind(inputs, sources, variant); });
-    has_tail_ = settings.boolean_or("tail_correction", false);
+    has_tail_ = inputs.defaults.boolean_or(settings, "tail_correction", false);
     if (has_tail_) check_tail(inputs);
     if (!type().source_file.empty() && !inputs.model.allows_unused_keys) check_noise(inputs);
   }
@@ -71,7 +74,7 @@ class PairKernelForce final : public KernelForce {
   void bind(const ForceInputs& inputs, const Sources& sources, Variant& variant) {
     if (sources.size() > 1) allow_only(sources.front(), {"params", "cutoff", "shift"});
     for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
-    variant.shift = shift_of(sources);
+    variant.shift = shift_of(sources, inputs.defaults);
 
     // Like pairs first: mixing reads them.
     const std::size_t types = names_.size();
@@ -93,12 +96,12 @@ class PairKernelForce final : public KernelForce {
   }
 
   // Pairs with one key share a kernel, and so whatever it loads. Only tables go by what their `params` say:
-  // other kernels must read each value, to mark those that are defaults.
+  // other kernels must read each value, to find those that are defaults.
   std::string own_key(const Sources& sources, std::size_t a, std::size_t b) const {
     std::string key;
     for (const Setting& source : sources) {
       if (const auto own = find_pair(source.find("params").value_or(Setting()), names_[a], names_[b]))
-        key += type().pair.is_piecewise != nullptr ? text_of(*own) : own->key();
+        key += type().pair.is_piecewise != nullptr ? toml_text(*own, FileNames::absolute) : own->key();
       key += ";";
     }
     return key;
@@ -112,9 +115,10 @@ class PairKernelForce final : public KernelForce {
     }
   }
 
-  Shift shift_of(const Sources& sources) const {
+  Shift shift_of(const Sources& sources, DefaultKeys& defaults) const {
     const std::vector<std::string> options{"none", "energy", "force"};
-    Shift shift{spec().settings.choice_or("shift", options, static_cast<int>(type().pair.default_shift))};
+    Shift shift{
+        defaults.choice_or(spec().settings, "shift", options, static_cast<int>(type().pair.default_shift))};
     const std::optional<Setting> nearest = sources.front().find("shift");
     if (nearest) shift = Shift{nearest->choice(options)};
     if (shift != Shift::none && !type().pair.central)
@@ -154,7 +158,8 @@ class PairKernelForce final : public KernelForce {
 
     const auto derived = mixes ? mix(type(), mixing_, like(a).kernel, like(b).kernel, own)
                                : std::vector<BoundKernel::Derived>();
-    Slot slot{BoundKernel(type(), setup, ramp_layers, derived), setup.subject, setup.context.cutoff};
+    Slot slot{BoundKernel(type(), setup, ramp_layers, inputs.defaults, derived), setup.subject,
+              setup.context.cutoff};
     if (slot.cutoff == 0) slot.cutoff = default_cutoff(slot.kernel, setup.context);
     check_reach(inputs, given.value_or(spec().settings), slot.cutoff);
     return slot;

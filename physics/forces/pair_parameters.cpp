@@ -41,7 +41,7 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
   return derived;
 }
 
-std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds) {
+std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds, DefaultKeys& defaults) {
   constexpr std::array<Real, 3> in_full{1, 1, 1};
   const std::optional<Setting> given = force.find("bonded_weights");
   if (!given) return in_full;
@@ -53,7 +53,7 @@ std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds) {
     if (weight < 0 || weight > 1) given->list()[k].refuse("must be from 0 to 1");
     weights[k] = static_cast<Real>(weight);
   }
-  if (weights == in_full) given->mark_default();
+  if (weights == in_full) defaults.add(*given);
   return has_bonds ? weights : in_full;
 }
 

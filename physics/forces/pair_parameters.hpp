@@ -22,7 +22,7 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
 double mix(Mixing rule, Mix how, double a, double b);
 
 // From `bonded_weights = [w12, w13, w14]`.
-std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds);
+std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds, DefaultKeys& defaults);
 
 // Refuses a cutoff over half the box. A box that changes is checked as it does.
 void check_reach(const ForceInputs& inputs, const Setting& blamed, double cutoff);

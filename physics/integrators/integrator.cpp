@@ -17,21 +17,22 @@ const Setting& settings_at(const Integrator::Place& place) {
   return place.model.stages[place.stage].integrators[place.index];
 }
 
-BoundKernel bind(const KernelType& type, const Setting& settings, const Context& context) {
+BoundKernel bind(const KernelType& type, const Setting& settings, const Context& context,
+                 DefaultKeys& defaults) {
   if (!type.allows_other_keys) settings.allow_only(with_parameters({"kind", "group"}, type));
-  return {type, {.layers = {settings}, .owner = settings, .context = context}, 1};
+  return {type, {.layers = {settings}, .owner = settings, .context = context}, 1, defaults};
 }
 
 }  // namespace
 
 Integrator::Integrator(const KernelType& type, const Place& place, const SystemView& system,
-                       IntegratorMemory& memory, Arena& arena)
+                       IntegratorMemory& memory, Arena& arena, DefaultKeys& defaults)
     : type_(type),
       place_(place),
       memory_(memory),
       group_(group_of(settings_at(place).find("group"), system)),
       context_{place.model.units, place.model.stages[place.stage].dt, system.box.dimensions},
-      bound_(bind(type, settings_at(place), context_)),
+      bound_(bind(type, settings_at(place), context_, defaults)),
       particles_(static_cast<double>(count_members(group_, system))),
       degrees_of_freedom_(type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions),
       kernel_(type.size),

@@ -32,7 +32,7 @@ class Integrator {
   };
 
   Integrator(const KernelType& type, const Place& place, const SystemView& system, IntegratorMemory& memory,
-             Arena& arena);
+             Arena& arena, DefaultKeys& defaults);
 
   const KernelType& type() const { return type_; }
   const Group& group() const { return group_; }

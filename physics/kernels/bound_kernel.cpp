@@ -80,7 +80,7 @@ Vec3d along(Vec3d from, Vec3d to, double progress) {
 }  // namespace
 
 BoundKernel::BoundKernel(const KernelType& type, KernelSetup setup, std::size_t ramp_layers,
-                         const std::vector<Derived>& derived)
+                         DefaultKeys& defaults, const std::vector<Derived>& derived)
     : type_(&type), bytes_(type.size) {
   type.construct(bytes_.data());
   for (const Parameter& parameter : type.parameters) {
@@ -101,7 +101,7 @@ BoundKernel::BoundKernel(const KernelType& type, KernelSetup setup, std::size_t 
     } else {
       const auto depth = static_cast<std::size_t>(layer - setup.layers.begin());
       read(parameter, setup.at(parameter.name), depth < ramp_layers,
-           std::count_if(layer, setup.layers.end(), gives) == 1);
+           std::count_if(layer, setup.layers.end(), gives) == 1, defaults);
     }
   }
   if (type.load != nullptr) {
@@ -111,11 +111,11 @@ BoundKernel::BoundKernel(const KernelType& type, KernelSetup setup, std::size_t 
   }
 }
 
-void BoundKernel::read(const Parameter& parameter, const Setting& setting, bool may_ramp,
-                       bool is_only_source) {
+void BoundKernel::read(const Parameter& parameter, const Setting& setting, bool may_ramp, bool is_only_source,
+                       DefaultKeys& defaults) {
   if (setting.kind() != Setting::Kind::table || !is_real(parameter)) {
     const Vec3d value = value_of(parameter, setting);
-    if (is_only_source && parameter.fallback && value == fallback_of(parameter)) setting.mark_default();
+    if (is_only_source && parameter.fallback && value == fallback_of(parameter)) defaults.add(setting);
     store(bytes_.data(), parameter, value);
     return;
   }

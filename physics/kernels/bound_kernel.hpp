@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "physics/kernels/registry.hpp"
+#include "runtime/settings/default_keys.hpp"
 #include "runtime/state/arena.hpp"
 
 namespace perdure::engine {
@@ -34,7 +35,7 @@ class BoundKernel {
   };
 
   // Exit 2 for a value that is missing or wrong. Only the first `ramp_layers` layers may hold a ramp.
-  BoundKernel(const KernelType& type, KernelSetup setup, std::size_t ramp_layers,
+  BoundKernel(const KernelType& type, KernelSetup setup, std::size_t ramp_layers, DefaultKeys& defaults,
               const std::vector<Derived>& derived = {});
 
   bool is_ramped() const { return !ramps_.empty(); }
@@ -53,7 +54,8 @@ class BoundKernel {
     Vec3d from, to;
   };
 
-  void read(const Parameter& parameter, const Setting& setting, bool may_ramp, bool is_only_source);
+  void read(const Parameter& parameter, const Setting& setting, bool may_ramp, bool is_only_source,
+            DefaultKeys& defaults);
 
   const KernelType* type_;
   KernelBytes bytes_;

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "runtime/os/failure.hpp"
+#include "runtime/settings/default_keys.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -87,11 +88,16 @@ std::vector<const KernelType*> registered_kernels() {
 }
 
 const KernelType& find_force(const Setting& force) {
+  DefaultKeys unused;
+  return find_force(force, unused);
+}
+
+const KernelType& find_force(const Setting& force, DefaultKeys& defaults) {
   const std::vector<std::string> targets{"pairs", "bonds", "angles", "dihedrals", "particles"};
   std::vector<const KernelType*> found = named_by(force, false);
   std::stable_partition(found.begin(), found.end(),
                         [](const KernelType* type) { return !type->source_hash.empty(); });
-  const Family wanted{force.choice_or("on", targets, static_cast<int>(found.front()->family))};
+  const Family wanted{defaults.choice_or(force, "on", targets, static_cast<int>(found.front()->family))};
   for (const KernelType* type : found) {
     if (type->family == wanted) return *type;
   }

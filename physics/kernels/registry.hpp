@@ -13,6 +13,7 @@
 
 namespace perdure::engine {
 
+class DefaultKeys;
 class Force;
 struct ForceInputs;
 
@@ -96,6 +97,7 @@ std::vector<const KernelType*> registered_kernels();
 
 // The kernel that a [[force]] or an integrator's table names by `kind`; exit 2 if there is none.
 const KernelType& find_force(const Setting& force);
+const KernelType& find_force(const Setting& force, DefaultKeys& defaults);
 const KernelType& find_integrator(const Setting& integrator);
 
 }  // namespace perdure::engine

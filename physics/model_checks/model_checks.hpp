@@ -8,7 +8,7 @@ namespace perdure::engine {
 
 // A key that is valid, but changes nothing.
 void refuse_unused_keys(const Model& model, const SystemView& system, const ForceField& field,
-                        const std::deque<Stage>& stages);
+                        const std::deque<Stage>& stages, const DefaultKeys& defaults);
 
 // Terms, charges and torques that nothing acts on, and choices that have no safe default.
 void refuse_incomplete_physics(const Model& model, const SystemView& system, const ForceField& field,

@@ -132,13 +132,14 @@ bool has_charges(const Model& model, const SystemView& system) {
                              [](const Setting& type) { return type.find("charge").has_value(); });
 }
 
-void refuse_force_without_effect(Force& force, const Model& model, const SystemView& system) {
+void refuse_force_without_effect(Force& force, const Model& model, const SystemView& system,
+                                 const DefaultKeys& defaults) {
   const Setting& settings = force.spec().settings;
   if (!has_charges(model, system) && force.type().source_file.empty() &&
       holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
     refuse_as_unused(settings, "no particle has a charge, from the file or from system.types.NAME.charge");
   if (const auto weights = settings.find("bonded_weights");
-      weights && !weights->is_default() && system.snapshot.find("bonds/type") == nullptr)
+      weights && !defaults.contains(*weights) && system.snapshot.find("bonds/type") == nullptr)
     refuse_as_unused(*weights, "the system has no bonds");
 }
 
@@ -199,7 +200,7 @@ void refuse_discarded_temperature(const Model& model, const SystemView& system, 
 }  // namespace
 
 void refuse_unused_keys(const Model& model, const SystemView& system, const ForceField& field,
-                        const std::deque<Stage>& stages) {
+                        const std::deque<Stage>& stages, const DefaultKeys& defaults) {
   const bool checks_z = system.box.dimensions == 2 && !model.is_trial;
   for (const auto& force : field.forces()) {
     std::vector<Setting> tables{force->spec().settings};
@@ -213,7 +214,7 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     }
     if (model.is_trial) continue;
     keys.refuse_unused_mixing();
-    refuse_force_without_effect(*force, model, system);
+    refuse_force_without_effect(*force, model, system, defaults);
   }
   if (model.is_trial) return;
   for (const Stage& stage : stages) {

@@ -54,9 +54,9 @@ double check_boxes(const std::deque<Stage>& stages, int current, const ForceFiel
 }  // namespace
 
 Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed,
-                   const std::vector<AnalysisSpec>& analyses)
+                   const std::vector<AnalysisSpec>& analyses, DefaultKeys& defaults)
     : model_(model),
-      field_(arena, model, system),
+      field_(arena, model, system, defaults),
       store_(arena, system, needs_of(model, field_)),
       analyses_(analyses, model, system, arena, store_),
       box_(system.box),
@@ -65,7 +65,7 @@ Dynamics::Dynamics(Arena& arena, const Model& model, const SystemView& system, i
       batch_start_(step_) {
   for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
     stages_.emplace_back(index, index == 0 ? nullptr : &stages_.back(),
-                         Stage::Inputs{model, system, field_, memories_, arena, store_});
+                         Stage::Inputs{model, system, field_, memories_, arena, store_, defaults});
   }
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step) {
     refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);

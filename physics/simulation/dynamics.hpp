@@ -9,7 +9,7 @@ namespace perdure::engine {
 class Dynamics {
  public:
   Dynamics(Arena& arena, const Model& model, const SystemView& system, int neighbors_needed,
-           const std::vector<AnalysisSpec>& analyses);
+           const std::vector<AnalysisSpec>& analyses, DefaultKeys& defaults);
 
   // A checkpoint's state is taken up where it was. A new system begins its first stage.
   void start(Device& device, const Snapshot& state);

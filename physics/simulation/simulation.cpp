@@ -25,13 +25,15 @@ constexpr std::int64_t steps_between_checks = 64;
 
 class Simulation::Impl {
  public:
-  Impl(Model given, Snapshot given_state, int neighbors_needed, const std::vector<AnalysisSpec>& analyses)
+  Impl(Model given, Snapshot given_state, int neighbors_needed, const std::vector<AnalysisSpec>& analyses,
+       DefaultKeys& defaults)
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
-        dynamics(arena, model, SystemView(state), neighbors_needed, analyses),
+        dynamics(arena, model, SystemView(state), neighbors_needed, analyses, defaults),
         thermo_reader(arena, model, dynamics.stages()) {
     const SystemView system(state);
-    if (!model.allows_unused_keys) refuse_unused_keys(model, system, dynamics.field(), dynamics.stages());
+    if (!model.allows_unused_keys)
+      refuse_unused_keys(model, system, dynamics.field(), dynamics.stages(), defaults);
     refuse_incomplete_physics(model, system, dynamics.field(), dynamics.stages());
     refuse_discontinuous_formulas(model, system, dynamics.field(), dynamics.stages());
   }
@@ -72,8 +74,11 @@ class Simulation::Impl {
 };
 
 Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
-                       const std::vector<AnalysisSpec>& analyses)
-    : impl_(std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed, analyses)) {}
+                       const std::vector<AnalysisSpec>& analyses, DefaultKeys* defaults) {
+  DefaultKeys unused;
+  impl_ = std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed, analyses,
+                                 defaults != nullptr ? *defaults : unused);
+}
 
 Simulation::~Simulation() = default;
 

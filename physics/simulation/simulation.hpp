@@ -12,6 +12,7 @@
 #include "physics/system/model.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/recovery/stepper.hpp"
+#include "runtime/settings/default_keys.hpp"
 #include "runtime/state/memory_plan.hpp"
 #include "runtime/state/snapshot.hpp"
 
@@ -34,8 +35,9 @@ class Simulation final : public Stepper {
  public:
   // Checks the model against the system (exit 2) and plans. The state is a new system or a checkpoint's.
   // `neighbors_needed` is what an earlier attempt found, and outranks Tuning::max_neighbors.
+  // `defaults` receives the default keys of the forces and integrators as they are read, even if this throws.
   Simulation(Model model, Snapshot state, int neighbors_needed = 0,
-             const std::vector<AnalysisSpec>& analyses = {});
+             const std::vector<AnalysisSpec>& analyses = {}, DefaultKeys* defaults = nullptr);
   ~Simulation() override;
 
   const MemoryPlan& plan() const;

@@ -126,7 +126,7 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
     if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
     const KernelType& type = find_integrator(spec.integrators[place]);
     integrators.emplace_back(type, Integrator::Place{inputs.model, index, place}, inputs.system,
-                             memory_for(type, place, index, inputs), inputs.arena);
+                             memory_for(type, place, index, inputs), inputs.arena, inputs.defaults);
     needs_pressure |= type.integrator.needs_pressure;
     box_may_change |= integrators.back().is_resident();
   }

@@ -26,6 +26,7 @@ struct Stage {
     std::deque<IntegratorMemory>& memories;
     Arena& arena;
     ParticleStore& store;
+    DefaultKeys& defaults;
   };
 
   // `before` is null for the first.

@@ -1,7 +1,6 @@
 #include "runtime/settings/setting.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cctype>
 #include <cmath>
 #include <numeric>
@@ -9,6 +8,7 @@
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
 #include "runtime/settings/setting_draft.hpp"
+#include "runtime/settings/toml_text.hpp"
 
 namespace perdure {
 
@@ -22,7 +22,6 @@ struct Setting::Node {
   std::vector<Setting> children;
   std::shared_ptr<const SettingSource> source;
   int line = 0;
-  mutable std::atomic<bool> is_default = false;
 };
 
 namespace {
@@ -105,15 +104,6 @@ const std::string* nearest(std::string_view wrong, const std::vector<std::string
   return holder == names.end() ? nullptr : &*holder;
 }
 
-template <class T, class Read>
-T entry_or(const Setting& table, std::string_view name, T fallback, Read read) {
-  const auto entry = table.find(name);
-  if (!entry) return fallback;
-  const T value = read(*entry);
-  if (value == fallback) entry->mark_default();
-  return value;
-}
-
 }  // namespace
 
 Setting::Setting() : node_(std::make_shared<Node>()) {}
@@ -122,8 +112,6 @@ Setting::Setting(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
 Kind Setting::kind() const { return node_->kind; }
 const std::string& Setting::name() const { return node_->name; }
 const std::string& Setting::key() const { return node_->key; }
-void Setting::mark_default() const { node_->is_default = true; }
-bool Setting::is_default() const { return node_->is_default; }
 
 bool Setting::boolean() const {
   if (kind() != Kind::boolean) refuse_kind(*this, *node_, "true or false");
@@ -212,19 +200,23 @@ void Setting::allow_only(const std::vector<std::string>& names) const {
 }
 
 bool Setting::boolean_or(std::string_view name, bool fallback) const {
-  return entry_or(*this, name, fallback, [](const Setting& entry) { return entry.boolean(); });
+  const auto entry = find(name);
+  return entry ? entry->boolean() : fallback;
 }
 
 std::int64_t Setting::integer_or(std::string_view name, std::int64_t fallback) const {
-  return entry_or(*this, name, fallback, [](const Setting& entry) { return entry.integer(); });
+  const auto entry = find(name);
+  return entry ? entry->integer() : fallback;
 }
 
 double Setting::real_or(std::string_view name, double fallback) const {
-  return entry_or(*this, name, fallback, [](const Setting& entry) { return entry.real(); });
+  const auto entry = find(name);
+  return entry ? entry->real() : fallback;
 }
 
 int Setting::choice_or(std::string_view name, const std::vector<std::string>& options, int fallback) const {
-  return entry_or(*this, name, fallback, [&](const Setting& entry) { return entry.choice(options); });
+  const auto entry = find(name);
+  return entry ? entry->choice(options) : fallback;
 }
 
 void Setting::refuse(std::string_view why) const {
@@ -274,23 +266,6 @@ Draft& Draft::set(const std::string& entry, Draft value) {
 
 Setting Draft::finish(const std::string& key) const {
   return finished(*this, key.substr(key.rfind('.') + 1), key, nullptr);
-}
-
-std::string child_key(const std::string& parent, std::string_view name) {
-  const bool bare = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
-    return (c < 0x80 && std::isalnum(c) != 0) || c == '_' || c == '-';
-  });
-  return (parent.empty() ? "" : parent + ".") + (bare ? std::string(name) : toml_string(name));
-}
-
-std::string toml_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') result += '\\';
-    const auto code = static_cast<unsigned char>(c);
-    result += code < 0x20 || code == 0x7F ? fmt::format("\\u{:04X}", code) : std::string(1, c);
-  }
-  return result + '"';
 }
 
 }  // namespace engine

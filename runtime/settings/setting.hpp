@@ -9,8 +9,9 @@
 
 namespace perdure {
 
-// A value of the config, or a list or table of them, that knows where it was written. Copies share it.
-// Asking for the wrong kind is exit 2, with the file, the line and the key. A Draft makes one.
+// A value of the config, or a list or table of values, with the place where it was written. It never changes,
+// so copies are cheap. Asking for the wrong kind of value is an input error that names the file, line and
+// key.
 class Setting {
  public:
   enum class Kind { boolean, integer, real, text, list, table };
@@ -31,7 +32,7 @@ class Setting {
   double non_negative() const;
   const std::string& text() const;
   std::string path() const;  // a text, taken relative to the config's folder
-  // The place of this text among the options.
+  // The index of this text among the options.
   int choice(const std::vector<std::string>& options) const;
   const std::vector<Setting>& list() const;
   const std::vector<Setting>& entries() const;  // of a table, sorted by name
@@ -41,17 +42,13 @@ class Setting {
   // Refuses any other entry, suggesting the nearest name. Call it before at(): a typo explains a missing key.
   void allow_only(const std::vector<std::string>& names) const;
 
-  // These call mark_default() on an entry that equals the fallback.
+  // Each returns the entry of this name, or the fallback if the table has none.
   bool boolean_or(std::string_view name, bool fallback) const;
   std::int64_t integer_or(std::string_view name, std::int64_t fallback) const;
   double real_or(std::string_view name, double fallback) const;
   int choice_or(std::string_view name, const std::vector<std::string>& options, int fallback) const;
 
-  // Spelling out a default changes no physics, so a resumed run is not compared on such a value.
-  void mark_default() const;
-  bool is_default() const;
-
-  // Exit 2: "melt.toml:12: stage.0.dt: <why>".
+  // Fails with the input error "melt.toml:12: stage.0.dt: <why>".
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:
@@ -60,7 +57,7 @@ class Setting {
 
 namespace engine {
 
-// "; did you mean "x"?" for a near name, otherwise a list of the names.
+// The end of a message about an unknown name: "; did you mean "x"?" if one is similar, or else all the names.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& names);
 
 }  // namespace engine

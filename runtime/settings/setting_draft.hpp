@@ -11,13 +11,13 @@
 
 namespace perdure::engine {
 
-// Where settings were written.
+// The file or the option in which settings were written.
 struct SettingSource {
   std::string name;    // "melt.toml" or "--set"
-  std::string folder;  // what paths are relative to
+  std::string folder;  // paths in the settings are relative to this
 };
 
-// A Setting that can still be changed:
+// A setting that is still being built or edited. finish() turns it into a Setting:
 //   Draft::table({{"kind", "lj"}, {"cutoff", 2.5}, {"cells", Draft::list({4, 4, 4})}}).finish()
 struct Draft {
   Setting::Kind kind = Setting::Kind::table;
@@ -27,8 +27,8 @@ struct Draft {
   std::vector<Draft> children;
 
   std::string name;                             // within a table
-  std::shared_ptr<const SettingSource> source;  // the parent's, if empty
-  int line = 0;                                 // 0 for none
+  std::shared_ptr<const SettingSource> source;  // if null, that of the parent
+  int line = 0;                                 // 0 if it is not from a file
 
   Draft() = default;
   // NOLINTBEGIN(google-explicit-constructor): values are written as literals
@@ -47,14 +47,8 @@ struct Draft {
   // Adds an entry to a table, or replaces it.
   Draft& set(const std::string& entry, Draft value);
 
-  // `key` is this value's own, such as "force.0".
+  // `key` is the dotted key of this value, such as "force.0".
   Setting finish(const std::string& key = "") const;
 };
-
-// The key of an entry of `parent`, its name quoted if TOML would need that.
-std::string child_key(const std::string& parent, std::string_view name);
-
-// A text as a TOML string.
-std::string toml_string(std::string_view text);
 
 }  // namespace perdure::engine

@@ -59,6 +59,7 @@ class Attempt {
 
   History history_;
   std::optional<Replay> replay_;
+  DefaultKeys kernel_defaults_;
   std::optional<Provenance> provenance_;
   std::optional<StoredConfig> stored_config_;
   std::optional<ConfigRevision> revision_;   // of a resumed run

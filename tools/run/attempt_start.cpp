@@ -41,8 +41,8 @@ JournalEntry device_entry(const GpuIdentity& gpu) {
 void Attempt::plan(const Snapshot& state) {
   Model model = config_.model;
   if (replay_ && replay_->neighbor_capacity > 0) model.tuning.max_neighbors = replay_->neighbor_capacity;
-  planned_.emplace(config_, model, state, history_.neighbors_needed);
-  provenance_.emplace(config_, simulation());
+  planned_.emplace(config_, model, state, history_.neighbors_needed, &kernel_defaults_);
+  provenance_.emplace(config_, kernel_defaults_, simulation());
 }
 
 void Attempt::resume_from(const Checkpoint& checkpoint) {
@@ -50,7 +50,7 @@ void Attempt::resume_from(const Checkpoint& checkpoint) {
     plan(checkpoint.snapshot);
   } catch (const Failure& failure) {
     try {
-      require_same_physics(config_, checkpoint);
+      require_same_physics(config_, kernel_defaults_, checkpoint);
     } catch (const Failure& difference) {
       fail(difference.code(), "{}\nWith the checkpoint's state, this config gave: {}", difference.what(),
            failure.what());

@@ -94,9 +94,9 @@ std::string describe_outputs(const Config& config, const PlannedSimulation& plan
 }  // namespace
 
 PlannedSimulation::PlannedSimulation(const Config& config, const Model& model, const Snapshot& state,
-                                     int neighbors_needed)
-    : simulation(
-          std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed, config.analyses)),
+                                     int neighbors_needed, DefaultKeys* defaults)
+    : simulation(std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed,
+                                              config.analyses, defaults)),
       particles(SystemView(state).size()),
       checkpoint_bytes(perdure::engine::checkpoint_bytes(state) + simulation->analyses().added_bytes()),
       frame_bytes(perdure::engine::frame_bytes(state, trajectory_options(config))) {}
@@ -156,10 +156,10 @@ void compute(Config config, const Snapshot& state, const DeviceRequest& request,
 }
 
 void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
-                           const std::function<void(Simulation&)>& work) {
+                           const std::function<void(Simulation&)>& work, DefaultKeys* defaults) {
   retry_while_capacity_grows([&](int neighbors_needed) {
     std::unique_ptr<Device> device;  // outlives the simulation
-    const PlannedSimulation planned(config, config.model, state, neighbors_needed);
+    const PlannedSimulation planned(config, config.model, state, neighbors_needed, defaults);
     require_host_memory(planned, wants_gpu(request));
     device = open_device(request);
     if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(planned.simulation->plan().bytes(Place::device));

@@ -17,8 +17,8 @@ namespace perdure::engine {
 
 // A simulation that is planned but not started, with the sizes of its system.
 struct PlannedSimulation {
-  PlannedSimulation(const Config& config, const Model& model, const Snapshot& state,
-                    int neighbors_needed = 0);
+  PlannedSimulation(const Config& config, const Model& model, const Snapshot& state, int neighbors_needed = 0,
+                    DefaultKeys* defaults = nullptr);
 
   std::unique_ptr<Simulation> simulation;
   std::size_t particles, checkpoint_bytes, frame_bytes;
@@ -41,6 +41,6 @@ void require_host_memory(const PlannedSimulation& planned, bool on_gpu);
 void compute(Config config, const Snapshot& state, const DeviceRequest& request,
              const std::function<void(Simulation&)>& work);
 void compute_with_analyses(const Config& config, const Snapshot& state, const DeviceRequest& request,
-                           const std::function<void(Simulation&)>& work);
+                           const std::function<void(Simulation&)>& work, DefaultKeys* defaults = nullptr);
 
 }  // namespace perdure::engine

@@ -31,8 +31,8 @@ std::string line_of(const KernelUse& kernel) {
 
 }  // namespace
 
-Provenance::Provenance(const Config& config, const Simulation& simulation)
-    : physics_(physics_record(config)),
+Provenance::Provenance(const Config& config, const DefaultKeys& kernel_defaults, const Simulation& simulation)
+    : physics_(physics_record(config, kernel_defaults)),
       kernels_(simulation.kernels()),
       root_(config.root),
       start_step_(config.model.start_step),
@@ -42,8 +42,9 @@ void Provenance::require_same_physics(const Checkpoint& checkpoint) {
   physics_ = compare(physics_, root_, checkpoint);
 }
 
-void require_same_physics(const Config& config, const Checkpoint& checkpoint) {
-  compare(physics_record(config), config.root, checkpoint);
+void require_same_physics(const Config& config, const DefaultKeys& kernel_defaults,
+                          const Checkpoint& checkpoint) {
+  compare(physics_record(config, kernel_defaults), config.root, checkpoint);
 }
 
 std::vector<std::string> Provenance::changed_kernels(const Checkpoint& checkpoint) const {

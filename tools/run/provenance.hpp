@@ -14,7 +14,7 @@ namespace perdure::engine {
 // What decides a run's bits: the physics of its config, and the sources of its kernels.
 class Provenance {
  public:
-  Provenance(const Config& config, const Simulation& simulation);
+  Provenance(const Config& config, const DefaultKeys& kernel_defaults, const Simulation& simulation);
 
   // Exit 2, naming the key, if this physics would not have led to the checkpoint.
   void require_same_physics(const Checkpoint& checkpoint);
@@ -36,7 +36,8 @@ class Provenance {
 };
 
 // For a config that does not even fit the checkpoint's arrays: exit 2 if it is the physics that differs.
-void require_same_physics(const Config& config, const Checkpoint& checkpoint);
+void require_same_physics(const Config& config, const DefaultKeys& kernel_defaults,
+                          const Checkpoint& checkpoint);
 
 // "start_step" or "total_steps", as the checkpoint's run was configured; else the checkpoint's own step.
 std::int64_t configured_step(const Checkpoint& checkpoint, const std::string& name);

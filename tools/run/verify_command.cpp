@@ -32,8 +32,9 @@ std::string makers(const History& history, std::int64_t from, std::int64_t to) {
 }
 
 // Exit 2 unless this engine and config can be expected to give the checkpoint's bits.
-void require_same_engine(const Config& config, const Simulation& simulation, const Checkpoint& goal) {
-  Provenance provenance(config, simulation);
+void require_same_engine(const Config& config, const DefaultKeys& kernel_defaults,
+                         const Simulation& simulation, const Checkpoint& goal) {
+  Provenance provenance(config, kernel_defaults, simulation);
   provenance.require_same_physics(goal);
   const std::vector<std::string> changes = provenance.changed_kernels(goal);
   if (changes.empty()) return;
@@ -150,8 +151,9 @@ class Verify final : public Command {
     const Config config = config_that_made(goal, directory_);
     const std::string here = fmt::format("{} ({})", host_name(), wants_gpu(request) ? "gpu" : "cpu");
     std::string outcome;
-    compute_with_analyses(config, start.snapshot, request, [&](Simulation& simulation) {
-      require_same_engine(config, simulation, goal);
+    DefaultKeys kernel_defaults;
+    const auto replay_steps = [&](Simulation& simulation) {
+      require_same_engine(config, kernel_defaults, simulation, goal);
       try {
         simulation.advance(to, false);
         const Snapshot& state = simulation.capture();
@@ -161,7 +163,8 @@ class Verify final : public Command {
       } catch (const Instability& blow_up) {
         outcome = fmt::format("a blow-up ({})", blow_up.what());
       }
-    });
+    };
+    compute_with_analyses(config, start.snapshot, request, replay_steps, &kernel_defaults);
     if (outcome != "digest " + goal.digest) {
       fail(Exit::bug,
            "mismatch in steps {} to {}: {} gives {}, but {} gave digest {}. Verify on another device to see "

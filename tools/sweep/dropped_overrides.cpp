@@ -15,7 +15,7 @@ using ValuesByKey = std::map<std::string, std::string>;
 void add_values(const Setting& setting, ValuesByKey& values) {
   const bool is_list = setting.kind() == Setting::Kind::list;
   if (!is_list && setting.kind() != Setting::Kind::table) {
-    values[setting.key()] = scalar_text(setting);
+    values[setting.key()] = toml_text(setting);
     return;
   }
   for (const Setting& child : is_list ? setting.list() : setting.entries()) add_values(child, values);

@@ -36,16 +36,18 @@ bool ends_at_its_checkpoint(const Config& config, const files::Path& run_directo
   if (kept.empty()) return false;
   try {
     const Checkpoint checkpoint = read_checkpoint(kept.back());
-    std::optional<PlannedSimulation> planned;  // planning marks the defaults that were spelled out
+    std::optional<PlannedSimulation> planned;
+    DefaultKeys kernel_defaults;
     try {
-      planned.emplace(config, config.model, checkpoint.snapshot);
+      planned.emplace(config, config.model, checkpoint.snapshot, 0, &kernel_defaults);
     } catch (const Failure&) {
-      require_same_physics(config, checkpoint);
+      require_same_physics(config, kernel_defaults, checkpoint);
       throw;
     }
-    require_same_physics(config, checkpoint);
+    require_same_physics(config, kernel_defaults, checkpoint);
     if (!accept_kernel_change) {
-      for (const std::string& change : Provenance(config, *planned->simulation).changed_kernels(checkpoint))
+      for (const std::string& change :
+           Provenance(config, kernel_defaults, *planned->simulation).changed_kernels(checkpoint))
         fail(Exit::bad_input, "{}; if the edit is meant, add --accept-kernel-change", change);
     }
     return checkpoint.snapshot.step == final_step_of(config.model);

@@ -14,7 +14,7 @@ class EmbeddedAtoms final : public Force {
   EmbeddedAtoms(const ForceInputs& inputs, const Potential& potential)
       : Force(inputs),
         stages_(inputs.model.stages),
-        extrapolates_(spec().settings.boolean_or("extrapolate", false)),
+        extrapolates_(inputs.defaults.boolean_or(spec().settings, "extrapolate", false)),
         cutoff_(potential.cutoff),
         electronvolt_(electronvolt_in(inputs.model.units)),
         entries_(potential.element_of_type.size() * potential.element_of_type.size()) {
