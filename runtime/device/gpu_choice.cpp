@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 
 namespace perdure::engine {
@@ -81,28 +80,6 @@ bool is_job_without_gpu_list(const Environment& environment) {
 }
 
 }  // namespace
-
-Environment process_environment() {
-  Environment environment;
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != text.npos) environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
-
-std::string_view variable_in(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? std::string_view() : found->second;
-}
-
-std::optional<int> whole_number(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || text.starts_with('-')) return std::nullopt;
-  return number;
-}
 
 std::optional<int> local_rank(const Environment& environment) {
   // Slurm's comes last: the batch shell sets it to 0, and mpirun's ranks inherit that.

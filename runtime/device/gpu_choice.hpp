@@ -1,23 +1,15 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "runtime/device/gpu.hpp"
+#include "runtime/os/environment.hpp"
 
 namespace perdure::engine {
-
-using Environment = std::map<std::string, std::string, std::less<>>;
-Environment process_environment();
-std::string_view variable_in(const Environment& environment,
-                             std::string_view name);  // empty if it is not set
-
-// Digits alone, within an int.
-std::optional<int> whole_number(std::string_view text);
 
 // This process's place among those that a launcher started on this node.
 std::optional<int> local_rank(const Environment& environment);
