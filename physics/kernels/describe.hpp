@@ -12,7 +12,7 @@
 
 // From a kernel's struct to its KernelType. A wrong shape stops at one static_assert, and nothing more is
 // compiled.
-namespace perdure::engine::describe {
+namespace perdure::engine::registration {
 
 template <class K>
 concept Named = requires {
@@ -219,4 +219,4 @@ bool enrol(const char* source_file, const char* source_hash) {
   return register_kernel(std::move(type));
 }
 
-}  // namespace perdure::engine::describe
+}  // namespace perdure::engine::registration

@@ -16,7 +16,7 @@
 #define PERDURE_UNIQUE_NAME(number) PERDURE_JOINED(perdure_kernel_, number)
 #define PERDURE_REGISTER(family, ...)                                                     \
   [[maybe_unused]] static const bool PERDURE_UNIQUE_NAME(__COUNTER__) =                   \
-      ::perdure::engine::describe::enrol<__VA_ARGS__, ::perdure::engine::Family::family>( \
+      ::perdure::engine::registration::enrol<__VA_ARGS__, ::perdure::engine::Family::family>( \
           PERDURE_SOURCE_FILE, PERDURE_SOURCE_HASH);
 
 #define PERDURE_PAIR(...) PERDURE_REGISTER(pair, __VA_ARGS__)
