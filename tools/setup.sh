@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 # PACKAGE, or PACKAGE:PROGRAM where that program from any source will do.
 wanted=(g++:g++ cmake:cmake ninja-build:ninja libhdf5-dev libaec-dev zlib1g-dev libtomlplusplus-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libxxhash-dev librandom123-dev libpng-dev)
+  libcli11-dev nlohmann-json3-dev libxxhash-dev librandom123-dev libpng-dev libutfcpp-dev)
 python=''
 for purpose; do
   case $purpose in

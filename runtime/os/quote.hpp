@@ -15,4 +15,7 @@ std::string in_quotes(std::string_view word);
 
 bool is_utf8(std::string_view text);
 
+// The bytes in the UTF-8 character that starts the text, or 0 if it is malformed. This allocates nothing.
+std::size_t first_character_size(std::string_view text);
+
 }  // namespace perdure::engine

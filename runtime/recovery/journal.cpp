@@ -17,18 +17,10 @@ namespace {
 constexpr std::size_t number_bytes_max = 32;
 constexpr std::size_t longest_text = 3000;  // so that one text cannot crowd out the keys after it
 
-// The length of the valid UTF-8 sequence of two bytes or more that begins the text, or 0.
-std::size_t sequence_length(std::string_view text) {
-  for (std::size_t length = 2; length <= 4; ++length) {
-    if (is_utf8(text.substr(0, length))) return length;
-  }
-  return 0;
-}
-
 // Takes one character off the text, and returns it as it stands in a JSON string.
 std::string_view take_escaped(std::string_view& text) {
   const auto first = static_cast<unsigned char>(text[0]);
-  const std::size_t length = first < 0x80 ? 1 : sequence_length(text);
+  const std::size_t length = first_character_size(text);
   const std::string_view character = text.substr(0, length);
   text.remove_prefix(length == 0 ? 1 : length);
   if (first == '"') return "\\\"";

@@ -1,4 +1,4 @@
-"""Telling bad luck from a bug. On a GPU the faults are real; on the CPU they take the same paths."""
+"""Telling a hardware fault from a bug. On a GPU the faults are real; on the CPU they take the same paths."""
 
 import json
 import shlex

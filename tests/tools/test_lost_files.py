@@ -1,4 +1,4 @@
-"""No start or resume overwrites results or inputs that it did not come to replace."""
+"""No start or resume overwrites results or inputs unless it is meant to replace them."""
 
 import shutil
 

@@ -1,9 +1,9 @@
 # Everything but glibc is linked statically.
 
 find_package(Threads REQUIRED)
-foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h Random123/philox.h)
+foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h Random123/philox.h utf8.h)
   string(MAKE_C_IDENTIFIER "PERDURE_HEADER_${header}" found)
-  find_path(${found} ${header} REQUIRED)
+  find_path(${found} ${header} PATH_SUFFIXES utf8cpp REQUIRED)
   include_directories(SYSTEM ${${found}})
 endforeach()
 

@@ -10,7 +10,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/perdure)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/perdure OPTIONAL)
 
 # The licences of the libraries that are linked in or bundled, as the distribution ships them.
-foreach(library libhdf5 libaec libpng zlib1g libxxhash libfmt librandom123 libtomlplusplus libcli11 nlohmann-json3)
+foreach(library libhdf5 libaec libpng zlib1g libxxhash libfmt librandom123 libtomlplusplus libcli11 nlohmann-json3
+    libutfcpp)
   if(EXISTS /usr/share/doc/${library}-dev/copyright)
     file(REAL_PATH /usr/share/doc/${library}-dev/copyright licence)
     install(FILES ${licence} DESTINATION share/doc/perdure/licences RENAME ${library}.txt)

@@ -3,7 +3,7 @@
 // Plots the files of a run's analysis/ folder.
 
 #include "tools/report/run_outline.hpp"
-#include "tools/report/thinned.hpp"
+#include "tools/report/thinned_series.hpp"
 
 namespace perdure::engine {
 

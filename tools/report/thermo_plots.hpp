@@ -3,7 +3,7 @@
 // Plots a run's thermo log.
 
 #include "tools/report/run_outline.hpp"
-#include "tools/report/thinned.hpp"
+#include "tools/report/thinned_series.hpp"
 
 namespace perdure::engine {
 

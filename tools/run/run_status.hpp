@@ -16,7 +16,7 @@ struct FailureCount {
   int failures = 0;
 };
 
-// Reading it takes no lock and writes nothing.
+// Reading a status takes no lock and writes nothing.
 struct RunStatus {
   std::string state;  // running, stopped, failed or finished
   std::int64_t start_step = 0, total_steps = 0;

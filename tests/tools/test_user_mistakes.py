@@ -1,4 +1,4 @@
-"""Slips of the hand lose nothing, and are told apart."""
+"""A mistyped path or setting overwrites nothing, and gets a message that says what is wrong."""
 
 import pytest
 from support.engine import perdure, run, sets, write

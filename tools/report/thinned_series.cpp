@@ -1,4 +1,4 @@
-#include "tools/report/thinned.hpp"
+#include "tools/report/thinned_series.hpp"
 
 #include <algorithm>
 #include <cmath>
