@@ -37,4 +37,5 @@ option(PERDURE_TESTS "Build the unit tests, and check the one-definition rule" O
 if(PERDURE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  include(tools/cmake/one_definition.cmake)
 endif()
