@@ -11,8 +11,8 @@ namespace perdure::engine {
 namespace {
 
 // One entry of CMAKE_CUDA_ARCHITECTURES, such as "90-real", "120" or "native".
-struct Entry {
-  explicit Entry(const std::string& text)
+struct Architecture {
+  explicit Architecture(const std::string& text)
       : name(text.substr(0, text.rfind('-'))),
         number(std::atoi(text.c_str())),
         has_machine_code(!text.ends_with("-virtual")),
@@ -70,7 +70,7 @@ Words architecture_flags(const Words& asked, const Words& built_in) {
     for (const int card : cards_named(word)) {
       if (built_in.empty()) continue;  // one build script serves CPU-only installations too
       if (std::ranges::none_of(built_in,
-                               [card](const std::string& text) { return Entry(text).serves(card); })) {
+                               [card](const std::string& text) { return Architecture(text).serves(card); })) {
         fail(Exit::bad_input,
              "Perdure's own kernels were not compiled for sm_{0}: build Perdure with {0} in "
              "CMAKE_CUDA_ARCHITECTURES",
@@ -81,7 +81,7 @@ Words architecture_flags(const Words& asked, const Words& built_in) {
   }
   std::set<std::string> flags;
   for (const std::string& text : chosen) {
-    for (const std::string& flag : Entry(text).flags()) flags.insert(flag);
+    for (const std::string& flag : Architecture(text).flags()) flags.insert(flag);
   }
   return {flags.begin(), flags.end()};
 }

@@ -13,14 +13,14 @@
 namespace perdure::engine {
 namespace {
 
-struct Entry {
+struct CommandEntry {
   Topic topic;
   std::string name, summary;
   std::unique_ptr<Command> (*make)();
 };
 
-std::vector<Entry>& entries() {
-  static std::vector<Entry> all;
+std::vector<CommandEntry>& entries() {
+  static std::vector<CommandEntry> all;
   return all;
 }
 
@@ -79,7 +79,7 @@ class Subcommand final : public Options {
 
 void refuse_unknown_command(const std::string& word) {
   std::vector<std::string> names;
-  for (const Entry& entry : entries()) names.push_back(entry.name);
+  for (const CommandEntry& entry : entries()) names.push_back(entry.name);
   if (word.starts_with('-') || std::count(names.begin(), names.end(), word) != 0) return;
   fail(Exit::bad_input, "there is no command \"{}\"{}", word, suggestion(word, names));
 }
@@ -89,11 +89,11 @@ Exit dispatch(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("perdure {} (numerics version {}, {})", program_version(),
                                                 numerics_version, PERDURE_CUDA ? "CPU and GPU" : "CPU only"));
   app.require_subcommand(0, 1);
-  std::sort(entries().begin(), entries().end(), [](const Entry& a, const Entry& b) {
+  std::sort(entries().begin(), entries().end(), [](const CommandEntry& a, const CommandEntry& b) {
     return std::tie(a.topic, a.name) < std::tie(b.topic, b.name);
   });
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
-  for (const Entry& entry : entries()) {
+  for (const CommandEntry& entry : entries()) {
     auto& [parser, command] =
         commands.emplace_back(app.add_subcommand(entry.name, entry.summary), entry.make());
     Subcommand options(*parser->group("Commands"));
