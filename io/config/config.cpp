@@ -4,12 +4,13 @@
 #include <array>
 #include <bit>
 
+#include "io/config/limits.hpp"
 #include "io/config/system_spec.hpp"
 #include "io/config/toml.hpp"
-#include "io/formats/reader_support.hpp"
 #include "io/potentials/potential_files.hpp"
 #include "runtime/os/duration.hpp"
 #include "runtime/os/failure.hpp"
+#include "runtime/os/quote.hpp"
 #include "runtime/recovery/tuned.hpp"
 
 namespace perdure::engine {
@@ -65,10 +66,10 @@ std::vector<Spec> read_named(const Setting& root, const char* what, DefaultKeys&
     const Setting kind = kind_of(table);
     const Setting name = table.find("name").value_or(kind);
     if (table.find("name") && name.text() == kind.text()) defaults.add(name);
-    const auto twin = std::ranges::find(specs, checked_name(name), &Spec::name);
-    if (twin != specs.end()) {
-      name.refuse(fmt::format("{} goes by {} too; give each {} its own name = \"...\"", twin->settings.key(),
-                              in_quotes(name.text()), what));
+    const auto duplicate = std::ranges::find(specs, checked_name(name), &Spec::name);
+    if (duplicate != specs.end()) {
+      name.refuse(fmt::format("{} goes by {} too; give each {} its own name = \"...\"",
+                              duplicate->settings.key(), in_quotes(name.text()), what));
     }
     specs.push_back({name.text(), table});
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// A config, read and checked: the model, and the settings of the run and its outputs.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,12 +24,12 @@ struct CheckpointSettings {
 };
 
 struct ThermoSettings {
-  std::int64_t every = 1000;                      // 0 is off
-  std::vector<std::int64_t> equilibration_steps;  // for each stage: what its averages leave out
+  std::int64_t every = 1000;                      // 0 for no log
+  std::vector<std::int64_t> equilibration_steps;  // for each stage, the steps that its averages leave out
 };
 
 struct WatchdogSettings {
-  std::optional<double> timeout_seconds;  // none: it adapts to the run
+  std::optional<double> timeout_seconds;  // if not set, it adapts to the speed of the run
 };
 
 struct Config {
@@ -39,7 +41,7 @@ struct Config {
   ThermoSettings thermo;
   TrajectorySettings trajectory;
   WatchdogSettings watchdog;
-  DefaultKeys defaults;  // but for those of forces and integrators, which a Simulation finds
+  DefaultKeys defaults;  // except those of forces and integrators, which a Simulation finds
 };
 
 // Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.

@@ -1,4 +1,4 @@
-// How two configs differ, key by key, as they are written.
+// Lists the differences between two configs, key by key.
 #pragma once
 
 #include <string>

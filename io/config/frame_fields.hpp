@@ -2,7 +2,7 @@
 
 namespace perdure::engine {
 
-// The arrays of the particles that each frame has.
+// Which per-particle arrays the frames of a trajectory have.
 struct FrameFields {
   bool position = true, image = true, velocity = true;
   bool orientation = true;  // if the system has them

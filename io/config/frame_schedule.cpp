@@ -31,20 +31,20 @@ FrameSchedule FrameSchedule::logarithmic(std::int64_t first_step, std::int64_t b
   }
 }
 
-std::int64_t FrameSchedule::places_through(std::int64_t step) const {
+std::int64_t FrameSchedule::pattern_steps_through(std::int64_t step) const {
   const std::int64_t since = step - origin_;
   return since / period_ * std::ssize(offsets_) +
          (std::ranges::upper_bound(offsets_, since % period_) - offsets_.begin());
 }
 
 std::int64_t FrameSchedule::count_through(std::int64_t step) const {
-  return step < first_step_ ? 0 : 1 + places_through(step) - places_through(first_step_);
+  return step < first_step_ ? 0 : 1 + pattern_steps_through(step) - pattern_steps_through(first_step_);
 }
 
 std::int64_t FrameSchedule::next_after(std::int64_t step) const {
   if (step < first_step_) return first_step_;
-  const std::int64_t place = places_through(step), each = std::ssize(offsets_);
-  return origin_ + place / each * period_ + offsets_[place % each];
+  const std::int64_t index = pattern_steps_through(step), each = std::ssize(offsets_);
+  return origin_ + index / each * period_ + offsets_[index % each];
 }
 
 }  // namespace perdure::engine

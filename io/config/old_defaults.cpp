@@ -38,13 +38,14 @@ const std::vector<OldDefault> of_analyses{
     {{"rdf"}, "correct_for_walls = false"},
 };
 
-// What 0.1.0 passed over in a system, and what in a system's file.
-const std::vector<std::string> passed_over{"bonds", "angles", "dihedrals", "charges", "torques", "elements"};
-const std::vector<std::string> passed_over_in_files{"impropers",    "crossterms", "constraints", "pairs",
-                                                    "rigid_bodies", "units",      "flatness",    "rotation",
-                                                    "other_styles", "lattice"};
+// What 0.1.0 silently ignored in any system, and in a system's file.
+const std::vector<std::string> ignored_in_systems{"bonds",   "angles",  "dihedrals",
+                                                  "charges", "torques", "elements"};
+const std::vector<std::string> ignored_in_files{"impropers",    "crossterms", "constraints", "pairs",
+                                                "rigid_bodies", "units",      "flatness",    "rotation",
+                                                "other_styles", "lattice"};
 
-void say_unless_said(Draft& table, const char* keys) {
+void set_if_missing(Draft& table, const char* keys) {
   static const auto source = std::make_shared<const SettingSource>(SettingSource{"the default of 0.1.0"});
   if (table.kind != Setting::Kind::table) return;
   for (Draft& value : parse_toml(keys, source).children) {
@@ -53,10 +54,10 @@ void say_unless_said(Draft& table, const char* keys) {
   }
 }
 
-void say_by_kind(Draft& table, const std::vector<OldDefault>& defaults) {
+void set_by_kind(Draft& table, const std::vector<OldDefault>& defaults) {
   for (const OldDefault& each : defaults) {
     const Draft* kind = table.find("kind");
-    if (kind != nullptr && std::ranges::count(each.kinds, kind->text) > 0) say_unless_said(table, each.keys);
+    if (kind != nullptr && std::ranges::count(each.kinds, kind->text) > 0) set_if_missing(table, each.keys);
   }
 }
 
@@ -76,11 +77,11 @@ const KernelType* kernel_of(const Draft& table, const KernelType& (*find)(const 
   }
 }
 
-// A user's kernel may bear the name of a built-in one, and does not have its keys.
+// A user's kernel may have the name of a built-in one, and does not have its keys.
 bool is_built_in(const KernelType* kernel) { return kernel != nullptr && kernel->source_hash.empty(); }
 
 void ignore_too(Draft& system, const std::vector<std::string>& names) {
-  say_unless_said(system, "ignore = []");
+  set_if_missing(system, "ignore = []");
   Draft* list = system.find("ignore");
   if (list == nullptr || list->kind != Setting::Kind::list) return;
   for (const std::string& name : names) {
@@ -91,34 +92,34 @@ void ignore_too(Draft& system, const std::vector<std::string>& names) {
 }  // namespace
 
 void add_old_defaults(Draft& root) {
-  say_unless_said(root, "allow_unused_keys = true");
+  set_if_missing(root, "allow_unused_keys = true");
   const Draft* units = root.find("units");
   const bool has_units = units != nullptr && units->text != "reduced";
   bool has_file = false;
   for (Draft& system : tables_at(root, "system")) {
     has_file = system.find("file") != nullptr;
-    ignore_too(system, passed_over);
-    if (has_file) ignore_too(system, passed_over_in_files);
-    if (has_units) say_unless_said(system, "default_mass = 1");
+    ignore_too(system, ignored_in_systems);
+    if (has_file) ignore_too(system, ignored_in_files);
+    if (has_units) set_if_missing(system, "default_mass = 1");
   }
   for (Draft& force : tables_at(root, "force")) {
     const KernelType* kernel = kernel_of(force, find_force);
-    if (is_built_in(kernel)) say_by_kind(force, of_forces);
+    if (is_built_in(kernel)) set_by_kind(force, of_forces);
     if (is_built_in(kernel) && kernel->name == "formula" && kernel->family == Family::external)
-      say_unless_said(force, "allow_periodic = true");
+      set_if_missing(force, "allow_periodic = true");
     if (has_file && kernel != nullptr && kernel->family == Family::pair && kernel->make_force == nullptr)
-      say_unless_said(force, "bonded_weights = [1, 1, 1]");
+      set_if_missing(force, "bonded_weights = [1, 1, 1]");
   }
   for (Draft& stage : tables_at(root, "stage")) {
     for (Draft& integrator : tables_at(stage, "integrator")) {
       if (!is_built_in(kernel_of(integrator, find_integrator))) continue;
-      say_by_kind(integrator, of_integrators);
-      if (has_units) say_by_kind(integrator, of_integrators_with_units);
+      set_by_kind(integrator, of_integrators);
+      if (has_units) set_by_kind(integrator, of_integrators_with_units);
     }
   }
   for (Draft& analysis : tables_at(root, "analysis")) {
-    say_unless_said(analysis, "stages = \"all\"\nequilibration_steps = 0");
-    say_by_kind(analysis, of_analyses);
+    set_if_missing(analysis, "stages = \"all\"\nequilibration_steps = 0");
+    set_by_kind(analysis, of_analyses);
   }
 }
 

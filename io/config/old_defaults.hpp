@@ -1,4 +1,4 @@
-// What release 0.1.0 assumed where a config said nothing, so that its runs keep the physics they began with.
+// The defaults of release 0.1.0, which the runs that it began must keep.
 #pragma once
 
 #include "runtime/settings/setting_draft.hpp"

@@ -52,7 +52,7 @@ void forget_lines(Draft& draft) {
   for (Draft& child : draft.children) forget_lines(child);
 }
 
-// A shell eats quotes, so a word that is no TOML value is taken as a text.
+// A shell removes quotes, so a word that is not a TOML value is taken as a text.
 Draft value_of(std::string_view text, const std::string& key) {
   if (text.empty()) refuse(key, "the value is missing");
   if (!is_utf8(text)) refuse(key, "the value is not UTF-8 text");
@@ -68,7 +68,7 @@ Draft value_of(std::string_view text, const std::string& key) {
   }
 }
 
-// A force without a name goes by its kind.
+// The name of a force defaults to its kind.
 std::string name_of(Draft& item) {
   for (const char* key : {"name", "kind"}) {
     if (const Draft* name = item.find(key)) return name->text;
@@ -111,8 +111,8 @@ std::vector<std::string> key_parts(const std::string& key) {
   }
 }
 
-Draft& place_of(Draft& root, const std::vector<std::string>& parts,
-                const std::shared_ptr<const SettingSource>& source) {
+Draft& find_or_add(Draft& root, const std::vector<std::string>& parts,
+                   const std::shared_ptr<const SettingSource>& source) {
   const std::string key = dotted(parts);
   Draft* place = &root;
   for (const std::string& part : parts) {
@@ -159,7 +159,7 @@ void apply_override(Draft& root, std::string_view assignment, const std::string&
   const std::string key = dotted(parts);
   if (!is_utf8(key)) refuse(key, "the key is not UTF-8 text");
   const auto source = std::make_shared<SettingSource>(SettingSource{"--set", folder});
-  Draft& place = place_of(root, parts, source);
+  Draft& place = find_or_add(root, parts, source);
   Draft value = value_of(trimmed(assignment), key);
   value.name = place.name;
   value.source = source;

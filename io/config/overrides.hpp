@@ -1,4 +1,4 @@
-// What a run remembers of a --set. toml.hpp declares how one is applied.
+// Finds the key that a --set has changed, for a run to store. toml.hpp declares how a --set is applied.
 #pragma once
 
 #include <string>

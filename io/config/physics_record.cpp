@@ -15,8 +15,8 @@ namespace {
 using Kind = Setting::Kind;
 
 constexpr const char* system_file = "system.file";
-constexpr const char* gone = "gone";
-constexpr const char* bare_table = "{}";  // its presence may matter, as that of a type does
+constexpr const char* missing_file = "gone";
+constexpr const char* empty_table = "{}";  // its presence may matter, as that of a type does
 
 bool is_container(const Setting& setting) {
   return setting.kind() == Kind::table || setting.kind() == Kind::list;
@@ -26,7 +26,7 @@ bool is_ramp(const Setting& table) { return table.find("from") && table.find("to
 std::string contents_of(const Setting& file) {
   std::error_code ignored;
   const auto type = std::filesystem::status(file.path(), ignored).type();
-  if (file.key() == system_file && type == std::filesystem::file_type::not_found) return gone;
+  if (file.key() == system_file && type == std::filesystem::file_type::not_found) return missing_file;
   return "contents " + InputFile(file.path()).hash();
 }
 
@@ -47,7 +47,7 @@ class Recorder {
         add(child, child_key(key, child.name()));
       }
     }
-    if (record_.size() == before) record_[key] = setting.kind() == Kind::list ? "[]" : bare_table;
+    if (record_.size() == before) record_[key] = setting.kind() == Kind::list ? "[]" : empty_table;
   }
 
  private:
@@ -108,7 +108,7 @@ void record_stage(PhysicsRecord& record, const Setting& stage, const DefaultKeys
   for (const Setting& entry : stage.entries()) {
     if (entry.name() == "name" || entry.name() == "equilibration_steps" || defaults.contains(entry)) continue;
     if (entry.name() == "forces") {
-      // A parameter's default is no default here: it overrides the force's own value.
+      // A default value counts here, since it overrides the force's own value.
       for (const Setting& force : entry.entries()) Recorder(record, none).add(force, force.key());
     } else {
       Recorder(record, defaults).add(unwrapped(entry), entry.key());
@@ -157,15 +157,15 @@ std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRe
   for (const auto& entry : saved) keys.insert(entry.first);
   for (const auto& entry : current) keys.insert(entry.first);
   std::vector<std::string> lines;
-  std::vector<std::string> bare;
+  std::vector<std::string> empty_table_lines;
   const bool is_before_frames = !has_frames(saved, step) && !has_frames(current, step);
   for (const std::string& key : keys) {
     const std::string before = value_in(saved, key);
     const std::string now = value_in(current, key);
     if (before == now || stage_of(key) > stage) continue;
-    // Frames that came after the checkpoint are cut away only from a file that is written on.
-    const bool strands_frames = key == "trajectory.format" && saved.contains(key);
-    if (key.starts_with("trajectory.") && is_before_frames && !strands_frames) continue;
+    // Frames after the checkpoint are removed only from the format that the run goes on writing.
+    const bool leaves_stale_frames = key == "trajectory.format" && saved.contains(key);
+    if (key.starts_with("trajectory.") && is_before_frames && !leaves_stale_frames) continue;
     std::string reason;
     if (key == fmt::format("stage.{}.steps", stage) && current.contains(key)) {
       if (has_ramp(saved, stage)) {
@@ -176,11 +176,11 @@ std::vector<std::string> differences(const PhysicsRecord& saved, const PhysicsRe
         continue;
       }
     }
-    (before == bare_table || now == bare_table ? bare : lines)
+    (before == empty_table || now == empty_table ? empty_table_lines : lines)
         .push_back(fmt::format("{} was {}, and is now {}{}", printable(key), printable(before),
                                printable(now), reason));
   }
-  return lines.empty() ? bare : lines;
+  return lines.empty() ? empty_table_lines : lines;
 }
 
 }  // namespace
@@ -244,7 +244,7 @@ PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_co
   for (const auto& entry : current) {
     if (is_unchanged(entry.first)) saved.insert(entry);
   }
-  // An old default that gives way to the new one would be in neither record.
+  // A change from the old default to the new one would otherwise be in neither record.
   for (const auto& [key, value] : before) {
     if (now.contains(key) && now.at(key) != value && !key.starts_with("system.ignore"))
       saved.emplace(key, value);
@@ -253,7 +253,7 @@ PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_co
 }
 
 PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage) {
-  if (saved.contains(system_file) && value_in(current, system_file) == gone) {
+  if (saved.contains(system_file) && value_in(current, system_file) == missing_file) {
     current[system_file] = saved.at(system_file);
   }
   const std::vector<std::string> lines = differences(saved, current, step, stage);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The record of a config that each checkpoint holds, so that a resume can refuse changed physics.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -16,18 +18,18 @@ using PhysicsRecord = std::map<std::string, std::string>;
 // Reads every `file` to hash it. Only the system's file may be missing.
 PhysicsRecord physics_record(const Config& config, const DefaultKeys& kernel_defaults = {});
 
-// A "key = value" line each, for a checkpoint. Text that is no record is exit 66.
+// A record as lines of "key = value", for a checkpoint. A malformed text makes the checkpoint unusable.
 std::string record_text(const PhysicsRecord& record);
 PhysicsRecord parse_record(std::string_view text);
 
-// A record leaves out defaults. This gives one that was made under other defaults in today's terms, for
+// A record leaves out defaults, so one that was made under older defaults must be converted by this before
 // check_resume. `saved_config` is the config that it was made from, with the old defaults written in.
 PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_config,
                                     const PhysicsRecord& current, const Setting& current_config);
 
-// Exit 2, naming the key and both values, unless a run with the `current` record from the start would have
-// reached the checkpoint's state. `step` and `stage` are the Snapshot's. Returns the record for later
-// checkpoints: the current one, with the saved hash of a system file that is gone.
+// Fails with an input error, naming each key and both values, unless a run with the `current` record would
+// have reached the checkpoint's state at this `step` and `stage`. Returns the record for later checkpoints,
+// which is the current one, with the saved hash of the system's file if that file is missing now.
 PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage);
 
 }  // namespace perdure::engine

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/config/limits.hpp"
 #include "io/config/time_units.hpp"
-#include "io/formats/reader_support.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -19,7 +19,7 @@ const std::vector<std::vector<std::string>> source_keys{
     {"file", "format", "atom_style", "frame", "replicate", "box", "velocity_unit"}};
 const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
                                            "periodic", "default_mass", "ignore"};
-// Parts of a system that nothing may act on, parts that the engine has no place for, and checks of a file.
+// What `ignore` takes: parts of a system that no force acts on, unsupported parts, and checks of a file.
 const std::vector<std::string> ignorable{
     "bonds", "angles",       "dihedrals", "charges",  "torques",  "impropers", "crossterms",   "constraints",
     "pairs", "rigid_bodies", "units",     "elements", "flatness", "rotation",  "other_styles", "lattice"};
@@ -191,7 +191,7 @@ FileSpec read_file_spec(const Setting& system, DefaultKeys& defaults) {
 std::optional<Real> size_of(const Setting& type, const char* key) {
   const auto entry = type.find(key);
   if (!entry) return std::nullopt;
-  const auto size = narrowed_size(entry->positive());
+  const auto size = checked_size(entry->positive());
   if (!size) entry->refuse("must be from 1e-30 to 1e30");
   return size;
 }
@@ -204,16 +204,16 @@ TypeSpec read_type(const Setting& type) {
                 .mass = size_of(type, "mass"),
                 .diameter = size_of(type, "diameter")};
   if (const auto charge = type.find("charge")) {
-    spec.charge = narrowed(charge->real());
+    spec.charge = checked_single(charge->real());
     if (!spec.charge) charge->refuse("is too large");
   }
   return spec;
 }
 
-void refuse_fractions(const std::vector<TypeSpec>& types, const char* decider) {
+void refuse_fractions(const std::vector<TypeSpec>& types, const char* source) {
   for (const TypeSpec& type : types) {
     if (const auto fraction = type.settings.find("fraction"))
-      fraction->refuse(fmt::format("does not apply: {} gives each particle its type", decider));
+      fraction->refuse(fmt::format("does not apply: {} gives each particle its type", source));
   }
 }
 
@@ -233,18 +233,18 @@ void read_fractions(const Setting& table, std::vector<TypeSpec>& types, DefaultK
 std::vector<std::uint32_t> read_sequence(const Setting& sequence, std::vector<TypeSpec>& types) {
   if (sequence.list().empty()) sequence.refuse("must name at least one type");
   refuse_fractions(types, "the sequence");
-  const auto place_of = [&](const Setting& bead) {
+  const auto find_type = [&](const Setting& bead) {
     return std::ranges::lower_bound(types, bead.text(), {}, &TypeSpec::name);
   };
   for (const Setting& bead : sequence.list()) {
     if (const auto problem = name_problem(bead.text()); !problem.empty()) bead.refuse(problem);
-    const auto place = place_of(bead);
+    const auto place = find_type(bead);
     if (place == types.end() || place->name != bead.text()) types.insert(place, {.name = bead.text()});
     if (types.size() > types_max) bead.refuse(fmt::format("there are more than {} types", types_max));
   }
   std::vector<std::uint32_t> result;
   for (const Setting& bead : sequence.list())
-    result.push_back(static_cast<std::uint32_t>(place_of(bead) - types.begin()));
+    result.push_back(static_cast<std::uint32_t>(find_type(bead) - types.begin()));
   return result;
 }
 
@@ -298,7 +298,7 @@ SystemSpec read_system_spec(const Setting& system) {
   spec.default_mass = size_of(system, "default_mass");
   if (const auto ignore = system.find("ignore")) {
     for (const Setting& part : ignore->list()) spec.ignored.push_back(ignorable[part.choice(ignorable)]);
-    spec.defaults.add(*ignore);  // it only lifts refusals, so a resume may change it
+    spec.defaults.add(*ignore);  // it only turns off checks, so a resume may change it
   }
 
   const Setting types = system.find("types").value_or(Setting());

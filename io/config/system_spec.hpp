@@ -1,12 +1,14 @@
 #pragma once
 
+// The [system] table of a config.
+
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include "io/formats/readers.hpp"
+#include "io/config/file_format.hpp"
 #include "physics/builders/builders.hpp"
 #include "runtime/settings/default_keys.hpp"
 
@@ -44,7 +46,7 @@ struct SystemSpec {
 
 SystemSpec read_system_spec(const Setting& system);
 
-// The keys whose length depends on the dimensions, which a file may decide.
+// These read arrays with a value for each axis. A file may decide the number of axes.
 Vector3<std::int32_t> read_periodic(const Setting& periodic, int dimensions);
 Vector3<std::int32_t> read_counts(const Setting& counts, int dimensions);
 

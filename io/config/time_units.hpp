@@ -1,12 +1,13 @@
 #pragma once
 
+// Units of time, in picoseconds. Real, metal and ASE's units share the Angstrom, the dalton and the charge e,
+// so the numbers of a system differ among them only by the unit of time.
+
 #include <string_view>
 
 #include "physics/system/units.hpp"
 #include "runtime/exact/math.hpp"
 
-// Real, metal and ASE's units share the Angstrom, the dalton and the charge e, so a system's numbers differ
-// among them only by the unit of time. These are in picoseconds.
 namespace perdure::engine {
 
 inline constexpr double femtosecond = 1e-3;

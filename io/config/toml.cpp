@@ -25,13 +25,14 @@
 
 #include <algorithm>
 
+#include "io/text/words.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
 
 namespace perdure::engine {
 namespace {
 
-// The place just after the string or comment that starts at `at`.
+// The offset just after the string or comment that starts at `at`.
 std::size_t skip_text(std::string_view text, std::size_t at) {
   if (text[at] == '#') return std::min(text.find('\n', at), text.size());
   const char quote = text[at];
@@ -52,7 +53,7 @@ std::size_t skip_text(std::string_view text, std::size_t at) {
 // toml++ bounds the nesting of brackets, but recurses without limit over the parts of a dotted key.
 void check_keys(std::string_view text, const std::string& name) {
   int dots = 0;
-  for (std::size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
+  for (std::size_t at = 0; at < text.size();) {
     const auto refuse = [&](std::string_view why) {
       fail(Exit::bad_input, "{}:{}: {}", name, 1 + std::ranges::count(text.substr(0, at), '\n'), why);
     };
@@ -105,7 +106,7 @@ std::string_view line_of(std::string_view text, std::size_t number) {
 }  // namespace
 
 Draft parse_toml(std::string_view text, const std::shared_ptr<const SettingSource>& source) {
-  check_keys(text, source->name);
+  check_keys(without_byte_order_mark(text), source->name);
   try {
     Draft root = converted(toml::parse(text), source->name, 0);
     root.source = source;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses a config file, and applies the overrides of --set to it.
+
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,7 +14,7 @@ namespace perdure::engine {
 // Tables and arrays nest no deeper than this.
 inline constexpr int nesting_max = 24;
 
-// A TOML document as a table. Bad syntax is exit 2, with the line and the column.
+// A TOML document as a table. Bad syntax is an input error that gives the line and the column.
 Draft parse_toml(std::string_view text, const std::shared_ptr<const SettingSource>& source);
 
 // A config file with the overrides of --set. Its paths are relative to `folder`.
@@ -24,11 +26,11 @@ std::string folder_of(const std::string& path);
 // Applies one KEY=VALUE of --set. Paths in the value are relative to `folder`.
 void apply_override(Draft& root, std::string_view assignment, const std::string& folder);
 
-// The parts of a dotted key as --set takes it; none if it is no such key.
+// The parts of a dotted key as --set takes it; none if the key is malformed.
 std::vector<std::string> key_parts(const std::string& key);
 
-// The value at a key, made if it is missing. A mistake is exit 2, in the name of `source`.
-Draft& place_of(Draft& root, const std::vector<std::string>& parts,
-                const std::shared_ptr<const SettingSource>& source);
+// The value at a key, which is added if it is missing. Errors are reported as those of `source`.
+Draft& find_or_add(Draft& root, const std::vector<std::string>& parts,
+                   const std::shared_ptr<const SettingSource>& source);
 
 }  // namespace perdure::engine

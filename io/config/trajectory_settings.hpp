@@ -1,5 +1,7 @@
 #pragma once
 
+// The [trajectory] table of a config.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,7 +15,7 @@ namespace perdure::engine {
 
 struct TrajectorySettings {
   enum class Format { h5md, gsd };
-  std::int64_t every = 0;  // 0 is off
+  std::int64_t every = 0;  // 0 for no trajectory
   Format format = Format::h5md;
   FrameSchedule schedule;
   FrameFields fields;

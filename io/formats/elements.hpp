@@ -1,5 +1,7 @@
 #pragma once
 
+// The symbols and atomic weights of the chemical elements.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,8 +16,8 @@ std::optional<double> atomic_weight(std::string_view symbol);
 // Empty for a number beyond the table.
 std::string_view element_symbol(std::int64_t atomic_number);
 
-// For each of a system's type names: its atomic number, or 0 if it is no element. A single letter such as B
-// counts only if all the names are elements.
+// For each of a system's type names: its atomic number, or 0 if it is not an element. A single letter such as
+// B counts only if all the names are elements.
 std::vector<int> atomic_numbers_of(const std::vector<std::string>& type_names);
 
 }  // namespace perdure::engine

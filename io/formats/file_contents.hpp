@@ -1,5 +1,7 @@
 #pragma once
 
+// What every reader of a system file returns, and every writer takes.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -11,10 +13,10 @@
 
 namespace perdure::engine {
 
-// The fields that a file may have wrong and still serve a run that does not use them.
+// The fields in which an error matters only if the run uses the field.
 enum class OptionalField { masses, velocities, diameters, orientations, charges };
 
-// A system at one step, with all else that its file says. A mass that the file does not give is 0.
+// A system at one step, with everything else that its file says. A mass that the file does not give is 0.
 struct FileContents {
   Configuration system;
   std::int64_t step = 0;
@@ -30,12 +32,12 @@ struct FileContents {
   bool is_rotated = false;
   bool names_elements = false;  // the format takes type names for elements
 
-  // Why a field cannot be used. Such a mass or diameter is 0, and such another field is empty.
+  // The error message of each field that cannot be used. An invalid mass or diameter is left at 0.
   std::map<OptionalField, std::string> flaws;
   std::vector<std::string> unsupported;  // physics that the engine lacks, by its names in `ignore`
-  std::vector<std::string> ignored;      // parts that have no bearing on a run
+  std::vector<std::string> ignored;      // parts of the file that do not affect a run
 
-  // Keeps the first refusal of `read` as the field's flaw.
+  // Runs `read`, and keeps a field's first input error in `flaws` instead of throwing it.
   template <class Read>
   void try_reading(OptionalField field, Read read) {
     try {

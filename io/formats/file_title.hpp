@@ -1,17 +1,19 @@
 #pragma once
 
+// Reads and writes the facts in a file's title line, in the words of LAMMPS:
+// "units = metal, boundary = p p f".
+
 #include <string>
 #include <string_view>
 
 #include "io/formats/file_contents.hpp"
 
-// What a line of free text says of a system, in the words of LAMMPS: "units = metal, boundary = p p f".
 namespace perdure::engine {
 
-// Takes the step, the units, the dimensions and the boundaries, as far as they are there.
+// Reads whichever of the step, the units, the dimensions and the boundaries the title has.
 void read_title(std::string_view title, FileContents& contents);
 
-// ", units = metal, boundary = p p f"
+// The end of a title, such as ", units = metal, boundary = p p f".
 std::string title_ending(const FileContents& contents);
 
 // The name of a unit system as a config has it, or nothing for another word. "lj" is "reduced".

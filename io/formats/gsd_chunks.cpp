@@ -11,16 +11,6 @@
 namespace perdure::engine {
 namespace {
 
-struct Header {
-  std::uint64_t magic, index_offset, index_capacity, names_offset, names_capacity;
-  std::uint32_t schema_version, file_version;
-  std::array<char, 64> application, schema;
-  std::array<char, 80> reserved;
-};
-static_assert(sizeof(Header) == 256);
-
-constexpr std::size_t name_slot = 64;
-
 template <class T>
 T load(const char* bytes) {
   T value;
@@ -37,7 +27,7 @@ template <class T>
 constexpr NumberType number_type{sizeof(T),
                                  [](const char* bytes) { return static_cast<double>(load<T>(bytes)); }};
 
-// From type 1 on; the last is text.
+// By GSD's number for the type, starting at 1. The last is text.
 constexpr std::array number_types{
     number_type<std::uint8_t>,  number_type<std::uint16_t>, number_type<std::uint32_t>,
     number_type<std::uint64_t>, number_type<std::int8_t>,   number_type<std::int16_t>,
@@ -50,8 +40,8 @@ std::string until_zero(std::string_view text) { return std::string(text.substr(0
 std::vector<std::string> split_names(std::string_view text, bool in_slots) {
   std::vector<std::string> names;
   while (!text.empty() && text[0] != '\0' && names.size() <= UINT16_MAX) {
-    names.push_back(until_zero(in_slots ? text.substr(0, name_slot) : text));
-    text.remove_prefix(std::min(text.size(), in_slots ? name_slot : names.back().size() + 1));
+    names.push_back(until_zero(in_slots ? text.substr(0, gsd_name_block_bytes) : text));
+    text.remove_prefix(std::min(text.size(), in_slots ? gsd_name_block_bytes : names.back().size() + 1));
   }
   return names;
 }
@@ -59,9 +49,9 @@ std::vector<std::string> split_names(std::string_view text, bool in_slots) {
 }  // namespace
 
 GsdChunks::GsdChunks(const std::string& path) : file_(path) {
-  static_assert(sizeof(Entry) == 32 && offsetof(Header, application) == application_offset);
-  if (file_.head(magic.size()) != magic) file_.refuse("is not a GSD file: it starts with other bytes");
-  const auto header = load<Header>(bytes(0, 1, sizeof(Header), "the header").data());
+  if (file_.head(gsd_magic.size()) != gsd_magic)
+    file_.refuse("is not a GSD file: it starts with other bytes");
+  const auto header = load<GsdHeader>(bytes(0, 1, sizeof(GsdHeader), "the header").data());
   const std::uint32_t version = header.file_version >> 16;
   if (version > 2 || header.schema_version >> 16 > 2) {
     file_.refuse(fmt::format("has file layer {} and schema {}; up to 2 of each can be read", version,
@@ -71,11 +61,13 @@ GsdChunks::GsdChunks(const std::string& path) : file_(path) {
   if (schema != "hoomd") file_.refuse("has the schema " + in_quotes(schema) + ", not \"hoomd\"");
 
   application_ = until_zero({header.application.data(), header.application.size()});
-  names_ = split_names(bytes(header.names_offset, header.names_capacity, name_slot, "the list of names"),
-                       version < 2);
-  const std::string index = bytes(header.index_offset, header.index_capacity, sizeof(Entry), "the index");
-  for (std::size_t at = 0; at < index.size() && load<Entry>(&index[at]).offset != 0; at += sizeof(Entry)) {
-    const auto entry = load<Entry>(&index[at]);
+  names_ = split_names(
+      bytes(header.names_offset, header.name_blocks, gsd_name_block_bytes, "the list of names"), version < 2);
+  const std::string index =
+      bytes(header.index_offset, header.index_capacity, sizeof(GsdIndexEntry), "the index");
+  for (std::size_t at = 0; at < index.size() && load<GsdIndexEntry>(&index[at]).offset != 0;
+       at += sizeof(GsdIndexEntry)) {
+    const auto entry = load<GsdIndexEntry>(&index[at]);
     if (entry.name >= names_.size() || entry.type < 1 || entry.type > number_types.size() ||
         entry.frame >= INT32_MAX || (!entries_.empty() && entry.frame < entries_.back().frame)) {
       file_.refuse(fmt::format("entry {} of the index is damaged", entries_.size()));
@@ -86,10 +78,11 @@ GsdChunks::GsdChunks(const std::string& path) : file_(path) {
 
 void GsdChunks::select(std::int64_t frame) {
   const auto chunks_of = [&](std::int64_t index) {
-    std::map<std::string, Entry> chunks;
+    std::map<std::string, GsdIndexEntry> chunks;
     const auto wanted = static_cast<std::uint64_t>(index);
-    for (const Entry& entry : std::span(std::ranges::lower_bound(entries_, wanted, {}, &Entry::frame),
-                                        std::ranges::upper_bound(entries_, wanted, {}, &Entry::frame)))
+    for (const GsdIndexEntry& entry :
+         std::span(std::ranges::lower_bound(entries_, wanted, {}, &GsdIndexEntry::frame),
+                   std::ranges::upper_bound(entries_, wanted, {}, &GsdIndexEntry::frame)))
       chunks[names_[entry.name]] = entry;
     return chunks;
   };
@@ -108,44 +101,43 @@ std::string GsdChunks::bytes(std::uint64_t offset, std::uint64_t count, std::uin
   return result;
 }
 
-const GsdChunks::Entry* GsdChunks::take(const std::string& name) {
+const GsdIndexEntry* GsdChunks::take(const std::string& name) {
   used_.push_back(name);
   if (own_.contains(name)) return &own_.at(name);
   return first_.contains(name) ? &first_.at(name) : nullptr;
 }
 
-std::vector<double> GsdChunks::numbers_of(const Entry& entry, const std::string& name, std::size_t rows,
-                                          std::size_t columns) const {
+std::vector<double> GsdChunks::numbers_of(const GsdIndexEntry& entry, const std::string& name,
+                                          std::size_t rows, std::size_t columns) const {
   if (entry.rows != rows || entry.columns != columns) {
     file_.refuse(fmt::format("{} has {} x {} values, where {} x {} are expected", name, entry.rows,
                              entry.columns, rows, columns));
   }
   const NumberType type = number_types[entry.type - 1];
-  const std::string data = bytes(static_cast<std::uint64_t>(entry.offset), rows, columns * type.size, name);
+  const std::string data = bytes(entry.offset, rows, columns * type.size, name);
   std::vector<double> values(rows * columns);
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = type.read(&data[i * type.size]);
-    if (!narrowed(values[i]))
+    if (!checked_single(values[i]))
       file_.refuse(fmt::format("row {} of {} holds {}", i / columns, name, values[i]));
   }
   return values;
 }
 
 std::vector<double> GsdChunks::numbers(const std::string& name, std::size_t rows, std::size_t columns) {
-  const Entry* entry = take(name);
+  const GsdIndexEntry* entry = take(name);
   return entry == nullptr ? std::vector<double>() : numbers_of(*entry, name, rows, columns);
 }
 
 std::vector<std::string> GsdChunks::type_names(const std::string& group) {
   const std::string name = group + "/types";
-  const Entry* entry = take(name);
+  const GsdIndexEntry* entry = take(name);
   if (entry == nullptr) return {};
   const std::size_t most = group == "particles" ? types_max : term_types_max;
   if (entry->rows > most)
     file_.refuse(fmt::format("{} has {} names, and the limit is {}", name, entry->rows, most));
   if (number_types[entry->type - 1].size != 1) file_.refuse(name + " holds numbers, not names");
-  const std::string data =
-      bytes(static_cast<std::uint64_t>(entry->offset), entry->rows, entry->columns, name);
+  const std::string data = bytes(entry->offset, entry->rows, entry->columns, name);
   std::vector<std::string> names;
   for (std::size_t row = 0; row < entry->rows; ++row) {
     names.push_back(until_zero(std::string_view(data).substr(row * entry->columns, entry->columns)));
@@ -156,7 +148,7 @@ std::vector<std::string> GsdChunks::type_names(const std::string& group) {
 
 std::size_t GsdChunks::count(const std::string& group) {
   const std::string name = group + "/N";
-  const auto value_of = [&](const Entry* entry) {
+  const auto value_of = [&](const GsdIndexEntry* entry) {
     return entry == nullptr ? 0 : numbers_of(*entry, name, 1, 1)[0];
   };
   const double count = value_of(take(name));
@@ -172,17 +164,16 @@ std::size_t GsdChunks::count(const std::string& group) {
   return static_cast<std::size_t>(count);
 }
 
-// Not by way of a double, which would round a step above 2^53.
+// This does not go through a double, which would round a step above 2^53.
 std::int64_t GsdChunks::step() {
   constexpr const char* name = "configuration/step";
-  const Entry* entry = take(name);
+  const GsdIndexEntry* entry = take(name);
   if (entry == nullptr || number_types[entry->type - 1].size != sizeof(std::int64_t)) return 0;
-  return load<std::int64_t>(
-      bytes(static_cast<std::uint64_t>(entry->offset), 1, sizeof(std::int64_t), name).data());
+  return load<std::int64_t>(bytes(entry->offset, 1, sizeof(std::int64_t), name).data());
 }
 
 std::vector<std::string> GsdChunks::unused() const {
-  std::map<std::string, Entry> all = own_;
+  std::map<std::string, GsdIndexEntry> all = own_;
   all.insert(first_.begin(), first_.end());
   std::vector<std::string> names;
   for (const auto& [name, entry] : all) {

@@ -32,7 +32,7 @@ Box read_gsd_box(GsdChunks& chunks) {
   return box;
 }
 
-// The rows of a chunk, each turned by `convert`, which gives nothing for one that is wrong.
+// The rows of a chunk, each passed through `convert`, which returns nothing for an invalid row.
 template <class T, class Convert>
 std::vector<T> rows_of(GsdChunks& chunks, const std::string& name, std::size_t rows, std::size_t columns,
                        std::string_view wanted, Convert convert) {
@@ -51,7 +51,7 @@ bool is_index(double value, std::size_t count) {
   return value >= 0 && value < static_cast<double>(count) && value == math::floor(value);
 }
 
-// Where the file has no names, a type goes by its number.
+// Where the file has no names, a type is named by its number.
 std::vector<std::uint32_t> read_types(GsdChunks& chunks, const std::string& group, std::size_t rows,
                                       std::vector<std::string>& names) {
   const std::size_t count = names.empty() ? term_types_max : names.size();
@@ -107,7 +107,7 @@ std::vector<Real> read_sizes(GsdChunks& chunks, FileContents& contents, Optional
   std::vector<Real> sizes(contents.system.size());
   contents.try_reading(field, [&] {
     sizes = rows_of<Real>(chunks, name, sizes.size(), 1, "",
-                          [](const double* row) { return narrowed_size(*row).value_or(0); });
+                          [](const double* row) { return checked_size(*row).value_or(0); });
     if (const auto wrong = std::ranges::find(sizes, 0.F); wrong != sizes.end())
       chunks.file().refuse(
           fmt::format("row {} of {} must be from 1e-30 to 1e30", wrong - sizes.begin(), name));
@@ -122,7 +122,7 @@ void read_optional_fields(GsdChunks& chunks, FileContents& contents) {
   system.diameters = read_sizes(chunks, contents, OptionalField::diameters, "particles/diameter");
   contents.try_reading(OptionalField::charges, [&] {
     system.charges = rows_of<Real>(chunks, "particles/charge", system.size(), 1, "",
-                                   [](const double* row) { return narrowed(*row); });
+                                   [](const double* row) { return checked_single(*row); });
   });
   contents.try_reading(OptionalField::velocities, [&] {
     system.velocities = rows_of<Vec3>(chunks, "particles/velocity", system.size(), 3, "",

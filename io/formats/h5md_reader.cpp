@@ -4,30 +4,17 @@
 
 #include <algorithm>
 
+#include "io/formats/hdf5_handle.hpp"
 #include "io/formats/reader_support.hpp"
 #include "io/formats/readers.hpp"
 
 namespace perdure::engine {
 namespace {
 
-// Closes what HDF5 has opened.
-class H5Object {
- public:
-  explicit H5Object(hid_t id) : id_(id) {}
-  H5Object(const H5Object&) = delete;
-  ~H5Object() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  hid_t operator*() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
 hid_t open_for_reading(const std::string& path) {
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const H5Object access(H5Pcreate(H5P_FILE_ACCESS));
+  const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);  // Lustre and NFS may refuse
   return H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
 }
@@ -86,7 +73,7 @@ class H5mdFrames final : public FrameSource {
   template <class Number>
   std::vector<Number> column(const std::string& name, std::optional<std::size_t> frame = {}) {
     const hid_t dataset = opened(name);
-    const H5Object space(H5Dget_space(dataset));
+    const Hdf5Handle space(H5Dget_space(dataset));
     const int rank = H5Sget_simple_extent_ndims(*space);
     if (rank < 1) refuse_part(name);
     std::vector<hsize_t> start(rank), shape(rank);
@@ -96,7 +83,7 @@ class H5mdFrames final : public FrameSource {
       shape[0] = 1;
       H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr);
     }
-    const H5Object memory(H5Screate_simple(rank, shape.data(), nullptr));
+    const Hdf5Handle memory(H5Screate_simple(rank, shape.data(), nullptr));
     std::vector<Number> values(std::max<hssize_t>(H5Sget_simple_extent_npoints(*memory), 0));
     if (H5Dread(dataset, memory_type<Number>(), *memory, *space, H5P_DEFAULT, values.data()) < 0 ||
         !std::ranges::all_of(values, [](Number x) { return math::is_finite(static_cast<double>(x)); })) {
@@ -122,7 +109,7 @@ class H5mdFrames final : public FrameSource {
 
   // Texts of a fixed or a variable length. `read` takes a type and a buffer.
   template <class Read>
-  std::vector<std::string> texts(const char* name, const H5Object& type, const H5Object& space,
+  std::vector<std::string> texts(const char* name, const Hdf5Handle& type, const Hdf5Handle& space,
                                  Read read) const {
     const hssize_t count = H5Sget_simple_extent_npoints(*space);
     if (count < 1 || H5Tget_class(*type) != H5T_STRING) refuse_part(name);
@@ -145,16 +132,16 @@ class H5mdFrames final : public FrameSource {
   }
 
   std::vector<std::string> attribute(hid_t parent, const char* object, const char* key) const {
-    const H5Object found(H5Aopen_by_name(parent, object, key, H5P_DEFAULT, H5P_DEFAULT));
-    return texts(key, H5Object(H5Aget_type(*found)), H5Object(H5Aget_space(*found)),
+    const Hdf5Handle found(H5Aopen_by_name(parent, object, key, H5P_DEFAULT, H5P_DEFAULT));
+    return texts(key, Hdf5Handle(H5Aget_type(*found)), Hdf5Handle(H5Aget_space(*found)),
                  [&](hid_t type, void* into) { return H5Aread(*found, type, into); });
   }
 
   std::vector<std::string> type_names() const {
     constexpr const char* name = "parameters/type_names";
-    const H5Object found(H5Dopen2(*file_, name, H5P_DEFAULT));
+    const Hdf5Handle found(H5Dopen2(*file_, name, H5P_DEFAULT));
     return texts(
-        name, H5Object(H5Dget_type(*found)), H5Object(H5Dget_space(*found)),
+        name, Hdf5Handle(H5Dget_type(*found)), Hdf5Handle(H5Dget_space(*found)),
         [&](hid_t type, void* into) { return H5Dread(*found, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into); });
   }
 
@@ -202,8 +189,8 @@ class H5mdFrames final : public FrameSource {
   }
 
   std::string name_;
-  H5Object file_, group_;
-  std::map<std::string, H5Object> datasets_;
+  Hdf5Handle file_, group_;
+  std::map<std::string, Hdf5Handle> datasets_;
   std::vector<std::int64_t> steps_, oriented_steps_;
   std::vector<double> times_;
   FileContents constants_;

@@ -65,7 +65,7 @@ void read_count(LineReader& reader, const std::string& keyword, Header& header) 
   const std::int64_t count = reader.integer(reader.words()[0], what, 0);
   for (std::size_t f = 0; f < families.size(); ++f) {
     if (keyword == families[f].count) {
-      check_claim(reader, count, f == 0 ? 5 : f + 3, keyword);
+      check_row_count(reader, count, f == 0 ? 5 : f + 3, keyword);
       header.counts[f] = reader.integer(reader.words()[0], what, f == 0 ? 1 : 0, particles_max);
     } else if (keyword == families[f].types) {
       header.type_counts[f] = reader.integer(reader.words()[0], what, 0, f == 0 ? types_max : term_types_max);
@@ -96,39 +96,39 @@ AtomColumns columns_of(const std::string& style) {
 }
 
 // The style that the config or the comment after "Atoms" names, or nothing. `width` is without image flags.
-std::string stated_style(const LineReader& reader, const StyleClues& clues, std::size_t width) {
-  const std::string hint = lowered(clues.hint.substr(0, clues.hint.find_first_of(" \t/")));
+std::string stated_style(const LineReader& reader, const AtomStyleHints& hints, std::size_t width) {
+  const std::string hint = lowered(hints.hint.substr(0, hints.hint.find_first_of(" \t/")));
   const std::vector<std::string> others{
       "amoeba",   "apip",      "body",   "bpm",  "dielectric", "dipole",   "dpd",  "edpd",
       "electron", "ellipsoid", "hybrid", "line", "mdpd",       "oxdna",    "peri", "rheo",
       "smd",      "sph",       "sphere", "spin", "tdpd",       "template", "tri",  "wavepacket"};
-  if (clues.ignores_other_styles && !clues.configured.empty()) return clues.configured;
-  if (std::ranges::count(others, hint) != 0 && !clues.ignores_other_styles)
+  if (hints.ignores_other_styles && !hints.configured.empty()) return hints.configured;
+  if (std::ranges::count(others, hint) != 0 && !hints.ignores_other_styles)
     reader.refuse("the atom style " + in_quotes(hint) + " cannot be read" + suggestion("", atom_style_names));
-  if (std::ranges::count(atom_style_names, hint) == 0) return clues.configured;
-  if (clues.configured.empty()) return hint;
+  if (std::ranges::count(atom_style_names, hint) == 0) return hints.configured;
+  if (hints.configured.empty()) return hint;
   // A comment that does not fit the rows is evidently the wrong one of the two.
-  if (columns_of(hint).count() == width && columns_of(hint).names() != columns_of(clues.configured).names()) {
+  if (columns_of(hint).count() == width && columns_of(hint).names() != columns_of(hints.configured).names()) {
     reader.refuse(
         fmt::format("the file says \"Atoms # {}\", but system.atom_style is \"{}\"; correct one of them",
-                    hint, clues.configured));
+                    hint, hints.configured));
   }
-  return clues.configured;
+  return hints.configured;
 }
 
 bool has_terms(const Header& header) {
   return std::ranges::any_of(header.counts.begin() + 1, header.counts.end(), [](auto n) { return n > 0; });
 }
 
-// Whether `test` holds for any row of Atoms, at the first of which the reader stands.
+// Whether `test` holds for any row of Atoms, of which the reader is at the first.
 template <class Test>
-bool any_row(LineReader& reader, const StyleClues& clues, Test test) {
-  LineReader scout(clues.path);
-  while (scout.number() + 1 < reader.number() && scout.next()) {
+bool any_row(LineReader& reader, const AtomStyleHints& hints, Test test) {
+  LineReader lookahead(hints.path);
+  while (lookahead.number() + 1 < reader.number() && lookahead.next()) {
   }
-  for (std::int64_t row = 0; row < clues.header.counts[0] && scout.next_with_words(); ++row) {
+  for (std::int64_t row = 0; row < hints.header.counts[0] && lookahead.next_with_words(); ++row) {
     // Reading a row of another width will name the mistake.
-    if (scout.words().size() != reader.words().size() || test(scout.words())) return true;
+    if (lookahead.words().size() != reader.words().size() || test(lookahead.words())) return true;
   }
   return false;
 }
@@ -141,23 +141,23 @@ bool any_row(LineReader& reader, const StyleClues& clues, Test test) {
 }
 
 // Both styles have six columns: id type charge x y z, and id molecule type x y z.
-bool is_molecular(LineReader& reader, const StyleClues& clues) {
-  if (has_terms(clues.header)) return true;
+bool is_molecular(LineReader& reader, const AtomStyleHints& hints) {
+  if (has_terms(hints.header)) return true;
   bool molecular = false;
   const auto settles = [&](const auto& words) {
-    if (!clues.types.find(words[2])) return true;
-    molecular = !clues.types.find(words[1]) || !parse_real(words[2]);
+    if (!hints.types.find(words[2])) return true;
+    molecular = !hints.types.find(words[1]) || !parse_real(words[2]);
     return molecular;
   };
-  if (!any_row(reader, clues, settles))
+  if (!any_row(reader, hints, settles))
     refuse_unnamed_style(reader, "charge", "molecular (id molecule type x y z)");
   return molecular;
 }
 
 // The other styles with seven columns are id type, a size, a density, x y z.
-bool is_surely_full(LineReader& reader, const StyleClues& clues) {
-  return has_terms(clues.header) || any_row(reader, clues, [&](const auto& words) {
-           return !clues.types.find(words[1]) || parse_real(words[3]).value_or(0) <= 0;
+bool is_surely_full(LineReader& reader, const AtomStyleHints& hints) {
+  return has_terms(hints.header) || any_row(reader, hints, [&](const auto& words) {
+           return !hints.types.find(words[1]) || parse_real(words[3]).value_or(0) <= 0;
          });
 }
 
@@ -171,8 +171,8 @@ bool was_just_wrapped(const Cell& cell, Vec3d position, Vec3d flags) {
   const std::array edges{cell.a, cell.b, cell.c};
   for (int axis = 0; axis < 3; ++axis) {
     const Vec3d normal = cross(edges[(axis + 1) % 3], edges[(axis + 2) % 3]);
-    const double share = dot(position - cell.origin, normal) / dot(edges[axis], normal);
-    if (flags[axis] != 0 && !(flags[axis] == 1 && share < 0.25) && !(flags[axis] == -1 && share > 0.75))
+    const double fraction = dot(position - cell.origin, normal) / dot(edges[axis], normal);
+    if (flags[axis] != 0 && !(flags[axis] == 1 && fraction < 0.25) && !(flags[axis] == -1 && fraction > 0.75))
       return false;
   }
   return true;
@@ -180,16 +180,16 @@ bool was_just_wrapped(const Cell& cell, Vec3d position, Vec3d flags) {
 
 // In the other styles of eight columns the last three are the position, which no two atoms share. In those of
 // nine they are a dipole or a spin, which may be written in whole numbers too.
-bool has_image_flags(LineReader& reader, const StyleClues& clues) {
-  if (clues.header.title.find("via write_data") != std::string::npos) return true;  // it always writes them
+bool has_image_flags(LineReader& reader, const AtomStyleHints& hints) {
+  if (hints.header.title.find("via write_data") != std::string::npos) return true;  // it always writes them
   const bool may_be_positions = reader.words().size() == 8;
   std::set<std::array<double, 3>> seen;
   std::int64_t flagged = 0, wrapped = 0;
-  const bool is_shared = any_row(reader, clues, [&](const auto& words) {
+  const bool is_shared = any_row(reader, hints, [&](const auto& words) {
     const Vec3d flags = vector_in(&words[words.size() - 3]);
     if (!(flags == Vec3d{})) {
       ++flagged;
-      if (was_just_wrapped(clues.header.cell, vector_in(&words[words.size() - 6]), flags)) ++wrapped;
+      if (was_just_wrapped(hints.header.cell, vector_in(&words[words.size() - 6]), flags)) ++wrapped;
     }
     return may_be_positions && !seen.insert({flags.x, flags.y, flags.z}).second;
   });
@@ -197,23 +197,23 @@ bool has_image_flags(LineReader& reader, const StyleClues& clues) {
   return is_shared || flagged == 0 || (wrapped == flagged && wrapped >= more_than_chance);
 }
 
-std::string style_from_rows(LineReader& reader, const StyleClues& clues, std::size_t plain) {
+std::string style_from_rows(LineReader& reader, const AtomStyleHints& hints, std::size_t plain) {
   const std::size_t width = reader.words().size();
   if (plain < 5 || plain > 7)
     reader.refuse(fmt::format(
         "a row of Atoms has 5 to 10 columns in the atom styles that can be read, but this has {}", width));
   if (plain == 7) {
-    if (!clues.ignores_other_styles && !is_surely_full(reader, clues))
+    if (!hints.ignores_other_styles && !is_surely_full(reader, hints))
       refuse_unnamed_style(reader, "full", "one that cannot be read, such as sphere");
     return "full";
   }
-  if (plain == 6 && is_molecular(reader, clues)) return "molecular";
+  if (plain == 6 && is_molecular(reader, hints)) return "molecular";
   const char* style = plain == 5 ? "atomic" : "charge";
-  if (clues.ignores_other_styles) return style;
+  if (hints.ignores_other_styles) return style;
   const auto is_no_temperature = [](const auto& words) { return parse_real(words[2]).value_or(0) <= 0; };
-  if (plain == 6 && !any_row(reader, clues, is_no_temperature))
+  if (plain == 6 && !any_row(reader, hints, is_no_temperature))
     refuse_unnamed_style(reader, "charge", "one that cannot be read, such as dpd");
-  if (width > plain && !has_image_flags(reader, clues))
+  if (width > plain && !has_image_flags(reader, hints))
     refuse_unnamed_style(reader, style, "one that cannot be read, such as dipole or sph");
   return style;
 }
@@ -290,11 +290,11 @@ std::string AtomColumns::names() const {
                      images ? " ix iy iz" : "");
 }
 
-AtomColumns find_columns(LineReader& reader, const StyleClues& clues) {
+AtomColumns find_columns(LineReader& reader, const AtomStyleHints& hints) {
   const std::size_t width = reader.words().size();
   const std::size_t plain = width >= 8 ? width - 3 : width;
-  std::string style = stated_style(reader, clues, plain);
-  if (style.empty()) style = style_from_rows(reader, clues, plain);
+  std::string style = stated_style(reader, hints, plain);
+  if (style.empty()) style = style_from_rows(reader, hints, plain);
   AtomColumns columns = columns_of(style);
   if (plain != columns.count()) {
     reader.refuse(fmt::format(

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the header of a LAMMPS data file, and finds the columns of its Atoms section.
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -10,10 +12,9 @@
 
 #include "io/formats/reader_support.hpp"
 
-// What a LAMMPS data file's header says, and how the columns of its Atoms section are found.
 namespace perdure::engine::lammps {
 
-// Atoms are at [0], and terms of n members at [n - 1].
+// The keywords for one kind of item. Atoms are at index 0, and bonded terms of n atoms at n - 1.
 struct Family {
   const char* count;
   const char* types;
@@ -31,7 +32,7 @@ inline constexpr std::array<Family, 4> families{{
 // The words of the reader's line from `first` on, with one space between them.
 std::string phrase(LineReader& reader, std::size_t first = 0);
 
-// Rows hold numbers; a section's name does not.
+// Whether the line is the name of a section. Unlike a row, it holds no number.
 bool at_section(LineReader& reader);
 
 struct Header {
@@ -60,8 +61,8 @@ struct AtomColumns {
   std::string names() const;
 };
 
-// What can tell the atom style.
-struct StyleClues {
+// Everything from which the atom style can be inferred.
+struct AtomStyleHints {
   std::string configured, hint;
   const std::string& path;
   const Header& header;
@@ -69,7 +70,7 @@ struct StyleClues {
   bool ignores_other_styles;
 };
 
-// The reader stands at the first row of Atoms.
-AtomColumns find_columns(LineReader& reader, const StyleClues& clues);
+// The reader must be at the first row of Atoms.
+AtomColumns find_columns(LineReader& reader, const AtomStyleHints& hints);
 
 }  // namespace perdure::engine::lammps

@@ -121,7 +121,7 @@ class DataFile {
     if (!seen_.contains("Atoms")) reader_.refuse("the " + section_ + " section must come after Atoms");
   }
 
-  std::uint32_t place_of(std::string_view word) const {
+  std::uint32_t index_of_atom(std::string_view word) const {
     const std::int64_t id = reader_.integer(word, "an atom's id", 0);
     const std::vector<std::int64_t>& ids = system_.ids;
     const std::int64_t guess = id - ids.front();
@@ -146,14 +146,14 @@ class DataFile {
   }
 
   void read_atoms() {
-    const lammps::StyleClues clues{atom_style_, std::string(reader_.comment()), path_, header_,
-                                   types_[0],   ignores_other_styles_};
+    const lammps::AtomStyleHints hints{atom_style_, std::string(reader_.comment()), path_, header_,
+                                       types_[0],   ignores_other_styles_};
     lammps::AtomColumns columns;
     std::string column_names;
     std::vector<std::int64_t> lines;
     for_rows(header_.counts[0], "atoms", [&](const Words& words) {
       if (lines.empty()) {
-        columns = lammps::find_columns(reader_, clues);
+        columns = lammps::find_columns(reader_, hints);
         column_names = columns.names();
       }
       expect_columns(columns.count(), column_names);
@@ -170,11 +170,11 @@ class DataFile {
     std::vector<bool> given(system_.size());
     for_rows(header_.counts[0], "atoms", [&](const Words& words) {
       expect_columns(4, "id vx vy vz");
-      const std::uint32_t place = place_of(words[0]);
-      if (given[place]) reader_.refuse(fmt::format("atom {} has a velocity already", system_.ids[place]));
-      given[place] = true;
+      const std::uint32_t index = index_of_atom(words[0]);
+      if (given[index]) reader_.refuse(fmt::format("atom {} has a velocity already", system_.ids[index]));
+      given[index] = true;
       contents_.try_reading(OptionalField::velocities,
-                            [&] { system_.velocities[place] = read_velocity(reader_, &words[1]); });
+                            [&] { system_.velocities[index] = read_velocity(reader_, &words[1]); });
     });
   }
 
@@ -217,12 +217,12 @@ class DataFile {
       reader_.integer(words[0], "the row's id");
       terms.types.push_back(types_[f].at(reader_, words[1]));
       for (std::size_t k = 0; k < members; ++k) {
-        const std::uint32_t place = place_of(words[2 + k]);
-        if (std::count(terms.members.end() - static_cast<std::ptrdiff_t>(k), terms.members.end(), place) !=
+        const std::uint32_t index = index_of_atom(words[2 + k]);
+        if (std::count(terms.members.end() - static_cast<std::ptrdiff_t>(k), terms.members.end(), index) !=
             0) {
-          reader_.refuse(fmt::format("atom {} appears twice in this row", system_.ids[place]));
+          reader_.refuse(fmt::format("atom {} appears twice in this row", system_.ids[index]));
         }
-        terms.members.push_back(place);
+        terms.members.push_back(index);
       }
     });
   }

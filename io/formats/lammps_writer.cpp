@@ -35,8 +35,8 @@ class DataWriter {
   }
 
   // LAMMPS's ids start at 1.
-  std::uint64_t id(std::size_t place) const {
-    return static_cast<std::uint64_t>(system_.ids[place]) + id_shift_;
+  std::uint64_t id(std::size_t index) const {
+    return static_cast<std::uint64_t>(system_.ids[index]) + id_shift_;
   }
 
   void write_header() {
@@ -60,7 +60,7 @@ class DataWriter {
     if (numbered || count(f) == 0) return;
     out_.print("\n{}\n\n", families[f].labels);
     int type = 0;
-    for (const std::string& label : as_words(names(f), true)) out_.print("{} {}\n", ++type, label);
+    for (const std::string& label : one_word_names(names(f), true)) out_.print("{} {}\n", ++type, label);
   }
 
   void write_masses() {
@@ -125,7 +125,7 @@ class LammpsExport final : public FrameSink {
   void publish(const DraftCheck& check) override {
     const std::string title = fmt::format("{}, timestep = {}{}, dimension = {}", lammps_export_title,
                                           frame_.step, title_ending(frame_), frame_.system.box.dimensions);
-    say_left_out(path_, DataWriter(path_, frame_.system).write(title, check));
+    warn_left_out(path_, DataWriter(path_, frame_.system).write(title, check));
   }
 
  private:

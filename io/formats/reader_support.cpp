@@ -33,50 +33,7 @@ void rotate(FileContents& contents, Cell& cell) {
 
 }  // namespace
 
-std::string name_problem(std::string_view name) {
-  if (name.empty()) return "a name must not be empty";
-  if (name.size() > 255) return "the name " + in_quotes(name) + " is longer than 255 bytes";
-  if (!is_utf8(name)) return "the name " + in_quotes(name) + " is not UTF-8; save the file as UTF-8";
-  if (printable(name, name.size()) != name) return "the name " + in_quotes(name) + " has a control character";
-  return "";
-}
-
-std::string names_problem(const std::vector<std::string>& names) {
-  for (const std::string& name : names) {
-    if (std::string problem = name_problem(name); !problem.empty()) return problem;
-  }
-  std::vector<std::string> sorted = names;
-  std::ranges::sort(sorted);
-  const auto twin = std::ranges::adjacent_find(sorted);
-  return twin == sorted.end() ? "" : "two types are named " + in_quotes(*twin);
-}
-
-// Within these bounds a volume, and the square of a distance, fit in single precision.
-std::string box_problem(const Box& box) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const double length = box.lengths[axis];
-    if (!(length >= 1e-12 && length <= 1e12)) {
-      return fmt::format("the box's length along {} is {:g}, and must be from 1e-12 to 1e12", "xyz"[axis],
-                         length);
-    }
-    if (!(math::abs(box.origin[axis]) <= 1e9 * length))
-      return "the box lies over 1e9 of its lengths from the origin";
-  }
-  const bool is_sane = math::abs(box.xy) <= 1e3 * box.lengths.x && math::abs(box.xz) <= 1e3 * box.lengths.x &&
-                       math::abs(box.yz) <= 1e3 * box.lengths.y;
-  return is_sane ? "" : "the box is tilted by over 1000 of its lengths";
-}
-
-std::optional<Real> narrowed(double value) {
-  if (!(math::abs(value) <= std::numeric_limits<Real>::max())) return std::nullopt;
-  return static_cast<Real>(value);
-}
-
-std::optional<Real> narrowed_size(double value) {
-  return value >= 1e-30 && value <= 1e30 ? narrowed(value) : std::nullopt;
-}
-
-// One that is a unit to within rounding keeps its bits.
+// A quaternion whose length is 1 to within rounding is returned unchanged.
 std::optional<Quaternion> normalised(Quaternion q) {
   const Vec3d vector = Vec3{q.x, q.y, q.z}.as<double>();
   const double length = math::sqrt(double{q.w} * q.w + dot(vector, vector));
@@ -87,13 +44,13 @@ std::optional<Quaternion> normalised(Quaternion q) {
 }
 
 Real read_single(const LineReader& reader, std::string_view word, std::string_view what) {
-  const auto value = narrowed(reader.real(word, what));
+  const auto value = checked_single(reader.real(word, what));
   if (!value) reader.refuse(fmt::format("{} is too large: {}", what, in_quotes(word)));
   return *value;
 }
 
 Real read_size(const LineReader& reader, std::string_view word, std::string_view what) {
-  const auto value = narrowed_size(reader.real(word, what));
+  const auto value = checked_size(reader.real(word, what));
   if (!value) reader.refuse(fmt::format("{} must be from 1e-30 to 1e30, but is {}", what, in_quotes(word)));
   return *value;
 }
@@ -121,7 +78,8 @@ Vector3<std::int32_t> read_image(const LineReader& reader, const std::string_vie
   return image;
 }
 
-void check_claim(const LineReader& reader, std::int64_t rows, std::size_t words_each, std::string_view what) {
+void check_row_count(const LineReader& reader, std::int64_t rows, std::size_t words_each,
+                     std::string_view what) {
   if (static_cast<std::uint64_t>(rows) > reader.bytes_max() / (2 * words_each)) {
     reader.refuse(fmt::format("the file is too small to hold {} {}", rows, what));
   }
@@ -134,10 +92,10 @@ void sort_by_id(FileContents& contents, const LineReader& reader, const std::vec
   std::vector<std::uint32_t> order(ids.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return ids[i]; });
-  const auto twin = std::ranges::adjacent_find(order, {}, [&](std::uint32_t i) { return ids[i]; });
-  if (twin != order.end()) {
-    reader.refuse_at(lines[twin[1]],
-                     fmt::format("the id {} is used on line {} too", ids[twin[0]], lines[twin[0]]));
+  const auto duplicate = std::ranges::adjacent_find(order, {}, [&](std::uint32_t i) { return ids[i]; });
+  if (duplicate != order.end()) {
+    reader.refuse_at(lines[duplicate[1]],
+                     fmt::format("the id {} is used on line {} too", ids[duplicate[0]], lines[duplicate[0]]));
   }
   const auto reorder_all = [&](auto&... arrays) { (reorder(arrays, order), ...); };
   reorder_all(system.ids, system.types, system.masses, system.positions, system.images, system.velocities,
@@ -171,16 +129,16 @@ void set_cell(FileContents& contents, Cell cell, const std::string& file) {
   system.box.yz = cell.c.y;
 }
 
-std::pair<double, double> extent_in_edges(const Configuration& system, int axis) {
-  const auto share = [&](Vec3d position) {
+std::pair<double, double> fractional_extent(const Configuration& system, int axis) {
+  const auto fraction = [&](Vec3d position) {
     return system.box.to_fractions(position - system.box.origin)[axis];
   };
-  const auto [low, high] = std::ranges::minmax(system.positions, {}, share);
-  return {share(low), share(high)};
+  const auto [low, high] = std::ranges::minmax(system.positions, {}, fraction);
+  return {fraction(low), fraction(high)};
 }
 
 void centre_box(Configuration& system, int axis) {
-  const auto [low, high] = extent_in_edges(system, axis);
+  const auto [low, high] = fractional_extent(system, axis);
   Vec3d shift;
   shift[axis] = (low + high - 1) / 2;
   system.box.origin += system.box.to_cartesian(shift);

@@ -1,29 +1,26 @@
 #pragma once
 
+// The readers of LAMMPS, XYZ, GSD and H5MD files. Each refuses a malformed file as an input error.
+// The checks that depend on the config are in io/input.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "io/config/file_format.hpp"
 #include "io/formats/file_contents.hpp"
 
-// Each reader refuses a wrong file with exit 2. What depends on the run is left to build_system.
 namespace perdure::engine {
-
-enum class FileFormat { lammps, gsd, xyz, checkpoint, h5md };
-inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint", "h5md"};
 
 // By the name's ending alone.
 std::optional<FileFormat> format_of_name(std::string name);
 // By the first bytes, then the name's ending, then the first line.
 FileFormat detect_format(const std::string& path);
 
-inline const std::vector<std::string> atom_style_names{"atomic", "charge",    "bond",
-                                                       "angle",  "molecular", "full"};
-
-// `atom_style` is one of atom_style_names, or empty to go by the file. With `ignores_other_styles`, the first
-// style that fits is taken, whatever else the file could be or says that it is.
+// `atom_style` is one of atom_style_names, or empty to infer it from the file. With `ignores_other_styles`,
+// the first style that fits the rows is taken, even if the file is ambiguous or names another.
 FileContents read_lammps_data(const std::string& path, const std::string& atom_style = "",
                               bool ignores_other_styles = false);
 

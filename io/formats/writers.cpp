@@ -21,7 +21,7 @@ void TextOutput::publish(const DraftCheck& check) {
   draft_.publish();
 }
 
-std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps) {
+std::vector<std::string> one_word_names(const std::vector<std::string>& names, bool for_lammps) {
   std::set<std::string> taken(names.begin(), names.end());
   std::vector<std::string> words;
   std::vector<std::string_view> parts;
@@ -41,7 +41,7 @@ std::vector<std::string> as_words(const std::vector<std::string>& names, bool fo
   return words;
 }
 
-void say_left_out(const files::Path& path, const std::vector<std::string>& parts) {
+void warn_left_out(const files::Path& path, const std::vector<std::string>& parts) {
   if (!parts.empty()) warn(printable(path.string()) + ": left out: " + comma_list(parts));
 }
 

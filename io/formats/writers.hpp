@@ -1,5 +1,8 @@
 #pragma once
 
+// The writers behind `perdure export`. They write numbers with enough digits to read back the same bits, and
+// warn of what their format cannot hold. A file appears whole or not at all.
+
 #include <fmt/core.h>
 #include <functional>
 
@@ -9,13 +12,12 @@
 #include "io/formats/readers.hpp"
 #include "runtime/os/files.hpp"
 
-// Numbers are written with the digits that read back to the same bits. A file appears whole or not at all.
-// Each writer warns of what its format cannot hold.
 namespace perdure::engine {
 
-// Is shown the finished draft before that takes the file's place, and may refuse it by throwing.
+// Called with the finished temporary file before it replaces the target. It may refuse the file by throwing.
 using DraftCheck = std::function<void(const files::Path& draft)>;
 
+// An export in progress. The file appears when publish() is called.
 class FrameSink {
  public:
   virtual ~FrameSink() = default;
@@ -31,7 +33,7 @@ std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path);
 inline constexpr std::string_view lammps_export_title = "LAMMPS data file from Perdure";
 inline constexpr std::string_view gsd_export_title = "perdure export";
 
-// A long text on its way to a file.
+// Writes formatted text to a temporary file, a block at a time.
 class TextOutput {
  public:
   explicit TextOutput(const files::Path& path)
@@ -61,9 +63,9 @@ class TextOutput {
 };
 
 // Distinct names that are one word each, and need no quotes. With `for_lammps` none starts like a number.
-std::vector<std::string> as_words(const std::vector<std::string>& names, bool for_lammps);
+std::vector<std::string> one_word_names(const std::vector<std::string>& names, bool for_lammps);
 
-void say_left_out(const files::Path& path, const std::vector<std::string>& parts);
+void warn_left_out(const files::Path& path, const std::vector<std::string>& parts);
 
 // The box as files hold it: a flat one is centred on z = 0.
 Box with_thickness(Box box);

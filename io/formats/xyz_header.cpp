@@ -30,7 +30,7 @@ std::string_view take_token(std::string_view& rest, std::string_view stops) {
   return token;
 }
 
-// By lower-case key. Words without a value are comment.
+// The values of a comment line, by lower-case key. Words without a value are skipped.
 std::map<std::string, std::string> key_values(std::string_view rest) {
   std::map<std::string, std::string> values;
   for (rest = trimmed(rest); !rest.empty();) {
@@ -102,7 +102,7 @@ const std::vector<Property> properties{
     {&XyzHeader::orientation, 4, {"orientation"}},
 };
 
-// name:type:width, again and again.
+// Properties is a series of name:type:width.
 void read_columns(const LineReader& reader, std::string text, XyzHeader& header) {
   std::ranges::replace(text, ':', ' ');
   std::vector<std::string_view> fields;

@@ -12,12 +12,12 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-// The reader stands at a frame's first line; it is left at the second.
+// The reader must be at a frame's first line, and is left at the second.
 std::int64_t read_count(LineReader& reader) {
   if (reader.words().size() != 1) {
     reader.refuse("expected the number of atoms that starts a frame, found " + in_quotes(reader.line()));
   }
-  check_claim(reader, reader.integer(reader.words()[0], "the number of atoms", 0), 3, "atoms");
+  check_row_count(reader, reader.integer(reader.words()[0], "the number of atoms", 0), 3, "atoms");
   const std::int64_t count = reader.integer(reader.words()[0], "the number of atoms", 0, particles_max);
   if (!reader.next()) reader.refuse("the file ends before the frame's comment line");
   return count;
@@ -28,7 +28,7 @@ void next_row(LineReader& reader, std::int64_t row, std::int64_t count) {
     reader.refuse(fmt::format("the file ends after {} of the frame's {} atoms", row, count));
 }
 
-// Passes over up to `most` frames, and returns how many there were.
+// Skips up to `most` frames, and returns how many there were.
 std::int64_t skip_frames(LineReader& reader, std::int64_t most) {
   std::int64_t frames = 0;
   for (; frames < most && reader.next_with_words(); ++frames) {
@@ -174,14 +174,14 @@ class XyzFrame {
       append(OptionalField::orientations, system_.orientations, [&] { return read_orientation(words); });
   }
 
-  // By name, so that the order of the rows does not matter.
+  // Types are sorted by name, so that the order of the rows does not matter.
   void sort_types() {
-    std::vector<std::uint32_t> rank(types_.size());
+    std::vector<std::uint32_t> sorted_index(types_.size());
     for (const auto& [name, type] : types_) {
-      rank[type] = static_cast<std::uint32_t>(system_.type_names.size());
+      sorted_index[type] = static_cast<std::uint32_t>(system_.type_names.size());
       system_.type_names.push_back(name);
     }
-    for (std::uint32_t& type : system_.types) type = rank[type];
+    for (std::uint32_t& type : system_.types) type = sorted_index[type];
   }
 
   // `velo` is in the system's own units, but in Angstrom/fs from QUIP, as is GPUMD's `vel`. Other names have
@@ -220,10 +220,10 @@ bool xyz_has_several_frames(const std::string& path) {
 }
 
 FileContents read_xyz(const std::string& path, const XyzOptions& options) {
-  // Counting stops at the wanted frame, so that a torn one after it does no harm.
-  LineReader scout(path);
-  const std::int64_t frames = skip_frames(scout, options.frame < 0 ? INT64_MAX : options.frame + 1);
-  const std::int64_t index = frame_index(options.frame, frames, scout.name());
+  // Counting stops at the wanted frame, so that an incomplete one after it does no harm.
+  LineReader lookahead(path);
+  const std::int64_t frames = skip_frames(lookahead, options.frame < 0 ? INT64_MAX : options.frame + 1);
+  const std::int64_t index = frame_index(options.frame, frames, lookahead.name());
   LineReader reader(path);
   skip_frames(reader, index);
   reader.next_with_words();

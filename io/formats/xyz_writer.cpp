@@ -39,13 +39,13 @@ class XyzWriter final : public FrameSink {
 
   void publish(const DraftCheck& check) override {
     out_.publish(check);
-    say_left_out(path_, {left_out_.begin(), left_out_.end()});
+    warn_left_out(path_, {left_out_.begin(), left_out_.end()});
   }
 
  private:
   void take_names(const std::vector<std::string>& names) {
     type_names_ = names;
-    words_ = as_words(names, false);
+    words_ = one_word_names(names, false);
     atomic_numbers_ = atomic_numbers_of(words_);
   }
 

@@ -10,7 +10,7 @@
 namespace perdure::engine {
 namespace {
 
-// `field` is "/<kind>/state/<name>". The integrator may have had another place in the parent's list.
+// `field` is "/<kind>/state/<name>". The integrator may have had another index in the parent's list.
 const Array* parents_state(const Snapshot& parent, const std::string& name, const std::string& field,
                            const Setting& integrator) {
   if (const Array* same = parent.find(name)) return same;
@@ -28,13 +28,13 @@ const Array* parents_state(const Snapshot& parent, const std::string& name, cons
   return found;
 }
 
-void inherit_state(Snapshot& state, const Snapshot& parent, const Setting& integrator, std::size_t place,
+void inherit_state(Snapshot& state, const Snapshot& parent, const Setting& integrator, std::size_t index,
                    std::size_t particles) {
   const KernelType& type = find_integrator(integrator);
   if (type.source_hash.empty()) return;  // the built-in thermostats start afresh
   for (const StateField& declared : type.integrator.state) {
     const std::string field = fmt::format("/{}/state/{}", type.name, declared.name);
-    const std::string name = fmt::format("integrators/{}{}", place, field);
+    const std::string name = fmt::format("integrators/{}{}", index, field);
     if (declared.kind != StateField::Kind::per_particle || state.find(name) != nullptr) continue;
     const Array* saved = parents_state(parent, name, field, integrator);
     if (saved == nullptr || saved->rows != particles) continue;
@@ -53,8 +53,8 @@ FileContents read_branch_point(const Config& config, const Setting& file) {
   }
   Configuration& system = contents.system;
   for (const StageSpec& stage : config.model.stages) {
-    for (std::size_t place = 0; place < stage.integrators.size(); ++place)
-      inherit_state(system.particle_state, checkpoint.snapshot, stage.integrators[place], place,
+    for (std::size_t index = 0; index < stage.integrators.size(); ++index)
+      inherit_state(system.particle_state, checkpoint.snapshot, stage.integrators[index], index,
                     system.size());
   }
   if (contents.step == 0 || contents.step != config.model.start_step) system.noise_salt = new_salt(contents);

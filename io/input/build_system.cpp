@@ -92,8 +92,9 @@ bool gives_every_charge(const SystemSpec& spec, const Configuration& system) {
          std::ssize(system.type_names);
 }
 
-// Before any mass is looked for elsewhere, so that a wrong one is not taken for a missing one.
-void settle_flaws(FileContents& contents, const Config& config, const SystemSpec& spec) {
+// Refuses the flaws in fields that the run uses. This comes before masses are looked for elsewhere, so that
+// a wrong mass is not taken for a missing one.
+void check_flawed_fields(FileContents& contents, const Config& config, const SystemSpec& spec) {
   Configuration& system = contents.system;
   const auto lacks_some = [](const std::vector<Real>& sizes) { return std::ranges::count(sizes, 0.F) != 0; };
   for (const auto& [field, why] : contents.flaws) {
@@ -131,18 +132,18 @@ Configuration build_system(const Config& config) {
   FileContents contents =
       std::holds_alternative<FileSpec>(spec.source)
           ? read_system_file(config, spec)
-          : FileContents{.system = blaming(config.system, [&] { return built(spec, model.seed); })};
+          : FileContents{.system = report_errors_at(config.system, [&] { return built(spec, model.seed); })};
   Configuration& system = contents.system;
   set_type_values(system, spec.types);
-  settle_flaws(contents, config, spec);
+  check_flawed_fields(contents, config, spec);
   find_masses(contents, config, spec);
   require_masses(system, config);
   if (spec.temperature) {
     // A branch that goes on with its parent's noise must still not draw its parent's first velocities.
     const bool follows_a_run = contents.step != 0 || system.noise_salt != 0;
     const std::uint64_t seed = follows_a_run ? model.seed ^ new_salt(contents) : model.seed;
-    blaming(config.system.at("temperature"),
-            [&] { draw_velocities(system, *spec.temperature, model.units, seed); });
+    report_errors_at(config.system.at("temperature"),
+                     [&] { draw_velocities(system, *spec.temperature, model.units, seed); });
   }
   return std::move(system);
 }

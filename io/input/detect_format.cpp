@@ -1,4 +1,4 @@
-#include "io/formats/gsd_chunks.hpp"
+#include "io/formats/gsd_layout.hpp"
 #include "io/formats/readers.hpp"
 #include "io/storage/seal.hpp"
 #include "io/text/line_reader.hpp"
@@ -16,7 +16,7 @@ std::optional<FileFormat> format_of_name(std::string name) {
 
 FileFormat detect_format(const std::string& path) {
   const std::string start = InputFile(path).head(seal_bytes + 8);
-  if (start.starts_with(GsdChunks::magic)) return FileFormat::gsd;
+  if (start.starts_with(gsd_magic)) return FileFormat::gsd;
   if (start.starts_with("perdure checkpoint\n")) return FileFormat::checkpoint;
   // A checkpoint needs its seal, so HDF5 without one can only be a copy of a trajectory.
   constexpr std::string_view hdf5 = "\x89HDF\r\n\x1A\n";

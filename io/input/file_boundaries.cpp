@@ -42,10 +42,10 @@ void flatten(Configuration& system, const Setting& cause) {
   for (auto& image : system.images) image.z = 0;
 }
 
-// Along an axis that is not periodic, ASE's cell has a length but no place.
+// Along an axis that is not periodic, ASE's cell has a length but no origin.
 void enclose_particles(Configuration& system, const Setting& file) {
   for (int axis = 0; axis < system.box.dimensions; ++axis) {
-    const auto [low, high] = extent_in_edges(system, axis);
+    const auto [low, high] = fractional_extent(system, axis);
     if (system.box.periodic[axis] != 0 || (low >= 0 && high <= 1)) continue;
     if (high - low > 1) {
       file.refuse(

@@ -23,7 +23,7 @@ void multiply(std::vector<Vec3>& velocities, double factor, FileContents& conten
     contents.flaws.emplace(OptionalField::velocities, "a velocity is too large");
 }
 
-// To the digits that a text file is likely to have.
+// Whether the velocities agree to the digits that a text file is likely to have.
 bool agree(const std::vector<Vec3>& first, const std::vector<Vec3>& second) {
   double difference = 0;
   double size = 0;
@@ -39,12 +39,12 @@ bool agree(const std::vector<Vec3>& first, const std::vector<Vec3>& second) {
 void convert_units(FileContents& contents, const Config& config, const SystemSpec& spec) {
   const auto& file = std::get<FileSpec>(spec.source);
   const std::string_view units = config.model.units.name;
-  const bool goes_by_file = !spec.ignores("units");
-  if (goes_by_file) check_stated_units(contents.units, units, file.file);
+  const bool uses_file_units = !spec.ignores("units");
+  if (uses_file_units) check_stated_units(contents.units, units, file.file);
 
   std::vector<Vec3>& velocities = contents.system.velocities;
   std::vector<Vec3>& from_momenta = contents.ase_velocities;
-  const auto doubt = [&](const char* why) {
+  const auto mark_unit_unclear = [&](const char* why) {
     contents.flaws.emplace(OptionalField::velocities,
                            fmt::format("{}: {}", printable(file.file.path()), why));
   };
@@ -52,11 +52,11 @@ void convert_units(FileContents& contents, const Config& config, const SystemSpe
     const double wanted = time_unit_of(units);
     const double stated =
         contents.time_unit.value_or(is_real_or_metal(contents.units) ? time_unit_of(contents.units) : wanted);
-    multiply(velocities, wanted / file.time_unit.value_or(goes_by_file ? stated : wanted), contents);
+    multiply(velocities, wanted / file.time_unit.value_or(uses_file_units ? stated : wanted), contents);
     multiply(from_momenta, wanted / ase_time_unit(), contents);
     const bool moves = std::ranges::any_of(velocities, [](Vec3 velocity) { return velocity != Vec3{}; });
-    if (contents.is_time_unit_unknown && goes_by_file && !file.time_unit && moves && from_momenta.empty())
-      doubt(
+    if (contents.is_time_unit_unknown && uses_file_units && !file.time_unit && moves && from_momenta.empty())
+      mark_unit_unclear(
           R"(its velocities have no known unit; set system.velocity_unit to "Angstrom/fs", "Angstrom/ps" or "ase")");
   } else if (file.time_unit && file.time_unit != ase_time_unit()) {
     config.system.at("velocity_unit").refuse(R"(needs units = "real" or "metal")");
@@ -64,11 +64,11 @@ void convert_units(FileContents& contents, const Config& config, const SystemSpe
 
   if (from_momenta.empty()) return;
   if (velocities.empty() || file.time_unit == ase_time_unit() ||
-      (contents.is_time_unit_unknown && goes_by_file && !file.time_unit)) {
+      (contents.is_time_unit_unknown && uses_file_units && !file.time_unit)) {
     velocities = std::move(from_momenta);
-  } else if (goes_by_file && !file.time_unit && !agree(velocities, from_momenta)) {
+  } else if (uses_file_units && !file.time_unit && !agree(velocities, from_momenta)) {
     // ASE passes the other column through unchanged when it moves the atoms, and OVITO the momenta.
-    doubt(
+    mark_unit_unclear(
         R"(its velocities and its momenta disagree; set system.velocity_unit = "ase" to take the momenta, or remove them)");
   }
 }

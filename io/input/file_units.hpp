@@ -1,12 +1,15 @@
 #pragma once
 
+// Converts a system that is read from a file to the config's units.
+
 #include "io/config/config.hpp"
 #include "io/config/system_spec.hpp"
+#include "io/formats/file_contents.hpp"
 
 namespace perdure::engine {
 
-// Puts a file's velocities in the config's units. Exit 2 if the file states units that cannot be converted.
-// Velocities whose unit is in doubt get a flaw.
+// Only velocities need converting. Units that cannot be converted are an input error, and velocities whose
+// unit is unclear are listed in FileContents::flaws.
 void convert_units(FileContents& contents, const Config& config, const SystemSpec& spec);
 
 }  // namespace perdure::engine

@@ -80,8 +80,9 @@ std::unique_ptr<FrameSource> open_frames(const files::Path& path, FileFormat for
   if (path.filename() == (is_gsd ? gsd_file_name : h5md_file_name))
     checkpoint = newest_intact_checkpoint(directory);
   const bool is_the_runs =
-      checkpoint && (is_gsd ? check_gsd_trajectory(path, checkpoint->marks, Depth::all_frames)
-                            : check_h5md_trajectory(directory, checkpoint->marks, Depth::all_frames)) > 0;
+      checkpoint &&
+      (is_gsd ? check_gsd_trajectory(path, checkpoint->marks, CheckDepth::all_frames)
+              : check_h5md_trajectory(directory, checkpoint->marks, CheckDepth::all_frames)) > 0;
   auto frames = is_gsd ? open_gsd_frames(path) : open_h5md_frames(path);
   if (!is_the_runs) return frames;
   return std::make_unique<RunFrames>(std::move(frames), contents_of(*checkpoint));

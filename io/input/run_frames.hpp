@@ -1,9 +1,10 @@
 #pragma once
 
+// Reads the checkpoints and trajectories of a run as input, for a new run or an export.
+
 #include "io/formats/readers.hpp"
 #include "io/storage/checkpoint.hpp"
 
-// The checkpoints and trajectories of a run, as input.
 namespace perdure::engine {
 
 FileContents contents_of(const Checkpoint& checkpoint);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/formats/reader_support.hpp"
+#include "io/formats/readers.hpp"
 #include "io/input/branch.hpp"
 #include "io/input/file_boundaries.hpp"
 #include "io/input/file_units.hpp"
@@ -13,7 +14,7 @@ namespace perdure::engine {
 namespace {
 
 FileFormat checked_format(const Setting& table, const FileSpec& spec) {
-  blaming(spec.file, [&] { return InputFile(spec.file.path()).size(); });
+  report_errors_at(spec.file, [&] { return InputFile(spec.file.path()).size(); });
   const FileFormat format = spec.format ? *spec.format : detect_format(spec.file.path());
   const auto only_if = [&](const char* key, bool applies) {
     if (const auto entry = table.find(key); entry && !applies) {
@@ -35,7 +36,7 @@ FileContents read_frame(const SystemSpec& system, FileFormat format) {
       : format == FileFormat::xyz
           ? read_xyz(path, {spec.frame, spec.dimensions == 2, spec.box, system.ignores("lattice")})
           : open_frames(path, format)->read(spec.frame);
-  if (contents.step != 0) contents.system.noise_salt = new_salt(contents);  // a run has led here
+  if (contents.step != 0) contents.system.noise_salt = new_salt(contents);  // the frame comes from a run
   return contents;
 }
 
@@ -64,7 +65,7 @@ void check_unsupported(const FileContents& contents, const SystemSpec& spec, con
                   comma_list(missed)));
 }
 
-// An external force has a direction or a place, which was chosen for the file's axes.
+// An external force has a direction or a position, which was chosen for the file's axes.
 void check_rotation(const Config& config, const Setting& file) {
   constexpr const char* rotated =
       "rotated, so that the cell's first edge lies along x and its second in the xy plane";
@@ -78,7 +79,7 @@ void check_rotation(const Config& config, const Setting& file) {
   warn(fmt::format("{}: {}", printable(file.path()), rotated));
 }
 
-// Here, so that the message names the file, and before whole numbers of boxes are taken from the positions.
+// This is checked here so that the message names the file, and before the positions are wrapped into the box.
 void check_geometry(const Configuration& system, const Setting& cause) {
   if (const auto problem = box_problem(system.box); !problem.empty()) cause.refuse(problem);
   for (std::size_t i = 0; i < system.size(); ++i) {
@@ -92,9 +93,9 @@ void replicate(Configuration& system, const Config& config, const Setting& setti
   const auto copies = read_counts(setting, system.box.dimensions);
   if (copies == Vector3<std::int32_t>{1, 1, 1}) return;
   const std::size_t cell_size = system.size();
-  system = blaming(setting, [&] { return replicated(system, copies); });
+  system = report_errors_at(setting, [&] { return replicated(system, copies); });
   check_geometry(system, setting);
-  // Not from the seed, or replicas that differ by this alone would pass for independent ones.
+  // This does not use the seed, or replicas that differ in nothing else would look independent.
   if (will_run(config)) perturb_copies(system, cell_size, system.noise_salt);
 }
 

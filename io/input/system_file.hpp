@@ -1,13 +1,16 @@
 #pragma once
 
+// Reads the system that the `file` of [system] names.
+
 #include "io/config/config.hpp"
 #include "io/config/system_spec.hpp"
+#include "io/formats/file_contents.hpp"
 
 namespace perdure::engine {
 
-// Gives a mistake that `work` finds the place of the setting that caused it.
+// Runs `work`, and reports any input error from it at the file, line and key of `cause`.
 template <class Work>
-auto blaming(const Setting& cause, Work work) {
+auto report_errors_at(const Setting& cause, Work work) {
   try {
     return work();
   } catch (const Failure& failure) {
@@ -16,11 +19,11 @@ auto blaming(const Setting& cause, Work work) {
   }
 }
 
-// Otherwise only energies are asked for, and these need no masses, velocities or dimensions.
+// False if only energies are wanted. These need no masses, velocities or dimensions.
 inline bool will_run(const Config& config) { return !config.model.stages.empty() && !config.model.is_trial; }
 
-// The system's file, in the config's units and with its boundaries and copies. Masses and diameters may
-// still be 0.
+// The system's file, in the config's units and with its boundaries set, and replicated. Masses and diameters
+// may still be 0.
 FileContents read_system_file(const Config& config, const SystemSpec& spec);
 
 }  // namespace perdure::engine

@@ -54,29 +54,29 @@ void check_element(const Configuration& system, std::uint32_t type, const eam::T
                    bool is_named_as_element, bool has_mass_in_config) {
   const std::string& name = system.type_names[type];
   const std::string element_name = element.name().empty() ? "its element" : printable(element.name());
-  const std::string say_element =
+  const std::string element_advice =
       fmt::format("{}.element = {}", child_key(element.force.key() + ".params", name),
                   element.name().empty() ? "\"...\"" : in_quotes(element.name()));
-  const std::string say_mass = child_key("system.types", name) + ".mass";
-  const bool is_meant = element.is_stated || name == element.name();
+  const std::string mass_key = child_key("system.types", name) + ".mass";
+  const bool is_chosen_element = element.is_stated || name == element.name();
   const auto refuse = [&](const std::string& why) { element.file_setting.refuse(why); };
-  if (!is_meant && is_named_as_element && !element.name().empty())
+  if (!is_chosen_element && is_named_as_element && !element.name().empty())
     refuse(fmt::format("it holds {} and no {}; to treat that type so all the same, set {}", element_name,
-                       name, say_element));
-  if (is_meant && has_mass_in_config) return;
+                       name, element_advice));
+  if (is_chosen_element && has_mass_in_config) return;
   for (std::size_t i = 0; i < system.size(); ++i) {
     const double mass = system.masses[i];
     if (system.types[i] != type) continue;
-    if (mass == 0 && !is_meant && !element.has_own_file && atomic_weight(element.name()) &&
+    if (mass == 0 && !is_chosen_element && !element.has_own_file && atomic_weight(element.name()) &&
         system.type_names.size() > 1) {
       refuse(fmt::format("it holds only {}, and the system has several types; if {} is that, set {}",
-                         element_name, in_quotes(name), say_element));
+                         element_name, in_quotes(name), element_advice));
     }
     if (mass != 0 && mass_of(element) != 0 && !is_same_mass(mass, mass_of(element))) {
       refuse(fmt::format(
           "it gives {} the mass {:g}, but the type {} has {:g}; if that type is {}, set {}{}{}", element_name,
-          mass_of(element), in_quotes(name), mass, element_name, is_meant ? "" : say_element,
-          is_meant || has_mass_in_config ? "" : " and ", has_mass_in_config ? "" : say_mass));
+          mass_of(element), in_quotes(name), mass, element_name, is_chosen_element ? "" : element_advice,
+          is_chosen_element || has_mass_in_config ? "" : " and ", has_mass_in_config ? "" : mass_key));
     }
   }
 }

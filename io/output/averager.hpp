@@ -17,17 +17,17 @@ struct AveragedStage {
   std::int64_t after_step = 0, last_step = 0;
 };
 
-// Keeps a run's averages.csv up with its thermo log. It reads the log as any reader would, each row once, so
-// the file depends on the rows alone and a checkpoint need hold nothing for it.
+// Keeps a run's averages.csv up to date with its thermo log. It reads each row once, from the log's file, so
+// the averages depend on the rows alone and need no state in a checkpoint.
 class Averager {
  public:
   // `columns` are the log's, which begin with the step and the time.
   Averager(files::Path directory, std::vector<std::string> columns, std::vector<AveragedStage> stages);
 
-  // Takes in the log's first `rows` rows, which must be sound. Publishes the file, and returns true, unless
-  // it is as it should be.
+  // Averages the log's first `rows` rows, which must be intact. If that changes averages.csv, it writes the
+  // file and returns true.
   bool update(std::uint64_t rows);
-  std::string text_for(std::uint64_t rows);  // the same, but writes nothing; `rows` may only grow
+  std::string text_for(std::uint64_t rows);  // the text of that file; `rows` may only grow
 
  private:
   void read_rows(std::uint64_t rows);

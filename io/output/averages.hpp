@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes and reads averages.csv, which has the mean and error of each thermo column in each stage.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,7 +18,7 @@ struct Average {
   std::string name;      // the stage's, which may be empty
   std::string quantity;  // the column's
   double mean = 0;       // NaN if a sample was not finite
-  // NaN if the samples say nothing of it. Unless `converged` it is only a cautious guess: show that with it.
+  // NaN if it cannot be estimated. Unless `converged` it is only a cautious guess, and must be shown as one.
   double standard_error = 0;
   std::int64_t samples = 0;
   bool converged = false;
@@ -24,8 +26,8 @@ struct Average {
 
 std::string averages_csv(const std::vector<Average>& averages);
 
-// By stage, then in the order of the log's columns. Empty if the run has no such file; exit 2 if it is
-// malformed.
+// By stage, then in the order of the log's columns. Empty if the run has no such file. A malformed file is
+// an input error.
 std::vector<Average> read_averages(const files::Path& run_directory);
 
 }  // namespace perdure::engine

@@ -5,7 +5,7 @@
 namespace perdure::engine {
 
 BackgroundWriter::BackgroundWriter(std::function<void()> task)
-    : task_(std::move(task)), thread_([this] { serve(); }) {}
+    : task_(std::move(task)), thread_([this] { run(); }) {}
 
 BackgroundWriter::~BackgroundWriter() {
   {
@@ -36,7 +36,7 @@ void BackgroundWriter::check() const {
   if (failed_) std::rethrow_exception(failure_);
 }
 
-void BackgroundWriter::serve() {
+void BackgroundWriter::run() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return busy_ || ending_; });

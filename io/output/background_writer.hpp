@@ -9,8 +9,8 @@
 
 namespace perdure::engine {
 
-// A thread that does one fixed task whenever it is told to. Telling it and waiting for it allocate nothing.
-// Once the task has thrown, it is not run again, and each call here throws what it threw.
+// A thread that runs one fixed task each time start() is called. Starting and waiting allocate no memory.
+// Once the task has thrown, it is not run again, and every later call rethrows its exception.
 class BackgroundWriter {
  public:
   explicit BackgroundWriter(std::function<void()> task);
@@ -21,7 +21,7 @@ class BackgroundWriter {
   void check() const;
 
  private:
-  void serve();
+  void run();
 
   std::function<void()> task_;
   std::mutex mutex_;

@@ -11,7 +11,7 @@ namespace {
 constexpr double no_estimate = std::numeric_limits<double>::quiet_NaN();
 
 constexpr std::int64_t plateau_blocks_min = 12;
-constexpr std::int64_t witness_blocks_min = 4;  // for a level to speak against a plateau below it
+constexpr std::int64_t rise_blocks_min = 4;  // for a rise at a level to rule out a plateau below it
 constexpr double rise_sigmas_max = 2;
 constexpr std::int64_t correlation_blocks_min = 32;  // for the correlation of neighbours to be well measured
 constexpr double independent_samples_min = 8;
@@ -32,7 +32,7 @@ void Blocking::add(double sample) {
   }
 }
 
-// If the level's blocks were independent. The samples after its last block count towards the mean too.
+// Assumes that the level's blocks are independent. Samples after its last block also count in the mean.
 double Blocking::variance_of_mean(std::size_t level) const {
   const double variance = levels_[level].squares / static_cast<double>(levels_[level].blocks - 1);
   return variance * static_cast<double>(std::int64_t{1} << level) / static_cast<double>(samples());
@@ -57,15 +57,15 @@ bool Blocking::is_plateau(std::size_t level) const {
   if (length * length * length <= 2 * static_cast<double>(samples()) * inefficiency * inefficiency)
     return false;
   // That test is blind to a weak, slow mode under fast noise, which shows as a rise at longer blocks.
-  for (std::size_t above = level + 1; levels_[above].blocks >= witness_blocks_min; ++above) {
+  for (std::size_t above = level + 1; levels_[above].blocks >= rise_blocks_min; ++above) {
     const double chance = std::sqrt(noise(above) - noise(level));
     if (variance_of_mean(above) > variance * (1 + rise_sigmas_max * chance)) return false;
   }
   return true;
 }
 
-// Whether the series is too short for its own memory, or drifts: then even its scatter is unknown.
-bool Blocking::wanders() const {
+// Whether the series is too short for its correlation time, or drifts. Then even its variance is unknown.
+bool Blocking::is_too_short_or_drifts() const {
   for (std::size_t index = 0; index == 0 || levels_[index].blocks >= correlation_blocks_min; ++index) {
     const Level& level = levels_[index];
     if (level.jumps == 0) continue;
@@ -81,7 +81,7 @@ Blocking::Estimate Blocking::estimate() const {
   const Level& all = levels_[0];
   if (samples() == 1 || !std::isfinite(all.squares)) return {all.mean, no_estimate, false};
   if (all.squares == 0) return {all.mean, 0, true};
-  if (wanders()) return {all.mean, no_estimate, false};
+  if (is_too_short_or_drifts()) return {all.mean, no_estimate, false};
   for (std::size_t level = 1; levels_[level].blocks >= plateau_blocks_min; ++level) {
     if (is_plateau(level)) return {all.mean, cautious_error(level - 1, level + 1), true};
   }

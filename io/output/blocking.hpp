@@ -29,7 +29,7 @@ class Blocking {
   double noise(std::size_t level) const;
   double cautious_error(std::size_t first_level, std::size_t end_level) const;
   bool is_plateau(std::size_t level) const;
-  bool wanders() const;
+  bool is_too_short_or_drifts() const;
 
   std::vector<Level> levels_;
 };

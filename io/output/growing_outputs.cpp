@@ -8,13 +8,13 @@
 namespace perdure::engine {
 namespace {
 
-std::uint64_t check_thermo(const files::Path& directory, const Marks& marks, Depth) {
+std::uint64_t check_thermo(const files::Path& directory, const Marks& marks, CheckDepth) {
   const ThermoMark mark = ThermoMark::from(marks);
   check_thermo_log(directory / thermo_file_name, mark);
   return mark.rows;
 }
 
-std::uint64_t check_gsd(const files::Path& directory, const Marks& marks, Depth depth) {
+std::uint64_t check_gsd(const files::Path& directory, const Marks& marks, CheckDepth depth) {
   return check_gsd_trajectory(directory / gsd_file_name, marks, depth);
 }
 

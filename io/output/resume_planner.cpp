@@ -10,7 +10,7 @@
 namespace perdure::engine {
 namespace {
 
-// Only those that a run writes: the folder may also be the user's.
+// Removes only the temporary files that a run writes, since the folder may hold a user's files too.
 void remove_drafts(const files::Path& folder, std::string_view extension) {
   const std::string ending = fmt::format("{}{}", extension, files::Draft::suffix);
   for (const std::string& name : files::list(folder)) {
@@ -36,17 +36,17 @@ std::optional<Checkpoint> ResumePlanner::find(std::int64_t final_step) {
         return checkpoint;
       }
       if (file->step >= final_step && !finished) finished = std::move(checkpoint);
-      passed_over_.push_back({file->path, "unused"});
+      skipped_.push_back({file->path, "unused"});
       found_changed_outputs_ = true;
     } catch (const Damaged& damage) {
       note(damage.what());
-      passed_over_.push_back({file->path, "damaged"});
+      skipped_.push_back({file->path, "damaged"});
     }
   }
   if (candidates.empty()) return std::nullopt;
-  dead_end_ = explain_dead_end(any_intact);
-  if (!finished) throw Failure(Exit::no_usable_checkpoint, dead_end_);
-  // People move or delete the output of a finished run, and it is no less finished.
+  refusal_ = explain_refusal(any_intact);
+  if (!finished) throw Failure(Exit::no_usable_checkpoint, refusal_);
+  // People move or delete the output of a finished run, which must still count as finished.
   for (const std::string& sentence : std::exchange(notes_, {})) warn(sentence);
   return finished;
 }
@@ -56,7 +56,7 @@ std::vector<const GrowingOutput*> ResumePlanner::lost_outputs(const Marks& marks
   for (const GrowingOutput& output : growing_outputs()) {
     if (!output.is_written_with(format_)) continue;
     try {
-      output.check(directory_, marks, Depth::last_frame);
+      output.check(directory_, marks, CheckDepth::last_frame);
     } catch (const Damaged& damage) {
       note(damage.what());
       lost.push_back(&output);
@@ -65,7 +65,7 @@ std::vector<const GrowingOutput*> ResumePlanner::lost_outputs(const Marks& marks
   return lost;
 }
 
-std::string ResumePlanner::explain_dead_end(bool any_intact) const {
+std::string ResumePlanner::explain_refusal(bool any_intact) const {
   std::string causes;
   for (const std::string& sentence : notes_) causes += "\n  " + sentence;
   const std::string advice =
@@ -79,16 +79,16 @@ std::string ResumePlanner::explain_dead_end(bool any_intact) const {
                      causes, advice);
 }
 
-void ResumePlanner::require_a_way_on() const {
-  if (!dead_end_.empty()) throw Failure(Exit::no_usable_checkpoint, dead_end_);
+void ResumePlanner::require_resumable() const {
+  if (!refusal_.empty()) throw Failure(Exit::no_usable_checkpoint, refusal_);
 }
 
-Marks ResumePlanner::clear_the_way() {
-  require_a_way_on();
+Marks ResumePlanner::prepare_directory() {
+  require_resumable();
   const files::Path folder = checkpoint_folder(directory_);
   set_outputs_aside();
   files::make_directories(folder);
-  for (const auto& [path, label] : passed_over_) {
+  for (const auto& [path, label] : skipped_) {
     note(fmt::format("set {} aside as {}", path.string(), files::set_aside(path, label).filename().string()));
   }
   remove_drafts(folder, ".h5");
@@ -101,7 +101,7 @@ Marks ResumePlanner::clear_the_way() {
   return marks_;
 }
 
-// An output that the checkpoint does not mark is not ours to cut back.
+// An output that the checkpoint has no marks for is moved aside, and not truncated.
 void ResumePlanner::set_outputs_aside() {
   std::vector<std::string> names;
   for (const GrowingOutput& output : growing_outputs()) {

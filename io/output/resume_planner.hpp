@@ -9,29 +9,29 @@
 
 namespace perdure::engine {
 
-// A user makes this file in the run directory to go on although the log or the trajectory is lost.
+// A user makes this file in the run directory to resume although the log or the trajectory is lost.
 inline constexpr const char* restart_outputs_name = "restart-outputs";
 
-// Chooses the checkpoint that an attempt starts from, and then clears the way for it.
+// Chooses the checkpoint that an attempt starts from, and then prepares the run directory for it.
 class ResumePlanner {
  public:
   ResumePlanner(files::Path directory, TrajectoryFormat format)
       : directory_(std::move(directory)), format_(format) {}
 
   std::optional<Checkpoint> find(std::int64_t final_step);  // see RunStore::find
-  void require_a_way_on() const;                            // the exit 66 that find put off, if any
-  Marks clear_the_way();                                    // returns what the outputs are to be cut back to
+  void require_resumable() const;                           // throws the failure that find deferred, if any
+  Marks prepare_directory();                                // returns the marks to truncate the outputs at
   bool found_changed_outputs() const { return found_changed_outputs_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  struct PassedOver {
+  struct SkippedCheckpoint {
     files::Path path;
     const char* label;
   };
 
   std::vector<const GrowingOutput*> lost_outputs(const Marks& marks);
-  std::string explain_dead_end(bool any_intact) const;
+  std::string explain_refusal(bool any_intact) const;
   void set_outputs_aside();
   void note(std::string sentence);
 
@@ -39,10 +39,10 @@ class ResumePlanner {
   TrajectoryFormat format_;
   Marks marks_;
   bool has_checkpoint_ = false, found_changed_outputs_ = false;
-  std::vector<PassedOver> passed_over_;
+  std::vector<SkippedCheckpoint> skipped_;
   std::vector<const GrowingOutput*> restarted_;
   std::vector<std::string> notes_;
-  std::string dead_end_;  // why the run cannot go on, if it cannot
+  std::string refusal_;  // why the run cannot resume, if it cannot
 };
 
 }  // namespace perdure::engine

@@ -24,13 +24,13 @@ struct Activity {
   std::atomic<std::uint64_t> progress = 0;
 };
 
-class Working {
+class BusyScope {
  public:
-  explicit Working(Activity& activity) : activity_(activity), scope_(activity.progress) {
+  explicit BusyScope(Activity& activity) : activity_(activity), scope_(activity.progress) {
     ++activity.progress;
     activity.busy = true;
   }
-  ~Working() { activity_.busy = false; }
+  ~BusyScope() { activity_.busy = false; }
 
  private:
   Activity& activity_;
@@ -44,7 +44,7 @@ class RunStore::Impl {
   Impl(files::Path directory, const StoreOptions& options)
       : directory(std::move(directory)),
         options(options),
-        recovery(this->directory, options.trajectory.format) {}
+        planner(this->directory, options.trajectory.format) {}
 
   void open_trajectory() {
     if (options.trajectory.format == TrajectoryFormat::gsd) {
@@ -57,7 +57,7 @@ class RunStore::Impl {
 
   // On the writer's thread.
   void write() {
-    const Working working(writer_activity);
+    const BusyScope busy(writer_activity);
     if (job.outputs.frame) {
       trajectory->append(SystemView(*job.snapshot), job.time);
     }
@@ -96,7 +96,7 @@ class RunStore::Impl {
 
   files::Path directory;
   StoreOptions options;
-  ResumePlanner recovery;
+  ResumePlanner planner;
   bool searched = false;
   ThermoMark found_thermo;
   std::optional<H5mdLayout> layout;
@@ -123,8 +123,8 @@ RunStore::~RunStore() = default;
 
 std::optional<Checkpoint> RunStore::find() {
   PERDURE_CHECK(!impl_->searched);
-  const Working working(impl_->caller_activity);
-  std::optional<Checkpoint> checkpoint = impl_->recovery.find(impl_->options.final_step);
+  const BusyScope busy(impl_->caller_activity);
+  std::optional<Checkpoint> checkpoint = impl_->planner.find(impl_->options.final_step);
   if (checkpoint && impl_->options.trajectory.format == TrajectoryFormat::h5md) {
     impl_->layout.emplace(SystemView(checkpoint->snapshot), impl_->options.trajectory);
   }
@@ -133,18 +133,18 @@ std::optional<Checkpoint> RunStore::find() {
   return checkpoint;
 }
 
-bool RunStore::found_changed_outputs() const { return impl_->recovery.found_changed_outputs(); }
+bool RunStore::found_changed_outputs() const { return impl_->planner.found_changed_outputs(); }
 
-const std::vector<std::string>& RunStore::notes() const { return impl_->recovery.notes(); }
+const std::vector<std::string>& RunStore::notes() const { return impl_->planner.notes(); }
 
 void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts,
                      OnCheckpoint on_checkpoint) {
   Impl& self = *impl_;
   PERDURE_CHECK(self.searched && !self.writer);
-  const Working working(self.caller_activity);
+  const BusyScope busy(self.caller_activity);
   self.texts = std::move(texts);
   self.on_checkpoint = std::move(on_checkpoint);
-  self.marks = self.recovery.clear_the_way();
+  self.marks = self.planner.prepare_directory();
   for (CheckpointFile& file : list_checkpoints(self.directory)) self.kept.push_back(std::move(file));
   self.thermo.emplace(self.directory / thermo_file_name, thermo_columns, ThermoMark::from(self.marks));
   self.averager.emplace(self.directory, thermo_columns, self.options.averaged_stages);
@@ -155,15 +155,15 @@ void RunStore::begin(const std::vector<std::string>& thermo_columns, Texts texts
 }
 
 std::optional<std::string> RunStore::copy_results_aside() {
-  const Working working(impl_->caller_activity);
-  impl_->recovery.require_a_way_on();
+  const BusyScope busy(impl_->caller_activity);
+  impl_->planner.require_resumable();
   return perdure::engine::copy_results_aside(impl_->directory);
 }
 
 bool RunStore::refresh_averages(const std::vector<std::string>& thermo_columns) {
   Impl& self = *impl_;
   PERDURE_CHECK(self.searched && !self.writer);
-  const Working working(self.caller_activity);
+  const BusyScope busy(self.caller_activity);
   try {
     check_thermo_log(self.directory / thermo_file_name, self.found_thermo);
   } catch (const Damaged&) {
@@ -180,7 +180,7 @@ void RunStore::after_each_checkpoint(std::function<void(const Snapshot&)> work) 
 void RunStore::add_row(std::int64_t step, std::span<const std::optional<double>> values) {
   PERDURE_CHECK(impl_->writer.has_value());
   check();
-  const Working working(impl_->caller_activity);
+  const BusyScope busy(impl_->caller_activity);
   impl_->thermo->add_row(step, values);
 }
 
@@ -202,7 +202,7 @@ void RunStore::submit(const Snapshot& snapshot, double time, Outputs outputs) {
 
 void RunStore::close() {
   wait();
-  const Working working(impl_->caller_activity);
+  const BusyScope busy(impl_->caller_activity);
   impl_->publish_frames();
   impl_->averager->update(impl_->thermo->mark().rows);
 }

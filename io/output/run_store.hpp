@@ -15,7 +15,7 @@
 namespace perdure::engine {
 
 struct StoreOptions {
-  int keep = 3;  // generations of checkpoints
+  int keep = 3;  // how many checkpoints are kept
   std::int64_t final_step = 0;
   TrajectoryOptions trajectory;
   std::vector<AveragedStage> averaged_stages;
@@ -47,21 +47,21 @@ class RunStore {
   ~RunStore();  // waits for the write in progress
 
   // The newest checkpoint that is intact and that the thermo log and the trajectory reach, or nothing if
-  // there are no checkpoints. If none is usable: exit 66, put off until begin if the run has reached
+  // there are no checkpoints. If none is usable, this fails, or begin does if the run has already reached
   // `final_step`.
   std::optional<Checkpoint> find();
 
-  // Whether find passed over an intact checkpoint, because an output is not as that marked it.
+  // Whether find skipped an intact checkpoint because an output does not match its marks.
   bool found_changed_outputs() const;
 
-  // What find passed over and what begin set aside, a sentence each, for warnings and the journal.
+  // What find skipped and what begin set aside, a sentence each, for warnings and the journal.
   const std::vector<std::string>& notes() const;
 
-  // Before begin, if that would cut off results for good. Returns a sentence for the user.
+  // Call this first if begin would truncate results for good. Returns a sentence for the user.
   std::optional<std::string> copy_results_aside();
 
-  // Sets aside what find passed over, removes drafts, cuts the outputs back and starts the writer's thread.
-  // `thermo_columns` begins with "step". `texts` go into every checkpoint.
+  // Sets aside what find skipped, removes temporary files, truncates the outputs and starts the writer
+  // thread. `thermo_columns` begins with "step". `texts` go into every checkpoint.
   void begin(const std::vector<std::string>& thermo_columns, Texts texts, OnCheckpoint on_checkpoint);
 
   // In place of begin, for a finished run: makes averages.csv again, and returns true, if the log is whole
@@ -79,8 +79,7 @@ class RunStore {
   // Returns at once. The snapshot must stay as it is until wait, close or the destructor has returned.
   void submit(const Snapshot& snapshot, double time, Outputs outputs);
 
-  // Waits, and shows readers the frames and averages since the last checkpoint. Worth calling after a blow-up
-  // too.
+  // Waits, and publishes the frames and averages since the last checkpoint. Call it after a blow-up too.
   void close();
 
   // For the watchdog, on any thread: nothing while no file work is under way, else a number that changes

@@ -14,7 +14,7 @@ files::Path unused_folder(const files::Path& directory) {
   }
 }
 
-std::vector<std::string> those_in(const files::Path& directory, std::vector<std::string> names) {
+std::vector<std::string> existing_in(const files::Path& directory, std::vector<std::string> names) {
   std::erase_if(names, [&](const std::string& name) { return !files::exists(directory / name); });
   return names;
 }
@@ -46,7 +46,7 @@ std::vector<std::string> result_names() {
 }
 
 std::optional<std::string> move_aside(const files::Path& directory, const std::vector<std::string>& names) {
-  const std::vector<std::string> found = those_in(directory, names);
+  const std::vector<std::string> found = existing_in(directory, names);
   if (found.empty()) return std::nullopt;
   const files::Path folder = unused_folder(directory);
   files::make_directories(folder);
@@ -57,7 +57,7 @@ std::optional<std::string> move_aside(const files::Path& directory, const std::v
 }
 
 std::optional<std::string> copy_results_aside(const files::Path& directory) {
-  const std::vector<std::string> found = those_in(directory, result_names());
+  const std::vector<std::string> found = existing_in(directory, result_names());
   if (found.empty()) return std::nullopt;
   const files::Path folder = unused_folder(directory), draft = files::Path(folder) += files::Draft::suffix;
   files::make_directories(draft);

@@ -10,11 +10,11 @@ namespace perdure::engine {
 
 inline constexpr const char* resolved_config_name = "resolved.toml";
 
-// This file is there from before a new run's first output until its first checkpoint. It tells outputs that
-// hold only the start from those whose checkpoints were deleted.
+// This file exists from before a new run's first output until its first checkpoint. Outputs without either it
+// or a checkpoint belong to a run whose checkpoints were deleted, and must be kept.
 inline constexpr const char* starting_marker_name = "starting";
 
-// Of everything in a run directory that holds or explains results, but for the checkpoints and the journal.
+// The files and folders of a run that hold or explain its results, except the checkpoints and the journal.
 std::vector<std::string> result_names();
 
 // These return a sentence for the user, or nothing if none of the names exists. A folder is used because the
@@ -22,7 +22,7 @@ std::vector<std::string> result_names();
 std::optional<std::string> move_aside(const files::Path& directory, const std::vector<std::string>& names);
 std::optional<std::string> copy_results_aside(const files::Path& directory);
 
-// For a run without a checkpoint: moves these aside and leaves the marker, unless the marker is there.
+// For a run without a checkpoint: moves these aside and creates the marker, unless the marker exists.
 std::optional<std::string> prepare_fresh_start(const files::Path& directory,
                                                const std::vector<std::string>& names);
 

@@ -17,7 +17,7 @@ std::uint64_t hash_of(std::string_view text, std::uint64_t seed = 0) {
   return XXH3_64bits_withSeed(text.data(), text.size(), seed);
 }
 
-std::string_view without_empty_tail(std::string_view row) {
+std::string_view without_trailing_commas(std::string_view row) {
   return row.substr(0, row.find_last_not_of(',') + 1);
 }
 
@@ -42,13 +42,13 @@ bool extends(std::string_view longer, std::string_view header) {
 }
 
 // The marked rows of a log, one after another.
-class Reader {
+class MarkedRowReader {
  public:
-  Reader(const files::Path& path, const ThermoMark& mark) : file_(open_expected(path)), mark_(mark) {
+  MarkedRowReader(const files::Path& path, const ThermoMark& mark) : file_(open_expected(path)), mark_(mark) {
     header_ = line();
     cells_ = cells_in(header_);
-    const bool narrowed = header_.size() < mark.header_bytes;
-    if (!narrowed && hash_of(header_.substr(0, mark.header_bytes)) != mark.header_hash) {
+    const bool has_fewer_columns = header_.size() < mark.header_bytes;
+    if (!has_fewer_columns && hash_of(header_.substr(0, mark.header_bytes)) != mark.header_hash) {
       throw Damaged(path, "its header has changed");
     }
   }
@@ -56,7 +56,7 @@ class Reader {
   const std::string& header() const { return header_; }
   std::uint64_t bytes_passed() const { return fetched_ - (buffer_.size() - next_); }
 
-  // Without its empty tail. Nothing once all have been read and found right.
+  // The next row without its trailing commas, or nothing once all rows have been read and their hash matches.
   std::optional<std::string_view> row() {
     if (rows_ == mark_.rows) {
       if (hash_ != mark_.hash)
@@ -66,8 +66,8 @@ class Reader {
     const std::string_view whole = line();
     ++rows_;
     if (cells_in(whole) != cells_) throw Damaged(file_.path(), fmt::format("line {} has changed", rows_ + 1));
-    hash_ = hash_of(without_empty_tail(whole), hash_);
-    return without_empty_tail(whole);
+    hash_ = hash_of(without_trailing_commas(whole), hash_);
+    return without_trailing_commas(whole);
   }
 
  private:
@@ -105,7 +105,7 @@ class Reader {
 }
 
 // Returns the new length.
-std::uint64_t rewrite(const files::Path& path, Reader& reader, const std::string& header) {
+std::uint64_t rewrite(const files::Path& path, MarkedRowReader& reader, const std::string& header) {
   if (!extends(header, reader.header()) && !extends(reader.header(), header)) {
     refuse_columns(path, reader.header(), header);
   }
@@ -135,7 +135,7 @@ std::uint64_t prepare(const files::Path& path, const std::string& header, const 
     file.close();
     return header.size() + 1;
   }
-  Reader reader(path, mark);
+  MarkedRowReader reader(path, mark);
   if (reader.header() != header) return rewrite(path, reader, header);
   while (reader.row()) {
   }
@@ -158,7 +158,7 @@ void ThermoMark::store(Marks& marks) const {
 
 void check_thermo_log(const files::Path& path, const ThermoMark& mark) {
   if (mark.rows == 0) return;
-  for (Reader reader(path, mark); reader.row();) {
+  for (MarkedRowReader reader(path, mark); reader.row();) {
   }
 }
 
@@ -194,7 +194,7 @@ void ThermoLog::add_row(std::int64_t step, std::span<const std::optional<double>
   const std::string_view row(row_.data(), end);
   file_->write_at(bytes_, std::string_view(row.data(), row.size() + 1));
   bytes_ += row.size() + 1;
-  mark_.hash = hash_of(without_empty_tail(row), mark_.hash);
+  mark_.hash = hash_of(without_trailing_commas(row), mark_.hash);
   ++mark_.rows;
 }
 

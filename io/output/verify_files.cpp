@@ -23,7 +23,7 @@ std::vector<FileReport> verify_files(const files::Path& run_directory) {
   for (const GrowingOutput& output : growing_outputs()) {
     const files::Path path = run_directory / output.names[0];
     try {
-      const std::uint64_t count = output.check(run_directory, marks, Depth::all_frames);
+      const std::uint64_t count = output.check(run_directory, marks, CheckDepth::all_frames);
       if (count > 0)
         reports.push_back({path, true, fmt::format("{} {}{}", count, output.item, count == 1 ? "" : "s")});
     } catch (const Damaged& damage) {

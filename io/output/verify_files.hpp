@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks the files of a run directory for damage, for `perdure verify`.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,8 +19,8 @@ struct FileReport {
   bool checked = true;                          // else `detail` says why not
 };
 
-// Reads every checkpoint, oldest first, then the thermo log and the trajectory as far as the newest sound
-// checkpoint covers them. Changes nothing, and may be used on a live run. A failed read is exit 74.
+// Reads every checkpoint, oldest first, then the thermo log and the trajectory as far as the newest intact
+// checkpoint covers them. This changes nothing, so the run may be in progress. A failed read is an I/O error.
 std::vector<FileReport> verify_files(const files::Path& run_directory);
 
 }  // namespace perdure::engine

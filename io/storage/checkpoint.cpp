@@ -37,7 +37,7 @@ std::string unescaped(std::string_view path) {
   return name;
 }
 
-// By name, so that a file's bytes do not depend on whether the run was resumed.
+// Sorted by name, so that a file's bytes do not depend on whether the run was resumed.
 std::vector<Array> saved_arrays(const Snapshot& snapshot) {
   std::vector<Array> arrays = snapshot.arrays;
   std::erase_if(arrays, [](const Array& array) { return !array.live; });
@@ -70,7 +70,7 @@ std::vector<Extent> lay_out(const files::Path& path, const Checkpoint& checkpoin
 void read_arrays(Hdf5File& file, const files::File& raw, Snapshot& snapshot) {
   const std::uint64_t size = raw.size();
   for (const std::string& name : file.datasets("state")) {
-    const auto [scalar, shape, extent] = file.table("state/" + name);
+    const auto [scalar, shape, extent] = file.dataset("state/" + name);
     if (shape.empty() || shape.size() > 2 || extent.bytes > size) {
       throw Damaged(raw.path(), fmt::format("the array {} has the wrong shape", name));
     }
@@ -112,7 +112,7 @@ Checkpoint read_checkpoint(const files::Path& path) {
     checkpoint.texts[unescaped(name)] = file.text("texts/" + name);
   }
   read_arrays(file, raw, checkpoint.snapshot);
-  // The seal was made from the file, and the digest from memory: this catches a write that went astray.
+  // The seal was made from the file, and the digest from memory: this catches a faulty write.
   if (digest(checkpoint.snapshot) != checkpoint.digest) throw Damaged(path, "its digest does not match");
   return checkpoint;
 }

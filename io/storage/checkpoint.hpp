@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes, reads and lists the checkpoint files of a run.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -13,7 +15,7 @@ namespace perdure::engine {
 
 inline constexpr int checkpoint_format_version = 2;
 
-// By name, which may hold slashes: the resolved config, the record of the physics, kernels' hashes.
+// The texts in a checkpoint, by name: the resolved config, the physics record and the kernels' hashes.
 using Texts = std::map<std::string, std::string>;
 
 struct Checkpoint {
@@ -28,14 +30,14 @@ struct Checkpoint {
   int numerics = numerics_version, format = checkpoint_format_version;
 };
 
-// Publishes the file durably, and returns the digest.
+// Writes the file atomically, syncs it, and returns the digest of the state.
 std::string write_checkpoint(const files::Path& path, const Checkpoint& checkpoint);
 
-// Checks every byte first. Throws Damaged; a newer format is exit 66 too, but not Damaged; a failed read
-// is 74.
+// Checks every byte first, and throws Damaged if one has changed. A file of a newer format fails with the
+// same exit code, but is not Damaged. A failed read is an I/O error.
 Checkpoint read_checkpoint(const files::Path& path);
 
-// About what a checkpoint of this state takes.
+// The approximate size of a checkpoint of this state.
 std::size_t checkpoint_bytes(const Snapshot& snapshot);
 
 struct CheckpointFile {
@@ -46,10 +48,10 @@ struct CheckpointFile {
 files::Path checkpoint_folder(const files::Path& run_directory);
 files::Path checkpoint_path(const files::Path& run_directory, std::int64_t step);
 
-// Oldest first. Opens none of them; on a live run, one may be pruned at any time.
+// Oldest first. This opens none of them, and a running job may delete one at any time.
 std::vector<CheckpointFile> list_checkpoints(const files::Path& run_directory);
 
-// As above, and Damaged if the file holds another step than its name says.
+// Also throws Damaged if the file holds another step than its name says.
 Checkpoint read_checkpoint(const CheckpointFile& file);
 
 }  // namespace perdure::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+// Hashes bytes in memory and ranges of a file.
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -11,6 +13,7 @@ struct XXH3_state_s;
 
 namespace perdure::engine {
 
+// A range of bytes in a file.
 struct Extent {
   std::uint64_t offset = 0, bytes = 0;
   std::uint64_t end() const { return offset + bytes; }
@@ -22,7 +25,7 @@ class Hasher {
   explicit Hasher(std::uint64_t seed = 0);
 
   void add(std::span<const std::byte> bytes);
-  void add(const files::File& file, Extent extent);  // Damaged if the file ends too soon
+  void add(const files::File& file, Extent extent);  // throws Damaged if the file ends too soon
 
   std::string hex() const;
   std::uint64_t low_half() const;

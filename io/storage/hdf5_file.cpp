@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "io/formats/hdf5_handle.hpp"
 #include "io/storage/integrity.hpp"
 #include "io/storage/seal.hpp"
 
@@ -75,23 +76,9 @@ std::size_t bytes_of(Scalar scalar, const Shape& shape) {
   return bytes;
 }
 
-class Hdf5File::Handle {
- public:
-  explicit Handle(hid_t id) : id_(id) {}
-  Handle(Handle&& other) noexcept : id_(other.release()) {}
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  hid_t operator*() const { return id_; }
-  hid_t release() { return std::exchange(id_, -1); }
-
- private:
-  hid_t id_;
-};
-
 // Texts of one fixed length, end to end.
 struct Hdf5File::Strings {
-  Handle type;
+  Hdf5Handle type;
   std::string bytes;
 };
 
@@ -111,20 +98,20 @@ void Hdf5File::fail_in_library() const {
   fail(Exit::io_failed, "cannot write {}: HDF5 says: {}", path_.string(), cause.innermost);
 }
 
-Hdf5File::Handle Hdf5File::own(Id id) const { return Handle(checked(id)); }
+Hdf5Handle Hdf5File::own(Id id) const { return Hdf5Handle(checked(id)); }
 
 Hdf5File::Hdf5File(files::Path path, Mode mode) : lock_(library_mutex), path_(std::move(path)), mode_(mode) {
   files::refuse_fifo(path_);
   H5dont_atexit();  // after a failed close, HDF5's clean-up at exit crashes
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
+  const Hdf5Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_sec2(*access));
   checked(H5Pset_file_locking(*access, false, true));  // Lustre and NFS may refuse
   if (mode == Mode::read) {
     file_ = checked(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, *access));
     return;
   }
-  const Handle creation = creation_properties(H5P_FILE_CREATE);
+  const Hdf5Handle creation = creation_properties(H5P_FILE_CREATE);
   checked(H5Pset_userblock(*creation, seal_bytes));
   checked(H5Pset_small_data_block_size(*access, 0));  // arrays then lie in the order of their making
   file_ = checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, *creation, *access));
@@ -139,18 +126,18 @@ void Hdf5File::close() {
   lock_.unlock();
 }
 
-Hdf5File::Handle Hdf5File::creation_properties(Id kind) const {
-  Handle properties = own(H5Pcreate(kind));
+Hdf5Handle Hdf5File::creation_properties(Id kind) const {
+  Hdf5Handle properties = own(H5Pcreate(kind));
   checked(H5Pset_obj_track_times(*properties, false));
   return properties;
 }
 
-Hdf5File::Handle Hdf5File::space_of(const Shape& shape) const {
+Hdf5Handle Hdf5File::space_of(const Shape& shape) const {
   const std::vector<hsize_t> lengths(shape.begin(), shape.end());
   return own(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
 }
 
-Shape Hdf5File::shape_of(const Handle& space) const {
+Shape Hdf5File::shape_of(const Hdf5Handle& space) const {
   std::vector<hsize_t> lengths(checked(H5Sget_simple_extent_ndims(*space)));
   checked(H5Sget_simple_extent_dims(*space, lengths.data(), nullptr));
   return {lengths.begin(), lengths.end()};
@@ -173,24 +160,25 @@ void Hdf5File::add_group(const std::string& name) {
   own(H5Gcreate2(file_, name.c_str(), H5P_DEFAULT, *creation_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
 }
 
-Hdf5File::Handle Hdf5File::add_dataset(const std::string& name, Id type, const Handle& space,
-                                       const Handle& properties) {
+Hdf5Handle Hdf5File::add_dataset(const std::string& name, Id type, const Hdf5Handle& space,
+                                 const Hdf5Handle& properties) {
   add_group(files::Path(name).parent_path());
   return own(H5Dcreate2(file_, name.c_str(), type, *space, H5P_DEFAULT, *properties, H5P_DEFAULT));
 }
 
 Extent Hdf5File::reserve(const std::string& name, Scalar scalar, const Shape& shape) {
-  const Handle properties = creation_properties(H5P_DATASET_CREATE);
+  const Hdf5Handle properties = creation_properties(H5P_DATASET_CREATE);
   checked(H5Pset_alloc_time(*properties, H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(*properties, H5D_FILL_TIME_NEVER));
   checked(H5Dclose(add_dataset(name, type_of(scalar), space_of(shape), properties).release()));
-  return table(name).extent;
+  return dataset(name).extent;
 }
 
 void Hdf5File::add_strings(const std::string& name, const std::vector<std::string>& texts,
                            const Shape& shape) {
   const Strings strings = pack(texts);
-  Handle dataset = add_dataset(name, *strings.type, space_of(shape), creation_properties(H5P_DATASET_CREATE));
+  Hdf5Handle dataset =
+      add_dataset(name, *strings.type, space_of(shape), creation_properties(H5P_DATASET_CREATE));
   checked(H5Dwrite(*dataset, *strings.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, strings.bytes.data()));
   checked(H5Dclose(dataset.release()));  // the write may be put off until now
 }
@@ -208,7 +196,7 @@ void Hdf5File::add_virtual(const std::string& name, Scalar scalar, Shape row_sha
     shape.insert(shape.begin(), rows);
     return space_of(shape);
   };
-  const auto select = [&](const Handle& space, std::size_t first, std::size_t rows) {
+  const auto select = [&](const Hdf5Handle& space, std::size_t first, std::size_t rows) {
     std::vector<hsize_t> start(row_shape.size() + 1), ones(start.size(), 1), block{rows};
     block.insert(block.end(), row_shape.begin(), row_shape.end());
     start[0] = first;
@@ -216,13 +204,13 @@ void Hdf5File::add_virtual(const std::string& name, Scalar scalar, Shape row_sha
   };
   std::size_t total = 0, first = 0;
   for (const Source& source : sources) total += source.rows;
-  const Handle whole = space_with(total), properties = creation_properties(H5P_DATASET_CREATE);
+  const Hdf5Handle whole = space_with(total), properties = creation_properties(H5P_DATASET_CREATE);
   if (scalar == Scalar::f32 || scalar == Scalar::f64) {
     const double missing = std::numeric_limits<double>::quiet_NaN();  // what a lost source reads as
     checked(H5Pset_fill_value(*properties, H5T_NATIVE_DOUBLE, &missing));
   }
   for (const Source& source : sources) {
-    const Handle part = space_with(source.rows_held);
+    const Hdf5Handle part = space_with(source.rows_held);
     select(part, 0, source.rows);
     select(whole, first, source.rows);
     checked(H5Pset_virtual(*properties, *whole, source.file.c_str(), source.dataset.c_str(), *part));
@@ -232,23 +220,24 @@ void Hdf5File::add_virtual(const std::string& name, Scalar scalar, Shape row_sha
   checked(H5Dclose(add_dataset(name, type_of(scalar), whole, properties).release()));
 }
 
-void Hdf5File::link(const std::string& existing, const std::string& name) {
+void Hdf5File::add_hard_link(const std::string& existing, const std::string& name) {
   checked(H5Lcreate_hard(file_, existing.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
-void Hdf5File::link_outside(const std::string& file, const std::string& object, const std::string& name) {
+void Hdf5File::add_external_link(const std::string& file, const std::string& object,
+                                 const std::string& name) {
   add_group(files::Path(name).parent_path());
   checked(H5Lcreate_external(file.c_str(), object.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
-void Hdf5File::link_softly(const std::string& path, const std::string& name) {
+void Hdf5File::add_soft_link(const std::string& path, const std::string& name) {
   checked(H5Lcreate_soft(path.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 void Hdf5File::add_attribute(const std::string& object, const std::string& key, Id type, const Shape& shape,
                              const void* values) {
-  Handle attribute = own(H5Acreate_by_name(file_, object.c_str(), key.c_str(), type, *space_of(shape),
-                                           H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  Hdf5Handle attribute = own(H5Acreate_by_name(file_, object.c_str(), key.c_str(), type, *space_of(shape),
+                                               H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
   checked(H5Awrite(*attribute, type, values));
   checked(H5Aclose(attribute.release()));
 }
@@ -275,7 +264,7 @@ void Hdf5File::set_texts(const std::string& object, const std::string& key,
 
 std::vector<std::string> Hdf5File::datasets(const std::string& group) {
   std::vector<std::string> names;
-  const Handle opened = own(H5Gopen2(file_, group.c_str(), H5P_DEFAULT));
+  const Hdf5Handle opened = own(H5Gopen2(file_, group.c_str(), H5P_DEFAULT));
 #if H5_VERSION_GE(1, 12, 0)
   checked(H5Ovisit(*opened, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &names, H5O_INFO_BASIC));
 #else
@@ -291,9 +280,9 @@ std::vector<std::string> Hdf5File::attributes(const std::string& object) {
   return names;
 }
 
-Hdf5File::Table Hdf5File::table(const std::string& name) {
-  const Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
-  const Handle type = own(H5Dget_type(*dataset));
+Hdf5File::Dataset Hdf5File::dataset(const std::string& name) {
+  const Hdf5Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+  const Hdf5Handle type = own(H5Dget_type(*dataset));
   const Shape shape = shape_of(own(H5Dget_space(*dataset)));
   for (const Scalar scalar :
        {Scalar::u8, Scalar::i32, Scalar::u32, Scalar::i64, Scalar::u64, Scalar::f32, Scalar::f64}) {
@@ -306,16 +295,16 @@ Hdf5File::Table Hdf5File::table(const std::string& name) {
 }
 
 std::string Hdf5File::text(const std::string& name) {
-  const Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
-  const Handle type = own(H5Dget_type(*dataset));
+  const Hdf5Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+  const Hdf5Handle type = own(H5Dget_type(*dataset));
   if (!shape_of(own(H5Dget_space(*dataset))).empty()) throw Damaged(path_, name + " is not one text");
   std::string bytes(H5Tget_size(*type), '\0');
   checked(H5Dread(*dataset, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
   return without_padding(std::move(bytes));
 }
 
-Hdf5File::Handle Hdf5File::single_attribute(const std::string& object, const std::string& key) {
-  Handle attribute = own(H5Aopen_by_name(file_, object.c_str(), key.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+Hdf5Handle Hdf5File::single_attribute(const std::string& object, const std::string& key) {
+  Hdf5Handle attribute = own(H5Aopen_by_name(file_, object.c_str(), key.c_str(), H5P_DEFAULT, H5P_DEFAULT));
   if (!shape_of(own(H5Aget_space(*attribute))).empty()) throw Damaged(path_, key + " is not one value");
   return attribute;
 }
@@ -325,8 +314,8 @@ void Hdf5File::get_number(const std::string& object, const std::string& key, Sca
 }
 
 std::string Hdf5File::get_text(const std::string& object, const std::string& key) {
-  const Handle attribute = single_attribute(object, key);
-  const Handle type = own(H5Aget_type(*attribute));
+  const Hdf5Handle attribute = single_attribute(object, key);
+  const Hdf5Handle type = own(H5Aget_type(*attribute));
   std::string bytes(H5Tget_size(*type), '\0');
   checked(H5Aread(*attribute, *type, bytes.data()));
   return without_padding(std::move(bytes));

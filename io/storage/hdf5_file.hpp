@@ -12,20 +12,22 @@
 
 namespace perdure::engine {
 
+class Hdf5Handle;
+
 using Shape = std::vector<std::size_t>;  // empty for a single number
 
 std::size_t bytes_of(Scalar scalar, const Shape& shape);
 
-// The little of HDF5 that we use. It lays files out and keeps their small facts; the arrays are contiguous,
-// and are read and written at their offsets through files::File. Groups come into being as names need them.
-// One is open at a time in a process, because HDF5 is often built without thread safety.
+// An HDF5 file. HDF5 only lays it out and stores its attributes and texts. The arrays are contiguous, and are
+// read and written at their offsets through files::File. Groups are created as names need them.
+// A process has one such file open at a time, because HDF5 is often built without thread safety.
 class Hdf5File {
  public:
   enum class Mode {
     create,  // with room for a seal
     read,    // only after the seal was checked
   };
-  struct Table {
+  struct Dataset {
     Scalar scalar;
     Shape shape;
     Extent extent;
@@ -48,10 +50,10 @@ class Hdf5File {
   void add_texts(const std::string& name, const std::vector<std::string>& texts);
   void add_virtual(const std::string& name, Scalar scalar, Shape row_shape,
                    const std::vector<Source>& sources);
-  void link(const std::string& existing, const std::string& name);
-  // To an object of `file`, which is relative to this file's folder.
-  void link_outside(const std::string& file, const std::string& object, const std::string& name);
-  void link_softly(const std::string& path, const std::string& name);
+  void add_hard_link(const std::string& existing, const std::string& name);
+  // Links to an object of `file`, whose path is relative to this file's folder.
+  void add_external_link(const std::string& file, const std::string& object, const std::string& name);
+  void add_soft_link(const std::string& path, const std::string& name);
 
   // Attributes of the group or dataset `object`.
   template <class T>
@@ -66,7 +68,7 @@ class Hdf5File {
 
   std::vector<std::string> datasets(const std::string& group);  // at any depth, relative to the group
   std::vector<std::string> attributes(const std::string& object);
-  Table table(const std::string& name);
+  Dataset dataset(const std::string& name);
   std::string text(const std::string& name);
   template <class T>
   T get(const std::string& object, const std::string& key) {
@@ -78,22 +80,22 @@ class Hdf5File {
 
  private:
   using Id = std::int64_t;
-  class Handle;
   struct Strings;
 
   template <class Result>
   Result checked(Result result) const;
   [[noreturn]] void fail_in_library() const;
-  Handle own(Id id) const;
-  Handle creation_properties(Id kind) const;
-  Handle space_of(const Shape& shape) const;
-  Shape shape_of(const Handle& space) const;
+  Hdf5Handle own(Id id) const;
+  Hdf5Handle creation_properties(Id kind) const;
+  Hdf5Handle space_of(const Shape& shape) const;
+  Shape shape_of(const Hdf5Handle& space) const;
   Strings pack(const std::vector<std::string>& texts) const;
-  Handle add_dataset(const std::string& name, Id type, const Handle& space, const Handle& properties);
+  Hdf5Handle add_dataset(const std::string& name, Id type, const Hdf5Handle& space,
+                         const Hdf5Handle& properties);
   void add_strings(const std::string& name, const std::vector<std::string>& texts, const Shape& shape);
   void add_attribute(const std::string& object, const std::string& key, Id type, const Shape& shape,
                      const void* values);
-  Handle single_attribute(const std::string& object, const std::string& key);
+  Hdf5Handle single_attribute(const std::string& object, const std::string& key);
   void get_number(const std::string& object, const std::string& key, Scalar scalar, void* value);
 
   std::unique_lock<std::mutex> lock_;

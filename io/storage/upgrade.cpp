@@ -7,7 +7,7 @@
 namespace perdure::engine {
 namespace {
 
-void multiply_out(Snapshot& state, const char* name, double quantum) {
+void convert_to_doubles(Snapshot& state, const char* name, double quantum) {
   const Array* found = state.find(name);
   if (found == nullptr) return;
   const Array counts = *found;
@@ -23,8 +23,8 @@ Snapshot upgrade_snapshot(Snapshot state) {
   const Array* saved = state.find("stage/quanta");
   if (saved == nullptr) return state;
   const auto quanta = saved->as<const double>();
-  multiply_out(state, array_names::force, quanta.front());
-  multiply_out(state, array_names::torque, quanta.back());
+  convert_to_doubles(state, array_names::force, quanta.front());
+  convert_to_doubles(state, array_names::torque, quanta.back());
   return state;
 }
 

@@ -10,12 +10,12 @@
 namespace perdure::engine {
 namespace {
 
-constexpr std::size_t spelling_max = 32, spelt_name_max = 110;
+constexpr std::size_t spelling_max = 32, readable_name_max = 110;
 
-bool is_small_letter(char c) { return c >= 'a' && c <= 'z'; }
-bool is_figure(char c) { return c >= '0' && c <= '9'; }
-bool is_letter_or_figure(char c) { return is_small_letter(c) || is_figure(c) || (c >= 'A' && c <= 'Z'); }
-bool is_name_character(char c) { return is_letter_or_figure(c) || c == '_' || c == '.' || c == '-'; }
+bool is_lower_case(char c) { return c >= 'a' && c <= 'z'; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter_or_digit(char c) { return is_lower_case(c) || is_digit(c) || (c >= 'A' && c <= 'Z'); }
+bool is_name_character(char c) { return is_letter_or_digit(c) || c == '_' || c == '.' || c == '-'; }
 
 // Each run of other characters becomes one underscore.
 std::string safe_for_a_name(std::string_view text) {
@@ -38,9 +38,10 @@ std::string last_parts(const SweptKey& key, std::size_t count) {
   return label;
 }
 
-// Such as the index of `cells.0`, the type of `params.A.B` or the end of a ramp.
-bool says_little(const std::string& label) {
-  return label.empty() || !is_small_letter(label.front()) || label == "from" || label == "to" ||
+// Whether a label says too little alone, such as the index of `cells.0`, the type of `params.A.B` or the end
+// of a ramp.
+bool is_uninformative(const std::string& label) {
+  return label.empty() || !is_lower_case(label.front()) || label == "from" || label == "to" ||
          label == "replica";
 }
 
@@ -51,7 +52,7 @@ std::string plain_spelling(const Setting& value) {
   if (value.kind() == Kind::text) {
     const std::string& text = value.text();
     const bool is_word =
-        !text.empty() && is_small_letter(text.front()) && text.size() <= spelling_max &&
+        !text.empty() && is_lower_case(text.front()) && text.size() <= spelling_max &&
         std::ranges::all_of(text, [](char c) { return is_name_character(c) && (c < 'A' || c > 'Z'); });
     return is_word && text != "true" && text != "false" ? text : "";
   }
@@ -70,8 +71,10 @@ void choose_labels(std::vector<SweptKey>& keys) {
   for (SweptKey& key : keys) {
     for (std::size_t count = 1; count <= key.parts.size(); ++count) {
       key.label = last_parts(key, count);
-      const auto ends_alike = [&](const SweptKey& other) { return last_parts(other, count) == key.label; };
-      if (!says_little(key.label) && std::ranges::count_if(keys, ends_alike) == 1) break;
+      const auto has_same_ending = [&](const SweptKey& other) {
+        return last_parts(other, count) == key.label;
+      };
+      if (!is_uninformative(key.label) && std::ranges::count_if(keys, has_same_ending) == 1) break;
     }
   }
 }
@@ -87,9 +90,9 @@ std::string point_name(const std::vector<SweptKey>& keys, const std::vector<Sett
     exact += keys[i].label + "=" + text + "\n";
     is_plain = is_plain && !spelling.empty();
   }
-  if (!name.empty() && !is_letter_or_figure(name.front())) name.front() = '_';
-  if (!is_plain || name.size() > spelt_name_max) {
-    name.resize(std::min(name.size() - 1, spelt_name_max));
+  if (!name.empty() && !is_letter_or_digit(name.front())) name.front() = '_';
+  if (!is_plain || name.size() > readable_name_max) {
+    name.resize(std::min(name.size() - 1, readable_name_max));
     name += fmt::format(",{:012x},", XXH3_64bits(exact.data(), exact.size()) >> 16);
   }
   return fmt::format("{}replica={}", name, replica);

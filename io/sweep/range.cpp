@@ -23,11 +23,11 @@ double number_in(const std::string& text) {
 double with_digits(double value, int digits) { return number_in(fmt::format("{:.{}e}", value, digits - 1)); }
 
 // The rounding errors of a sum go with its largest term, however near zero the result is.
-double tidy_sum(double value, double largest) {
+double rounded_sum(double value, double largest) {
   const std::string scientific = fmt::format("{:e}", largest);
   const int exponent = std::stoi(scientific.substr(scientific.find('e') + 1));
-  const double tidy = number_in(fmt::format("{:.{}f}", value, std::max(12 - exponent, 0)));
-  return tidy == std::floor(tidy) ? tidy : with_digits(tidy, linear_digits);
+  const double rounded = number_in(fmt::format("{:.{}f}", value, std::max(12 - exponent, 0)));
+  return rounded == std::floor(rounded) ? rounded : with_digits(rounded, linear_digits);
 }
 
 double end_of(const Setting& end, bool logarithmic) {
@@ -38,24 +38,24 @@ double end_of(const Setting& end, bool logarithmic) {
 }
 
 std::vector<double> by_step(const Setting& step, double from, double to) {
-  const double strides = std::abs(to - from) / step.positive() + 1e-9;
-  if (strides >= sweep_points_max) step.refuse(fmt::format("makes more than {} values", sweep_points_max));
+  const double intervals = std::abs(to - from) / step.positive() + 1e-9;
+  if (intervals >= sweep_points_max) step.refuse(fmt::format("makes more than {} values", sweep_points_max));
   std::vector<double> values{from};
-  for (int i = 1; i <= strides; ++i) {
+  for (int i = 1; i <= intervals; ++i) {
     const double value = from + i * std::copysign(step.real(), to - from);
-    values.push_back(tidy_sum(value, std::max(std::abs(from), std::abs(value))));
+    values.push_back(rounded_sum(value, std::max(std::abs(from), std::abs(value))));
   }
   return values;
 }
 
 std::vector<double> by_count(const Setting& count, double from, double to, bool logarithmic) {
-  const auto strides = static_cast<int>(count.integer_in(2, sweep_points_max)) - 1;
+  const auto intervals = static_cast<int>(count.integer_in(2, sweep_points_max)) - 1;
   std::vector<double> values{from};
-  for (int i = 1; i < strides; ++i) {
-    const double share = static_cast<double>(i) / strides;
-    values.push_back(logarithmic
-                         ? with_digits(from * math::pow(to / from, share), logarithmic_digits)
-                         : tidy_sum(from + (to - from) * share, std::max(std::abs(from), std::abs(to))));
+  for (int i = 1; i < intervals; ++i) {
+    const double fraction = static_cast<double>(i) / intervals;
+    values.push_back(
+        logarithmic ? with_digits(from * math::pow(to / from, fraction), logarithmic_digits)
+                    : rounded_sum(from + (to - from) * fraction, std::max(std::abs(from), std::abs(to))));
   }
   values.push_back(to);
   return values;

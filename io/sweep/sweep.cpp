@@ -85,7 +85,7 @@ std::vector<Variation> read_variations(const Setting& sweep) {
   return all;
 }
 
-// Every choice of one place on each axis, as a value for each variation. The last axis moves fastest.
+// Every choice of one index on each axis, as a value for each variation. The last axis moves fastest.
 std::vector<std::vector<Setting>> combinations(const std::vector<Variation>& all, const Setting& sweep,
                                                std::size_t replicas) {
   std::vector<std::size_t> strides(all.size(), 0);
@@ -121,10 +121,10 @@ Draft draft_of(const Setting& setting) {
   return draft;
 }
 
-// What the file itself holds has no source of its own.
-const SettingSource* overrider_of(const Draft& draft) {
+// The source of a --set or a swept key within this value, or null. The file's own values have no source.
+const SettingSource* overriding_source(const Draft& draft) {
   for (const Draft& child : draft.children) {
-    if (const SettingSource* source = overrider_of(child)) return source;
+    if (const SettingSource* source = overriding_source(child)) return source;
   }
   return draft.source.get();
 }
@@ -183,8 +183,8 @@ Config Sweep::config_of(const SweepPoint& point) const {
   Draft root = base_;
   for (const std::size_t i : order) {
     const auto source = std::make_shared<SettingSource>(*source_);  // its own, to tell who set what
-    Draft& place = place_of(root, keys_[i].parts, source);
-    if (const SettingSource* other = overrider_of(place); other != nullptr && other != source.get()) {
+    Draft& place = find_or_add(root, keys_[i].parts, source);
+    if (const SettingSource* other = overriding_source(place); other != nullptr && other != source.get()) {
       fail(Exit::bad_input, "{}: {}: is also set by {}", source->name, printable(keys_[i].key),
            other->name == source->name ? "another key of the sweep" : other->name);
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Expands a config with a [sweep] table into the configs of its runs.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,7 +28,7 @@ struct SweepPoint {
   std::int64_t seed = 0;
 };
 
-// A config with a [sweep] table. A mistake in that table is exit 2.
+// A config with a [sweep] table. A mistake in that table is an input error.
 class Sweep {
  public:
   // Paths are relative to `folder`, or else to the config's own.
@@ -38,11 +40,11 @@ class Sweep {
   const std::vector<SweepPoint>& points() const { return points_; }
   const SweepPoint& point_named(const std::string& name_or_number) const;
 
-  // For a sweep that 0.1.0 began: every point's config then has had add_old_defaults.
+  // For a sweep that 0.1.0 began: every point's config then gets that release's defaults.
   void keep_old_defaults() { has_old_defaults_ = true; }
   bool has_old_defaults() const { return has_old_defaults_; }
 
-  // A mistake is exit 2, as from load_config.
+  // Checks the config, as config_from does.
   Config config_of(const SweepPoint& point) const;
 
   std::string resolved() const;  // the whole config with its overrides, as TOML

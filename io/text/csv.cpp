@@ -9,7 +9,7 @@ namespace perdure::engine {
 namespace {
 
 // Some spreadsheets trim a cell before they look at it.
-bool needs_guard(std::string_view text) {
+bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" '\t\r\n");
   return text.starts_with('\t') || (first != text.npos && text.find_first_of("=+-@", first) == first);
 }
@@ -38,14 +38,14 @@ void split_cells(std::span<char> line, std::vector<std::string_view>& cells) {
 }  // namespace
 
 std::string csv_text(std::string_view text) {
-  std::string cell = needs_guard(text) ? "'" : "";
+  std::string cell = looks_like_formula(text) ? "'" : "";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c == '\n' || c == '\r' ? ' ' : c);
   // Where the comma is the decimal sign, spreadsheets split at semicolons.
   return text.find_first_of(",;\t\"") == std::string::npos ? cell : '"' + cell + '"';
 }
 
 std::string_view original_text(std::string_view cell) {
-  return cell.starts_with('\'') && needs_guard(cell.substr(1)) ? cell.substr(1) : cell;
+  return cell.starts_with('\'') && looks_like_formula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 char* put_csv_number(char* to, char* limit, double value) {

@@ -22,8 +22,8 @@ InputFile::InputFile(const std::string& path)
   if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0) {
     const int error = errno;
     if (descriptor_ >= 0) ::close(descriptor_);
-    const bool may_pass = error == EIO || error == ESTALE || error == EMFILE || error == ENFILE;
-    fail(may_pass ? Exit::io_failed : Exit::bad_input, "cannot open {}: {}", name_, std::strerror(error));
+    const bool is_transient = error == EIO || error == ESTALE || error == EMFILE || error == ENFILE;
+    fail(is_transient ? Exit::io_failed : Exit::bad_input, "cannot open {}: {}", name_, std::strerror(error));
   }
   if (!S_ISREG(status.st_mode)) {
     ::close(descriptor_);

@@ -7,7 +7,8 @@
 
 namespace perdure::engine {
 
-// A user's file, open for reading. Exit 2 if it is missing, forbidden or no regular file; 74 if a read fails.
+// A user's file, open for reading. It is an input error if the file is missing, unreadable or not a regular
+// file, and an I/O error if a read fails.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -23,10 +24,10 @@ class InputFile {
   std::size_t read(std::uint64_t offset, std::span<char> into) const;
   // The first bytes, or all of a shorter file.
   std::string head(std::size_t bytes) const;
-  // 16 hex digits over the contents.
+  // A hash of the contents, as 16 hex digits.
   std::string hash() const;
 
-  // Exit 2: "melt.gsd: <why>".
+  // Fails with the input error "melt.gsd: <why>".
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:

@@ -36,7 +36,7 @@ LineReader::LineReader(const std::string& path)
   refill();
   bytes_max_ = file_.size() * (gzdirect(stream_.get()) != 0 ? 1 : deflate_ratio_max);
   if (const auto problem = encoding_problem(buffer_); !problem.empty()) file_.refuse(problem);
-  if (buffer_.starts_with("\xEF\xBB\xBF")) start_ = 3;
+  start_ = buffer_.size() - without_byte_order_mark(buffer_).size();
 }
 
 bool LineReader::refill() {

@@ -14,7 +14,7 @@ struct gzFile_s;
 namespace perdure::engine {
 
 // The lines of a text file, gzipped or not, without a byte-order mark or line ends (LF, CRLF or CR).
-// Every mistake is exit 2 with the file and the line. A view lasts until the reader moves on.
+// Errors name the file and the line. The views that it returns are valid until it moves to another line.
 class LineReader {
  public:
   static constexpr std::size_t line_bytes_max = std::size_t{1} << 24;
@@ -37,11 +37,11 @@ class LineReader {
   std::int64_t integer(std::string_view word, std::string_view what, std::int64_t least = INT64_MIN,
                        std::int64_t most = INT64_MAX) const;
 
-  // No more text than this is in the file: a bound on what a header may claim.
+  // An upper bound on the length of the text, for checking the counts in a header.
   std::uint64_t bytes_max() const { return bytes_max_; }
   const std::string& name() const { return file_.name(); }
 
-  // Exit 2: "melt.data:12: <why>".
+  // Fails with the input error "melt.data:12: <why>".
   [[noreturn]] void refuse(std::string_view why) const { refuse_at(number_, why); }
   [[noreturn]] void refuse_at(std::int64_t line, std::string_view why) const;
 
@@ -59,7 +59,7 @@ class LineReader {
   bool is_split_ = false;
 };
 
-// Why bytes that start like this are not UTF-8 text, or nothing.
+// The reason why a file that starts with these bytes is not UTF-8 text, or an empty text.
 std::string_view encoding_problem(std::string_view start);
 
 }  // namespace perdure::engine

@@ -49,6 +49,11 @@ std::optional<std::int64_t> parse_integer(std::string_view word) {
   return static_cast<std::int64_t>(*value);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && space_at(text, 0) != 0) text.remove_prefix(space_at(text, 0));
   while (!text.empty()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits text into words, and parses words as numbers.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +18,8 @@ std::optional<double> parse_real(std::string_view word);
 // The whole word as an integer. A whole real such as 3.0 or 1e3 is one too.
 std::optional<std::int64_t> parse_integer(std::string_view word);
 
+// Some editors begin a UTF-8 file with this mark.
+std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
 std::string lowered(std::string_view text);

@@ -33,21 +33,21 @@ struct FrameArray {
 
 using FrameArrays = std::vector<FrameArray>;
 
-inline std::size_t bytes_of(const FrameArrays& fields) {
+inline std::size_t bytes_of(const FrameArrays& arrays) {
   std::size_t bytes = 0;
-  for (const FrameArray& field : fields) bytes += field.bytes();
+  for (const FrameArray& array : arrays) bytes += array.bytes();
   return bytes;
 }
 
-// Values that outlive the field.
+// The values must outlive the array.
 template <class T>
-FrameArray borrowed_field(std::string name, Scalar scalar, Shape shape, std::span<const T> values) {
+FrameArray borrowed_array(std::string name, Scalar scalar, Shape shape, std::span<const T> values) {
   return {std::move(name), scalar, std::move(shape),
           [=](const FrameArray::Sink& sink) { sink(as_bytes(values)); }};
 }
 
 template <class T>
-FrameArray owned_field(std::string name, Shape shape, std::vector<T> values) {
+FrameArray owned_array(std::string name, Shape shape, std::vector<T> values) {
   return {std::move(name), scalar_of<T>(), std::move(shape),
           [values = std::move(values)](const FrameArray::Sink& sink) { sink(as_bytes(std::span(values))); }};
 }

@@ -7,7 +7,7 @@
 
 namespace perdure::engine {
 
-// The particles of a system that a trajectory shows, in id order. It and its fields refer to the system.
+// The particles of a system that a trajectory holds, in id order. It and its arrays refer to the system.
 class FrameParticles {
  public:
   explicit FrameParticles(const SystemView& system, const std::optional<Setting>& group = {})
@@ -38,12 +38,12 @@ class FrameParticles {
     if (!group_.everyone)
       return computed(std::move(name), scalar, std::move(row), [values](std::size_t i) { return values[i]; });
     row.insert(row.begin(), size_);
-    return borrowed_field(std::move(name), scalar, std::move(row), values);
+    return borrowed_array(std::move(name), scalar, std::move(row), values);
   }
 
   FrameArray forces(std::string name) const;
 
-  // The terms that lie wholly among the members, which they name by their places here.
+  // The bonded terms whose particles are all members, renumbered to the members' indices.
   Topology topology() const;
 
   const SystemView& system;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "io/formats/file_title.hpp"
-#include "io/formats/gsd_chunks.hpp"
+#include "io/formats/gsd_layout.hpp"
 #include "io/formats/writers.hpp"
 #include "io/output/trajectory/gsd_writer.hpp"
 
@@ -12,10 +12,10 @@ namespace {
 void keep_inside(Configuration& system) {
   const Box& box = system.box;
   for (Vec3d& position : system.positions) {
-    const Vec3d shares = box.to_fractions(position - box.origin);
+    const Vec3d fractions = box.to_fractions(position - box.origin);
     Vec3d excess;
     for (int axis = 0; axis < box.dimensions; ++axis) {
-      if (box.periodic[axis] == 0) excess[axis] = shares[axis] - std::clamp(shares[axis], 0., 1.);
+      if (box.periodic[axis] == 0) excess[axis] = fractions[axis] - std::clamp(fractions[axis], 0., 1.);
     }
     if (norm(excess) < 1e-5) position -= box.to_cartesian(excess);
   }
@@ -42,11 +42,11 @@ class GsdExport final : public FrameSink {
     trajectory_->publish();
     trajectory_.reset();
     files::File file(draft_.path(), files::File::Mode::update);
-    file.write_at(GsdChunks::application_offset, title_);
+    file.write_at(offsetof(GsdHeader, application), title_);
     file.close();
     check(draft_.path());
     draft_.publish();
-    say_left_out(path_, left_out_);
+    warn_left_out(path_, left_out_);
   }
 
  private:

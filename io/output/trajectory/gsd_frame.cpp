@@ -10,7 +10,7 @@ namespace {
 
 template <class T>
 FrameArray single(std::string name, T value) {
-  return owned_field<T>(std::move(name), {1, 1}, {value});
+  return owned_array<T>(std::move(name), {1, 1}, {value});
 }
 
 FrameArray name_table(std::string name, const std::vector<std::string>& names) {
@@ -18,7 +18,7 @@ FrameArray name_table(std::string name, const std::vector<std::string>& names) {
   for (const std::string& each : names) width = std::max(width, each.size() + 1);
   std::vector<char> rows(names.size() * width);
   for (std::size_t i = 0; i < names.size(); ++i) names[i].copy(&rows[i * width], width);
-  return owned_field(std::move(name), {names.size(), width}, std::move(rows));
+  return owned_array(std::move(name), {names.size(), width}, std::move(rows));
 }
 
 // Tilts are ratios, and a plane has no thickness.
@@ -26,19 +26,19 @@ FrameArray box_chunk(const Box& box) {
   const Vec3 lengths = box.lengths.as<float>();
   const Vec3 tilts =
       Vec3d{box.xy / box.lengths.y, box.xz / box.lengths.z, box.yz / box.lengths.z}.as<float>();
-  return owned_field<float>(
+  return owned_array<float>(
       "configuration/box", {6, 1},
       {lengths.x, lengths.y, box.dimensions == 3 ? lengths.z : 0, tilts.x, tilts.y, tilts.z});
 }
 
 // GSD's box is centred on the origin, and rounding must not put a particle on its upper faces.
-FrameArray position_chunk(const FrameParticles& shown) {
-  const SystemView& system = shown.system;
+FrameArray position_chunk(const FrameParticles& particles) {
+  const SystemView& system = particles.system;
   const Box& box = system.box;
   const Vec3d centre = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
   Vec3 highest = (box.lengths / 2.0).as<float>();
   for (int axis = 0; axis < 3; ++axis) highest[axis] = std::nextafter(highest[axis], 0.0F);
-  return shown.computed("particles/position", Scalar::f32, {3}, [=, &system](std::size_t i) {
+  return particles.computed("particles/position", Scalar::f32, {3}, [=, &system](std::size_t i) {
     Vec3 position = (system.position(i) - centre).as<float>();
     if (box.xy == 0 && box.xz == 0) position.x = std::min(position.x, highest.x);
     if (box.yz == 0) position.y = std::min(position.y, highest.y);
@@ -55,8 +55,8 @@ void add_topology(FrameArrays& chunks, Topology topology) {
     if (count == 0) continue;
     chunks.push_back(single(group + "/N", static_cast<std::uint32_t>(count)));
     chunks.push_back(name_table(group + "/types", terms.type_names));
-    chunks.push_back(owned_field(group + "/typeid", {count, 1}, std::move(terms.types)));
-    chunks.push_back(owned_field(group + "/group", {count, kind + 2}, std::move(terms.members)));
+    chunks.push_back(owned_array(group + "/typeid", {count, 1}, std::move(terms.types)));
+    chunks.push_back(owned_array(group + "/group", {count, kind + 2}, std::move(terms.members)));
   }
 }
 
@@ -70,24 +70,24 @@ std::uint16_t gsd_id_of(const FrameArray& chunk) {
 
 FrameArrays gsd_chunks(const SystemView& system, double time, bool first_frame,
                        const TrajectoryOptions& options) {
-  const FrameParticles shown(system, options.group);
+  const FrameParticles particles(system, options.group);
   const FrameFields& chosen = options.fields;
   FrameArrays chunks;
   const auto add = [&](const char* name, Scalar scalar, std::size_t columns, auto values) {
-    if (!values.empty()) chunks.push_back(shown.rows(name, scalar, {columns}, values));
+    if (!values.empty()) chunks.push_back(particles.rows(name, scalar, {columns}, values));
   };
   chunks.push_back(single("configuration/step", static_cast<std::uint64_t>(system.snapshot.step)));
   chunks.push_back(box_chunk(system.box));
   chunks.push_back(single("log/time", time));
-  if (chosen.position) chunks.push_back(position_chunk(shown));
+  if (chosen.position) chunks.push_back(position_chunk(particles));
   if (chosen.orientation) add("particles/orientation", Scalar::f32, 4, system.orientations);
   if (chosen.velocity) add("particles/velocity", Scalar::f32, 3, system.velocities);
   if (chosen.image) add("particles/image", Scalar::i32, 3, system.images);
-  if (chosen.force) chunks.push_back(shown.forces("log/particles/force"));
+  if (chosen.force) chunks.push_back(particles.forces("log/particles/force"));
 
   // These never change, and are repeated as far as it takes to make up gsd_chunks_per_frame.
   const auto has_room = [&] { return first_frame || chunks.size() < gsd_chunks_per_frame; };
-  if (has_room()) chunks.push_back(single("particles/N", static_cast<std::uint32_t>(shown.size())));
+  if (has_room()) chunks.push_back(single("particles/N", static_cast<std::uint32_t>(particles.size())));
   if (has_room())
     chunks.push_back(single("configuration/dimensions", static_cast<std::uint8_t>(system.box.dimensions)));
   if (has_room()) chunks.push_back(name_table("particles/types", system.type_names()));
@@ -98,7 +98,7 @@ FrameArrays gsd_chunks(const SystemView& system, double time, bool first_frame,
     add("particles/diameter", Scalar::f32, 1, system.diameters);
     add("log/particles/id", Scalar::i64, 1, system.ids);
     add("perdure/molecule", Scalar::i64, 1, system.molecules);
-    add_topology(chunks, shown.topology());
+    add_topology(chunks, particles.topology());
   } else if (has_room()) {
     chunks.push_back(single("perdure/padding", std::uint8_t{0}));
   }

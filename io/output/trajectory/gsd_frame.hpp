@@ -1,5 +1,7 @@
 #pragma once
 
+// The chunks, or named arrays, that make up one frame of a GSD trajectory.
+
 #include <array>
 #include <string_view>
 
@@ -9,7 +11,7 @@
 
 namespace perdure::engine {
 
-// A chunk's id in a file is its place here, so names may only be added at the end. A name under log/ must
+// A chunk's id in a file is its index here, so names may only be added at the end. A name under log/ must
 // be used in every file: the gsd package fails on one that is listed but never written.
 inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "configuration/step",
@@ -46,18 +48,18 @@ inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
 
 std::uint16_t gsd_id_of(const FrameArray& chunk);
 
-// How many of those a file with these fields lists.
+// How many of those names a file with these fields lists.
 constexpr std::size_t gsd_name_count(const FrameFields& fields) {
   if (fields.force) return gsd_chunk_names.size();
   return gsd_chunk_names.size() - (fields == FrameFields{} ? 2 : 1);
 }
 
-// In each frame but the first. Their index entries then fill an aligned 256 bytes, so a write that stops at
-// the end of a page or a disk block cannot show readers a part of a frame.
-inline constexpr std::size_t gsd_chunks_per_frame = 8, gsd_entry_bytes = 32;
+// Every frame but the first has this many chunks. Their index entries then fill an aligned 256 bytes, so a
+// write that stops at the end of a page or a disk block cannot show readers a part of a frame.
+inline constexpr std::size_t gsd_chunks_per_frame = 8;
 
 // The chunks of one frame in HOOMD's schema, in the order of their names. What never changes is in the first
-// frame only. The fields refer to `system`.
+// frame only. The arrays refer to `system`.
 FrameArrays gsd_chunks(const SystemView& system, double time, bool first_frame,
                        const TrajectoryOptions& options);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes trajectory.gsd, and checks it against a checkpoint.
+
 #include <memory>
 
 #include "io/output/trajectory/options.hpp"
@@ -13,7 +15,7 @@ inline constexpr const char* gsd_file_name = "trajectory.gsd";
 std::unique_ptr<Trajectory> open_gsd_trajectory(const files::Path& path, const Marks& marks,
                                                 const TrajectoryOptions& options);
 
-// Damaged unless the file begins with the frames that were marked. Returns their number.
-std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, Depth depth);
+// Throws Damaged unless the file begins with the frames that were marked. Returns their number.
+std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, CheckDepth depth);
 
 }  // namespace perdure::engine

@@ -60,32 +60,32 @@ void write_metadata(Hdf5File& file, const std::string& units) {
 
 FrameArrays h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options) {
   const Box& box = system.box;
-  const FrameParticles shown(system, options.group);
+  const FrameParticles particles(system, options.group);
   const FrameFields& chosen = options.fields;
   FrameArrays fields;
-  fields.push_back(owned_field<std::int64_t>("step", {}, {system.snapshot.step}));
-  fields.push_back(owned_field<double>("time", {}, {time}));
-  fields.push_back(owned_field<double>(
+  fields.push_back(owned_array<std::int64_t>("step", {}, {system.snapshot.step}));
+  fields.push_back(owned_array<double>("time", {}, {time}));
+  fields.push_back(owned_array<double>(
       "box/edges", {3, 3}, {box.lengths.x, 0, 0, box.xy, box.lengths.y, 0, box.xz, box.yz, box.lengths.z}));
-  fields.push_back(owned_field<double>("box/origin", {3}, {box.origin.x, box.origin.y, box.origin.z}));
+  fields.push_back(owned_array<double>("box/origin", {3}, {box.origin.x, box.origin.y, box.origin.z}));
   if (chosen.position) {
-    fields.push_back(shown.computed("position", Scalar::f32, {3},
-                                    [&system](std::size_t i) { return system.position(i).as<float>(); }));
+    fields.push_back(particles.computed("position", Scalar::f32, {3},
+                                        [&system](std::size_t i) { return system.position(i).as<float>(); }));
   }
-  if (chosen.image) fields.push_back(shown.rows("image", Scalar::i32, {3}, system.images));
-  if (chosen.velocity) fields.push_back(shown.rows("velocity", Scalar::f32, {3}, system.velocities));
-  if (chosen.force) fields.push_back(shown.forces("force"));
+  if (chosen.image) fields.push_back(particles.rows("image", Scalar::i32, {3}, system.images));
+  if (chosen.velocity) fields.push_back(particles.rows("velocity", Scalar::f32, {3}, system.velocities));
+  if (chosen.force) fields.push_back(particles.forces("force"));
   if (chosen.orientation && !system.orientations.empty()) {  // last, since a later stage may bring them
-    fields.push_back(shown.rows("orientation", Scalar::f32, {4}, system.orientations));
+    fields.push_back(particles.rows("orientation", Scalar::f32, {4}, system.orientations));
   }
   return fields;
 }
 
 FrameArrays h5md_constants(const SystemView& system, const TrajectoryOptions& options) {
-  const FrameParticles shown(system, options.group);
+  const FrameParticles particles(system, options.group);
   FrameArrays fields;
   const auto add = [&]<class T>(const char* name, std::span<const T> values) {
-    if (!values.empty()) fields.push_back(shown.rows(name, scalar_of<T>(), {}, values));
+    if (!values.empty()) fields.push_back(particles.rows(name, scalar_of<T>(), {}, values));
   };
   add("id", system.ids);
   add("species", system.types);
@@ -130,19 +130,19 @@ void H5mdLayout::write_particles(Hdf5File& file, const std::vector<Segment>& seg
   const std::span<const Element> clocks = std::span(frame).first(2);
   // The element whose step and time the others link to.
   const bool has_positions = std::ranges::find(frame, "position", &Element::name) != frame.end();
-  const std::string timekeeper = has_positions ? "position" : "box/edges";
+  const std::string time_owner = has_positions ? "position" : "box/edges";
   for (const Element& clock : clocks)
-    add(clock, in_particles(timekeeper + "/" + clock.name), {}, holding(0, segments));
+    add(clock, in_particles(time_owner + "/" + clock.name), {}, holding(0, segments));
   for (std::size_t index = clocks.size(); index < frame.size(); ++index) {
     const Element& element = frame[index];
     const std::vector<Hdf5File::Source> sources = holding(index, segments);
     if (sources.empty()) continue;
     add(element, in_particles(element.name + "/value"), element.shape, sources);
-    if (element.name == timekeeper) continue;
+    if (element.name == time_owner) continue;
     for (const Element& clock : clocks) {
       const std::string path = in_particles(element.name + "/" + clock.name);
       if (sources.size() == segments.size()) {
-        file.link(in_particles(timekeeper + "/" + clock.name), path);
+        file.add_hard_link(in_particles(time_owner + "/" + clock.name), path);
       } else {
         add(clock, path, {}, sources);
       }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The arrays of an H5MD trajectory, and the groups and attributes that describe them.
+
 #include <string>
 #include <vector>
 
@@ -12,11 +14,11 @@ namespace perdure::engine {
 // MDAnalysis looks for this name when it is given no topology.
 inline constexpr const char* h5md_particles_group = "particles/trajectory";
 
-// Both refer to `system`. A frame begins with its step and its time.
+// The arrays of both refer to `system`. A frame begins with its step and its time.
 FrameArrays h5md_frame(const SystemView& system, double time, const TrajectoryOptions& options);
 FrameArrays h5md_constants(const SystemView& system, const TrajectoryOptions& options);
 
-// What trajectory.h5 says of a system, without the numbers.
+// The names, types and shapes of the arrays in trajectory.h5, without their values.
 struct H5mdLayout {
   struct Element {
     std::string name;
@@ -26,7 +28,7 @@ struct H5mdLayout {
 
   struct Segment {
     Hdf5File::Source source;
-    std::size_t elements;  // it holds the first so many of `frame`
+    std::size_t elements;  // how many of the elements in `frame` it holds
   };
 
   H5mdLayout(const SystemView& system, const TrajectoryOptions& options);

@@ -16,7 +16,7 @@ namespace perdure::engine {
 inline constexpr const char* h5md_index_name = "index.h5";  // beside its sources
 
 void link_back_to_index(Hdf5File& source);
-// Makes a way to the particles' group for each of `frame_hashes`.
+// Makes a link to the particles' group for each of `frame_hashes`.
 void link_through_sources(Hdf5File& index, std::span<const std::string> sources,
                           std::span<const std::uint64_t> frame_hashes);
 void link_to_index(Hdf5File& trajectory, const std::string& index_path, std::uint64_t frame_hash);

@@ -62,7 +62,7 @@ std::set<std::uint64_t> segment_starts(const files::Path& directory) {
 }
 
 // The segments that hold the marked frames, checked.
-std::vector<Segment> read_segments(const files::Path& directory, const FrameMark& mark, Depth depth) {
+std::vector<Segment> read_segments(const files::Path& directory, const FrameMark& mark, CheckDepth depth) {
   std::vector<Segment> segments;
   if (mark.frames == 0) return segments;
   check_seal(open_expected(directory / constants_name()), constants_seal);
@@ -74,7 +74,7 @@ std::vector<Segment> read_segments(const files::Path& directory, const FrameMark
     if (segment.arrays.empty() || segment.capacity() == 0) throw Damaged(file.path(), "it has no frames");
     const auto next = starts.upper_bound(first);
     if (next != starts.end() && *next < std::min(segment.end(), mark.frames)) segment.early_end = *next;
-    const std::uint64_t from = depth == Depth::all_frames ? first : mark.frames - 1;
+    const std::uint64_t from = depth == CheckDepth::all_frames ? first : mark.frames - 1;
     for (std::uint64_t frame = from; frame < std::min(segment.end(), mark.frames); ++frame) {
       found.add(segment.hash_of(file, frame));
     }
@@ -116,7 +116,7 @@ void seal_and_publish(files::Draft& draft, SealKind kind, const std::vector<Exte
   draft.publish();
 }
 
-// It is about to be written anew, and a user may have added datasets to it.
+// trajectory.h5 is about to be rewritten, and a user may have added datasets to it.
 void set_aside_if_edited(const files::Path& path) {
   if (!files::exists(path)) return;
   try {
@@ -136,7 +136,7 @@ class H5mdTrajectory final : public Trajectory {
         final_step_(final_step),
         layout_(std::move(layout)),
         mark_(FrameMark::from(marks, "h5md")),
-        segments_(read_segments(directory_, mark_, Depth::last_frame)) {
+        segments_(read_segments(directory_, mark_, CheckDepth::last_frame)) {
     files::make_directories(directory_ / h5md_folder_name);
     set_aside_if_edited(directory_ / h5md_file_name);
     if (segments_.empty()) {
@@ -145,7 +145,7 @@ class H5mdTrajectory final : public Trajectory {
       files::remove(directory_ / index_name());
     } else {
       constants_link_back_ = has_links(open_expected(directory_ / constants_name()));
-      hash_naming_frames();
+      hash_link_frames();
       // The index that is there has every name that the shorter one will have.
       if (files::exists(directory_ / index_name())) write_trajectory_file();
       write_index();
@@ -175,11 +175,11 @@ class H5mdTrajectory final : public Trajectory {
       fields[i].write(*file_, place.offset, hasher);
     }
     mark_.add(hasher.low_half());
-    if (std::has_single_bit(mark_.frames)) naming_hashes_.push_back(mark_.last_hash);
+    if (std::has_single_bit(mark_.frames)) link_hashes_.push_back(mark_.last_hash);
   }
 
   void publish() override {
-    if (frames_shown_ == mark_.frames) return;
+    if (frames_published_ == mark_.frames) return;
     file_->sync();
     write_index();
   }
@@ -187,7 +187,7 @@ class H5mdTrajectory final : public Trajectory {
   void store(Marks& marks) const override { mark_.store(marks, "h5md"); }
 
  private:
-  // No longer than the run needs; but a run that is lengthened again and again must not make many short ones.
+  // A segment is no longer than the run needs, but a run that is extended often must not get many segments.
   std::uint64_t capacity_for(std::uint64_t frame_bytes, std::int64_t step) const {
     const FrameSchedule& schedule = options_.schedule;
     const std::uint64_t to_come =
@@ -231,24 +231,24 @@ class H5mdTrajectory final : public Trajectory {
     write_whole(index_name(), index_seal, [&](Hdf5File& file) {
       layout_->write_particles(file, sources, beside_index(constants_name()));
       file.set(h5md_particles_group, "frames", mark_.frames);
-      link_through_sources(file, linked, naming_hashes_);
+      link_through_sources(file, linked, link_hashes_);
     });
-    if (names_shown_ != naming_hashes_.size()) write_trajectory_file();
-    frames_shown_ = mark_.frames;
+    if (links_published_ != link_hashes_.size()) write_trajectory_file();
+    frames_published_ = mark_.frames;
   }
 
   void write_trajectory_file() {
     write_whole(h5md_file_name, trajectory_seal, [&](Hdf5File& file) {
       layout_->write_parameters(file);
-      link_to_index(file, index_name(), naming_hashes_.back());
+      link_to_index(file, index_name(), link_hashes_.back());
     });
-    names_shown_ = naming_hashes_.size();
+    links_published_ = link_hashes_.size();
   }
 
-  void hash_naming_frames() {
+  void hash_link_frames() {
     for (std::uint64_t count = 1; count <= mark_.frames; count *= 2) {
       const Segment& segment = *std::ranges::lower_bound(segments_, count, {}, &Segment::end);
-      naming_hashes_.push_back(
+      link_hashes_.push_back(
           segment.hash_of(open_expected(directory_ / segment_name(segment.first)), count - 1));
     }
   }
@@ -276,10 +276,10 @@ class H5mdTrajectory final : public Trajectory {
   FrameMark mark_;
   std::vector<Segment> segments_;
   std::optional<files::File> file_;  // the last segment
-  std::uint64_t frames_shown_ = 0;
-  // Of the 1st, 2nd, 4th, 8th ... frame. The index answers to all, and trajectory.h5 asks for the last.
-  std::vector<std::uint64_t> naming_hashes_;
-  std::size_t names_shown_ = 0;
+  std::uint64_t frames_published_ = 0;
+  // The hashes of frames 1, 2, 4, 8 and so on. The index has a link for each; trajectory.h5 uses the last.
+  std::vector<std::uint64_t> link_hashes_;
+  std::size_t links_published_ = 0;
   bool constants_link_back_ = true;
 };
 
@@ -291,10 +291,10 @@ std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, c
   return std::make_unique<H5mdTrajectory>(directory, marks, std::move(layout), options, final_step);
 }
 
-std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth) {
+std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, CheckDepth depth) {
   const FrameMark mark = FrameMark::from(marks, "h5md");
   read_segments(directory, mark, depth);
-  if (depth == Depth::all_frames && mark.frames > 0) check_index(directory, mark);
+  if (depth == CheckDepth::all_frames && mark.frames > 0) check_index(directory, mark);
   return mark.frames;
 }
 

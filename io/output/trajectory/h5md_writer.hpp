@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes trajectory.h5 and its folder of segments, and checks them against a checkpoint.
+
 #include <memory>
 #include <optional>
 
@@ -17,8 +19,8 @@ std::unique_ptr<Trajectory> open_h5md_trajectory(const files::Path& directory, c
                                                  std::optional<H5mdLayout> layout,
                                                  const TrajectoryOptions& options, std::int64_t final_step);
 
-// Damaged unless the files begin with the frames that were marked. Returns their number.
+// Throws Damaged unless the files begin with the frames that were marked. Returns their number.
 // trajectory.h5 and the index, which every resume writes anew, are checked only along with all frames.
-std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, Depth depth);
+std::uint64_t check_h5md_trajectory(const files::Path& directory, const Marks& marks, CheckDepth depth);
 
 }  // namespace perdure::engine

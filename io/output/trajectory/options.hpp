@@ -1,5 +1,7 @@
 #pragma once
 
+// What a trajectory writer needs to know of the config.
+
 #include <cstddef>
 #include <optional>
 
@@ -22,7 +24,7 @@ struct TrajectoryOptions {
   std::optional<Setting> group;
 };
 
-// About what each frame of this system adds to the trajectory. Exit 2 if the group does not suit it.
+// The approximate size of one frame of this system. A group that does not fit the system is an input error.
 std::size_t frame_bytes(const Snapshot& snapshot, const TrajectoryOptions& options);
 
 }  // namespace perdure::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface that each trajectory format implements.
+
 #include <cstdint>
 #include <string>
 
@@ -8,7 +10,7 @@
 
 namespace perdure::engine {
 
-// A trajectory being written. Making one cuts its files back to the marks that it is given.
+// A trajectory being written. Opening one truncates its files at the marks that it is given.
 class Trajectory {
  public:
   virtual ~Trajectory() = default;
@@ -20,9 +22,9 @@ class Trajectory {
 };
 
 // A resume cannot afford to read terabytes: it checks the structure and the last frame.
-enum class Depth { last_frame, all_frames };
+enum class CheckDepth { last_frame, all_frames };
 
-// How far a trajectory had got.
+// The number of frames in a trajectory, and their hashes.
 struct FrameMark {
   std::uint64_t frames = 0;
   std::uint64_t hash = 0;  // the sum of the frames' hashes, each seeded with its number
@@ -45,10 +47,10 @@ struct FrameMark {
     last_hash = frame_hash;
   }
 
-  // `found` sums the frames that were read to that depth.
-  void expect(const FrameMark& found, Depth depth, const files::Path& path) const {
+  // Throws Damaged unless the frames that were read back, `found`, match.
+  void expect(const FrameMark& found, CheckDepth depth, const files::Path& path) const {
     if (found.last_hash != last_hash) throw Damaged(path, fmt::format("frame {} has changed", frames - 1));
-    if (depth == Depth::all_frames && found.hash != hash) {
+    if (depth == CheckDepth::all_frames && found.hash != hash) {
       throw Damaged(path, fmt::format("one of its first {} frames has changed", frames));
     }
   }

@@ -173,7 +173,7 @@ TEST_F(FormatTest, TextFilesKeepEveryBit) {
     write_frame(open_xyz_export(folder_ + "out.xyz"), system);
     EXPECT_EQ(described(system_of("file = 'out.xyz'")), described(system)) << seed;
   }
-  EXPECT_THAT(as_words({"a b", "a_b", "2", "#"}, true), ElementsAre("a_b_", "a_b", "type_2", "_"));
+  EXPECT_THAT(one_word_names({"a b", "a_b", "2", "#"}, true), ElementsAre("a_b_", "a_b", "type_2", "_"));
 }
 
 TEST_F(FormatTest, GsdAndCheckpointsKeepTheSystem) {
