@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 // What follows "#include" on this line, or nothing.
 std::string_view include_operand(std::string_view line) {
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // a byte-order mark
+  line = without_byte_order_mark(line);
   for (const std::string_view word : {"#", "include"}) {
     line = trimmed(line);
     if (!line.starts_with(word)) return {};
