@@ -6,8 +6,6 @@
 
 #include "io/config/limits.hpp"
 #include "io/config/system_spec.hpp"
-#include "io/config/toml.hpp"
-#include "io/potentials/potential_files.hpp"
 #include "runtime/os/duration.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
@@ -116,7 +114,6 @@ StageSpec read_stage(const Setting& table, DefaultKeys& defaults) {
 
 Model read_model(const Setting& root, DefaultKeys& defaults) {
   Model model;
-  model.potential_reader = &potential_files();
   if (const auto seed = root.find("seed"))
     model.seed = static_cast<std::uint64_t>(seed->integer_in(0, INT64_MAX));
   if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
@@ -166,11 +163,7 @@ ThermoSettings read_thermo(const Setting& root, const Model& model) {
 
 }  // namespace
 
-Config load_config(const std::string& path, const std::vector<std::string>& overrides) {
-  return config_from(read_config_draft(path, folder_of(path), overrides).finish());
-}
-
-Config config_from(const Setting& root) {
+Config config_from(const Setting& root, const PotentialReader& potential_reader) {
   Config config;
   config.root = root;
   if (const auto sweep = root.find("sweep")) {
@@ -184,6 +177,7 @@ Config config_from(const Setting& root) {
   config.system = root.at("system");
   config.defaults = read_system_spec(config.system).defaults;
   config.model = read_model(root, config.defaults);
+  config.model.potential_reader = &potential_reader;
   config.analyses = read_analyses(root, config.defaults);
   config.checkpoint = read_checkpoint(root);
   config.thermo = read_thermo(root, config.model);

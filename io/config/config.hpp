@@ -9,7 +9,6 @@
 
 #include "io/config/trajectory_settings.hpp"
 #include "physics/analysis/spec.hpp"
-#include "physics/system/configuration.hpp"
 #include "physics/system/model.hpp"
 #include "runtime/settings/default_keys.hpp"
 #include "runtime/settings/setting.hpp"
@@ -44,13 +43,9 @@ struct Config {
   DefaultKeys defaults;  // except those of forces and integrators, which a Simulation finds
 };
 
-// Reads a config and applies the KEY=VALUE overrides of --set; opens no other file. A mistake is exit 2.
-// Simulation checks the insides of forces, integrators and analyses. A config may have no stage.
-Config load_config(const std::string& path, const std::vector<std::string>& overrides = {});
-Config config_from(const Setting& root);
-
-// Builds or reads the particles of [system], and draws their velocities.
-Configuration build_system(const Config& config);
+// Checks a parsed config, which may have no stage, and opens no file. A Simulation checks the keys within
+// forces, integrators and analyses, and reads their files with `potential_reader`.
+Config config_from(const Setting& root, const PotentialReader& potential_reader);
 
 // The config with its overrides as TOML, every `file` absolute, so that it loads from any folder.
 std::string resolved_toml(const Config& config);

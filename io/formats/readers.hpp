@@ -14,11 +14,6 @@
 
 namespace perdure::engine {
 
-// By the name's ending alone.
-std::optional<FileFormat> format_of_name(std::string name);
-// By the first bytes, then the name's ending, then the first line.
-FileFormat detect_format(const std::string& path);
-
 // `atom_style` is one of atom_style_names, or empty to infer it from the file. With `ignores_other_styles`,
 // the first style that fits the rows is taken, even if the file is ambiguous or names another.
 FileContents read_lammps_data(const std::string& path, const std::string& atom_style = "",

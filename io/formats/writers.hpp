@@ -27,11 +27,9 @@ class FrameSink {
 
 // A LAMMPS data file takes one frame.
 std::unique_ptr<FrameSink> open_lammps_export(const files::Path& path);
-std::unique_ptr<FrameSink> open_gsd_export(const files::Path& path);
 std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path);
 
 inline constexpr std::string_view lammps_export_title = "LAMMPS data file from Perdure";
-inline constexpr std::string_view gsd_export_title = "perdure export";
 
 // Writes formatted text to a temporary file, a block at a time.
 class TextOutput {

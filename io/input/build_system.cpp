@@ -1,3 +1,5 @@
+#include "io/input/build_system.hpp"
+
 #include <algorithm>
 
 #include "io/input/branch.hpp"

@@ -1,5 +1,6 @@
+#include "io/input/detect_format.hpp"
+
 #include "io/formats/gsd_layout.hpp"
-#include "io/formats/readers.hpp"
 #include "io/storage/seal.hpp"
 #include "io/text/line_reader.hpp"
 

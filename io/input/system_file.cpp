@@ -5,6 +5,7 @@
 #include "io/formats/reader_support.hpp"
 #include "io/formats/readers.hpp"
 #include "io/input/branch.hpp"
+#include "io/input/detect_format.hpp"
 #include "io/input/file_boundaries.hpp"
 #include "io/input/file_units.hpp"
 #include "io/input/run_frames.hpp"

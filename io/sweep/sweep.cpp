@@ -6,6 +6,7 @@
 
 #include "io/config/old_defaults.hpp"
 #include "io/config/toml.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "io/sweep/point_name.hpp"
 #include "io/sweep/range.hpp"
 #include "io/text/words.hpp"
@@ -195,7 +196,7 @@ Config Sweep::config_of(const SweepPoint& point) const {
   }
   root.set("seed", point.seed);
   if (has_old_defaults_) add_old_defaults(root);
-  return config_from(root.finish());
+  return config_from(root.finish(), potential_files());
 }
 
 std::string Sweep::resolved() const { return resolved_toml({.root = whole_}); }

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "io/config/config.hpp"
+#include "io/input/build_system.hpp"
 #include "physics/checks/checks.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/device/running_kernel.hpp"

@@ -4,6 +4,7 @@
 
 #include "io/config/old_defaults.hpp"
 #include "io/config/toml.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "io/sweep/sweep.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/host.hpp"
@@ -46,7 +47,7 @@ Config ConfigOptions::load(bool with_old_defaults) const {
   }
   Draft root = read_config_draft(path, folder_of(path), overrides);
   if (with_old_defaults) add_old_defaults(root);
-  return config_from(root.finish());
+  return config_from(root.finish(), potential_files());
 }
 
 void ConfigOptions::declare_without_point(Options& options) {

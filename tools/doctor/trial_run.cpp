@@ -1,4 +1,5 @@
 #include "io/config/config.hpp"
+#include "io/input/build_system.hpp"
 #include "physics/simulation/simulation.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/settings/setting_draft.hpp"

@@ -2,7 +2,9 @@
 #include <filesystem>
 
 #include "io/formats/writers.hpp"
+#include "io/input/detect_format.hpp"
 #include "io/input/run_frames.hpp"
+#include "io/output/trajectory/gsd_export.hpp"
 #include "io/output/trajectory/gsd_writer.hpp"
 #include "io/output/trajectory/h5md_writer.hpp"
 #include "io/text/input_file.hpp"

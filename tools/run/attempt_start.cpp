@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "io/input/build_system.hpp"
 #include "io/output/analysis_files.hpp"
 #include "io/output/set_aside.hpp"
 #include "physics/system/system_view.hpp"

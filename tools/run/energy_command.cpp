@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "io/input/build_system.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/files.hpp"
 #include "tools/commands/output_guard.hpp"

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "io/config/config.hpp"
+#include "io/input/build_system.hpp"
 #include "io/output/averager.hpp"
 #include "io/output/trajectory/options.hpp"
 #include "physics/simulation/simulation.hpp"

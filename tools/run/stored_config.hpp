@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/config/config.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "runtime/settings/setting_draft.hpp"
 
@@ -26,7 +27,7 @@ class StoredConfig {
   // Bad TOML is exit 2.
   Draft as_written() const;
   Draft draft() const;  // with the old defaults, if the run has them
-  Config load() const { return config_from(draft().finish()); }
+  Config load() const { return config_from(draft().finish(), potential_files()); }
 
  private:
   StoredConfig(std::string text, std::string origin) : text_(std::move(text)), origin_(std::move(origin)) {}

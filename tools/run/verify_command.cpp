@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "io/config/toml.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "physics/system/array_names.hpp"
 #include "runtime/os/console.hpp"
 #include "runtime/os/host.hpp"
@@ -58,7 +59,7 @@ void take_file_names(Draft& root, const Draft& from) {
 Config config_that_made(const Checkpoint& checkpoint, const files::Path& directory) {
   Draft root = StoredConfig(checkpoint).draft();
   if (const auto last = StoredConfig::read(directory)) take_file_names(root, last->as_written());
-  return config_from(root.finish());
+  return config_from(root.finish(), potential_files());
 }
 
 bool have_same(const Snapshot& one, const Snapshot& other, const std::string& name) {

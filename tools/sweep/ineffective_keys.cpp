@@ -6,6 +6,7 @@
 
 #include "io/config/physics_record.hpp"
 #include "io/config/toml.hpp"
+#include "io/input/build_system.hpp"
 #include "physics/model_checks/swept_keys.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/failure.hpp"

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/config/toml.hpp"
+#include "io/input/build_system.hpp"
 #include "physics/kernels/registry.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/failure.hpp"

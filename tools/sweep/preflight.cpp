@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/config/toml.hpp"
+#include "io/input/build_system.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/signals.hpp"
 #include "tools/run/ineffective_settings.hpp"

@@ -1,8 +1,9 @@
+#include "io/output/trajectory/gsd_export.hpp"
+
 #include <algorithm>
 
 #include "io/formats/file_title.hpp"
 #include "io/formats/gsd_layout.hpp"
-#include "io/formats/writers.hpp"
 #include "io/output/trajectory/gsd_writer.hpp"
 
 namespace perdure::engine {

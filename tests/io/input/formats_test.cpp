@@ -2,6 +2,7 @@
 
 #include "io/formats/readers.hpp"
 #include "io/formats/writers.hpp"
+#include "io/output/trajectory/gsd_export.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "io/text/line_reader.hpp"
 #include "physics/system/system_view.hpp"

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "io/config/physics_record.hpp"
+#include "io/output/trajectory/gsd_export.hpp"
 #include "physics/system/system_view.hpp"
 #include "tests/io/input/samples.hpp"
 

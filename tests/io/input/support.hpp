@@ -7,10 +7,16 @@
 #include <fstream>
 #include <string>
 
-#include "io/config/config.hpp"
+#include "io/config/toml.hpp"
+#include "io/input/build_system.hpp"
+#include "io/potentials/potential_files.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
+
+inline Config load_config(const std::string& path, const std::vector<std::string>& overrides = {}) {
+  return config_from(read_config_draft(path, folder_of(path), overrides).finish(), potential_files());
+}
 
 using testing::HasSubstr;
 

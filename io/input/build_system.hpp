@@ -1,0 +1,13 @@
+#pragma once
+
+// Makes the system that a new run starts from.
+
+#include "io/config/config.hpp"
+#include "physics/system/configuration.hpp"
+
+namespace perdure::engine {
+
+// Builds or reads the particles of [system], and draws their velocities.
+Configuration build_system(const Config& config);
+
+}  // namespace perdure::engine
