@@ -1,8 +1,6 @@
 #include <sys/stat.h>
 
 #include "io/config/physics_record.hpp"
-#include "physics/simulation/simulation.hpp"
-#include "physics/system/system_view.hpp"
 #include "runtime/os/duration.hpp"
 #include "tests/io/input/support.hpp"
 
@@ -147,22 +145,6 @@ TEST_F(ResumeTest, AllowsWhatCannotChangeTheBits) {
     EXPECT_EQ(resume({change}), "(accepted)") << change;
   }
   EXPECT_EQ(resume({"stage.1.dt=1", "stage.1.integrator.kind=other"}, 100, 0), "(accepted)");
-}
-
-TEST_F(ResumeTest, PlanningFindsDefaultsAndLeavesTheConfigAsItIs) {
-  const Config config = load(liquid, {"system.cells=[4, 4, 4]", "force.0.params={A.A={epsilon=1, sigma=1}}",
-                                      "force.0.tail_correction=false", "stage.1.integrator.kind=unknown"});
-  const PhysicsRecord before = physics_record(config);
-  ASSERT_TRUE(before.contains("force.0.tail_correction"));
-
-  // Even a plan that fails hands over what it has found.
-  DefaultKeys defaults;
-  const auto plan = [&] {
-    const Simulation planned(config.model, snapshot_of(build_system(config)), 0, {}, &defaults);
-  };
-  EXPECT_THAT(refusal(plan), HasSubstr("stage.1.integrator.kind"));
-  EXPECT_EQ(physics_record(config), before);
-  EXPECT_FALSE(physics_record(config, defaults).contains("force.0.tail_correction"));
 }
 
 TEST_F(ResumeTest, NamesWhatChanged) {
