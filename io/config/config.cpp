@@ -127,7 +127,8 @@ Model read_model(const Setting& root, DefaultKeys& defaults) {
     total += model.stages.emplace_back(read_stage(table, defaults)).steps;
     if (total > steps_max) table.at("steps").refuse("the stages add up to more than 2^60 steps");
   }
-  const Setting tuning = section(root, "tuning", {"skin", "max_neighbors", "threads_per_particle"});
+  const Setting tuning = section(root, "tuning", {"skin", "max_neighbors", "threads_per_particle", "fuse"});
+  if (const auto fuse = tuning.find("fuse")) model.tuning.fuse = fuse->boolean();
   if (const auto skin = tuning.find("skin")) model.tuning.skin = skin->non_negative();
   if (const auto most = tuning.find("max_neighbors")) {
     model.tuning.max_neighbors = static_cast<int>(most->integer_in(1, particles_max));

@@ -106,20 +106,20 @@ struct Analyses::Entry {
 };
 
 Analyses::Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, const SystemView& system,
-                   Arena& arena, ParticleStore& store) {
+                   StateRegistry& registry) {
   const Snapshot& state = system.snapshot;
   for (const AnalysisSpec& spec : specs) {
     Entry& entry = *entries_.emplace_back(std::make_unique<Entry>(spec, model, state));
-    Analysis::Plan plan{entry.name, spec.settings, entry.sampling, model, system, arena, store};
+    Analysis::Plan plan{entry.name, spec.settings, entry.sampling, model, system, registry};
     plan.define("kind", kind_of(spec).name);
     entry.analysis = kind_of(spec).plan(plan);
     entry.sampling.require_like_stages(spec.settings, model);
     entry.definition = plan.definition;
     if (entry.tally.samples > 0) require_same_definition(spec, entry.tally, state, entry.definition);
-    store.add_on_host(Analysis::array_name(spec.name, Tally::part), &entry.tally, Scalar::i64,
-                      Tally::numbers);
-    store.add_on_host(Analysis::array_name(spec.name, "definition"), entry.definition.data(), Scalar::u8,
-                      entry.definition.size());
+    registry.saved_on_host(&entry.tally,
+                           {Analysis::array_name(spec.name, Tally::part), Scalar::i64, Tally::numbers});
+    registry.saved_on_host(entry.definition.data(), {Analysis::array_name(spec.name, "definition"),
+                                                     Scalar::u8, entry.definition.size()});
     if (entry.is_new) added_bytes_ += plan.saved_bytes;
 
     if (entry.missed > 0) {
@@ -164,11 +164,11 @@ std::int64_t Analyses::next_due() const {
   return step;
 }
 
-void Analyses::sample(Device& device, const ParticleStore& store, const Box& box, std::int64_t step) {
+void Analyses::sample(Device& device, const ParticleArrays& particles, const Box& box, std::int64_t step) {
   for (const auto& entry : entries_) {
     if (entry->due != step) continue;
     Tally& tally = entry->tally;
-    entry->analysis->sample({device, store.arrays(0), box, tally.samples});
+    entry->analysis->sample({device, particles, box, tally.samples});
     tally = {tally.samples + 1, tally.samples == 0 ? step : tally.first_step, step};
     entry->due = entry->sampling.next(step);
   }

@@ -11,9 +11,9 @@
 
 namespace perdure::engine {
 
-class Arena;
+class StateRegistry;
 class Device;
-class ParticleStore;
+struct ParticleArrays;
 
 struct Model;
 struct SystemView;
@@ -27,9 +27,9 @@ class Analyses {
     bool is_new;           // the state that the run starts from knows nothing of it
   };
 
-  // Exit 2 for a mistake, or for a change that would spoil the samples in the system's snapshot.
-  Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, const SystemView& system, Arena& arena,
-           ParticleStore& store);
+  // Refuses a mistake, or a change that would spoil the samples in the system's snapshot.
+  Analyses(const std::vector<AnalysisSpec>& specs, const Model& model, const SystemView& system,
+           StateRegistry& registry);
   ~Analyses();
 
   // The state, less what belongs to analyses that begin anew.
@@ -37,7 +37,7 @@ class Analyses {
 
   std::int64_t next_due() const;  // a step, maybe the present one; the greatest integer if there is none
   // Those that are due at this step. Allocates nothing, and returns once the device is idle.
-  void sample(Device& device, const ParticleStore& store, const Box& box, std::int64_t step);
+  void sample(Device& device, const ParticleArrays& particles, const Box& box, std::int64_t step);
 
   // From a captured state or a checkpoint's. Any thread may ask, even while another samples.
   std::vector<AnalysisTable> tables(const Snapshot& state) const;

@@ -7,12 +7,15 @@
 
 #include "physics/analysis/sampling.hpp"
 #include "physics/analysis/spec.hpp"
-#include "physics/particles/particle_store.hpp"
+#include "physics/particles/particle_arrays.hpp"
+#include "physics/system/system_view.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/state/state_registry.hpp"
 
 namespace perdure::engine {
 
 // One kind of measurement. It only reads the particles, and adds what it sees to doubles on the device: each
-// by one thread, from an integer sum, so that no order of threads shows.
+// by one thread, from an integer sum, so that the order of threads does not matter.
 class Analysis {
  public:
   // What an analysis is made from, and asks for its memory.
@@ -22,34 +25,33 @@ class Analysis {
     const Sampling& sampling;
     const Model& model;
     const SystemView& system;
-    Arena& arena;
-    ParticleStore& store;
+    StateRegistry& registry;
     std::string definition;  // a "key = value" line for each thing that gives the totals their meaning
     std::vector<std::string> remarks;
     std::size_t saved_bytes = 0;
 
     void allow_only(std::vector<std::string> keys) const;  // beside those of every kind
-    // These read a key and define it.
+    // These read a key, and add it to the definition.
     std::uint32_t count(const char* key, std::int64_t fallback, std::int64_t most);
     double positive(const char* key);
     void define(const char* key, const std::string& value);
     void define_group(const Group& group);
 
+    std::string label() const { return "analysis " + name; }
     template <class T>
     void array(T*& pointer, std::size_t count, Lifetime lifetime) {
-      arena.array("analysis " + name, pointer, count, lifetime);
+      registry.array(label(), pointer, count, lifetime);
     }
     template <class T>
     void constant(const T*& pointer, const std::vector<T>& values) {
-      arena.constant<T>("analysis " + name, pointer, values);
+      registry.constant<T>(label(), pointer, values);
     }
-    // In checkpoints. A T is a few Numbers.
+    // An array that is saved in checkpoints. A T is a few Numbers.
     template <class Number, class T>
     void keep(const std::string& part, T*& pointer, std::size_t count) {
-      array(pointer, count, Lifetime::saved);
       constexpr std::size_t width = sizeof(Number);
-      store.add_on_device(array_name(name, part), &pointer, 0, scalar_of<Number>(), count * sizeof(T) / width,
-                          0);
+      registry.saved(label(), pointer, count,
+                     {{array_name(name, part), scalar_of<Number>(), count * sizeof(T) / width}});
       saved_bytes += count * sizeof(T);
     }
     void keep_totals(double*& totals, std::size_t count) { keep<double>("totals", totals, count); }

@@ -26,7 +26,7 @@ SpuriousDrift drift_under_fields(const Analysis::Plan& plan, int index, bool is_
   for (const ForceSpec& spec : plan.model.forces) {
     const KernelType& type = find_force(spec.settings);
     if (type.family != Family::external || !plan.model.stages[index].activates(spec)) continue;
-    Arena unallocated;
+    StateRegistry unallocated;
     DefaultKeys unused;
     const auto field = make_force({type, spec, plan.model, plan.system, unallocated, unused});
     ForceSurvey survey(*field, plan.model, plan.system, index);
@@ -64,7 +64,7 @@ bool stays_dilute(const Analysis::Plan& plan, int index) {
   for (const ForceSpec& spec : plan.model.forces) {
     const KernelType& type = find_force(spec.settings);
     if (type.family != Family::pair || !plan.model.stages[index].activates(spec)) continue;
-    Arena unallocated;
+    StateRegistry unallocated;
     DefaultKeys unused;
     cutoff = std::max(cutoff,
                       make_force({type, spec, plan.model, plan.system, unallocated, unused})->cutoff(index));

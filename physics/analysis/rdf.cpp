@@ -4,7 +4,6 @@
 #include "physics/analysis/loops.hpp"
 #include "physics/analysis/rdf_loops.hpp"
 #include "physics/kernels/registry.hpp"
-#include "physics/neighbors/build_job.hpp"
 #include "physics/neighbors/crowding.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -20,19 +19,16 @@ bool keeps_its_box(const StageSpec& stage) {
 class Rdf final : public Analysis {
  public:
   explicit Rdf(Plan& plan)
-      : selection_(plan),
+      : group_(plan),
         bins_(plan.count("bins", 100, 4096)),
         width_(plan.positive("r_max") / bins_),
         dimensions_(plan.system.box.dimensions),
-        cells_max_(selection_.members().count() + 64),
-        histogram_(bins_ * selection_.members().pairs()) {
+        cells_(plan.registry, plan.label(), group_.members().count() + 64),
+        histogram_(bins_ * group_.members().pairs()) {
     check_room(plan);
     plan_open_faces(plan);
-    plan.array(scan_.counts, cells_max_ + 1, Lifetime::zeroed);
-    plan.array(scan_.starts, cells_max_ + 1, Lifetime::scratch);
-    plan.array(scan_.scratch, ScanJob::scratch_bytes(cells_max_ + 1), Lifetime::scratch);
-    plan.array(turns_, selection_.members().count(), Lifetime::scratch);
-    plan.array(positions_, selection_.members().count(), Lifetime::scratch);
+    plan.array(places_in_cells_, group_.members().count(), Lifetime::scratch);
+    plan.array(positions_, group_.members().count(), Lifetime::scratch);
     plan.array(histogram_.counts, histogram_.words(), Lifetime::zeroed);
     plan.keep_totals(totals_, histogram_.size + bins_);
   }
@@ -41,13 +37,11 @@ class Rdf final : public Analysis {
     const std::uint32_t bins = bins_within(sample.box);
     if (bins == 0) return;
     Device& device = sample.device;
-    const Members& members = selection_.members();
+    const Members& members = group_.members();
     const double radius = bins * width_;
-    const CellOrder cells{Grid::over(sample.box, radius, cells_max_), scan_.counts, scan_.starts, turns_,
-                          positions_};
+    const CellOrder cells{cells_.over(sample.box, radius), places_in_cells_, positions_};
     run_loop(device, sample.particles.count, CountInCells{sample.particles, members, cells});
-    scan_.size = cells.grid.cells() + 1;
-    scan(device, scan_);
+    cells_.finish_counting(device, cells);
     run_loop(device, sample.particles.count, FillCells{sample.particles, members, cells});
     run_loop(device, members.count(),
              CountPairs{sample.particles.geometry, cells, histogram_, members.pairs(), bins,
@@ -58,13 +52,13 @@ class Rdf final : public Analysis {
 
   void name_columns(AnalysisTable& table) const override {
     table.columns = {"r"};
-    selection_.add_pair_curves(table, "g");
+    group_.add_pair_curves(table, "g");
     table.columns.emplace_back("samples");
   }
 
   void add_rows(AnalysisTable& table, std::span<const double> totals,
                 std::int64_t /*samples*/) const override {
-    const Members& members = selection_.members();
+    const Members& members = group_.members();
     const auto pairs_among = [](double count) { return count * (count - 1) / 2; };
     for (std::uint32_t bin = 0; bin < bins_; ++bin) {
       const auto sums = totals.subspan(std::size_t{bin} * (members.pairs() + 1));
@@ -73,10 +67,10 @@ class Rdf final : public Analysis {
       const double shells =
           samples * (ball_volume((bin + 1) * width_, dimensions_) - ball_volume(bin * width_, dimensions_));
       std::vector<double> row{(bin + 0.5) * width_, 0};
-      selection_.for_pairs([&](std::uint32_t a, std::uint32_t b) {
+      group_.for_pairs([&](std::uint32_t a, std::uint32_t b) {
         const double sum = sums[Members::pair_of(a, b)], count = members.count(a);
         row[1] += sum;
-        if (selection_.is_split())
+        if (group_.is_split())
           row.push_back(sum / (shells * (a == b ? pairs_among(count) : count * members.count(b))));
       });
       row[1] /= shells * pairs_among(members.count());
@@ -115,16 +109,15 @@ class Rdf final : public Analysis {
         "skips its bins beyond half the box, now {:g}, while the box is that small", box.reach()));
   }
 
-  AnalysisGroup selection_;
+  AnalysisGroup group_;
   std::uint32_t bins_;
   double width_;
   int dimensions_;
-  std::uint32_t cells_max_;
+  CellList cells_;
   Histogram histogram_;
   std::vector<Vec3d> directions_;
   OpenFaces faces_{};
-  ScanJob scan_{};
-  std::uint32_t* turns_ = nullptr;
+  std::uint32_t* places_in_cells_ = nullptr;
   PositionType* positions_ = nullptr;
   double* totals_ = nullptr;
 };

@@ -2,15 +2,14 @@
 
 #include "physics/analysis/histogram.hpp"
 #include "physics/analysis/members.hpp"
-#include "physics/particles/grid.hpp"
+#include "physics/particles/cell_list.hpp"
 
+// The loops of the radial distribution function.
 namespace perdure::engine {
 
 // A copy of the members' positions in the order of a grid's cells, with the species in place of the type.
-struct CellOrder {
-  Grid grid;
-  std::uint32_t *counts, *starts;  // by cell
-  std::uint32_t* turns;            // by place: how many came into its cell before it
+struct CellOrder : Cells {
+  std::uint32_t* places_in_cells;  // by member
   PositionType* positions;
 };
 
@@ -23,7 +22,7 @@ struct CountInCells {
   HD void operator()(std::uint32_t slot) const {
     const std::uint32_t place = members.place_of(particles, slot);
     if (place == Members::outside) return;
-    cells.turns[place] = atomic_add(&cells.counts[cells.grid.cell(particles.positions[slot])], 1);
+    cells.places_in_cells[place] = cells.add(particles.positions[slot]);
   }
 };
 
@@ -38,7 +37,7 @@ struct FillCells {
     if (place == Members::outside) return;
     PositionType position = particles.positions[slot];
     position.type = members.species_at(place);
-    cells.positions[cells.starts[cells.grid.cell(position)] + cells.turns[place]] = position;
+    cells.positions[cells.index_of(position, cells.places_in_cells[place])] = position;
   }
 };
 
@@ -56,7 +55,7 @@ struct CountPairs {
     const Metric metric = geometry->to_length;
     std::int64_t* counts = histogram.copy_for(i);
     for (int range = 0; range < Grid::ranges; ++range) {
-      const SlotRange near = cells.grid.candidates(range, own, own.x, own.x, cells.starts);
+      const SlotRange near = cells.candidates(range, own, own.x, own.x);
       for (std::uint32_t j = math::max(near.begin, i + 1); j < near.end; ++j) {
         const PositionType other = cells.positions[j];
         const Vec3 apart = metric.separation(own, other);

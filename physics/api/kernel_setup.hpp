@@ -10,6 +10,7 @@
 #include "physics/system/units.hpp"
 #include "runtime/settings/setting.hpp"
 
+// What a kernel's `load` and `prepare` are given on the host.
 namespace perdure {
 
 // What a kernel's `prepare` may read.
@@ -24,7 +25,7 @@ namespace engine {
 
 class PotentialReader;
 
-// An array that a kernel's pointer member refers to: on the host there, on the device here.
+// An array that a kernel's pointer member refers to: `bytes` on the host, and `on_device` on the device.
 struct KernelConstant {
   std::size_t pointer_offset;
   std::shared_ptr<const void> owner;
@@ -53,7 +54,7 @@ class KernelSetup {
   std::vector<engine::KernelConstant> constants;
 
   std::optional<Setting> find(const std::string& name) const;
-  Setting at(const std::string& name) const;  // exit 2 if no layer has it
+  Setting at(const std::string& name) const;  // refuses if no layer has it
 
   // Makes a pointer member of the kernel refer to these values, on every back end.
   template <class T>

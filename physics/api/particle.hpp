@@ -11,7 +11,7 @@ class Particle : public Body {
  public:
   HD Particle(const engine::ParticleArrays& particles, std::uint32_t slot)
       : Particle(particles, slot, particles.forces[slot], particles.positions) {}
-  // With `moved_positions` apart from the particles' own, exactly one hook must move it.
+  // For a FusedStep, which writes new positions to another buffer. Exactly one hook must then move it.
   HD Particle(const engine::ParticleArrays& particles, std::uint32_t slot, Vec3d force,
               engine::PositionType* moved_positions)
       : Body(particles, slot),
@@ -51,7 +51,7 @@ class Particle : public Body {
   HD void rotate(Vec3 rotation) {
     if (dimensions_ == 2) rotation = {0, 0, rotation.z};
     if (particles_.orientations != nullptr) particles_.orientations[slot_] = orientation().rotated(rotation);
-    misturned_ = particles_.orientations == nullptr;
+    rotated_without_orientation_ = particles_.orientations == nullptr;
   }
 
   // New for every particle, step and hook.
@@ -59,7 +59,7 @@ class Particle : public Body {
   // Noise::normal3, in the plane if the system is.
   HD Vec3 normal3(std::uint32_t draw) const { return in_plane(noise().normal3(draw)); }
 
-  // The rest is the engine's.
+  // The rest is for the engine's loops, and not for kernels.
   HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {
     dithers_kicks_ = dithers_kicks;
     step_ = step.number;
@@ -70,7 +70,7 @@ class Particle : public Body {
   HD void end_hook(const engine::FaultReporter& report) {
     velocity = in_plane(velocity);
     if (!is_finite(velocity)) report(rank(), engine::FaultReason::velocity_not_finite);
-    if (misturned_) report(rank(), engine::FaultReason::cannot_rotate);
+    if (rotated_without_orientation_) report(rank(), engine::FaultReason::cannot_rotate);
     if (moved_) apply_displacement(report);
     displacement_ = {};
     moved_ = false;
@@ -113,8 +113,8 @@ class Particle : public Body {
       engine::Vector3<std::int32_t>& image = particles_.tags[slot_].image;
       image = (image.as<std::uint32_t>() + crossed.as<std::uint32_t>()).as<std::int32_t>();
     }
-    const Vec3 strayed = geometry.to_length.separation(position, listed_at_);
-    if (dot(strayed, strayed) > geometry.slack2) report.stale();
+    const Vec3 from_listed = geometry.to_length.separation(position, listed_at_);
+    if (dot(from_listed, from_listed) > geometry.slack2) report.stale();
   }
 
   HD static std::uint64_t advanced(std::uint64_t fraction, std::int64_t change) {
@@ -133,7 +133,7 @@ class Particle : public Body {
   engine::Vector3<std::int32_t> periodic_;
   Real jump2_max_;
   Vec3 displacement_{};
-  bool moved_ = false, misturned_ = false, dithers_kicks_ = false;
+  bool moved_ = false, rotated_without_orientation_ = false, dithers_kicks_ = false;
   int dimensions_ = 3;
   std::int64_t step_ = 0;
   std::uint64_t noise_key_ = 0;

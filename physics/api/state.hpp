@@ -27,7 +27,7 @@ class PerParticle {
 // A sum over the integrator's particles, which its `measure` adds to.
 struct Sum {
   double total = 0;
-  int index = -1;  // the engine's
+  int index = -1;  // set by the engine
 };
 
 class Sums {

@@ -3,6 +3,7 @@
 #include "physics/api/body.hpp"
 #include "physics/particles/status.hpp"
 
+// What an integrator's global hooks are given.
 namespace perdure {
 
 namespace engine {
@@ -18,7 +19,7 @@ struct Measured {
 HD void scale_box(Geometry& geometry, Vec3d factors, const FaultReporter& report) {
   Geometry scaled = geometry;
   scaled.box.scale(factors);
-  if (!scaled.is_sound()) return report(0, FaultReason::box_too_small);
+  if (!scaled.is_valid()) return report(0, FaultReason::box_too_small);
   scaled.update();
   geometry = scaled;
   if (geometry.slack2 < 0) report.stale();

@@ -145,8 +145,9 @@ void check_forces(const TestInput& input, const OnResult& on_result) {
   Model model = input.model;
   if (model.stages.empty()) model.stages.push_back({.dt = 1});
   const SystemView system(input.system);
-  Arena unallocated;
-  const ForceField field(unallocated, model, system);
+  StateRegistry unallocated;
+  DefaultKeys unused;
+  const ForceField field(unallocated, model, system, unused);
   const EntryChecker checker(model, system);
   for (const auto& force : field.forces()) {
     Summary summary;

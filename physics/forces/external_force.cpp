@@ -26,12 +26,12 @@ class ExternalForce final : public KernelForce {
     bind_by_type(inputs, names, keys);
     entry_of_type_.resize(all.size());
     for (std::uint32_t index = 0; index < types_.size(); ++index) entry_of_type_[types_[index]] = index;
-    inputs.arena.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type,
-                                         entry_of_type_);
+    inputs.registry.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type,
+                                            entry_of_type_);
     field_.group = group_;
   }
 
-  // The weakest force at some points strewn over the box: near a wall or far from a trap it is no guide.
+  // The weakest force at some points spread over the box: near a wall or far from a trap it is no guide.
   // One that is zero somewhere cannot say: the points that feel it may all lie deep in a wall.
   double typical_force(const Box& box, double /*spacing*/) override {
     probe_.set_box(box);

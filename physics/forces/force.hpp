@@ -9,17 +9,18 @@
 #include "physics/system/model.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/settings/default_keys.hpp"
-#include "runtime/state/arena.hpp"
+#include "runtime/state/state_registry.hpp"
 
+// What every family of forces has in common.
 namespace perdure::engine {
 
-// All that a force is made from. The model and the arena outlive it; the system does not.
+// All that a force is made from. The model and the registry outlive it; the system does not.
 struct ForceInputs {
   const KernelType& type;
   const ForceSpec& spec;
   const Model& model;
   const SystemView& system;
-  Arena& arena;
+  StateRegistry& registry;
   DefaultKeys& defaults;  // receives the keys that the force finds at their default values
 };
 
@@ -28,7 +29,7 @@ struct Tail {
   double energy = 0, virial = 0;
 };
 
-// Adds one [[force]] to the force array.
+// One [[force]] of the config. Its launch adds to the force array.
 class Force {
  public:
   explicit Force(const ForceInputs& inputs);
@@ -40,8 +41,7 @@ class Force {
   const ForceSpec& spec() const { return spec_; }
   bool is_active(int stage) const { return active_[stage]; }
 
-  // Above zero for a force that reads the neighbour list. Its first launch must then honour PairLaunch's
-  // `mailbox` (see stop_if_stale).
+  // Above zero for a force that reads the neighbour list. Its loops must then call stop_if_stale.
   virtual double cutoff(int /*stage*/) const { return 0; }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
   // For pairs one, two and three bonds apart.
@@ -49,7 +49,9 @@ class Force {
 
   // Starts or resumes a stage. Neither this nor what follows allocates.
   virtual void enter(Device& device, int stage, const Context& context) = 0;
-  virtual bool is_ramped() const { return false; }
+  // The particles have new slots. It is called before the first launch of a stage too.
+  virtual void after_sort(Device& /*device*/, const ParticleArrays& /*particles*/) {}
+  virtual bool is_ramped_in(int /*stage*/) const { return false; }
   // Progress runs from 0 to 1 over the stage.
   virtual void set_progress(Device& /*device*/, double /*progress*/) {}
 
@@ -57,7 +59,7 @@ class Force {
   virtual double typical_force(const Box& /*box*/, double /*spacing*/) { return 0; }
   virtual Tail tail() { return {}; }
 
-  // It must honour the job's `overwrite`.
+  // It must honour the job's `sets_forces`.
   virtual void launch(Device& device, ForceJob job, PairLaunch pairs) = 0;
 
  private:

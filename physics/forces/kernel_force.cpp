@@ -42,11 +42,11 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
   const auto add = [&](const Sources& sources) {
     Variant& variant = variants_.emplace_back();
     bind(sources, variant);
-    for (Slot& slot : variant.slots) {
-      slot.kernel.plan_constants(inputs.arena, "tables of " + spec().name);
-      variant.is_ramped |= slot.kernel.is_ramped();
-      variant.longest_cutoff = std::max(variant.longest_cutoff, slot.cutoff);
-      if (slot.cutoff > 0) variant.shortest_cutoff = std::min(variant.shortest_cutoff, slot.cutoff);
+    for (Binding& binding : variant.bindings) {
+      binding.kernel.plan_constants(inputs.registry, "tables of " + spec().name);
+      variant.is_ramped |= binding.kernel.is_ramped();
+      variant.longest_cutoff = std::max(variant.longest_cutoff, binding.cutoff);
+      if (binding.cutoff > 0) variant.shortest_cutoff = std::min(variant.shortest_cutoff, binding.cutoff);
     }
     return &variant;
   };
@@ -63,10 +63,10 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
   }
   if (variants_.empty()) add({spec().settings});  // unused, but its mistakes are still worth naming
 
-  entry_count_ = variants_.front().slot_of.size();
-  stride_ = sizeof(Cutoff) + KernelBytes(type().size).size();
-  host_ = staged_ = KernelBytes(entry_count_ * stride_);
-  inputs.arena.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
+  entry_count_ = variants_.front().binding_of.size();
+  entry_bytes_ = sizeof(Cutoff) + KernelBytes(type().size).size();
+  host_ = staged_ = KernelBytes(entry_count_ * entry_bytes_);
+  inputs.registry.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
 }
 
 void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
@@ -85,8 +85,8 @@ void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std:
       const KernelSetup setup = setup_from(
           inputs, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
           ramp_layers);
-      variant.slot_of.push_back(variant.slots.size());
-      variant.slots.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
+      variant.binding_of.push_back(variant.bindings.size());
+      variant.bindings.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
     }
   });
 }
@@ -99,12 +99,12 @@ void KernelForce::select(int stage, const Context& context) {
 
 void KernelForce::write_entries(double progress) {
   for (std::size_t index = 0; index < entry_count_; ++index) {
-    const Slot& slot = variant_->slots[variant_->slot_of[index]];
-    std::byte* entry = host_.data() + index * stride_;
-    const auto cutoff = static_cast<Real>(slot.cutoff);
+    const Binding& binding = variant_->bindings[variant_->binding_of[index]];
+    std::byte* entry = host_.data() + index * entry_bytes_;
+    const auto cutoff = static_cast<Real>(binding.cutoff);
     new (entry) Cutoff{cutoff * cutoff, cutoff};
-    context_.cutoff = slot.cutoff;
-    slot.kernel.write(entry + sizeof(Cutoff), progress, context_);
+    context_.cutoff = binding.cutoff;
+    binding.kernel.write(entry + sizeof(Cutoff), progress, context_);
     finish_entry(entry);
   }
 }
@@ -112,8 +112,8 @@ void KernelForce::write_entries(double progress) {
 void KernelForce::upload(Device& device) {
   std::memcpy(staged_.data(), host_.data(), host_.size());
   for (std::size_t index = 0; index < entry_count_; ++index) {
-    variant_->slots[variant_->slot_of[index]].kernel.point_to_device(staged_.data() + index * stride_ +
-                                                                     sizeof(Cutoff));
+    variant_->bindings[variant_->binding_of[index]].kernel.point_to_device(
+        staged_.data() + index * entry_bytes_ + sizeof(Cutoff));
   }
   device.upload(on_device_, staged_.data(), staged_.size());
 }

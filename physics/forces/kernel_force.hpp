@@ -14,33 +14,34 @@ class KernelForce : public Force {
   using Force::Force;
 
   void enter(Device& device, int stage, const Context& context) override;
-  bool is_ramped() const override { return variant_->is_ramped; }
+  bool is_ramped_in(int stage) const override { return variant(stage).is_ramped; }
   void set_progress(Device& device, double progress) override;
 
   std::size_t entry_count() const { return entry_count_; }
   // As in "params.A.B".
   const std::string& subject(std::size_t index) const {
-    return variant_->slots[variant_->slot_of[index]].subject;
+    return variant_->bindings[variant_->binding_of[index]].subject;
   }
   // An Entry of the kernel, for use on the host, as of the latest write_entries.
-  const std::byte* entry(std::size_t index) const { return host_.data() + index * stride_; }
+  const std::byte* entry(std::size_t index) const { return host_.data() + index * entry_bytes_; }
   const void* kernel(std::size_t index) const { return entry(index) + sizeof(Cutoff); }
   const Cutoff& cut(std::size_t index) const { return *reinterpret_cast<const Cutoff*>(entry(index)); }
-  // Without a device.
+  // These two set the host's entries to a stage and to a point of its ramps. They need no device.
   void select(int stage, const Context& context);
   void write_entries(double progress);
   const Context& context() const { return context_; }
+  bool is_ramped() const { return variant_->is_ramped; }
 
  protected:
-  struct Slot {
+  struct Binding {
     BoundKernel kernel;
     std::string subject;
     double cutoff = 0;
   };
   // The force as written, or as one stage overrides it.
   struct Variant {
-    std::deque<Slot> slots;
-    std::vector<std::size_t> slot_of;  // for each entry
+    std::deque<Binding> bindings;
+    std::vector<std::size_t> binding_of;  // for each entry
     Shift shift = Shift::none;
     bool is_ramped = false;
     double longest_cutoff = 0, shortest_cutoff = INFINITY;  // of those above zero
@@ -84,7 +85,7 @@ class KernelForce : public Force {
   std::vector<const Variant*> variant_of_stage_;  // null where the force is off
   const Variant* variant_ = nullptr;
   Context context_;
-  std::size_t entry_count_ = 0, stride_ = 0;
+  std::size_t entry_count_ = 0, entry_bytes_ = 0;
   KernelBytes host_, staged_;
   std::byte* on_device_ = nullptr;
 };

@@ -78,21 +78,21 @@ class PairKernelForce final : public KernelForce {
 
     // Like pairs first: mixing reads them.
     const std::size_t types = names_.size();
-    std::map<std::string, std::size_t> slot_by_key;
-    std::vector<std::pair<std::size_t, std::size_t>> first_pairs;  // of each slot
-    variant.slot_of.resize(types * types);
+    std::map<std::string, std::size_t> binding_by_key;
+    std::vector<std::pair<std::size_t, std::size_t>> first_pairs;  // of each binding
+    variant.binding_of.resize(types * types);
     for (std::size_t offset = 0; offset < types; ++offset) {
       for (std::size_t a = 0, b = offset; b < types; ++a, ++b) {
         std::string key = own_key(sources, a, b);
         if (a != b && mixing_ != Mixing::none)
-          key += fmt::format("{} {}", variant.slot_of[a * types + a], variant.slot_of[b * types + b]);
-        const auto [known, is_new] = slot_by_key.emplace(key, first_pairs.size());
+          key += fmt::format("{} {}", variant.binding_of[a * types + a], variant.binding_of[b * types + b]);
+        const auto [known, is_new] = binding_by_key.emplace(key, first_pairs.size());
         if (is_new) first_pairs.emplace_back(a, b);
-        variant.slot_of[a * types + b] = variant.slot_of[b * types + a] = known->second;
+        variant.binding_of[a * types + b] = variant.binding_of[b * types + a] = known->second;
       }
     }
     for (const auto& [a, b] : first_pairs)
-      variant.slots.push_back(bind_pair(inputs, sources, variant, a, b, first_pairs.size()));
+      variant.bindings.push_back(bind_pair(inputs, sources, variant, a, b, first_pairs.size()));
   }
 
   // Pairs with one key share a kernel, and so whatever it loads. Only tables go by what their `params` say:
@@ -126,8 +126,8 @@ class PairKernelForce final : public KernelForce {
     return shift;
   }
 
-  Slot bind_pair(const ForceInputs& inputs, const Sources& sources, const Variant& variant, std::size_t a,
-                 std::size_t b, std::size_t kernels) const {
+  Binding bind_pair(const ForceInputs& inputs, const Sources& sources, const Variant& variant, std::size_t a,
+                    std::size_t b, std::size_t kernels) const {
     std::vector<Setting> own;
     const auto particular = [&](const Setting& params) {
       const std::optional<Setting> table = find_pair(params, names_[a], names_[b]);
@@ -140,8 +140,8 @@ class PairKernelForce final : public KernelForce {
     setup.largest_diameter = probe_.diameters[0];
     setup.kernels = kernels;
 
-    const auto like = [&](std::size_t type) -> const Slot& {
-      return variant.slots[variant.slot_of[type * names_.size() + type]];
+    const auto like = [&](std::size_t type) -> const Binding& {
+      return variant.bindings[variant.binding_of[type * names_.size() + type]];
     };
     const bool mixes = a != b && mixing_ != Mixing::none;
     const std::optional<Setting> given = setup.find("cutoff");
@@ -158,11 +158,11 @@ class PairKernelForce final : public KernelForce {
 
     const auto derived = mixes ? mix(type(), mixing_, like(a).kernel, like(b).kernel, own)
                                : std::vector<BoundKernel::Derived>();
-    Slot slot{BoundKernel(type(), setup, ramp_layers, inputs.defaults, derived), setup.subject,
-              setup.context.cutoff};
-    if (slot.cutoff == 0) slot.cutoff = default_cutoff(slot.kernel, setup.context);
-    check_reach(inputs, given.value_or(spec().settings), slot.cutoff);
-    return slot;
+    Binding binding{BoundKernel(type(), setup, ramp_layers, inputs.defaults, derived), setup.subject,
+                    setup.context.cutoff};
+    if (binding.cutoff == 0) binding.cutoff = default_cutoff(binding.kernel, setup.context);
+    check_reach(inputs, given.value_or(spec().settings), binding.cutoff);
+    return binding;
   }
 
   double default_cutoff(const BoundKernel& kernel, const Context& context) const {

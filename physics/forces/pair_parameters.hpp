@@ -10,7 +10,7 @@
 // Reading a pair force's `params` table.
 namespace perdure::engine {
 
-// params.A.B or params.B.A; exit 2 if both are there.
+// params.A.B or params.B.A; refuses both at once.
 std::optional<Setting> find_pair(const Setting& params, const std::string& a, const std::string& b);
 
 enum class Mixing { none, lorentz_berthelot, geometric };

@@ -25,7 +25,7 @@ Real bounded_scale(double scale) {
 }  // namespace
 
 // Forces change most just after a stage begins, as when a lattice melts.
-std::int64_t PairRounding::next_census(std::int64_t step, std::int64_t stage_start) {
+std::int64_t PairRounding::next_update(std::int64_t step, std::int64_t stage_start) {
   const std::int64_t regular = (step / 1000 + 1) * 1000;
   for (const std::int64_t early : {stage_start + 10, stage_start + 100}) {
     if (step < early) return std::min(early, regular);
@@ -34,28 +34,29 @@ std::int64_t PairRounding::next_census(std::int64_t step, std::int64_t stage_sta
 }
 
 // Odd, so that it does not keep to one place of a unit cell.
-std::uint32_t PairRounding::census_interval(std::uint32_t particles) { return particles / 4096 | 1; }
+std::uint32_t PairRounding::sample_interval(std::uint32_t particles) { return particles / 4096 | 1; }
 
-void PairRounding::follow(const PairLaunch::Census& census, std::uint32_t particles, const Box& box,
+void PairRounding::update(const PairLaunch::Statistics& statistics, std::uint32_t particles, const Box& box,
                           double shortest_cutoff) {
   // In a soft liquid a few pairs are always near, and come to no harm. In a gas, none may have met yet.
-  const double expected = census.pairs == 0 ? shortest_cutoff / 16 : shortest_cutoff;
-  const bool is_coarse = census.near > particles / 1000 || census.very_near > 0 ||
-                         expected < PairLaunch::Census::near_steps * Geometry::resolution(box);
+  const double expected = statistics.pairs == 0 ? shortest_cutoff / 16 : shortest_cutoff;
+  const bool is_coarse = statistics.near > particles / 1000 || statistics.very_near > 0 ||
+                         expected < PairLaunch::Statistics::near_steps * Geometry::resolution(box);
   reads_fine_bits = is_coarse ? 1 : 0;
-  if (census.pairs == 0) return;
-  // Four times what nearly all particles feel still fits in 32 bits.
-  scale = bounded_scale(0x1p29 / quantile(census.bounds, 0.999));
-  neighbors = static_cast<Real>(static_cast<double>(census.pairs2) / static_cast<double>(census.pairs));
+  if (statistics.pairs == 0) return;
+  // Four times the bound of nearly all particles still fits in 32 bits.
+  scale = bounded_scale(0x1p29 / quantile(statistics.bounds, 0.999));
+  neighbors =
+      static_cast<Real>(static_cast<double>(statistics.pairs2) / static_cast<double>(statistics.pairs));
 }
 
 void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {
   launch.longest_cutoff = static_cast<Real>(longest_cutoff);
   launch.inverse_cutoff = 1 / launch.longest_cutoff;
-  const double per_length = 1 / PairTotals::power_of_two_below(launch.longest_cutoff);
+  const double per_length = 1 / power_of_two_below(launch.longest_cutoff);
   launch.force_scale = scale;
   launch.energy_scale = bounded_scale(0x1p14 * scale * per_length);
-  // Each neighbour adds an error. The census speaks for one type only: a rare one may have many more.
+  // Each neighbour adds an error. The mean count holds for one type only: a rare type may have many more.
   launch.bound_min = std::clamp(0x1p17f * (neighbors + 3), has_one_type ? 0 : 0x1p23f, 0x1p25f);
   launch.magnitude_start = static_cast<Real>(0x1p31 * per_length);
   launch.reads_fine_bits = reads_fine_bits != 0;

@@ -1,36 +1,41 @@
 #include <algorithm>
 #include <array>
 
+#include "physics/forces/bond_windings.hpp"
 #include "physics/forces/kernel_force.hpp"
-#include "physics/forces/term_arms.hpp"
 #include "physics/particles/group.hpp"
 #include "physics/system/memberships.hpp"
+#include "runtime/device/prefix_sum.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {
 
+// Up to here the order of the terms hardly matters to a GPU, and sorting them would cost launches.
+constexpr std::uint32_t unsorted_particles_max = 200'000;
+
 // Bonds, angles or dihedrals.
 class TermForce final : public KernelForce {
  public:
-  explicit TermForce(const ForceInputs& inputs) : KernelForce(inputs) {
-    const auto family = static_cast<std::size_t>(type().family) - static_cast<std::size_t>(Family::bond);
+  explicit TermForce(const ForceInputs& inputs)
+      : KernelForce(inputs),
+        slot_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
+    const std::size_t family = topology_index();
     terms_ = inputs.system.topology()[family];
     if (terms_.types.empty())
       spec().settings.at("kind").refuse(fmt::format("the system has no {}", term_names[family]));
     std::vector<std::string> keys = common_force_keys();
     keys.emplace_back("types");
-    if (const auto chosen = spec().settings.find("types")) keep_only(*chosen, family + 2);
+    if (const auto chosen = spec().settings.find("types")) keep_only(*chosen);
     bind_by_type(inputs, terms_.type_names, keys);
 
-    memberships_ = Memberships(inputs.system.size(), terms_);
-    inputs.arena.constant<std::uint32_t>(term_names[family], list_.starts, memberships_.starts);
-    inputs.arena.constant<std::uint32_t>(term_names[family], list_.memberships, memberships_.places);
-    inputs.arena.constant<std::uint32_t>(term_names[family], list_.types, terms_.types);
-    inputs.arena.constant<std::uint32_t>(term_names[family], list_.members, terms_.members);
-    windings_ = windings_of(terms_, family + 2, inputs.system, spec().settings.at("kind"));
-    if (!windings_.empty())
-      inputs.arena.constant<std::uint32_t>(term_names[family], list_.windings, windings_);
+    make_records(inputs.system.size());
+    const char* label = term_names[family];
+    inputs.registry.constant<std::uint32_t>(label, by_id_.starts, starts_);
+    inputs.registry.constant<std::uint32_t>(label, by_id_.records, records_);
+    inputs.registry.array(label, sorted_records_, records_.size(), Lifetime::scratch);
+    windings_ = windings_of(terms_, members(), inputs.system, spec().settings.at("kind"));
+    if (!windings_.empty()) inputs.registry.constant<std::uint32_t>(label, by_id_.windings, windings_);
   }
 
   // The median over some lengths or angles: single ones may be at rest or at a pole.
@@ -47,9 +52,20 @@ class TermForce final : public KernelForce {
         if (math::is_finite(size) && size > 0) sizes[count++] = is_bond ? size : size / spacing;
       }
       std::sort(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(count));
-      // Terms stay near their minimum, where the force is far less than at a length or angle picked blind.
+      // Terms stay near their minimum, where the force is far less than at a length or angle picked at
+      // random.
       return sizes[count / 2] / 16;
     });
+  }
+
+  // In the particles' order, the threads of a warp read records and positions that lie side by side.
+  void after_sort(Device& device, const ParticleArrays& particles) override {
+    list_ = by_id_;
+    if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
+    count_terms(device, particles, by_id_, slot_starts_.counts());
+    slot_starts_.run(device, particles.count + 1);
+    sort_terms(device, particles, by_id_, members(), slot_starts_.starts(), sorted_records_);
+    list_ = {sorted_records_, slot_starts_.starts(), true, by_id_.windings};
   }
 
   void launch(Device& device, ForceJob job, PairLaunch /*pairs*/) override {
@@ -58,8 +74,28 @@ class TermForce final : public KernelForce {
   }
 
  private:
+  std::size_t topology_index() const {
+    return static_cast<std::size_t>(type().family) - static_cast<std::size_t>(Family::bond);
+  }
+
+  // Of one term.
+  std::size_t members() const { return topology_index() + 2; }
+
+  void make_records(std::size_t particles) {
+    Memberships memberships(particles, terms_);
+    starts_ = std::move(memberships.starts);
+    records_.reserve(memberships.places.size() * TermList::record_words(members()));
+    for (const std::uint32_t own : memberships.places) {
+      const std::size_t term = own / members();
+      records_.insert(records_.end(), {own, terms_.types[term]});
+      for (std::size_t place = term * members(); place < (term + 1) * members(); ++place) {
+        if (place != own) records_.push_back(terms_.members[place]);
+      }
+    }
+  }
+
   // So that different types of term can have different forces.
-  void keep_only(const Setting& chosen, std::size_t members) {
+  void keep_only(const Setting& chosen) {
     Terms kept;
     std::vector<std::uint32_t> new_type(terms_.type_names.size(), ~0U);
     for (const Setting& name : chosen.list()) {
@@ -72,16 +108,18 @@ class TermForce final : public KernelForce {
     for (std::size_t term = 0; term < terms_.types.size(); ++term) {
       if (new_type[terms_.types[term]] == ~0U) continue;
       kept.types.push_back(new_type[terms_.types[term]]);
-      const std::uint32_t* first = &terms_.members[term * members];
-      kept.members.insert(kept.members.end(), first, first + members);
+      const std::uint32_t* first = &terms_.members[term * members()];
+      kept.members.insert(kept.members.end(), first, first + members());
     }
     terms_ = std::move(kept);
   }
 
   Terms terms_;
-  Memberships memberships_;
-  std::vector<std::uint32_t> windings_;
-  TermList list_;
+  std::vector<std::uint32_t> starts_, records_, windings_;
+  TermList by_id_;
+  std::uint32_t* sorted_records_ = nullptr;
+  PrefixSum slot_starts_;
+  TermList list_;  // what the loop reads
 };
 
 }  // namespace

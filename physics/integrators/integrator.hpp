@@ -1,99 +1,100 @@
 #pragma once
 
+#include <array>
 #include <span>
 
-#include "physics/forces/force_field.hpp"
+#include "physics/forces/force_sums.hpp"
 #include "physics/integrators/integrator_memory.hpp"
+#include "physics/integrators/stage_clock.hpp"
 
 namespace perdure::engine {
 
-// One step, as the stage tells it to its integrators.
-struct Moment {
-  Step step;
-  double dt;
-  double progress;  // from 0 to 1 over the stage
-  std::uint32_t step_in_batch;
-};
-
-// One integrator of one stage, on its group.
+// One integrator of one stage: its kernel, with the config's values, on its group. It launches the hooks that
+// it is asked to. The stage's plan says which, and when.
 class Integrator {
  public:
-  struct Place {
+  struct Inputs {
     const Model& model;
     int stage;
     std::uint32_t index;  // in the stage's list
+    const StageClock& clock;
+    bool dithers_kicks;  // see ForceField::has_lasting_kicks
   };
   // What its launches work on.
-  struct Tools {
+  struct Target {
     Device& device;
-    ParticleStore& store;
-    const ForceField& field;
+    ParticleArrays particles;
+    const ForceSums& force_sums;
     Status* status;
+    std::int64_t batch_start;
+  };
+  // What can be done to each particle, as bits. A launch does its operations in this order.
+  enum Operation : unsigned {
+    enter = 1,
+    after_forces = 2,
+    measure = 4,
+    end_scale = 8,     // scales the velocity as `end_step`, `start` or `before_enter` asked
+    begin_scale = 16,  // and as `begin_step` asked
+    before_forces = 32,
   };
 
-  Integrator(const KernelType& type, const Place& place, const SystemView& system, IntegratorMemory& memory,
-             Arena& arena, DefaultKeys& defaults);
+  Integrator(const KernelType& type, const Inputs& inputs, const SystemView& system, IntegratorMemory& memory,
+             StateRegistry& registry, DefaultKeys& defaults);
 
   const KernelType& type() const { return type_; }
   const Group& group() const { return group_; }
-  bool is_resident() const { return memory_.is_resident(); }
+  bool has_global_hooks() const { return memory_.has_global_hooks(); }
+  bool is_ramped() const { return bound_.is_ramped(); }
   double particles() const { return particles_; }
   double degrees_of_freedom() const { return degrees_of_freedom_; }
   // Only for a barostat.
   bool scales_axis(int axis) const;
-  bool reports_half_step() const;
-  // Total momentum is conserved, and so is no degree of freedom.
-  void fix_momentum() { degrees_of_freedom_ -= context_.dimensions; }
-
+  // The total momentum is conserved, which takes away a degree of freedom for each dimension.
+  void fix_momentum() { degrees_of_freedom_ -= inputs_.clock.context.dimensions; }
   // Adds its observables to the columns, unless they are there.
   void claim_columns(std::vector<std::string>& columns, std::size_t fixed_columns);
 
   // On beginning a stage and on resuming one; in the latter case, before the state is restored.
-  void install(Device& device, double progress, bool keep_state);
-  // On beginning a stage: before its first forces, and after them.
-  void enter(const Tools& tools, const Moment& moment);
-  void start(const Tools& tools, const Moment& moment);
+  void install(Device& device, std::int64_t step, bool keep_state);
 
-  // A step, in this order.
-  void begin_step(const Tools& tools, const Moment& moment);
-  void before_forces(const Tools& tools, const Moment& moment);
-  // With `may_owe`, what can wait for the next step's pass over the particles does.
-  void after_forces(const Tools& tools, const Moment& moment, bool may_owe);
+  // Whether one launch can do all of these. It can do any single one.
+  bool can_combine(unsigned operations) const;
+  // `step` is that of the last operation. If that is before_forces, those that end a step end the one before.
+  void run(const Target& target, unsigned operations, std::int64_t step);
+  // Makes what `measure` added up ready to be read.
+  void close_sums(Device& device) const;
+  void run_global(const Target& target, Hook hook, std::int64_t step);
+  // For a pair launch to run this step's after_forces and the next one's before_forces.
+  FusedStep fused_step(const Target& target, std::int64_t step);
 
-  bool allows_strides() const { return type_.integrator.fused_rule != FusedRule::none && group_.everyone; }
-  bool is_ramped() const { return bound_.is_ramped(); }
-  // Leaves this step's after_forces and the next one's before_forces to the pair launch.
-  FusedStep hand_over(const Tools& tools, const Moment& moment, const Moment& next);
-
-  void observe(const Tools& tools, const Moment& moment, Thermo thermo, std::span<std::optional<double>> row);
-
-  // What the kernel says of its stage, after a step. The second is empty if all is well.
-  bool is_done(Device& device, double progress);
-  std::string failure(Device& device);
+  // These ask the kernel on the host, after a step.
+  bool reports_half_step(std::int64_t step);
+  void observe(const Target& target, std::int64_t step, Thermo thermo, std::span<std::optional<double>> row);
+  bool is_done(Device& device, std::int64_t step);
+  std::string failure(Device& device);  // empty if all is well
 
  private:
+  struct KernelAtStep {
+    KernelBytes bytes;
+    std::int64_t step = 0;
+  };
+
+  // The struct with that step's parameters and device pointers. It lasts until two steps later.
+  const std::byte* kernel_at(std::int64_t step);
+  void write_kernel(KernelAtStep& kernel, std::int64_t step);
+  // The struct with its present state and host pointers.
   const std::byte* read_kernel(Device& device, double progress);
-  void write_kernel(double progress);
-  HookCall call(const Tools& tools, const Moment& moment, Hook hook) const;
-  ParticlePass pass(const Tools& tools, const Moment& moment, ParticlePass::Kind kind, Hook hook) const;
-  void run(const Tools& tools, const ParticlePass& pass) const;
-  void measure(const Tools& tools, const Moment& moment) const;
-  void run_global(const Tools& tools, const Moment& moment, Hook hook) const;
-  void apply_end_scale(const Tools& tools, const Moment& moment) const;
+  HookCall call(const Target& target, Hook hook, std::int64_t step) const;
 
   const KernelType& type_;
-  Place place_;
+  Inputs inputs_;
   IntegratorMemory& memory_;
   Group group_;
-  Context context_;
   BoundKernel bound_;
   double particles_, degrees_of_freedom_;
   std::vector<std::size_t> columns_;
-
-  KernelBytes kernel_, earlier_kernel_;  // for this step and the one before, with device pointers
-  KernelBytes readable_;                 // with host pointers
-  std::optional<Moment> owed_;
-  bool is_handed_over_ = false;
+  std::array<KernelAtStep, 2> kernels_;  // for even and for odd steps
+  KernelBytes readable_;
 };
 
 }  // namespace perdure::engine

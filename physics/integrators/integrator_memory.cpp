@@ -26,8 +26,8 @@ void check_declaration(const KernelType& type) {
 
 }  // namespace
 
-IntegratorMemory::IntegratorMemory(const KernelType& type, std::size_t place, int first_stage, Arena& arena,
-                                   ParticleStore& store)
+IntegratorMemory::IntegratorMemory(const KernelType& type, std::size_t place, int first_stage,
+                                   StateRegistry& registry, ParticleStore& store)
     : first_stage(first_stage),
       type_(type),
       place_(place),
@@ -36,23 +36,23 @@ IntegratorMemory::IntegratorMemory(const KernelType& type, std::size_t place, in
       earlier_(type.size) {
   check_declaration(type);
   const std::string folder = fmt::format("integrators/{}/{}", place, type.name);
+  std::vector<SavedArray> members;
   for (std::size_t k = 0; k < per_particle_.size(); ++k) {
     const StateField& field = type.integrator.state[k];
     const std::string name = folder + "/state/" + field.name;
     if (field.kind == StateField::Kind::sum) sum_offsets.push_back(static_cast<std::uint32_t>(field.offset));
     if (field.kind == StateField::Kind::per_particle) {
-      store.add_per_particle(name, per_particle_[k], field.scalar, field.count, first_stage);
-    } else if (is_resident()) {
-      store.add_on_device(name, &resident, field.offset, field.scalar, field.count, first_stage);
+      store.add_array(per_particle_[k], {name, field.scalar, field.count, 0, first_stage});
+    } else {
+      members.push_back({name, field.scalar, field.count, field.offset, first_stage});
     }
   }
-  arena.array("sums", sums, sum_count(), Lifetime::zeroed);
-  if (!is_resident()) return;
-  arena.array(folder, resident, on_host_.size(), Lifetime::saved);
-  arena.array(folder, measured, 1, Lifetime::saved);
-  arena.array(folder, scales, 1, Lifetime::scratch);
-  store.add_on_device(folder + "/measured", &measured, 0, Scalar::f64, sizeof(Measured) / sizeof(double),
-                      first_stage);
+  registry.array("sums", sums, sum_count(), Lifetime::zeroed);
+  if (!has_global_hooks()) return;
+  registry.saved(folder, device_struct, on_host_.size(), std::move(members));
+  registry.saved(folder, measured, 1,
+                 {{folder + "/measured", Scalar::f64, sizeof(Measured) / sizeof(double), 0, first_stage}});
+  registry.array(folder, scales, 1, Lifetime::scratch);
 }
 
 void IntegratorMemory::connect(std::byte* kernel) const {
@@ -68,7 +68,7 @@ void IntegratorMemory::connect(std::byte* kernel) const {
 void IntegratorMemory::copy_to_host(Device& device, const std::byte* kernel, bool with_state) {
   std::memcpy(on_host_.data(), kernel, type_.size);
   if (!with_state) return;
-  device.download(earlier_.data(), resident, type_.size);
+  device.download(earlier_.data(), device_struct, type_.size);
   for (const StateField& field : type_.integrator.state) {
     if (field.kind == StateField::Kind::per_particle) continue;
     std::memcpy(on_host_.data() + field.offset, earlier_.data() + field.offset,
@@ -77,13 +77,13 @@ void IntegratorMemory::copy_to_host(Device& device, const std::byte* kernel, boo
 }
 
 void IntegratorMemory::install(Device& device, const std::byte* kernel, bool keep_state) {
-  if (!is_resident()) return;
+  if (!has_global_hooks()) return;
   copy_to_host(device, kernel, keep_state);
-  device.upload(resident, on_host_.data(), type_.size);
+  device.upload(device_struct, on_host_.data(), type_.size);
 }
 
 const std::byte* IntegratorMemory::read(Device& device, const std::byte* kernel) {
-  copy_to_host(device, kernel, is_resident());
+  copy_to_host(device, kernel, has_global_hooks());
   for (std::size_t k = 0; k < sum_offsets.size(); ++k) {
     ExactSum sum{};
     device.download(sum.closed, sums[3 + k].closed, sizeof(sum.closed));

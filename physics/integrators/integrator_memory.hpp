@@ -11,12 +11,12 @@ namespace perdure::engine {
 // An integrator's declared state. Stages that have the same kind at the same place in their list share it.
 class IntegratorMemory {
  public:
-  IntegratorMemory(const KernelType& type, std::size_t place, int first_stage, Arena& arena,
+  IntegratorMemory(const KernelType& type, std::size_t place, int first_stage, StateRegistry& registry,
                    ParticleStore& store);
 
   bool serves(const KernelType& type, std::size_t place) const { return &type == &type_ && place == place_; }
-  // Whether it has global hooks, and so a copy of its struct on the device.
-  bool is_resident() const { return type_.integrator.global_pass != nullptr; }
+  // Global hooks change the struct, which then lives on the device.
+  bool has_global_hooks() const { return type_.integrator.global_pass != nullptr; }
 
   // Points the struct's PerParticle and Sum members at their memory.
   void connect(std::byte* kernel) const;
@@ -28,9 +28,9 @@ class IntegratorMemory {
   const int first_stage;
   std::size_t sum_count() const { return 3 + sum_offsets.size(); }
 
-  std::byte* resident = nullptr;
+  std::byte* device_struct = nullptr;
   Measured* measured = nullptr;
-  PendingScales* scales = nullptr;
+  VelocityScales* scales = nullptr;
   ExactSum* sums = nullptr;  // three kinetic ones, then those declared
   std::vector<std::uint32_t> sum_offsets;
 

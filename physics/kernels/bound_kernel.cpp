@@ -21,7 +21,7 @@ bool is_real(const Parameter& parameter) {
   return is_vector(parameter) || parameter.type == Type::real32 || parameter.type == Type::real64;
 }
 
-// A scalar travels as the x of a vector.
+// A scalar is passed as the x of a vector.
 void store(std::byte* kernel, const Parameter& parameter, Vec3d value) {
   const auto put = [&](auto converted) {
     std::memcpy(kernel + parameter.offset, &converted, sizeof(converted));
@@ -144,8 +144,8 @@ void BoundKernel::write(std::byte* kernel, double progress, const Context& conte
   type_->prepare(kernel, context);
 }
 
-void BoundKernel::plan_constants(Arena& arena, const std::string& name) {
-  for (KernelConstant& constant : constants_) arena.constant(name, constant.on_device, constant.bytes);
+void BoundKernel::plan_constants(StateRegistry& registry, const std::string& name) {
+  for (KernelConstant& constant : constants_) registry.constant(name, constant.on_device, constant.bytes);
 }
 
 void BoundKernel::point_to_device(std::byte* kernel) const {

@@ -6,8 +6,9 @@
 
 #include "physics/kernels/registry.hpp"
 #include "runtime/settings/default_keys.hpp"
-#include "runtime/state/arena.hpp"
+#include "runtime/state/state_registry.hpp"
 
+// Fills a kernel's struct with the values of a config.
 namespace perdure::engine {
 
 // Room for a kernel's struct, or for entries of it.
@@ -34,7 +35,7 @@ class BoundKernel {
     double from, to;
   };
 
-  // Exit 2 for a value that is missing or wrong. Only the first `ramp_layers` layers may hold a ramp.
+  // Refuses a value that is missing or wrong. Only the first `ramp_layers` layers may hold a ramp.
   BoundKernel(const KernelType& type, KernelSetup setup, std::size_t ramp_layers, DefaultKeys& defaults,
               const std::vector<Derived>& derived = {});
 
@@ -45,7 +46,7 @@ class BoundKernel {
   // Writes the struct, prepared and with host pointers to its constants. Allocates nothing.
   void write(std::byte* kernel, double progress, const Context& context) const;
 
-  void plan_constants(Arena& arena, const std::string& name);
+  void plan_constants(StateRegistry& registry, const std::string& name);
   void point_to_device(std::byte* kernel) const;
 
  private:

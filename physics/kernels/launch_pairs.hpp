@@ -5,13 +5,14 @@
 #include "physics/loops/cuda/fused_step.cuh"
 #endif
 
+// Chooses the quickest compiled form of a kernel's pair loop that can serve a launch, and launches it.
 namespace perdure::engine {
 
 template <class K, PairPath path>
 void launch_pair_path(Device& device, const ForceJob& job, const PairLaunch& launch) {
 #ifdef __CUDACC__
   if constexpr (is_int32(path)) {
-    if (device.is_gpu() && launch.stride != nullptr) return gpu::stride_loop<K, path>(device, job, launch);
+    if (device.is_gpu() && launch.fused != nullptr) return gpu::fused_loop<K, path>(device, job, launch);
   }
   if (device.is_gpu()) return gpu::pair_loop<K, path>(device, job, launch);
 #endif
@@ -24,8 +25,8 @@ void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch)
     return launch_pair_path<K, PairPath::general>(device, job, launch);
   if constexpr (DistanceKernel<K>) {
     if (!launch.weighted) {
-      const bool plain = launch.types == 1 && launch.is_upright();
-      if (plain) return launch_pair_path<K, PairPath::plain>(device, job, launch);
+      const bool one_type = launch.types == 1 && launch.is_simple();
+      if (one_type) return launch_pair_path<K, PairPath::int32_one_type>(device, job, launch);
       return launch_pair_path<K, PairPath::int32>(device, job, launch);
     }
   }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstdio>
-#include <cstdlib>
 #include <deque>
 #include <tuple>
 
@@ -17,6 +15,11 @@ namespace {
 std::deque<KernelType>& registry() {
   static std::deque<KernelType> types;
   return types;
+}
+
+std::string& clash() {
+  static std::string message;
+  return message;
 }
 
 // Those of the name that `kind` gives, in the order of their families.
@@ -58,12 +61,12 @@ void require_one_definition(std::pair<const char*, const char*> first,
                             std::pair<const char*, const char*> next) {
   if (std::string_view(first.second) == next.second) return;
   const auto shown = [](const char* file) { return *file != '\0' ? file : "Perdure itself"; };
-  std::fprintf(stderr, "perdure: error: %s and %s register structs of the same C++ name; rename one\n",
-               shown(first.first), shown(next.first));
-  std::_Exit(static_cast<int>(Exit::bad_input));
+  clash() = fmt::format("{} and {} register structs of the same C++ name; rename one", shown(first.first),
+                        shown(next.first));
 }
 
 std::vector<const KernelType*> registered_kernels() {
+  if (!clash().empty()) refuse_input("{}", clash());
   std::vector<const KernelType*> types;
   for (const KernelType& type : registry()) {
     if (!is_identifier(type.name))
@@ -75,7 +78,7 @@ std::vector<const KernelType*> registered_kernels() {
     return std::tuple(type->family, type->name, type->source_hash.empty());
   };
   std::sort(types.begin(), types.end(), [&](const auto* a, const auto* b) { return order(a) < order(b); });
-  const auto is_twin = [](const KernelType* kept, const KernelType* next) {
+  const auto is_duplicate = [](const KernelType* kept, const KernelType* next) {
     if (kept->family != next->family || kept->name != next->name) return false;
     if (!next->source_hash.empty() && next->source_hash != kept->source_hash) {
       refuse_input("{} and {} both define a {} kernel named \"{}\"; rename one and build again",
@@ -83,7 +86,7 @@ std::vector<const KernelType*> registered_kernels() {
     }
     return true;
   };
-  types.erase(std::unique(types.begin(), types.end(), is_twin), types.end());
+  types.erase(std::unique(types.begin(), types.end(), is_duplicate), types.end());
   return types;
 }
 

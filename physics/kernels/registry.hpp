@@ -8,9 +8,12 @@
 #include "physics/api/kernel_setup.hpp"
 #include "physics/api/parameters.hpp"
 #include "physics/loops/force_job.hpp"
+#include "physics/loops/fused_step.hpp"
 #include "physics/loops/integrator_job.hpp"
+#include "physics/loops/term_list.hpp"
 #include "runtime/device/device.hpp"
 
+// The kernels that this engine was built with.
 namespace perdure::engine {
 
 class DefaultKeys;
@@ -69,7 +72,8 @@ struct KernelType {
     bool (*reports_half_step)(const void* kernel) = nullptr;
     bool (*stage_is_done)(const void* kernel) = nullptr;
     std::string (*stage_failure)(const void* kernel) = nullptr;
-    FusedRule fused_rule = FusedRule::none;
+    Splitting splitting = Splitting::none;
+    const Baoab& (*as_baoab)(const void* kernel) = nullptr;
     std::vector<StateField> state;
     void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;
     void (*particle_pass)(Device& device, const ParticlePass& pass, const void* earlier,
@@ -88,14 +92,15 @@ bool is_identifier(const std::string& name);
 // Before main. A user's kernel replaces a built-in one of its name, so that no later release breaks it.
 bool register_kernel(KernelType type);
 
-// Before main: ends the process if a struct's name is registered from two sources, each a file and its hash.
+// Before main. If a struct's name is registered from two sources, each a file and its hash, the linker has
+// kept the code of only one. `registered_kernels` then refuses.
 void require_one_definition(std::pair<const char*, const char*> first,
                             std::pair<const char*, const char*> next);
 
-// Sorted by family and name. Exit 2 if two of the user's kernels share a name.
+// Sorted by family and name. Refuses two kernels of the user's that share a name.
 std::vector<const KernelType*> registered_kernels();
 
-// The kernel that a [[force]] or an integrator's table names by `kind`; exit 2 if there is none.
+// The kernel that a [[force]] or an integrator's table names by `kind`. Refuses an unknown one.
 const KernelType& find_force(const Setting& force);
 const KernelType& find_force(const Setting& force, DefaultKeys& defaults);
 const KernelType& find_integrator(const Setting& integrator);

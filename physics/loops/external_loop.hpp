@@ -3,6 +3,7 @@
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/for_each.hpp"
 
+// The loop of an external force, such as a field or a wall: one kernel call for each particle.
 namespace perdure::engine {
 
 template <class K>
@@ -12,9 +13,9 @@ struct ExternalLoop {
 
   HD void operator()(std::uint32_t slot) const {
     const ParticleArrays& particles = job.particles;
-    if (job.is_in_vain()) return;
+    if (job.must_wait_for_list()) return;
     if (!field.group.contains(particles, slot)) {
-      if (job.overwrite) job.add_force(slot, {});
+      if (job.sets_forces) job.add_force(slot, {});
       return;
     }
     ExternalTerm term = job.entry<K>(field.entry_of_type[particles.positions[slot].type])

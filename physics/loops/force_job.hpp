@@ -3,13 +3,14 @@
 #include <cstdint>
 
 #include "physics/api/body.hpp"
-#include "physics/neighbors/neighbor_view.hpp"
+#include "physics/loops/pair_launch.hpp"
 #include "physics/particles/status.hpp"
 #include "runtime/device/exact_sum.hpp"
 
+// What the loop of any force is given.
 namespace perdure::engine {
 
-// Where a pair of types is cut, and what is taken off there.
+// A pair of types' cutoff, and the shifts that bring the energy and the force to zero there.
 struct alignas(16) Cutoff {
   Real cutoff2 = 0, cutoff = 0;
   Real energy_shift = 0, force_shift = 0;
@@ -22,71 +23,13 @@ struct Entry {
   Kernel kernel;
 };
 
-struct FusedStep;
-
-struct PairLaunch {
-  // What the particles feel, from neighbours that exert a force.
-  struct Census {
-    // Of a sample: by binary exponent, the sum of |force| / r times the longest cutoff; and the sums of the
-    // count of neighbours and of its square.
-    std::uint32_t bounds[256];
-    std::int64_t pairs, pairs2;
-    // How many particles have one within `near_steps` of a PositionType's resolution, and within 1/128 of
-    // that.
-    std::uint32_t near, very_near;
-
-    // A Lennard-Jones force changes by 1e-5 when the distance does by 1e-6.
-    static constexpr Real near_steps = 0x1p21f;
-  };
-
-  NeighborView list;
-  std::uint32_t types = 1;
-  Real longest_cutoff = 0, inverse_cutoff = 0;
-  Shift shift = Shift::none;
-  bool tilted = false;
-  bool piecewise = false;  // a table has breaks
-  bool weighted = false;   // whether entries carry a bond distance
-  Real weights[4]{1, 1, 1, 1};
-  int lanes_log2 = 0;  // GPU threads that share a particle
-
-  // How contributions are rounded: see PairTotals and PairRounding.
-  Real force_scale = 1, energy_scale = 1;  // of the first pass
-  Real bound_min = 0;                      // in quanta
-  Real magnitude_start = 0;
-  bool reads_fine_bits = false;  // for pairs too near for 32 bits of the box
-  Census* census = nullptr;      // in a measured step only
-  std::uint32_t census_interval = 1;
-
-  // If not null, the launch posts StepReport here, and goes no further if the list is stale.
-  volatile std::uint64_t* mailbox = nullptr;
-  std::uint32_t ticket = 0;
-
-  const FusedStep* stride = nullptr;  // on the host
-  std::uint32_t strides = 0;          // how many steps it may take; 0 without a stride
-
-  // No tilt, force shift or breaks, which cost a loop more for every pair.
-  HD bool is_upright() const { return !tilted && !piecewise && shift != Shift::force; }
-  // Of a particle's sum of |force| / r, in quanta. False for NaN.
-  HD bool fits_32_bits(Real magnitude) const { return magnitude * longest_cutoff < 0.99f * 0x1p31f; }
-};
-
-struct TermList {
-  const std::uint32_t* types = nullptr;
-  const std::uint32_t* members = nullptr;  // id_indices
-  // Where each id_index stands in `members`: from memberships[starts[id_index]] to before
-  // memberships[starts[id_index + 1]].
-  const std::uint32_t* starts = nullptr;
-  const std::uint32_t* memberships = nullptr;
-  const std::uint32_t* windings = nullptr;  // of each arm when the run began; null if all are zero
-};
-
 // Where an external force acts.
 struct ExternalTargets {
   Group group;
   const std::uint32_t* entry_of_type = nullptr;
 };
 
-// One force's share of one step.
+// One launch of one force.
 struct ForceJob {
   ParticleArrays particles;
   const void* entries = nullptr;  // an Entry for each type or pair of types
@@ -94,9 +37,9 @@ struct ForceJob {
   std::uint64_t noise_key = 0;
   FaultReporter report{};
 
-  Real force_limit = 0;          // if not zero, each contribution is clamped to it
-  bool overwrite = false;        // the first force of a step sets the whole force array; the others add to it
-  bool precedes_leader = false;  // so that the list may turn out stale, and the step be repeated
+  Real force_limit = 0;      // if not zero, each contribution is clamped to it
+  bool sets_forces = false;  // the first force of a step sets the whole force array; the others add to it
+  bool runs_before_list_check = false;  // see must_wait_for_list
 
   // Null unless this step is measured.
   ExactSum* energy = nullptr;
@@ -107,10 +50,11 @@ struct ForceJob {
     return static_cast<const Entry<Kernel>*>(entries)[index];
   }
 
-  HD bool is_in_vain() const { return precedes_leader && report.status->stale != 0; }
+  // If the list is stale, the particles are sorted and this launch is made again. So it must add nothing now.
+  HD bool must_wait_for_list() const { return runs_before_list_check && report.status->stale != 0; }
   // Forces are added in one fixed order, by one thread a particle, so this sum needs no integers.
   HD Vec3d total_force(std::uint32_t slot, Vec3d own) const {
-    return overwrite ? own : particles.forces[slot] + own;
+    return sets_forces ? own : particles.forces[slot] + own;
   }
   HD void add_force(std::uint32_t slot, Vec3d own) const { particles.forces[slot] = total_force(slot, own); }
 
@@ -140,7 +84,7 @@ struct ForceJob {
   HD static double sign_if_infinite(Real x) { return x == INFINITY ? 1 : x == -INFINITY ? -1 : 0; }
 };
 
-// The six components of r f that the virial keeps.
+// The six components of the tensor r f that make up the virial.
 HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {
   components[0] = r.x * f.x;
   components[1] = r.y * f.y;

@@ -5,10 +5,10 @@ namespace perdure::engine {
 void FusedStep::move_range(const ForceJob& first, std::uint32_t step, std::uint32_t begin,
                            std::uint32_t end) const {
   // Copies, which no store can alias.
-  const FusedStep stride = *this;
+  const FusedStep fused = *this;
   const ForceJob job = first;
   for (std::uint32_t slot = begin; slot < end; ++slot)
-    stride.move(job, step, slot, job.particles.forces[slot]);
+    fused.move(job, step, slot, job.particles.forces[slot]);
 }
 
 }  // namespace perdure::engine

@@ -1,21 +1,23 @@
 #pragma once
 
-#include "physics/library/integrators/langevin.hpp"
-#include "physics/library/integrators/nve.hpp"
+#include "physics/api/splittings.hpp"
 #include "physics/loops/force_job.hpp"
 #include "physics/loops/integrator_job.hpp"
 
 namespace perdure::engine {
 
-// Lets a pair launch also end its step and begin the next, with the operations of the integrator's own pass.
-// Nothing then comes between two steps, so one launch can take several.
+// Whose hooks an integrator inherits, if any.
+enum class Splitting : std::uint32_t { none, velocity_verlet, baoab };
+
+// Lets a pair launch also end its step and begin the next, with the hooks that the integrator's own pass
+// would run. Nothing then comes between two steps, so one launch can take several.
 struct FusedStep {
-  FusedRule rule = FusedRule::none;
-  library::Langevin langevin{};
+  Splitting splitting = Splitting::none;
+  Baoab baoab{};
   HookCall after{}, before{};  // of the launch's first step and of the one after it
 
-  // Others still read a particle's position when it moves, so steps take turns to write here and to the
-  // job's.
+  // Other threads still read a position while its particle moves. So steps write in turn to this buffer and
+  // to the job's.
   PositionType* other_positions = nullptr;
   // Two words by which GPU blocks share out the steps. A launch uses one and clears the other.
   std::uint64_t* queues = nullptr;
@@ -32,15 +34,15 @@ struct FusedStep {
   HD void move(const ForceJob& first, std::uint32_t step, std::uint32_t slot, Vec3d force) const {
     const ParticleArrays particles = job_at(first, step).particles;
     Particle particle(particles, slot, force, job_at(first, step + 1).particles.positions);
-    if (rule == FusedRule::langevin) {
-      call_hooks(langevin, particle, step);
+    if (splitting == Splitting::baoab) {
+      call_hooks(baoab, particle, step);
     } else {
-      call_hooks(library::VelocityVerlet{}, particle, step);
+      call_hooks(VelocityVerlet{}, particle, step);
     }
     particle.store_velocity();
   }
 
-  // On the CPU, by the force array.
+  // On the CPU, where the forces are read from their array.
   void move_range(const ForceJob& first, std::uint32_t step, std::uint32_t begin, std::uint32_t end) const;
 
  private:
@@ -50,17 +52,12 @@ struct FusedStep {
     call_hook<Hook::before_forces>(kernel, particle, later(before, step));
   }
 
-  // Neither rule reads the time.
+  // Neither splitting reads the time.
   HD static HookCall later(HookCall call, std::uint32_t steps) {
     call.step.number += steps;
     call.report.step_in_batch += steps;
     return call;
   }
 };
-
-template <class K>
-inline constexpr FusedRule fused_rule_of = std::is_same_v<K, library::VelocityVerlet> ? FusedRule::nve
-                                           : std::is_same_v<K, library::Langevin>     ? FusedRule::langevin
-                                                                                      : FusedRule::none;
 
 }  // namespace perdure::engine

@@ -7,12 +7,13 @@
 #include "physics/api/state.hpp"
 #include "physics/api/system.hpp"
 
+// What the loops of an integrator are given.
 namespace perdure::engine {
 
 inline constexpr std::size_t integrator_bytes_max = 1024;
 inline constexpr std::size_t integrator_sums_max = 16;
 
-// The hooks, which also tell their noise apart.
+// An integrator's hooks. Their numbers go into their noise, so they are part of the numerics version.
 enum class Hook : std::uint32_t {
   enter,
   before_forces,
@@ -23,6 +24,7 @@ enum class Hook : std::uint32_t {
   before_enter
 };
 
+// Which hooks a kernel has.
 template <class K>
 struct Hooks {
   static constexpr bool enter = requires(const K k, Particle& p, const Step& s) { k.enter(p, s); };
@@ -41,8 +43,8 @@ struct Hooks {
   static constexpr bool needs_pressure = requires { requires K::needs_pressure; };
 };
 
-// Velocity factors that the global hooks asked for, on their way to the particles.
-struct PendingScales {
+// The factors that `end_step` and `begin_step` gave to System::scale_velocities.
+struct VelocityScales {
   unbiased::Factors after_end, after_begin;
 };
 
@@ -64,11 +66,9 @@ HD void call_hook(const K& kernel, Particle& particle, const HookCall& when) {
   particle.end_hook(when.report);
 }
 
-// The integrators that a pair launch can run itself: see FusedStep.
-enum class FusedRule : std::uint32_t { none, nve, langevin };
-
-// A pass over an integrator's particles. The hooks that it names run in this order.
+// One launch over an integrator's particles.
 struct ParticlePass {
+  // The sequences of hooks that are compiled for each kernel.
   enum class Kind {
     enter,
     before,
@@ -82,25 +82,26 @@ struct ParticlePass {
   Group group;
   HookCall earlier, later;  // only after_then_before has an earlier call
 
-  // For an integrator with global hooks, which lives on the device.
-  const void* resident = nullptr;
-  const PendingScales* scales = nullptr;
-  bool owes_end_scale = false;
+  // For an integrator with global hooks, whose struct lives on the device.
+  const void* device_struct = nullptr;
+  const VelocityScales* scales = nullptr;
+  // `before` can first scale the velocities, and `after` can go on to measure.
+  bool applies_end_scale = false, applies_begin_scale = false, measures = false;
 
-  ExactSum* kinetic = nullptr;  // three sums, then the declared ones; null to measure nothing
+  ExactSum* kinetic = nullptr;  // three sums, then the declared ones
 };
 
 // One global hook, on one thread.
 struct GlobalPass {
   Hook hook;
-  void* resident;
+  void* device_struct;
   Measured* measured;
-  PendingScales* scales;
+  VelocityScales* scales;
   Geometry* geometry;
   System::Facts facts;
   FaultReporter report;
 
-  // Closed sums, for start and end_step.
+  // The closed sums, which every hook but begin_step sees.
   const ExactSum* kinetic;
   const ExactSum* virial;
   const ExactSum* energies;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <utility>
+
 #include "physics/loops/integrator_job.hpp"
 #include "runtime/device/for_each.hpp"
 
+// The loops that call an integrator's hooks: one over its particles, and one of a single thread.
 namespace perdure::engine {
 
 template <class K, ParticlePass::Kind kind>
@@ -14,12 +17,14 @@ struct ParticleLoop {
 
   HD void operator()(std::uint32_t slot) const {
     if (!pass.group.contains(pass.particles, slot)) return;
-    const K& kernel = Hooks<K>::global ? *static_cast<const K*>(pass.resident) : later_kernel;
+    const K& kernel = Hooks<K>::global ? *static_cast<const K*>(pass.device_struct) : later_kernel;
     Particle particle(pass.particles, slot);
     if constexpr (Hooks<K>::global && kind == Kind::before) {
       const std::int64_t step = pass.later.step.number;
-      if (pass.owes_end_scale) particle.velocity = pass.scales->after_end.times(particle.velocity, step - 1);
-      if (Hooks<K>::begin_step) particle.velocity = pass.scales->after_begin.times(particle.velocity, step);
+      if (pass.applies_end_scale)
+        particle.velocity = pass.scales->after_end.times(particle.velocity, step - 1);
+      if (Hooks<K>::begin_step && pass.applies_begin_scale)
+        particle.velocity = pass.scales->after_begin.times(particle.velocity, step);
     }
 
     if constexpr (kind == Kind::enter) call_hook<Hook::enter>(kernel, particle, pass.later);
@@ -29,11 +34,12 @@ struct ParticleLoop {
       call_hook<Hook::before_forces>(kernel, particle, pass.later);
     if constexpr (kind == Kind::after) call_hook<Hook::after_forces>(kernel, particle, pass.later);
     if constexpr (kind != Kind::measure) particle.store_velocity();
-    if constexpr (kind == Kind::measure || (kind == Kind::after && Hooks<K>::end_step))
-      measure(kernel, particle);
+    if constexpr (kind == Kind::measure || (kind == Kind::after && Hooks<K>::end_step)) {
+      if (pass.measures) measure(kernel, particle);
+    }
   }
 
-  HD void measure(const K& kernel, const Particle& particle) const {
+  HD void measure(const K& kernel, Particle& particle) const {
     if constexpr (Hooks<K>::needs_pressure) {
       const Vec3 twice = particle.mass() * product(particle.velocity, particle.velocity);
       for (int axis = 0; axis < 3; ++axis) pass.kinetic[axis].add(twice[axis]);
@@ -41,8 +47,9 @@ struct ParticleLoop {
       pass.kinetic[0].add(2 * particle.kinetic_energy());
     }
     if constexpr (Hooks<K>::measure) {
+      particle.begin_hook(pass.later.step, pass.later.noise_key, pass.later.dithers_kicks);
       Sums sums(pass.kinetic + 3);
-      kernel.measure(particle, sums);
+      kernel.measure(std::as_const(particle), sums);
     }
   }
 };
@@ -73,7 +80,7 @@ struct GlobalLoop {
   K ramped;
 
   HD void operator()(std::uint32_t /*thread*/) const {
-    K& kernel = *static_cast<K*>(pass.resident);
+    K& kernel = *static_cast<K*>(pass.device_struct);
     if (pass.hook == Hook::begin_step) {
       copy_ramped_words();
     } else {
@@ -101,8 +108,8 @@ struct GlobalLoop {
   HD void copy_ramped_words() const {
     for (std::size_t word = 0; word < sizeof(K) / 4; ++word) {
       if ((pass.ramped_words[word / 32] >> word % 32 & 1) == 0) continue;
-      memcpy(static_cast<char*>(pass.resident) + 4 * word, reinterpret_cast<const char*>(&ramped) + 4 * word,
-             4);
+      memcpy(static_cast<char*>(pass.device_struct) + 4 * word,
+             reinterpret_cast<const char*>(&ramped) + 4 * word, 4);
     }
   }
 
@@ -120,7 +127,7 @@ struct GlobalLoop {
         measured.potential_energy += pass.energies[force].total();
     }
     for (std::uint32_t sum = 0; sum < pass.sum_count; ++sum) {
-      reinterpret_cast<Sum*>(static_cast<char*>(pass.resident) + pass.sum_offsets[sum])->total =
+      reinterpret_cast<Sum*>(static_cast<char*>(pass.device_struct) + pass.sum_offsets[sum])->total =
           pass.kinetic[3 + sum].total();
     }
   }

@@ -11,22 +11,22 @@ struct PositionLanes {
 };
 
 // A function of its own, since g++ vectorises no loop whose body declares a struct.
-template <bool plain, std::size_t width>
+template <bool one_type, std::size_t width>
 void separate(const Metric& metric, const PositionType& position, std::uint32_t slot,
               const PositionLanes<width>& others, const std::uint32_t* slots, std::size_t k, PairLanes& lanes,
               std::size_t at) {
   const Vec3 separation =
-      metric.separation<!plain>(position, {others.words[0][k], others.words[1][k], others.words[2][k]});
+      metric.separation<!one_type>(position, {others.words[0][k], others.words[1][k], others.words[2][k]});
   lanes.x[at] = separation.x, lanes.y[at] = separation.y, lanes.z[at] = separation.z;
   // Quicker than a choice between the two, and the same, since the particle is at zero from itself.
   const std::uint32_t if_self = slots[k] == slot ? math::bit_cast<std::uint32_t>(HUGE_VALF) : 0;
   lanes.r2[at] = math::bit_cast<Real>(math::bit_cast<std::uint32_t>(dot(separation, separation)) | if_self);
-  if constexpr (!plain) lanes.types[at] = others.words[3][k];
+  if constexpr (!one_type) lanes.types[at] = others.words[3][k];
 }
 
 }  // namespace
 
-template <bool plain>
+template <bool one_type>
 void PairLanes::gather(std::uint32_t slot, const std::uint32_t* listed, std::uint32_t count) {
   with_vectors(width, [this, slot, listed, count]<std::size_t lanes>() {
     // Copies, which no store can alias.
@@ -46,7 +46,7 @@ void PairLanes::gather(std::uint32_t slot, const std::uint32_t* listed, std::uin
       simd::gather_transposed(from, slots, others.words);
 #pragma omp simd
       for (std::size_t k = 0; k < lanes; ++k)
-        separate<plain>(to_length, position, own_slot, others, slots, k, to, first + k);
+        separate<one_type>(to_length, position, own_slot, others, slots, k, to, first + k);
     }
   });
 }

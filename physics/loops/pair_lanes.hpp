@@ -11,8 +11,8 @@ struct PairLanes {
   static constexpr std::uint32_t capacity = 256;
 
   // Fills all but force_over_r from `count` list entries, a multiple of NeighborView::quad. The particle
-  // itself gets an r2 of infinity. A `plain` loop has no tilt, and gets no types.
-  template <bool plain>
+  // itself gets an r2 of infinity. A `one_type` loop has no tilt, and gets no types.
+  template <bool one_type>
   void gather(std::uint32_t slot, const std::uint32_t* listed, std::uint32_t count);
 
   // Rounds each pair's force, and adds it.

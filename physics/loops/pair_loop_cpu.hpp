@@ -6,10 +6,11 @@
 #include "physics/loops/pair_lanes.hpp"
 #include "runtime/device/for_each.hpp"
 
+// The pair loop on the CPU. Its 32-bit form works on a vector of neighbours at a time.
 namespace perdure::engine::cpu {
 
-// `plain` is one type in a box without tilt, with no force shift.
-template <class K, bool plain>
+// `one_type` is one type in a box without tilt, with no force shift.
+template <class K, bool one_type>
 class Int32Loop {
  public:
   Int32Loop(const ForceJob& job, const PairLaunch& launch)
@@ -18,15 +19,16 @@ class Int32Loop {
   Int32Totals totals(std::uint32_t slot, Real scale) {
     scale_ = scale;
     const std::uint32_t count = launch_.list.counts[slot];
-    const Entry<K>* row = &job_.entry<K>(plain ? 0 : job_.particles.positions[slot].type * launch_.types);
+    const Entry<K>* row = &job_.entry<K>(one_type ? 0 : job_.particles.positions[slot].type * launch_.types);
     // Rows have gaps between them, which the processor's own prefetching does not cross.
     const std::uint32_t* ahead = &launch_.list.at(std::min(slot + 2, job_.particles.count - 1), 0);
     const std::uint32_t expected = std::min(count + 16, launch_.list.capacity);
     for (std::uint32_t k = 0; k < expected; k += 16) __builtin_prefetch(ahead + k);
     Int32Totals sum;
     for (std::uint32_t first = 0; first < count; first += PairLanes::capacity) {
-      lanes_.gather<plain>(slot, &launch_.list.at(slot, first), std::min(PairLanes::capacity, count - first));
-      if constexpr (plain) {
+      lanes_.gather<one_type>(slot, &launch_.list.at(slot, first),
+                              std::min(PairLanes::capacity, count - first));
+      if constexpr (one_type) {
         evaluate<Shift::none>(*row, 0);
       } else if (launch_.shift == Shift::force) {
         evaluate_types<Shift::force>(row);
@@ -50,7 +52,7 @@ class Int32Loop {
     }
     for (std::size_t k = 0; k < lanes_.size; ++k) {
       lanes_.force_over_r[k] =
-          int32_force_over_r<plain>(row[lanes_.types[k]], lanes_.r2[k], true, shift, scale_);
+          int32_force_over_r<one_type>(row[lanes_.types[k]], lanes_.r2[k], true, shift, scale_);
     }
   }
 
@@ -67,8 +69,8 @@ class Int32Loop {
     const std::size_t size = lanes.size / width * width;  // so that no remainder loop is compiled
 #pragma omp simd
     for (std::size_t k = 0; k < size; ++k) {
-      if (plain || lanes.types[k] == type)
-        lanes.force_over_r[k] = int32_force_over_r<plain>(entry, lanes.r2[k], true, shift, scale);
+      if (one_type || lanes.types[k] == type)
+        lanes.force_over_r[k] = int32_force_over_r<one_type>(entry, lanes.r2[k], true, shift, scale);
     }
   }
 
@@ -100,11 +102,12 @@ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch, std::uint
 template <class K, PairPath path>
 bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, std::uint32_t step) {
   constexpr bool measure = path == PairPath::general;
-  const ForceJob job = launch.stride != nullptr ? launch.stride->job_at(first, step) : first;
+  const ForceJob job = launch.fused != nullptr ? launch.fused->job_at(first, step) : first;
   if (stop_if_stale(job, launch, true, step)) return false;
   if (step > 0) device.set_step(first.step.number + step);
   launch_ranges(device, K::name, job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
-    [[maybe_unused]] std::conditional_t<is_int32(path), Int32Loop<K, path == PairPath::plain>, NoLoop>
+    [[maybe_unused]] std::conditional_t<is_int32(path), Int32Loop<K, path == PairPath::int32_one_type>,
+                                        NoLoop>
         int32_loop(job, launch);
     std::uint32_t checksum = 0;
     for (std::uint32_t slot = begin; slot < end; ++slot) {
@@ -131,7 +134,7 @@ bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, 
       }
     }
     atomic_add(job.report.status->force_checksum, checksum);
-    if (launch.stride != nullptr) launch.stride->move_range(first, step, begin, end);
+    if (launch.fused != nullptr) launch.fused->move_range(first, step, begin, end);
   });
   return true;
 }
@@ -139,7 +142,7 @@ bool pair_step(Device& device, const ForceJob& first, const PairLaunch& launch, 
 template <class K, PairPath path>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch) {
   std::uint32_t step = 0;
-  while (pair_step<K, path>(device, job, launch, step) && ++step < launch.strides) {
+  while (pair_step<K, path>(device, job, launch, step) && ++step < launch.steps_max) {
   }
 }
 

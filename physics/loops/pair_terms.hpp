@@ -7,6 +7,7 @@
 // What one pair contributes to its particle's totals. Both back ends' loops use only this.
 namespace perdure::engine {
 
+// The three forms of a pair kernel: see docs/kernels.md.
 template <class K>
 concept DistanceKernel = requires(const K kernel, Real r2) {
   { kernel(r2) } -> std::same_as<PairTerm>;
@@ -19,7 +20,7 @@ template <class K>
 concept VectorKernel = requires(const K kernel, const Pair& pair) {
   { kernel(pair) } -> std::same_as<PairForce>;
 };
-// Loads its coefficients pair by pair, which does not vectorise on a CPU.
+// A tabulated kernel loads its coefficients pair by pair, which does not vectorise on a CPU.
 template <class K>
 concept TableKernel = requires {
   requires K::is_tabulated;
@@ -27,12 +28,14 @@ concept TableKernel = requires {
 
 // The compiled forms of a pair loop. All give the same forces.
 enum class PairPath {
-  plain,   // 32-bit sums; one type, and PairLaunch::is_upright
-  int32,   // 32-bit sums
-  int64,   // any kernel, with weights
-  general  // the same, with the energy and the virial, clamping and fine positions
+  int32_one_type,  // 32-bit sums; one type, and PairLaunch::is_simple
+  int32,           // 32-bit sums
+  int64,           // any kernel, with weights
+  general          // the same, with the energy and the virial, clamping and fine positions
 };
-HD constexpr bool is_int32(PairPath path) { return path == PairPath::plain || path == PairPath::int32; }
+HD constexpr bool is_int32(PairPath path) {
+  return path == PairPath::int32_one_type || path == PairPath::int32;
+}
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cutoff& at_cutoff, Shift shift) {
@@ -66,7 +69,7 @@ HD PairTerm central_term(const Entry<K>& entry, const Pair& pair, Shift shift) {
   }
 }
 
-// The pair's first particle's view of it, for any form of kernel.
+// The energy, and the force on the first particle, for any form of kernel.
 template <class K>
 HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift) {
   if constexpr (DistanceKernel<K> || CentralKernel<K>) {
@@ -78,7 +81,7 @@ HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift)
 }
 
 // Under a force limit every overlap must be pushed out. So NaN counts as a core, which has overflowed or lies
-// below its table, and particles on one spot part along x.
+// below its table, and particles on one spot are pushed apart along x.
 HD void clamp_central(const ForceJob& job, Real cutoff, Real& force_over_r, Vec3& separation) {
   if (force_over_r != force_over_r) force_over_r = INFINITY;
   if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {cutoff, 0, 0};
@@ -145,11 +148,11 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   }
 }
 
-// In quanta; zero for a pair that does not count.
-template <bool upright, class K>
+// The force over the distance, in quanta. It is zero beyond the cutoff, and for the particle itself.
+template <bool is_simple, class K>
 HD Real int32_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift shift, Real force_scale) {
   PairTerm term;
-  if constexpr (upright && TableKernel<K>) {
+  if constexpr (is_simple && TableKernel<K>) {
     term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
   } else {
     term = entry.kernel(r2);
@@ -160,20 +163,20 @@ HD Real int32_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift 
   return is_other ? if_near : 0;
 }
 
-HD void add_to_census(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
-                      const PairTotals& totals, Real force_scale) {
-  PairLaunch::Census& census = *launch.census;
-  const Real near = PairLaunch::Census::near_steps * job.particles.geometry->step;
-  if (totals.nearest2 < near * near) atomic_add(&census.near, 1U);
-  if (totals.nearest2 < 0x1p-14f * near * near) atomic_add(&census.very_near, 1U);
-  if (totals.pairs == 0 || job.particles.tags[slot].id_index % launch.census_interval != 0) return;
+HD void add_to_statistics(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                          const PairTotals& totals, Real force_scale) {
+  PairLaunch::Statistics& statistics = *launch.statistics;
+  const Real near = PairLaunch::Statistics::near_steps * job.particles.geometry->step;
+  if (totals.nearest2 < near * near) atomic_add(&statistics.near, 1U);
+  if (totals.nearest2 < 0x1p-14f * near * near) atomic_add(&statistics.very_near, 1U);
+  if (totals.pairs == 0 || job.particles.tags[slot].id_index % launch.sample_interval != 0) return;
   // Beyond 32 bits the magnitude depends on the order, and an estimate must do.
   const Real bound = launch.fits_32_bits(totals.magnitude)
                          ? totals.magnitude * launch.longest_cutoff / force_scale
                          : math::max(8 * totals.force.largest(), 0x1p32f / force_scale);
-  atomic_add(&census.bounds[math::bit_cast<std::uint32_t>(bound) >> 23 & 0xFF], 1U);
-  atomic_add(&census.pairs, totals.pairs);
-  atomic_add(&census.pairs2, std::int64_t{totals.pairs} * totals.pairs);
+  atomic_add(&statistics.bounds[math::bit_cast<std::uint32_t>(bound) >> 23 & 0xFF], 1U);
+  atomic_add(&statistics.pairs, totals.pairs);
+  atomic_add(&statistics.pairs2, std::int64_t{totals.pairs} * totals.pairs);
 }
 
 // Returns the particle's force, and adds all else where it belongs.
@@ -186,13 +189,13 @@ HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
     if (job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
   }
   if (measure && job.energy != nullptr) {
-    // Each pair is met twice.
+    // Each pair is listed under both of its particles.
     const auto half = [](const auto& sum, int part, Real scale) {
       return sum.is_finite() ? static_cast<Real>(sum.quanta[part]) * math::reciprocal(2 * scale) : NAN;
     };
     for (int part = 0; part < 6; ++part) job.virial[part].add(half(totals.virial, part, scales.virial));
     job.energy->add(half(totals.energy, 0, scales.energy));
-    if (launch.census != nullptr) add_to_census(job, launch, slot, totals, scales.force);
+    if (launch.statistics != nullptr) add_to_statistics(job, launch, slot, totals, scales.force);
   }
   return totals.force.vector(scales.force);
 }
@@ -203,12 +206,10 @@ HD bool stop_if_stale(const ForceJob& job, const PairLaunch& launch, bool is_rep
   if (launch.mailbox == nullptr) return false;
   const Status& status = *job.report.status;
   const std::uint32_t now = job.report.step_in_batch, mark = status.stale;
-  const bool is_stale = mark != 0 && (launch.strides == 0 || mark != Status::stale_mark(now + 1));
-  if (is_reporter && (is_stale || steps_done + 1 >= launch.strides)) {
-    const bool is_troubled = status.outgrown != 0 || status.fault < Fault{now, StepPart::forces}.key();
-    const StepReport news{is_stale, is_troubled, steps_done,
-                          math::min(status.neighbors_peak, StepReport::neighbors_max)};
-    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(news);
+  const bool is_stale = mark != 0 && (launch.steps_max == 0 || mark != Status::stale_mark(now + 1));
+  if (is_reporter && (is_stale || steps_done + 1 >= launch.steps_max)) {
+    const StepReport report = StepReport::of(status, now, is_stale, steps_done);
+    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(report);
   }
   return is_stale;
 }

@@ -6,7 +6,8 @@
 
 // How a particle's pair contributions add up. Each is rounded to a whole number of quanta, so that their
 // order does not matter. The first pass has one quantum for all particles. A particle for which that is too
-// coarse or too fine adds up again with a quantum of its own, chosen from values that are free of order too.
+// coarse or too fine adds up again with a quantum of its own, chosen from values that do not depend on the
+// order either.
 namespace perdure::engine {
 
 // One pass over a particle's neighbours.
@@ -52,20 +53,18 @@ struct PairTotals {
   Sum<1> energy;
   Real magnitude = 0;  // the sum of |force| / r, in quanta: see Magnitudes
 
-  // For the census, in a measured step.
+  // For the statistics, in a measured step.
   std::uint32_t pairs = 0;
   Real nearest2 = 0x1p127f;
 
-  HD static Real power_of_two_below(Real x) {
-    return math::bit_cast<Real>(math::bit_cast<std::uint32_t>(x) & 0x7F800000);
-  }
   HD static Real bounded(Real scale) { return math::min(math::max(scale, scale_min), scale_max); }
-  // That gives `size` from `quanta` to twice as many.
+  // The scale at which `size` is between `quanta` and twice as many.
   HD static Real scale_for(Real size, Real quanta) {
     return bounded(quanta / power_of_two_below(math::max(size, 0x1p-126f)));
   }
 
-  // The magnitude overrates neighbours that are much nearer than the cutoff. The total force cannot.
+  // Whether a total force has too few bits. The magnitude alone could hide that, since it overrates
+  // neighbours that are much nearer than the cutoff.
   template <class Integer>
   HD static bool is_small(Integer x, Integer y, Integer z) {
     const auto moved = [](Integer part) {
@@ -108,7 +107,7 @@ struct PairTotals {
     Real start_, sum_;
   };
 
-  // One particle's.
+  // The scales of one particle's sums.
   struct Scales {
     Real force, torque, virial, energy;
 
@@ -118,7 +117,7 @@ struct PairTotals {
           virial(launch.energy_scale),
           energy(launch.energy_scale) {}
 
-    // Whether any has changed, so that the particle needs another pass.
+    // Fits the scales to the totals. Returns whether any changed, so that the particle needs another pass.
     template <bool has_torque, bool measure>
     HD bool refine(const PairLaunch& launch, const PairTotals& totals) {
       bool has_changed = false;
@@ -134,8 +133,8 @@ struct PairTotals {
     }
 
    private:
-    // Only the 64-bit loop knows the largest contribution, so that counts only where the other cannot have
-    // run.
+    // Both loops must choose alike, and only the 64-bit one knows the largest contribution. So that is used
+    // only where 32 bits overflow.
     HD Real next_for_force(const PairLaunch& launch, const PairTotals& totals) const {
       if (!launch.fits_32_bits(totals.magnitude)) return totals.force.fitting(force);
       if (totals.magnitude == 0) return force;
@@ -153,8 +152,8 @@ struct Int32Totals {
   std::uint32_t x = 0, y = 0, z = 0;
   Real magnitude = 0;
 
-  // Whether they are exact, and Scales::refine would change nothing. It has no branch, since steps wait for
-  // it.
+  // Whether they are exact, and Scales::refine would change nothing. It has no branch, since it is on the
+  // critical path of a step.
   HD bool is_final(const PairLaunch& launch) const {
     const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
     return (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::is_small(x, y, z));

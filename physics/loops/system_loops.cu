@@ -63,7 +63,7 @@ struct ScaleVelocities {
   }
 };
 
-// One of a particle's two velocities is always zero.
+// Moves velocities into `held` or out of it. Of a particle's two, one is always zero.
 struct MoveVelocities {
   ParticleArrays particles;
   Group group;

@@ -6,9 +6,10 @@
 #include "runtime/device/exact_sum.hpp"
 #include "runtime/exact/unbiased.hpp"
 
-// Small loops of the engine's own.
+// Loops over the particles that need no kernel.
 namespace perdure::engine {
 
+// Makes the sums ready to be read, and to be added to afresh.
 void close_sums(Device& device, ExactSum* sums, std::size_t count);
 
 // Adds m v_a v_b to six sums: xx, yy, zz, xy, xz, yz. The velocities are those before a kick of this length,
@@ -16,7 +17,7 @@ void close_sums(Device& device, ExactSum* sums, std::size_t count);
 void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
                         ExactSum* sums);
 
-// Sets the total momentum to zero. It borrows four sums.
+// Sets the total momentum to zero. It works in four sums.
 void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums);
 
 // Multiplies by factors that lie on the device.

@@ -32,8 +32,9 @@ std::string why_sweeping_has_no_effect(const std::vector<std::string>& key, cons
   const auto no_force = [&](const std::function<bool(ForceSurvey&)>& test) {
     const Snapshot state = make_system();
     const SystemView system(state);
-    Arena unallocated;
-    const ForceField field(unallocated, model, system);
+    StateRegistry unallocated;
+    DefaultKeys unused;
+    const ForceField field(unallocated, model, system, unused);
     return std::ranges::none_of(
         field.forces(), [&](const auto& force) { return holds_in_a_stage(*force, model, system, test); });
   };

@@ -185,7 +185,7 @@ void refuse_discarded_temperature(const Model& model, const SystemView& system, 
   if (!temperature || temperature->real() == 0 || stages.size() < 2 || system.snapshot.stage >= 1) return;
   const auto minimises = [](const Integrator& one) { return one.type().integrator.stage_is_done != nullptr; };
   const auto keeps_energy = [](const Integrator& one) {
-    return one.type().integrator.conserves_momentum && !one.is_resident();
+    return one.type().integrator.conserves_momentum && !one.has_global_hooks();
   };
   const auto is_bath = [&](const auto& force) {
     return force->is_active(1) && ForceSurvey(*force, model, system, 1).reads_velocities();

@@ -14,7 +14,7 @@ struct BondDistances {
 
   std::vector<std::uint32_t> starts;  // by id_index, and one more
   std::vector<std::uint32_t>
-      partners;  // a id_index, with the distance in the top bits as in a neighbour list
+      partners;  // an id_index, with the distance in the top bits as in a neighbour list
 };
 
 }  // namespace perdure::engine

@@ -1,18 +1,18 @@
 #pragma once
 
 #include "physics/neighbors/neighbor_view.hpp"
-#include "physics/particles/grid.hpp"
+#include "physics/particles/cell_list.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "physics/particles/status.hpp"
 #include "runtime/device/device.hpp"
 
 namespace perdure::engine {
 
-// Lists every pair within the radius, and may list a few beyond it. Also fills positions_at_build.
+// One build of the neighbour list. It lists every pair within the radius, and may list a few beyond it. Also
+// fills positions_at_build.
 struct BuildJob {
   ParticleArrays particles;
-  Grid grid;
-  const std::uint32_t* cell_starts;
+  Cells cells;
   NeighborView list;
   float radius;
   Status* status;
@@ -26,18 +26,5 @@ struct BuildJob {
 
 void build_on_cpu(Device& device, const BuildJob& job);
 void build_on_gpu(Device& device, const BuildJob& job);
-
-// The exclusive prefix sum of `counts`, which it leaves at zero.
-struct ScanJob {
-  std::uint32_t* counts;
-  std::uint32_t* starts;
-  std::uint32_t size;
-  std::byte* scratch;
-
-  static std::size_t scratch_bytes(std::size_t size) { return size / 16 + 16384; }
-};
-
-void scan(Device& device, const ScanJob& job);
-void scan_on_gpu(Device& device, const ScanJob& job);
 
 }  // namespace perdure::engine

@@ -27,7 +27,7 @@ class ClusterBuilder {
         std::minmax_element(positions_ + cluster.begin, positions_ + cluster.end,
                             [](const PositionType& a, const PositionType& b) { return a.x < b.x; });
     for (int range = 0; range < Grid::ranges; ++range) {
-      gather(job_.grid.candidates(range, *lowest, lowest->x, highest->x, job_.cell_starts));
+      gather(job_.cells.candidates(range, *lowest, lowest->x, highest->x));
     }
     test_candidates();
 
@@ -115,8 +115,8 @@ void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
   ClusterBuilder<width> builder(job);
   std::uint32_t most = 0;
   while (begin < end) {
-    const std::uint32_t column = job.grid.column(job.particles.positions[begin]);
-    const std::uint32_t column_end = job.cell_starts[std::size_t{column + 1} * job.grid.bins];
+    const std::uint32_t column = job.cells.grid.column(job.particles.positions[begin]);
+    const std::uint32_t column_end = job.cells.starts[std::size_t{column + 1} * job.cells.grid.bins];
     const SlotRange cluster{begin, std::min({begin + builder.size_max, end, column_end})};
     most = std::max(most, builder.build(cluster));
     begin = cluster.end;

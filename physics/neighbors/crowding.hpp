@@ -2,6 +2,7 @@
 
 #include "physics/system/system_view.hpp"
 
+// Estimates of a system's density, from which its memory is planned.
 namespace perdure::engine {
 
 // How many neighbours a particle has within the radius where the system is densest; an estimate, for

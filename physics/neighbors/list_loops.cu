@@ -7,11 +7,11 @@ namespace {
 // Leaves each particle's place within its cell in the list's counts, which are free until the build.
 struct CountCells {
   BuildJob job;
-  std::uint32_t* cell_counts;
 
   HD void operator()(std::uint32_t slot) const {
-    job.list.counts[slot] = atomic_add(&cell_counts[job.grid.cell(job.particles.positions[slot])], 1);
+    job.list.counts[slot] = job.cells.add(job.particles.positions[slot]);
     if (slot != 0) return;
+    // One thread also marks the list as new, which saves a launch.
     Geometry& geometry = *job.particles.geometry;
     geometry.list_radius = job.radius;
     geometry.lengths_at_build = geometry.box.lengths;
@@ -45,8 +45,8 @@ struct ApplyBondedRules {
 
 }  // namespace
 
-void count_cells(Device& device, const BuildJob& job, std::uint32_t* cell_counts) {
-  for_each(device, "count cells", job.particles.count, CountCells{job, cell_counts});
+void count_cells(Device& device, const BuildJob& job) {
+  for_each(device, "count cells", job.particles.count, CountCells{job});
 }
 
 void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t* starts,

@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "physics/neighbors/cycle_clock.hpp"
+#include "physics/neighbors/cycle_timer.hpp"
 #include "runtime/recovery/tuned.hpp"
 
 namespace perdure::engine {
 
-// Chooses the skin and the threads a particle that make steps cheapest, from how long steps and builds take
-// and how long a list lasts. Reading the clock is harmless: no bit depends on either.
+// Chooses the skin and the GPU threads per particle ("lanes") that make steps cheapest, from how long steps
+// and builds take and how long a list lasts. Reading the clock is harmless: no result depends on either.
 class Tuner {
  public:
   struct Limits {

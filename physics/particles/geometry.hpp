@@ -3,7 +3,9 @@
 #include <cstdint>
 
 #include "physics/system/fixed_point.hpp"
+#include "runtime/exact/rounding.hpp"
 
+// Positions as fixed-point fractions of the box, and the distances between them.
 namespace perdure::engine {
 
 // What forces see of a position: the top 32 bits of each fraction, beside the type.
@@ -13,7 +15,7 @@ struct alignas(16) PositionType {
   HD std::uint32_t operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
 };
 
-// An upper triangular matrix.
+// The box's edge vectors, or their inverse, as an upper triangular matrix.
 struct Metric {
   float xx, yy, zz, xy, xz, yz;
 
@@ -63,12 +65,12 @@ struct Geometry {
   Metric to_fraction{};  // to units of 2^-53 periods
   float reach2 = 0;      // of Box::reach
   float step = 0;        // see resolution
-  float coarse2 = 0;     // below this squared distance, a float holds more bits than two PositionTypes give
+  float coarse2 = 0;     // below this squared distance, a float holds more bits than 32-bit positions give
   float per_length = 1;  // a power of two that brings lengths near 1
   float jump2_max = 0;   // a longer move in one step is a blow-up
-  float slack2 = 0;  // how far a particle may stray from where the list was built; negative for not at all
+  float slack2 = 0;      // how far a particle may move from where the list was built; negative for not at all
 
-  HD bool is_sound() const {
+  HD bool is_valid() const {
     const Vec3d edges = box.lengths;
     return is_finite(edges) && edges.x > 0 && edges.y > 0 && edges.z > 0 && cutoff <= box.reach();
   }
@@ -92,17 +94,17 @@ struct Geometry {
     reach2 = static_cast<float>(reach * reach);
     step = static_cast<float>(resolution(box));
     coarse2 = (0x1p23f * step) * (0x1p23f * step);
-    per_length = 0x1p-20f / math::bit_cast<float>(math::bit_cast<std::uint32_t>(step) & 0x7F800000);
+    per_length = 0x1p-20f / power_of_two_below(step);
     update_slack();
   }
 
-  // The coarsest step of a PositionType's coordinates, as a length.
+  // The longest distance between two neighbouring values of a 32-bit coordinate.
   HD static double resolution(const Box& box) {
     const Vec3d periods = product(FixedPoint::periods_in_edges(box), box.lengths);
     return 0x1p-32 * math::max(math::max(periods.x, periods.y), box.dimensions == 3 ? periods.z : 0);
   }
 
-  // Enough after a new list.
+  // The only part of `update` that a new list needs.
   HD void update_slack() {
     double shrinkage = 0x1p60;
     double margin = 0;

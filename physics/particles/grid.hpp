@@ -4,6 +4,7 @@
 
 #include "physics/particles/geometry.hpp"
 
+// The cells by which particles are sorted, and their neighbours found.
 namespace perdure::engine {
 
 struct SlotRange {
@@ -23,14 +24,14 @@ struct Grid {
 
   HD std::uint32_t cells() const { return bins * rows_y * rows_z; }
   HD std::uint32_t column(const PositionType& position) const {
-    return share(position.z, rows_z) * rows_y + share(position.y, rows_y);
+    return bin_of(position.z, rows_z) * rows_y + bin_of(position.y, rows_y);
   }
   HD std::uint32_t cell(const PositionType& position) const {
-    return column(position) * bins + share(position.x, bins);
+    return column(position) * bins + bin_of(position.x, bins);
   }
 
-  // Between them, the ranges hold once each particle within reach of those of position's column from x_low to
-  // x_high.
+  // One of the `ranges` of slots that may hold neighbours of the particles in this position's column, from
+  // x_low to x_high. Together they hold each such neighbour once.
   HD SlotRange candidates(int range, const PositionType& position, std::uint32_t x_low, std::uint32_t x_high,
                           const std::uint32_t* cell_starts) const {
     const auto step_y = static_cast<std::uint32_t>(range / 2 % 3);
@@ -42,19 +43,19 @@ struct Grid {
 
     const std::uint64_t span = std::uint64_t{x_high - x_low} + 2 * std::uint64_t{reach.x};
     const bool whole = (span * bins >> 32) + 2 > bins;
-    const std::uint32_t first = whole ? 0 : share(x_low - reach.x, bins);
-    const std::uint32_t last = whole ? bins - 1 : share(x_high + reach.x, bins);
+    const std::uint32_t first = whole ? 0 : bin_of(x_low - reach.x, bins);
+    const std::uint32_t last = whole ? bins - 1 : bin_of(x_high + reach.x, bins);
     if (range % 2 == 0) return {starts[first], starts[first <= last ? last + 1 : bins]};
     return first <= last ? SlotRange{} : SlotRange{starts[0], starts[last + 1]};
   }
 
  private:
-  HD static std::uint32_t share(std::uint32_t fraction, std::uint32_t parts) {
+  HD static std::uint32_t bin_of(std::uint32_t fraction, std::uint32_t parts) {
     return static_cast<std::uint32_t>(std::uint64_t{fraction} * parts >> 32);
   }
   // The row before the fraction's, its own, or the one after.
   HD static std::uint32_t row(std::uint32_t fraction, std::uint32_t rows, std::uint32_t step) {
-    const std::uint32_t unwrapped = share(fraction, rows) + step;
+    const std::uint32_t unwrapped = bin_of(fraction, rows) + step;
     return unwrapped == 0 ? rows - 1 : unwrapped > rows ? 0 : unwrapped - 1;
   }
 };

@@ -6,12 +6,13 @@
 #include "physics/system/system_view.hpp"
 #include "runtime/settings/setting.hpp"
 
+// Reads a config's `group`.
 namespace perdure::engine {
 
 // A data file's types are named by numbers, which may be written without quotes.
 std::size_t type_named(const Setting& name, const std::vector<std::string>& names);
 
-// From `group = { types = ["A"], ids = [first, last] }`; everyone if there is none. Exit 2 if it is empty.
+// From `group = { types = ["A"], ids = [first, last] }`; everyone if there is none. Refuses an empty one.
 Group group_of(const std::optional<Setting>& setting, const SystemView& system);
 
 std::size_t count_members(const Group& group, const SystemView& system);

@@ -7,11 +7,12 @@
 #include "physics/system/quaternion.hpp"
 #include "runtime/exact/rounding.hpp"
 
+// How the particles are laid out in the device's memory.
 namespace perdure::engine {
 
 struct alignas(16) VelocityMass {
   Vec3 velocity;
-  Real mass;  // the mass, in energy per velocity^2
+  Real mass;  // in energy per velocity^2
 };
 
 struct alignas(16) ImageId {
@@ -19,7 +20,7 @@ struct alignas(16) ImageId {
   std::uint32_t id_index;  // the particle's place in id order, which never changes
 };
 
-// The 21 bits of each fraction that lie below a PositionType's, in one word.
+// The 21 bits of each coordinate that follow the 32 in a PositionType, in one word.
 struct FineBits {
   static constexpr int width = 32 - FixedPoint::unused_bits;
   static constexpr std::uint64_t mask = (std::uint64_t{1} << width) - 1;
@@ -63,8 +64,8 @@ struct ParticleArrays {
   PositionType* positions_at_build = nullptr;  // with a neighbour list
   std::uint32_t* slots = nullptr;              // by id_index; with bonded terms
 
-  // Given the separation of two PositionTypes, takes it from all bits of the positions if a float has room
-  // for more.
+  // Given a separation from 32-bit positions, computes it again from all their bits if a float has room for
+  // more.
   HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
     if (!(dot(separation, separation) < geometry->coarse2)) return separation;
     return geometry->to_length.separation(fine[to].with(positions[to]), fine[from].with(positions[from]));

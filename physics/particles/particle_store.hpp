@@ -1,20 +1,21 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "physics/particles/grid.hpp"
+#include "physics/particles/cell_list.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "physics/system/system_view.hpp"
-#include "runtime/state/arena.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/state/state_registry.hpp"
 
 namespace perdure::engine {
 
-// All that evolves is declared here, once. That one list drives planning, sorting, saving and restoring.
-// A `pointer` is the address of its owner's pointer, and stays where it is.
+// Owns the arrays that have a row for each particle, and keeps them in one order when the particles are
+// sorted.
 class ParticleStore {
  public:
   struct Needs {
@@ -24,87 +25,73 @@ class ParticleStore {
     double mv2_to_energy;
   };
 
-  ParticleStore(Arena& arena, const SystemView& system, const Needs& needs);
+  ParticleStore(StateRegistry& registry, const SystemView& system, const Needs& needs);
+  ParticleStore(const ParticleStore&) = delete;
+  ParticleStore& operator=(const ParticleStore&) = delete;
+  ~ParticleStore() = default;
 
-  // State is saved from `first_stage` on, so that adding a stage leaves earlier digests as they were.
-  void add_per_particle(std::string name, std::byte*& pointer, Scalar scalar, std::size_t columns,
-                        int first_stage);
-  // A part of a buffer that its owner has planned.
-  void add_on_device(std::string name, const void* pointer, std::size_t offset, Scalar scalar,
-                     std::size_t count, int first_stage);
-  void add_on_host(std::string name, void* values, Scalar scalar, std::size_t count, int first_stage = 0);
+  // While planning: one more array, by slot, which is saved and sorted with the particles.
+  template <class T>
+  void add_array(T*& pointer, SavedArray array) {
+    const std::size_t row_bytes = array.columns * size_of(array.scalar);
+    // What a branch inherits for a later stage must outlast a resume before that stage.
+    if (first_state_.find(array.name) != nullptr) array.first_stage = 0;
+    registry_.saved(array.name, pointer, count() * row_bytes / sizeof(T), {by_id(array)});
+    added_.push_back({&pointer, row_bytes});
+  }
   // Plans where frozen particles keep their velocities, unless an earlier stage has.
   void add_held_velocities(int first_stage);
-  // After the last of those.
-  void finish_plan(const Snapshot& system);
 
-  // Whatever the snapshot lacks stays as it is.
-  void restore(Device& device, const Snapshot& snapshot);
-  const Snapshot& capture(Device& device, std::int64_t step, int stage, bool with_analyses);
-  // What never changes: ids, types, masses, topology.
-  const Snapshot& constants() const { return mirror_; }
+  // Restores all that the registry holds, and puts the particles in id order.
+  void load(Device& device, const Snapshot& snapshot);
 
-  // As the stage sees them.
+  // Orientations and torques are null in stages before the first that needs them.
   ParticleArrays arrays(int stage) const {
     ParticleArrays seen = arrays_;
-    if (stage < first_oriented_stage_) {
+    if (!has_torques(stage)) {
       seen.orientations = nullptr;
       seen.torques = nullptr;
     }
     return seen;
   }
-  // By slot; null before the first stage that freezes particles.
-  Vec3* held_velocities(int stage) const {
-    return first_frozen_stage_ && stage >= *first_frozen_stage_ ? reinterpret_cast<Vec3*>(held_) : nullptr;
-  }
+  bool has_torques(int stage) const { return stage >= first_oriented_stage_; }
+  bool has_held_velocities(int stage) const { return stage >= first_frozen_stage_; }
+  Vec3* held_velocities() const { return held_velocities_; }
   std::uint32_t count() const { return arrays_.count; }
+  Geometry* geometry() const { return arrays_.geometry; }
 
-  // Moves each particle to slot cell_starts[its cell] + places[its slot], and leaves that number in `places`.
-  // Forces are lost, and positions_at_build is left for the list's builder to fill.
-  void sort(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places);
+  // Puts the particles in the order of their cells. `places` has each one's place in its cell, and gets its
+  // new slot. Forces are lost, and positions_at_build is left for the list's builder to fill.
+  void sort(Device& device, const Cells& cells, std::uint32_t* places);
 
-  // Between sorts, a second place for the positions. With a neighbour list only.
+  // A second buffer for positions, which a sort overwrites. It exists only with a neighbour list.
   PositionType* other_positions() const { return reinterpret_cast<PositionType*>(spare_.tags); }
   void swap_positions();
 
+  // A hash of positions and velocities.
   std::uint64_t fingerprint(Device& device);
 
  private:
-  enum class Where { per_particle, position, device, host };
-
-  struct Entry {
-    std::string name;
-    Where where;
-    const void* pointer;
-    Scalar scalar;
-    std::size_t columns;
-    std::size_t stride = 0, offset = 0;  // in bytes
-    int first_stage = 0;
-    bool saved = true;     // false for what the system's constants already hold
-    bool follows = false;  // sorted on its own, not with the main arrays
-    std::byte* mirror = nullptr;
-
-    std::size_t row_bytes() const { return columns * size_of(scalar); }
-    std::byte* address() const;
+  struct AddedArray {
+    const void* owners_pointer;
+    std::size_t row_bytes;
   };
 
-  void declare_core(const SystemView& system);
+  // Saved in id order, with a row for each particle.
+  SavedArray by_id(SavedArray array) const;
+  void declare_core();
   void declare_optional(const SystemView& system);
-  std::size_t rows_of(const Entry& entry) const;
-  void load(Device& device, const Entry& entry, const Array& array);
-  void save(Device& device, const Entry& entry);
 
-  Arena& arena_;
+  StateRegistry& registry_;
+  const Snapshot& first_state_;  // while planning
   Needs needs_;
+  Device* device_ = nullptr;
+  Packing id_order_, whole_positions_;
   ParticleArrays arrays_, spare_;
-  int first_oriented_stage_ = 0;
-  std::optional<int> first_frozen_stage_;
-  std::byte* held_ = nullptr;
-  std::deque<Entry> entries_;
-  std::byte* staging_ = nullptr;
+  std::vector<AddedArray> added_;
+  int first_oriented_stage_ = INT_MAX, first_frozen_stage_ = INT_MAX;
+  Vec3* held_velocities_ = nullptr;
   std::int64_t* hashes_ = nullptr;
-  Snapshot mirror_;
-  std::size_t constant_arrays_ = 0;
 };
 
 }  // namespace perdure::engine

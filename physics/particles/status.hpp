@@ -3,7 +3,9 @@
 #include <cstdint>
 
 #include "runtime/device/atomics.hpp"
+#include "runtime/exact/basic_math.hpp"
 
+// How kernels tell the host of a blow-up, or that the neighbour list is stale.
 namespace perdure::engine {
 
 enum class FaultReason : std::uint32_t {
@@ -17,7 +19,7 @@ enum class FaultReason : std::uint32_t {
   cannot_rotate,
 };
 
-// The parts of a step, in order.
+// Where in a step a fault arose, in order.
 enum class StepPart : std::uint32_t { box, before_forces, forces, after_forces };
 
 // A blow-up, packed so that the smallest key is the earliest one, of the lowest id.
@@ -27,13 +29,13 @@ struct Fault {
   static constexpr std::size_t sources_max = 255;
 
   std::uint32_t step_in_batch;
-  StepPart phase;
+  StepPart part;
   std::uint32_t id_index;
   std::uint32_t source;  // which force or integrator
   FaultReason reason;
 
   HD std::uint64_t key() const {
-    return std::uint64_t{step_in_batch} << 44 | std::uint64_t{static_cast<std::uint32_t>(phase)} << 42 |
+    return std::uint64_t{step_in_batch} << 44 | std::uint64_t{static_cast<std::uint32_t>(part)} << 42 |
            std::uint64_t{id_index} << 12 | source << 4 | static_cast<std::uint32_t>(reason);
   }
   static Fault from_key(std::uint64_t key) {
@@ -49,34 +51,43 @@ struct Status {
   static constexpr int checksum_copies = 32;
 
   std::uint64_t fault = Fault::none;
-  std::uint32_t stale = 0;                          // if a particle has outrun the list: see stale_mark
-  std::uint32_t neighbors_peak = 0;                 // in the latest build, whether or not they fitted
-  std::uint32_t outgrown = 0;                       // the most neighbours that did not fit
+  std::uint32_t stale = 0;           // if a particle has moved too far for the list: see stale_mark
+  std::uint32_t neighbors_peak = 0;  // in the latest build, whether or not they fitted
+  std::uint32_t outgrown = 0;        // the most neighbours that did not fit
   std::uint32_t force_checksum[checksum_copies]{};  // of all pair forces so far; these add up to zero
 
   // It names the step, so that a launch can tell its own moves from those before it.
   HD static std::uint32_t stale_mark(std::uint32_t step_in_batch) { return step_in_batch + 1; }
 };
 
-// What a pair launch tells the host as it begins its last step, or finds the list stale.
+// What a check of the neighbour list tells the host, in 32 bits.
 struct StepReport {
   static constexpr std::uint32_t steps_max = 256, neighbors_max = (1U << 22) - 1;
 
   std::uint32_t is_stale : 1;
-  std::uint32_t is_troubled : 1;  // by something before this step's forces
-  std::uint32_t steps_done : 8;
+  std::uint32_t has_fault : 1;   // from before this step's forces
+  std::uint32_t steps_done : 8;  // by the same launch, before this check
   std::uint32_t neighbors_peak : 22;
+
+  HD static StepReport of(const Status& status, std::uint32_t step_in_batch, bool is_stale,
+                          std::uint32_t steps_done) {
+    const bool has_fault =
+        status.outgrown != 0 || status.fault < Fault{step_in_batch, StepPart::forces}.key();
+    return {is_stale, has_fault, steps_done, math::min(status.neighbors_peak, std::uint32_t{neighbors_max})};
+  }
+  // Whether the step has still to be taken, on a new list.
+  bool must_repeat() const { return is_stale && steps_done == 0 && !has_fault; }
 };
 
 // Where and when a kernel runs, for reporting a blow-up.
 struct FaultReporter {
   Status* status;
   std::uint32_t step_in_batch;
-  StepPart phase;
+  StepPart part;
   std::uint32_t source;
 
   HD void operator()(std::uint32_t id_index, FaultReason reason) const {
-    atomic_min(&status->fault, Fault{step_in_batch, phase, id_index, source, reason}.key());
+    atomic_min(&status->fault, Fault{step_in_batch, part, id_index, source, reason}.key());
   }
   HD void stale() const { raise_flag(&status->stale, Status::stale_mark(step_in_batch)); }
 };

@@ -77,19 +77,18 @@ struct AddHash {
 };
 
 struct Scatter {
-  Grid grid;
-  const std::uint32_t* cell_starts;
+  Cells cells;
   std::uint32_t* places;
   ParticleArrays from, to;
   HD void operator()(std::uint32_t slot) const {
     const PositionType position = from.positions[slot];
     const FineBits fine = from.fine[slot];
-    const VelocityMass motion = from.velocities[slot];
+    const VelocityMass velocity = from.velocities[slot];
     const ImageId tag = from.tags[slot];
-    const std::uint32_t place = places[slot] += cell_starts[grid.cell(position)];
+    const std::uint32_t place = places[slot] = cells.index_of(position, places[slot]);
     to.positions[place] = position;
     to.fine[place] = fine;
-    to.velocities[place] = motion;
+    to.velocities[place] = velocity;
     to.tags[place] = tag;
     if (from.slots != nullptr) from.slots[tag.id_index] = place;
   }
@@ -123,9 +122,9 @@ void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* h
   for_each(device, "fingerprint", particles.count, AddHash{particles, hashes});
 }
 
-void scatter(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places,
-             const ParticleArrays& from, const ParticleArrays& to) {
-  for_each(device, "sort particles", from.count, Scatter{grid, cell_starts, places, from, to});
+void scatter(Device& device, const Cells& cells, std::uint32_t* places, const ParticleArrays& from,
+             const ParticleArrays& to) {
+  for_each(device, "sort particles", from.count, Scatter{cells, places, from, to});
 }
 
 }  // namespace perdure::engine::transfers

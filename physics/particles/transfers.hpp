@@ -1,10 +1,10 @@
 #pragma once
 
-#include "physics/particles/grid.hpp"
+#include "physics/particles/cell_list.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "runtime/device/device.hpp"
 
-// The loops behind ParticleStore.
+// The loops by which ParticleStore loads, saves, sorts and hashes its arrays.
 namespace perdure::engine::transfers {
 
 // Rows of a few 4-byte words, `stride` words apart.
@@ -13,7 +13,7 @@ struct Rows {
   std::uint32_t stride;
 };
 
-// Row i goes to row i; or, with `tags`, to its id_index; or, with `places`, to places[i].
+// Row i goes to row i; or, with `tags`, to its place in id order; or, with `places`, to places[i].
 struct Copy {
   Rows from, to;
   std::uint32_t width;
@@ -22,7 +22,7 @@ struct Copy {
 };
 void copy(Device& device, std::uint32_t count, const Copy& copy);
 
-// By id_index.
+// To and from id order.
 void pack_positions(Device& device, const ParticleArrays& particles, FixedPoint::Fractions* to);
 // For particles in id order, whose types and masses are in place.
 void unpack_positions(Device& device, const ParticleArrays& particles, const FixedPoint::Fractions* from);
@@ -34,7 +34,7 @@ inline constexpr std::uint32_t hash_copies = 256;
 void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* hashes);
 
 // See ParticleStore::sort.
-void scatter(Device& device, const Grid& grid, const std::uint32_t* cell_starts, std::uint32_t* places,
-             const ParticleArrays& from, const ParticleArrays& to);
+void scatter(Device& device, const Cells& cells, std::uint32_t* places, const ParticleArrays& from,
+             const ParticleArrays& to);
 
 }  // namespace perdure::engine::transfers

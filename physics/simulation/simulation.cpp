@@ -18,9 +18,6 @@ Model completed(Model model, const Snapshot& state) {
   return model;
 }
 
-// How often a stage is asked whether it is done. Counted from its first step, so that batches do not matter.
-constexpr std::int64_t steps_between_checks = 64;
-
 }  // namespace
 
 class Simulation::Impl {
@@ -29,46 +26,19 @@ class Simulation::Impl {
        DefaultKeys& defaults)
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
-        dynamics(arena, model, SystemView(state), neighbors_needed, analyses, defaults),
-        thermo_reader(arena, model, dynamics.stages()) {
+        dynamics(registry, model, SystemView(state), neighbors_needed, analyses, defaults),
+        thermo_reader(registry, model, dynamics.stages()) {
+    registry.finish_plan();
     const SystemView system(state);
-    if (!model.allows_unused_keys)
-      refuse_unused_keys(model, system, dynamics.field(), dynamics.stages(), defaults);
-    refuse_incomplete_physics(model, system, dynamics.field(), dynamics.stages());
-    refuse_discontinuous_formulas(model, system, dynamics.field(), dynamics.stages());
-  }
-
-  // Within the stage that takes the next step, and at most to its next check.
-  void advance_in_stage(std::int64_t to, bool measure) {
-    const std::int64_t from = dynamics.step();
-    Stage& stage = *std::ranges::upper_bound(dynamics.stages(), from, {}, &Stage::last_step);
-    if (stage.is_done != 0) return dynamics.skip_to(std::min(to, stage.last_step));
-
-    const std::int64_t check =
-        stage.may_end_early ? from + steps_between_checks - (from - stage.first_step) % steps_between_checks
-                            : INT64_MAX;
-    const std::int64_t end = std::min({to, stage.last_step, check});
-    dynamics.advance(end, measure && end == to);
-    Device& device = dynamics.tools().device;
-    const auto is_done = [&](Integrator& integrator) {
-      return integrator.is_done(device, stage.progress_at(end));
-    };
-    if (end == check && std::ranges::all_of(stage.integrators, is_done)) {
-      stage.is_done = 1;
-      dynamics.measure_again();
-    }
-    if (end < stage.last_step || model.is_trial) return;
-    for (Integrator& integrator : stage.integrators) {
-      if (const std::string failure = integrator.failure(device); !failure.empty()) {
-        fail(Exit::unstable, "the integrator \"{}\" of stage {} ended at step {}, but {}",
-             integrator.type().name, stage.index, end, failure);
-      }
-    }
+    const ForceField& field = dynamics.work().field;
+    if (!model.allows_unused_keys) refuse_unused_keys(model, system, field, dynamics.stages(), defaults);
+    refuse_incomplete_physics(model, system, field, dynamics.stages());
+    refuse_discontinuous_formulas(model, system, field, dynamics.stages());
   }
 
   Model model;
   Snapshot state;  // until it is on the device
-  Arena arena;
+  StateRegistry registry;
   Dynamics dynamics;
   ThermoReader thermo_reader;
 };
@@ -82,21 +52,24 @@ Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
 
 Simulation::~Simulation() = default;
 
-const MemoryPlan& Simulation::plan() const { return impl_->arena.plan(); }
+const MemoryPlan& Simulation::plan() const { return impl_->registry.plan(); }
 const Analyses& Simulation::analyses() const { return impl_->dynamics.analyses(); }
-int Simulation::neighbor_capacity() const { return impl_->dynamics.field().neighbor_capacity(); }
+int Simulation::neighbor_capacity() const {
+  const auto& list = impl_->dynamics.work().list;
+  return list ? static_cast<int>(list->view().capacity) : 0;
+}
 const std::vector<std::string>& Simulation::thermo_columns() const { return impl_->thermo_reader.columns(); }
 
 std::vector<KernelUse> Simulation::kernels() const {
-  std::vector<const KernelType*> met;
+  std::vector<const KernelType*> seen;
   std::vector<KernelUse> uses;
   for (int stage = 0; stage < static_cast<int>(impl_->model.stages.size()); ++stage) {
     const auto add = [&](const KernelType& type) {
-      if (std::find(met.begin(), met.end(), &type) != met.end()) return;
-      met.push_back(&type);
+      if (std::find(seen.begin(), seen.end(), &type) != seen.end()) return;
+      seen.push_back(&type);
       uses.push_back({type.name, type.source_file, type.source_hash, stage});
     };
-    for (const auto& force : impl_->dynamics.field().forces()) {
+    for (const auto& force : impl_->dynamics.work().field.forces()) {
       if (force->is_active(stage)) add(force->type());
     }
     for (const Integrator& integrator : impl_->dynamics.stages()[stage].integrators) add(integrator.type());
@@ -104,35 +77,51 @@ std::vector<KernelUse> Simulation::kernels() const {
   return uses;
 }
 
+std::vector<StepOutline> Simulation::step_outlines() const {
+  std::vector<StepOutline> outlines;
+  for (const Stage& stage : impl_->dynamics.stages()) {
+    StepOutline& outline =
+        outlines.emplace_back(StepOutline{.fusions = impl_->dynamics.schedule(stage.index).fusions});
+    for (const Phase& phase : impl_->dynamics.plan(stage.index).step) {
+      outline.phases.push_back(phase.name + (phase.when == When::measured  ? ", when they are logged"
+                                             : phase.when == When::sampled ? ", every 1000 steps"
+                                                                           : ""));
+    }
+  }
+  return outlines;
+}
+
 void Simulation::start(Device& device, ArenaOptions options) {
-  impl_->arena.allocate(device, options);
+  impl_->registry.allocate(device, options);
   impl_->dynamics.start(device, std::exchange(impl_->state, {}));
-  if (impl_->dynamics.stage().is_done != 0) impl_->dynamics.measure_again();
 }
 
 std::int64_t Simulation::step() const { return impl_->dynamics.step(); }
 std::int64_t Simulation::final_step() const { return impl_->dynamics.stages().back().last_step; }
 double Simulation::time() const { return impl_->dynamics.stage().time_at(step()); }
-void Simulation::advance(std::int64_t to, bool measure) {
-  PERDURE_CHECK(to >= step() && to <= final_step());
-  while (step() < to) impl_->advance_in_stage(to, measure);
+void Simulation::advance(std::int64_t to, bool measure) { impl_->dynamics.advance(to, measure); }
+
+Tuned Simulation::tuning() const {
+  const auto& list = impl_->dynamics.work().list;
+  return list ? list->tuned() : Tuned{};
 }
 
-Tuned Simulation::tuning() const { return impl_->dynamics.field().tuned(); }
-void Simulation::hold_tuning(std::optional<Tuned> tuning) { impl_->dynamics.field().hold(tuning); }
+void Simulation::hold_tuning(std::optional<Tuned> tuning) {
+  if (auto& list = impl_->dynamics.work().list) list->hold_tuning(tuning);
+}
 
 std::uint64_t Simulation::fingerprint() {
-  return impl_->dynamics.store().fingerprint(impl_->dynamics.tools().device);
+  Workspace& work = impl_->dynamics.work();
+  return work.store.fingerprint(*work.device);
 }
 
 std::span<const std::optional<double>> Simulation::thermo() {
-  Dynamics& dynamics = impl_->dynamics;
-  return impl_->thermo_reader.read(dynamics.tools(), dynamics.stage(), dynamics.moment(step()),
-                                   dynamics.current_box());
+  return impl_->thermo_reader.read(impl_->dynamics.work(), impl_->dynamics.stage(), step());
 }
 
 Energies Simulation::energies() {
-  return impl_->thermo_reader.energies(impl_->dynamics.tools(), impl_->dynamics.current_box());
+  Workspace& work = impl_->dynamics.work();
+  return impl_->thermo_reader.energies(work, work.current_box(impl_->dynamics.stage()));
 }
 
 std::vector<double> Simulation::forces() {
@@ -142,12 +131,13 @@ std::vector<double> Simulation::forces() {
 
 const Snapshot& Simulation::capture(bool with_analyses) {
   Dynamics& dynamics = impl_->dynamics;
-  return dynamics.store().capture(dynamics.tools().device, step(), dynamics.stage_index(), with_analyses);
+  return impl_->registry.capture(*dynamics.work().device, step(), dynamics.stage().index,
+                                 with_analyses ? nullptr : array_names::analysis_folder);
 }
 
 void Simulation::flip(Bit bit) {
-  Device& device = impl_->dynamics.tools().device;
-  void* velocity = impl_->dynamics.store().arrays(0).velocities;
+  Device& device = *impl_->dynamics.work().device;
+  void* velocity = impl_->dynamics.work().store.arrays(0).velocities;
   std::uint32_t word = 0;
   device.download(&word, velocity, sizeof(word));
   // Not the very lowest bit, which the next rounding could undo.

@@ -16,6 +16,7 @@
 #include "runtime/state/memory_plan.hpp"
 #include "runtime/state/snapshot.hpp"
 
+// The face that physics/ shows to the floors above.
 namespace perdure::engine {
 
 struct Energies {
@@ -30,11 +31,16 @@ struct KernelUse {
   int first_stage;
 };
 
+// The phases of a stage's step, and which of them are fused, in words.
+struct StepOutline {
+  std::vector<std::string> phases, fusions;
+};
+
 // One system on one device. Plan (the constructor), allocate, start, then advance.
 class Simulation final : public Stepper {
  public:
-  // Checks the model against the system (exit 2) and plans. The state is a new system or a checkpoint's.
-  // `neighbors_needed` is what an earlier attempt found, and outranks Tuning::max_neighbors.
+  // Checks the model against the system, and plans. The state is a new system or a checkpoint's.
+  // `neighbors_needed` is what an earlier attempt found, and overrides Tuning::max_neighbors.
   // `defaults` receives the default keys of the forces and integrators as they are read, even if this throws.
   Simulation(Model model, Snapshot state, int neighbors_needed = 0,
              const std::vector<AnalysisSpec>& analyses = {}, DefaultKeys* defaults = nullptr);
@@ -43,7 +49,8 @@ class Simulation final : public Stepper {
   const MemoryPlan& plan() const;
   int neighbor_capacity() const;
   std::vector<KernelUse> kernels() const;
-  const Analyses& analyses() const;  // they sample as the steps are taken
+  std::vector<StepOutline> step_outlines() const;  // by stage
+  const Analyses& analyses() const;                // they sample as the steps are taken
   // The first seven are step, time, temperature, pressure, kinetic_energy, potential_energy, total_energy.
   // A stage added at the end can only append columns.
   const std::vector<std::string>& thermo_columns() const;
@@ -68,7 +75,8 @@ class Simulation final : public Stepper {
   // A trajectory's frame can do without the analyses' arrays, which may be large.
   const Snapshot& capture(bool with_analyses = true);
 
-  // For rehearsals: corrupts the first particle's x velocity, in its highest clear exponent bit or a low bit.
+  // For injected faults: corrupts the first particle's x velocity, in its highest clear exponent bit or a low
+  // bit.
   enum class Bit { exponent, low };
   void flip(Bit bit);
 

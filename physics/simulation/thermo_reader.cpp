@@ -8,7 +8,7 @@
 namespace perdure::engine {
 namespace {
 
-constexpr std::size_t tensor_parts = ForceField::virial_parts;
+constexpr std::size_t tensor_parts = ForceSums::virial_parts;
 constexpr std::size_t kinetic_parts = tensor_parts + 1;  // see add_kinetic_tensor
 
 // A force's name may hold anything; a column's may not.
@@ -20,7 +20,7 @@ std::string energy_column(std::string name) {
 
 }  // namespace
 
-ThermoReader::ThermoReader(Arena& arena, const Model& model, std::deque<Stage>& stages)
+ThermoReader::ThermoReader(StateRegistry& registry, const Model& model, std::deque<Stage>& stages)
     : units_(model.units),
       columns_{
           "step",         "time",       "temperature", "pressure",    "kinetic_energy", "potential_energy",
@@ -39,51 +39,49 @@ ThermoReader::ThermoReader(Arena& arena, const Model& model, std::deque<Stage>& 
   }
   row_.resize(columns_.size() - 1);
   energies_.terms.resize(model.forces.size());
-  arena.array("sums", kinetic_, kinetic_parts, Lifetime::zeroed);
+  registry.array("sums", kinetic_, kinetic_parts, Lifetime::zeroed);
 }
 
-const Energies& ThermoReader::energies(const Integrator::Tools& tools, const Box& box) {
-  tools.device.download(on_host_.data(), tools.field.sums(),
-                        (tensor_parts + energies_.terms.size()) * sizeof(ExactSum));
+const Energies& ThermoReader::energies(Workspace& work, const Box& box) {
+  work.device->download(on_host_.data(), work.force_sums.virial(), work.force_sums.size() * sizeof(ExactSum));
   for (std::size_t part = 0; part < tensor_parts; ++part) {
     const bool is_diagonal = static_cast<int>(part) < box.dimensions;
     energies_.virial[part] =
-        on_host_[part].total() + (is_diagonal ? tools.field.tail().virial / box.volume() : 0);
+        on_host_[part].total() + (is_diagonal ? work.force_sums.total_tail().virial / box.volume() : 0);
   }
   energies_.potential = 0;
   for (std::size_t force = 0; force < energies_.terms.size(); ++force) {
     energies_.terms[force] =
-        on_host_[tensor_parts + force].total() + tools.field.tail(force).energy / box.volume();
+        on_host_[tensor_parts + force].total() + work.force_sums.tail(force).energy / box.volume();
     energies_.potential += energies_.terms[force];
   }
   return energies_;
 }
 
-std::array<double, 6> ThermoReader::kinetic_tensor(const Integrator::Tools& tools, const Stage& stage,
-                                                   const Moment& moment) {
+std::array<double, 6> ThermoReader::kinetic_tensor(const Workspace& work, Stage& stage, std::int64_t step) {
   std::array<double, tensor_parts> tensor{};
   const auto add = [&](const Group& group, double kick_time) {
-    add_kinetic_tensor(tools.device, tools.store.arrays(stage.index), group, kick_time, kinetic_);
-    close_sums(tools.device, kinetic_, kinetic_parts);
-    tools.device.download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
+    add_kinetic_tensor(*work.device, work.store.arrays(stage.index), group, kick_time, kinetic_);
+    close_sums(*work.device, kinetic_, kinetic_parts);
+    work.device->download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
     for (std::size_t part = 0; part < tensor_parts; ++part) tensor[part] += on_host_[part].total();
     return on_host_[tensor_parts].total() / 2;
   };
   if (stage.integrators.empty()) add(Group{}, 0);
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
-    const Integrator& integrator = stage.integrators[place];
-    const bool undoes_kick = moment.step.number > stage.first_step && integrator.reports_half_step();
+    Integrator& integrator = stage.integrators[place];
+    const bool undoes_kick = step > stage.first_step && integrator.reports_half_step(step);
     kick_energies_[place] = integrator.type().integrator.prescribes_motion
                                 ? 0
-                                : add(integrator.group(), undoes_kick ? moment.dt / 2 : 0);
+                                : add(integrator.group(), undoes_kick ? stage.spec.dt / 2 : 0);
   }
   return tensor;
 }
 
-std::span<const std::optional<double>> ThermoReader::read(const Integrator::Tools& tools, Stage& stage,
-                                                          const Moment& moment, const Box& box) {
-  const auto tensor = kinetic_tensor(tools, stage, moment);
-  energies(tools, box);
+std::span<const std::optional<double>> ThermoReader::read(Workspace& work, Stage& stage, std::int64_t step) {
+  const Box& box = work.current_box(stage);
+  const auto tensor = kinetic_tensor(work, stage, step);
+  energies(work, box);
 
   Thermo thermo{.potential_energy = energies_.potential, .volume = box.volume(), .units = units_};
   std::array<double, tensor_parts> pressures{};
@@ -100,7 +98,7 @@ std::span<const std::optional<double>> ThermoReader::read(const Integrator::Tool
                            : 0;
 
   std::fill(row_.begin(), row_.end(), std::nullopt);
-  const std::array leading{moment.step.time,      thermo.temperature,      thermo.pressure,
+  const std::array leading{stage.time_at(step),   thermo.temperature,      thermo.pressure,
                            thermo.kinetic_energy, thermo.potential_energy, thermo.total_energy,
                            thermo.volume};
   const auto next =
@@ -108,7 +106,7 @@ std::span<const std::optional<double>> ThermoReader::read(const Integrator::Tool
   if (energies_.terms.size() > 1) std::copy(energies_.terms.begin(), energies_.terms.end(), next);
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     thermo.last_kick_energy = kick_energies_[place];
-    stage.integrators[place].observe(tools, moment, thermo, row_);
+    stage.integrators[place].observe(work.integrator_target(stage, step), step, thermo, row_);
   }
   return row_;
 }

@@ -1,25 +1,23 @@
 #pragma once
 
 #include "physics/simulation/simulation.hpp"
-#include "physics/step/stage.hpp"
+#include "physics/step/workspace.hpp"
 
 namespace perdure::engine {
 
 // Turns the sums of a measured step into a row of the thermo log.
 class ThermoReader {
  public:
-  ThermoReader(Arena& arena, const Model& model, std::deque<Stage>& stages);
+  ThermoReader(StateRegistry& registry, const Model& model, std::deque<Stage>& stages);
 
   const std::vector<std::string>& columns() const { return columns_; }
 
-  const Energies& energies(const Integrator::Tools& tools, const Box& box);
-  std::span<const std::optional<double>> read(const Integrator::Tools& tools, Stage& stage,
-                                              const Moment& moment, const Box& box);
+  const Energies& energies(Workspace& work, const Box& box);
+  std::span<const std::optional<double>> read(Workspace& work, Stage& stage, std::int64_t step);
 
  private:
   // Sums of m v_a v_b. Also sets kick_energies_.
-  std::array<double, 6> kinetic_tensor(const Integrator::Tools& tools, const Stage& stage,
-                                       const Moment& moment);
+  std::array<double, 6> kinetic_tensor(const Workspace& work, Stage& stage, std::int64_t step);
 
   Units units_;
   std::vector<double> kick_energies_;  // by integrator

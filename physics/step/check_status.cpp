@@ -2,26 +2,24 @@
 
 #include <numeric>
 
-#include "physics/system/array_names.hpp"
 #include "runtime/recovery/stepper.hpp"
 
 namespace perdure::engine {
 namespace {
 
 std::string source_of(const Fault& fault, const Batch& batch) {
-  if (fault.phase == StepPart::box) return "the stage's `box`";
-  if (fault.phase == StepPart::forces)
-    return fmt::format("the force \"{}\"", batch.field.forces()[fault.source]->spec().name);
+  if (fault.part == StepPart::box) return "the stage's `box`";
+  if (fault.part == StepPart::forces)
+    return fmt::format("the force \"{}\"", batch.work.field.forces()[fault.source]->spec().name);
   return fmt::format("the integrator \"{}\"", batch.stage.integrators[fault.source].type().name);
 }
 
-std::string account_of(const Fault& fault, const Batch& batch) {
-  const std::int64_t id = batch.constants.at(array_names::id).as<const std::int64_t>()[fault.id_index];
+std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id) {
   const std::string source = source_of(fault, batch);
   constexpr const char* remedy = "Try a smaller dt, or first remove overlaps in a stage with `force_limit`";
   switch (fault.reason) {
     case FaultReason::force_not_finite: {
-      const std::string& meaning = batch.field.forces()[fault.source]->type().if_not_finite;
+      const std::string& meaning = batch.work.field.forces()[fault.source]->type().if_not_finite;
       return fmt::format("{} on particle {} is not finite. {}", source, id,
                          meaning.empty() ? remedy : meaning);
     }
@@ -56,38 +54,37 @@ std::string account_of(const Fault& fault, const Batch& batch) {
 
 // A flipped bit can land in the record itself.
 bool is_possible(const Fault& fault, const Batch& batch) {
-  const std::size_t sources = fault.phase == StepPart::box      ? 1
-                              : fault.phase == StepPart::forces ? batch.field.forces().size()
-                                                                : batch.stage.integrators.size();
-  if (fault.reason == FaultReason::force_not_finite && fault.phase != StepPart::forces) return false;
-  return fault.source < sources && fault.id_index < batch.constants.at(array_names::id).rows;
+  const std::size_t sources = fault.part == StepPart::box      ? 1
+                              : fault.part == StepPart::forces ? batch.work.field.forces().size()
+                                                               : batch.stage.integrators.size();
+  if (fault.reason == FaultReason::force_not_finite && fault.part != StepPart::forces) return false;
+  return fault.source < sources && fault.id_index < batch.work.store.count();
 }
 
 }  // namespace
 
 // A list cut short explains a blow-up, and a blow-up explains forces that do not cancel.
-void check_status(const Status& status, const Batch& batch) {
+void check_status(const Batch& batch, std::span<const std::int64_t> ids) {
+  Status status;
+  batch.device().download(&status, batch.work.status, sizeof(status));
   if (status.outgrown != 0) {
-    const auto needed = static_cast<int>(status.outgrown + status.outgrown / 4 + 8);
-    throw CapacityOutgrown(
-        fmt::format("by step {} a particle has {} neighbours, and the plan holds {} (tuning.max_neighbors); "
-                    "the next start plans for {}",
-                    batch.last_step, status.outgrown, batch.field.neighbor_capacity(), needed),
-        needed);
+    throw CapacityOutgrown(batch.step, static_cast<int>(status.outgrown),
+                           static_cast<int>(batch.work.list.value().view().capacity));
   }
   const Fault fault = Fault::from_key(status.fault);
   if (status.fault != Fault::none && is_possible(fault, batch)) {
     const std::int64_t step = batch.first_step + fault.step_in_batch;
-    throw Instability(
-        fmt::format("the simulation became unstable at step {}: {}", step, account_of(fault, batch)), step);
+    throw Instability(fmt::format("the simulation became unstable at step {}: {}", step,
+                                  message_for(fault, batch, ids[fault.id_index])),
+                      step);
   }
   if (status.fault != Fault::none ||
       std::accumulate(std::begin(status.force_checksum), std::end(status.force_checksum), 0U) != 0) {
     throw Corruption(
         fmt::format("the pair forces did not add up to zero between steps {} and {}: the hardware erred, or "
                     "a pair kernel gives the two particles of a pair different answers",
-                    batch.first_step, batch.last_step),
-        batch.last_step);
+                    batch.first_step, batch.step),
+        batch.step);
   }
 }
 

@@ -1,18 +1,11 @@
 #pragma once
 
-#include "physics/step/stage.hpp"
+#include "physics/step/phase.hpp"
 
 namespace perdure::engine {
 
-// The steps that a Status covers.
-struct Batch {
-  const Stage& stage;
-  const ForceField& field;
-  const Snapshot& constants;
-  std::int64_t first_step, last_step;
-};
-
-// Throws CapacityOutgrown, Instability or Corruption unless the batch's results may be used.
-void check_status(const Status& status, const Batch& batch);
+// Waits for the batch's launches. Throws CapacityOutgrown, Instability or Corruption unless their results may
+// be used. `ids` are the particles', for the message.
+void check_status(const Batch& batch, std::span<const std::int64_t> ids);
 
 }  // namespace perdure::engine

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "physics/forces/force_survey.hpp"
-#include "physics/loops/system_loops.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {
 
-double positive_real(const Setting& setting) {
-  if (setting.real() <= 0) setting.refuse("must be above 0");
-  return setting.real();
+StageClock clock_of(const StageSpec& spec, const Stage* before, const Stage::Inputs& inputs) {
+  const std::int64_t first = before != nullptr ? before->last_step : inputs.model.start_step;
+  const double time = before != nullptr ? before->time_at(first) : static_cast<double>(first) * spec.dt;
+  return {first, first + spec.steps, time, {inputs.model.units, spec.dt, inputs.system.box.dimensions}};
 }
 
 IntegratorMemory& memory_for(const KernelType& type, std::size_t place, int stage,
@@ -19,7 +19,7 @@ IntegratorMemory& memory_for(const KernelType& type, std::size_t place, int stag
   for (IntegratorMemory& memory : inputs.memories) {
     if (memory.serves(type, place)) return memory;
   }
-  return inputs.memories.emplace_back(type, place, stage, inputs.arena, inputs.store);
+  return inputs.memories.emplace_back(type, place, stage, inputs.registry, inputs.store);
 }
 
 void check_disjoint(const Stage& stage, const SystemView& system) {
@@ -69,7 +69,7 @@ bool freezes_particles(const Stage& stage, const SystemView& system) {
 bool conserves_momentum(const Stage& stage, const Stage::Inputs& inputs) {
   for (const Integrator& integrator : stage.integrators) {
     const auto& traits = integrator.type().integrator;
-    if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.is_resident()))
+    if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.has_global_hooks()))
       return false;
   }
   return !freezes_particles(stage, inputs.system) && !inputs.field.has_external(stage.index);
@@ -95,14 +95,14 @@ BoxTarget::BoxTarget(const Setting& setting, const SystemView& system) {
   if (setting.entries().size() != 1)
     setting.refuse("give either `lengths` or `number_density`, as the stage is to end");
   if (const auto density = setting.find("number_density")) {
-    volume_ = static_cast<double>(system.size()) / positive_real(*density);
+    volume_ = static_cast<double>(system.size()) / density->positive();
     return;
   }
   const Setting lengths = setting.at("lengths");
   if (static_cast<int>(lengths.list().size()) != system.box.dimensions)
     lengths.refuse(fmt::format("must hold {} lengths", system.box.dimensions));
   Vec3d edges = system.box.lengths;
-  for (int axis = 0; axis < system.box.dimensions; ++axis) edges[axis] = positive_real(lengths.list()[axis]);
+  for (int axis = 0; axis < system.box.dimensions; ++axis) edges[axis] = lengths.list()[axis].positive();
   lengths_ = edges;
 }
 
@@ -114,21 +114,23 @@ Vec3d BoxTarget::lengths_from(const Box& start) const {
 }
 
 Stage::Stage(int index, const Stage* before, const Inputs& inputs)
-    : index(index),
+    : StageClock(clock_of(inputs.model.stages[index], before, inputs)),
+      index(index),
       spec(inputs.model.stages[index]),
-      first_step(before != nullptr ? before->last_step : inputs.model.start_step),
-      last_step(first_step + spec.steps),
-      first_time(before != nullptr ? before->time_at(first_step)
-                                   : static_cast<double>(first_step) * spec.dt) {
+      forces(inputs.field.in_order(index)),
+      cutoff(inputs.field.longest_cutoff(index)),
+      bonded_rules(inputs.field.bonded_rules(index)),
+      weighs_pairs(std::ranges::count(bonded_rules, Bonded::marked) > 0) {
   if (spec.box) box.emplace(*spec.box, inputs.system);
   box_may_change = box.has_value();
   for (std::uint32_t place = 0; place < spec.integrators.size(); ++place) {
     if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
     const KernelType& type = find_integrator(spec.integrators[place]);
-    integrators.emplace_back(type, Integrator::Place{inputs.model, index, place}, inputs.system,
-                             memory_for(type, place, index, inputs), inputs.arena, inputs.defaults);
+    integrators.emplace_back(
+        type, Integrator::Inputs{inputs.model, index, place, *this, inputs.field.has_lasting_kicks(index)},
+        inputs.system, memory_for(type, place, index, inputs), inputs.registry, inputs.defaults);
     needs_pressure |= type.integrator.needs_pressure;
-    box_may_change |= integrators.back().is_resident();
+    box_may_change |= integrators.back().has_global_hooks();
   }
   check_disjoint(*this, inputs.system);
   for (std::size_t place = 0; place < integrators.size(); ++place) {
@@ -148,25 +150,8 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
     inputs.store.add_held_velocities(index);
   may_end_early = can_end_early(*this, inputs);
   if (may_end_early)
-    inputs.store.add_on_host(fmt::format("stage/{}/is_done", index), &is_done, Scalar::i32, 1, index);
-}
-
-void Stage::enter(const Integrator::Tools& tools, const Moment& moment, ExactSum* sums) {
-  const ParticleArrays particles = tools.store.arrays(index);
-  if (Vec3* held = tools.store.held_velocities(index)) {
-    hold_velocities(tools.device, particles, held);
-    for (const Integrator& integrator : integrators)
-      release_velocities(tools.device, particles, integrator.group(), held);
-  }
-  // Before, since particles that only drift are then at rest; and after, since `enter` may draw velocities.
-  if (removes_drift) remove_drift(tools.device, particles, sums);
-  for (Integrator& integrator : integrators) integrator.enter(tools, moment);
-  if (removes_drift && integrators.front().type().integrator.has_enter)
-    remove_drift(tools.device, particles, sums);
-}
-
-double Stage::progress_at(std::int64_t step) const {
-  return step == first_step ? 0 : static_cast<double>(step - first_step) / static_cast<double>(spec.steps);
+    inputs.registry.saved_on_host(&is_done,
+                                  {fmt::format("stage/{}/is_done", index), Scalar::i32, 1, 0, index});
 }
 
 }  // namespace perdure::engine

@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include "physics/forces/force_field.hpp"
 #include "physics/integrators/integrator.hpp"
 
+// A stage's settings, in the form that its phases use.
 namespace perdure::engine {
 
 // The size that a stage's `box` ends at.
@@ -17,14 +19,14 @@ class BoxTarget {
   double volume_ = 0;
 };
 
-// A stage of the model, checked against the system.
-struct Stage {
+// A stage of the model, checked against the system: its steps, forces and integrators.
+struct Stage : StageClock {
   struct Inputs {
     const Model& model;
     const SystemView& system;
     const ForceField& field;
     std::deque<IntegratorMemory>& memories;
-    Arena& arena;
+    StateRegistry& registry;
     ParticleStore& store;
     DefaultKeys& defaults;
   };
@@ -32,28 +34,20 @@ struct Stage {
   // `before` is null for the first.
   Stage(int index, const Stage* before, const Inputs& inputs);
 
-  // Before its first forces: stops frozen particles and lets the integrators set theirs up. Borrows four
-  // sums.
-  void enter(const Integrator::Tools& tools, const Moment& moment, ExactSum* sums);
-
-  double progress_at(std::int64_t step) const;
-  double time_at(std::int64_t step) const {
-    return first_time + static_cast<double>(step - first_step) * spec.dt;
-  }
-
   int index;
   const StageSpec& spec;
-  std::int64_t first_step, last_step;  // it takes the steps after the first
-  double first_time;
+  std::vector<std::uint32_t> forces;  // see ForceField::in_order
+  double cutoff;                      // the longest; 0 if no force reads the neighbour list
+  BondedRules bonded_rules;
+  bool weighs_pairs;  // whether any rule is Bonded::marked
   std::deque<Integrator> integrators;
   std::optional<BoxTarget> box;
   double degrees_of_freedom = 0;
   bool needs_pressure = false, removes_drift = false;
   bool box_may_change = false;
-  // If its integrators can say that they are done, and nothing else changes with time, it then takes no more
-  // steps.
+  // Its integrators can say that they are done, and nothing else changes with time.
   bool may_end_early = false;
-  std::int32_t is_done = 0;  // saved
+  std::int32_t is_done = 0;  // it then takes no more steps; saved
 };
 
 }  // namespace perdure::engine

@@ -10,6 +10,7 @@
 #include "physics/system/quaternion.hpp"
 #include "runtime/state/snapshot.hpp"
 
+// A system on the host, as builders and file readers make it.
 namespace perdure::engine {
 
 inline constexpr std::size_t particles_max = std::size_t{1} << 30;

@@ -2,6 +2,7 @@
 
 #include "physics/system/units.hpp"
 
+// Conversions for potentials and fields that are stated in electronvolts.
 namespace perdure::engine {
 
 constexpr bool is_reduced(const Units& units) {

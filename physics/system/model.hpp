@@ -8,6 +8,7 @@
 #include "physics/system/units.hpp"
 #include "runtime/settings/setting.hpp"
 
+// The physics that a config asks for: its forces and stages, as they were written.
 namespace perdure::engine {
 
 class PotentialReader;
@@ -38,6 +39,7 @@ struct StageSpec {
 struct Tuning {
   std::optional<double> skin;
   std::optional<int> max_neighbors, threads_per_particle;
+  bool fuse = true;  // false runs the phases of a step one by one
 };
 
 // What is done to a system.

@@ -4,6 +4,7 @@
 
 #include "physics/system/configuration.hpp"
 
+// Bonded terms for a system from which particles are left out.
 namespace perdure::engine {
 
 inline constexpr std::uint32_t left_out_place = UINT32_MAX;

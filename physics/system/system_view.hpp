@@ -7,9 +7,10 @@
 #include "physics/system/configuration.hpp"
 #include "runtime/state/snapshot.hpp"
 
+// Converts between a Configuration and a Snapshot, and reads the particles of the latter.
 namespace perdure::engine {
 
-// Wraps the positions and rounds them to fixed point. Exit 2 for a particle outside a non-periodic axis.
+// Wraps the positions and rounds them to fixed point. Refuses a particle outside a non-periodic axis.
 Snapshot snapshot_of(const Configuration& configuration);
 
 // Without the integrators' state.

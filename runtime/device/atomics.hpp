@@ -4,7 +4,7 @@
 
 #include "runtime/exact/hd.hpp"
 
-// Integers only: their order of arrival changes nothing.
+// Atomic operations for both back ends. They take integers only, so their order changes nothing.
 // NOLINTBEGIN(readability-non-const-parameter): the built-ins write through the pointers
 namespace perdure::engine {
 

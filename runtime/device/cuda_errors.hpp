@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+// What each CUDA error code means for a run.
 namespace perdure::engine {
 
 inline constexpr const char* leave_node =

@@ -4,29 +4,17 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/state/memory.hpp"
+
 namespace perdure::engine {
 
 // Where a simulation's arrays live and its loops run. Work is queued in order. One thread makes all calls.
-class Device {
+class Device : public Memory {
  public:
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
-  virtual ~Device() = default;
-
   bool is_gpu() const { return is_gpu_; }
   int threads() const { return threads_; }  // of the CPU back end
   void* stream() const { return stream_; }  // a cudaStream_t
 
-  // Aligned to 256 bytes, and held until the device is destroyed.
-  virtual void* allocate(std::size_t bytes) = 0;
-  // Host memory for downloads; pinned where that works.
-  virtual void* allocate_host(std::size_t bytes) = 0;
-
-  // `from` may be reused as soon as this returns.
-  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
-  // Waits for the queued work and for the copy.
-  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void fill(void* to, int byte, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
 
   // Around every launch. The name outlives the device. When kernels are checked, `launched` waits.
@@ -39,9 +27,11 @@ class Device {
   void set_step(std::int64_t step) { step_ = step; }
   std::int64_t step() const { return step_; }
 
-  // A word by which a running kernel tells the host something: a ticket in the high half, news in the low.
+  // A word in which a running kernel can report to the host. Its high half holds a ticket, which numbers the
+  // launch, and its low half the message.
   virtual volatile std::uint64_t* mailbox() = 0;
-  // Waits until a kernel has posted this ticket, but not for that kernel to end. Returns the news.
+  std::uint32_t next_ticket() { return ++ticket_; }
+  // Waits until a kernel has posted this ticket, but not for that kernel to end. Returns the message.
   virtual std::uint32_t await_mail(std::uint32_t ticket) = 0;
 
  protected:
@@ -53,6 +43,7 @@ class Device {
   int threads_;
   void* stream_ = nullptr;
   std::int64_t step_ = 0;
+  std::uint32_t ticket_ = 0;
 };
 
 std::unique_ptr<Device> open_cpu(int threads);

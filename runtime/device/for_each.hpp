@@ -10,6 +10,7 @@
 #error "A file that holds kernels must be compiled as CUDA: name it .cu, or build it with `perdure build`"
 #endif
 
+// Runs one loop body on either back end: as a loop on the CPU, or as a launch on the GPU.
 namespace perdure::engine {
 
 #ifdef __CUDACC__

@@ -12,12 +12,13 @@
 #include "runtime/device/device.hpp"
 #include "runtime/os/failure.hpp"
 
+// Finding and opening a GPU, and what happens when it fails.
 namespace perdure::engine {
 
 struct DeviceRequest {
   enum class Kind { automatic, cpu, gpu };
   Kind kind = Kind::automatic;
-  std::optional<int> index;  // among the assigned GPUs; outranks the local rank and `avoid`
+  std::optional<int> index;  // among the assigned GPUs; overrides the local rank and `avoid`
   int threads = 1;           // for open_cpu
   // UUIDs of GPUs that failed, the latest last. One is taken only if all are listed: that which failed first.
   std::vector<std::string> avoid;

@@ -9,6 +9,7 @@
 #include "runtime/device/gpu.hpp"
 #include "runtime/os/environment.hpp"
 
+// Which of a node's GPUs this process should take.
 namespace perdure::engine {
 
 // This process's place among those that a launcher started on this node.

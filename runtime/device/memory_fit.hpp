@@ -7,6 +7,7 @@
 
 #include "runtime/device/gpu.hpp"
 
+// Whether a plan fits into a GPU's memory, now or once others have left.
 namespace perdure::engine {
 
 std::string mebibytes(std::size_t bytes);

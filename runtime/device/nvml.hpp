@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+// A GPU's health and users, from NVIDIA's management library.
 namespace perdure::engine {
 
 struct MemoryHolder {

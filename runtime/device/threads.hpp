@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+// The threads of the CPU back end.
 namespace perdure::engine {
 
 using RangeBody = void (*)(const void* context, std::uint32_t begin, std::uint32_t end);

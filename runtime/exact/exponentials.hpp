@@ -3,6 +3,7 @@
 #include "runtime/exact/float_format.hpp"
 #include "runtime/exact/polynomials.hpp"
 
+// Exponentials, logarithms, powers and error functions: see math.hpp.
 namespace perdure::math {
 namespace detail {
 

@@ -16,6 +16,7 @@
 #endif
 #include <Random123/philox.h>
 
+// Counter-based random numbers (Philox), which leave no generator's state to save.
 namespace perdure {
 
 namespace engine {
@@ -27,7 +28,7 @@ HD constexpr std::uint64_t scramble(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
-// What the numbers are for. The numbers are part of the numerics version.
+// What the noise is for. These values are part of the numerics version.
 enum class Stream : std::uint32_t { builder = 1, velocities, orientations, force, integrator };
 
 // `instance` tells apart the forces, or the integrators, of one stage.

@@ -4,6 +4,7 @@
 
 #include "runtime/exact/vec3.hpp"
 
+// Rounding floats to integers and to powers of two, alike on every back end.
 namespace perdure::engine {
 
 // To the nearest integer. The caller sees to the range: beyond it, the back ends disagree.
@@ -21,6 +22,11 @@ HD std::int64_t round64(float x) {
 #else
   return static_cast<std::int64_t>(math::rint(x));
 #endif
+}
+
+// The greatest power of two that is at most |x|, for a normal number.
+HD float power_of_two_below(float x) {
+  return math::bit_cast<float>(math::bit_cast<std::uint32_t>(x) & 0x7F800000U);
 }
 
 // Modulo 2^64, so that even an absurd sum is the same in every order.

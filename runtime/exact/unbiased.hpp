@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/exact/vec3.hpp"
+#include "runtime/exact/rounding.hpp"
 
 // Changes near the last bit of a velocity or a position. Rounding to the nearest would drop them, or make the
 // same error in every step.
@@ -19,7 +19,7 @@ HD Real dither(std::int64_t step) {
 
 // Rounds a small change up in a share of the steps and down in the others, so that it is right on average.
 HD Real add(Real value, Real change, std::int64_t step) {
-  const auto power_of_two = math::bit_cast<Real>(math::bit_cast<std::uint32_t>(value) & 0x7F800000U);
+  const Real power_of_two = power_of_two_below(value);
   const Real size = math::abs(change);
   if (size == 0 || !(size < small_share * power_of_two)) return value + change;
   const Real dithered = math::max(math::fma(0x1p-23f * dither(step), power_of_two, size), Real{0});

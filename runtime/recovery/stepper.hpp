@@ -1,5 +1,7 @@
 #pragma once
 
+// What the batch loop needs of a simulation, and the failures that stepping can throw.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,11 +17,24 @@ struct Instability : Failure {
   std::int64_t step;
 };
 
+// An integrator says that its stage did not reach its goal: exit 65.
+struct StageFailure : Failure {
+  explicit StageFailure(const std::string& message) : Failure(Exit::unstable, message) {}
+};
+
 // Exit 82: the next start should plan for `needed` neighbours.
 struct CapacityOutgrown : Failure {
-  CapacityOutgrown(const std::string& message, int needed)
-      : Failure(Exit::capacity, message), needed(needed) {}
+  CapacityOutgrown(std::int64_t step, int found, int capacity)
+      : Failure(Exit::capacity,
+                fmt::format(
+                    "by step {} a particle has {} neighbours, and the plan holds {} (tuning.max_neighbors); "
+                    "the next start plans for {}",
+                    step, found, capacity, with_headroom(found))),
+        needed(with_headroom(found)) {}
   int needed;
+
+ private:
+  static int with_headroom(int found) { return found + found / 4 + 8; }
 };
 
 // The pair forces did not sum to zero: the hardware erred, or a kernel is not a pure function. Exit 70.
@@ -28,7 +43,6 @@ struct Corruption : Failure {
   std::int64_t step;  // the end of the batch in which it happened
 };
 
-// What the batch loop knows of a simulation.
 class Stepper {
  public:
   virtual ~Stepper() = default;
@@ -44,7 +58,7 @@ class Stepper {
   // A hash of positions and velocities, made on the device at about the cost of a step.
   virtual std::uint64_t fingerprint() = 0;
 
-  // What it tunes while running, so that a replay can hold that where it was. nullopt lets it go again.
+  // A replay holds the tuning at its values from the time of the fault. Holding nullopt lets it adapt again.
   virtual Tuned tuning() const { return {}; }
   virtual void hold_tuning(std::optional<Tuned> /*tuning*/) {}
 };

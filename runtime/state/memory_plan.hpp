@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+// The list of a simulation's buffers, which `perdure plan` prints.
 namespace perdure::engine {
 
 enum class Place { device, host };

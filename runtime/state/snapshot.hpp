@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+// A simulation's state on the host, as named arrays.
 namespace perdure::engine {
 
 // Bits are promised among runs of one numerics version.

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "io/input/build_system.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/console.hpp"
+#include "runtime/os/quote.hpp"
 #include "tools/commands/shared_options.hpp"
 #include "tools/run/ineffective_settings.hpp"
 #include "tools/run/planned_simulation.hpp"
@@ -25,6 +27,16 @@ void compare_with_gpus(std::size_t bytes) {
   }
 }
 
+void print_phases(const Simulation& simulation) {
+  const std::vector<StepOutline> outlines = simulation.step_outlines();
+  for (std::size_t stage = 0; stage < outlines.size(); ++stage) {
+    std::string text = fmt::format("phases of a step in stage {}", stage);
+    for (const std::string& phase : outlines[stage].phases) text += "\n  " + printable(phase);
+    for (const std::string& fusion : outlines[stage].fusions) text += "\n  fused: " + printable(fusion);
+    std::puts(text.c_str());
+  }
+}
+
 class Plan final : public Command {
  public:
   void declare(Options& options) override {
@@ -42,6 +54,7 @@ class Plan final : public Command {
     const Config config = config_.load(is_old);
     const PlannedSimulation planned(config, config.model, snapshot_of(build_system(config)));
     std::puts(describe_plan(config, planned).c_str());
+    print_phases(*planned.simulation);
     for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
     refuse_ineffective_outputs(config, config_.overrides, is_old);
     require_host_memory(planned, on_gpu);
@@ -56,7 +69,7 @@ class Plan final : public Command {
 };
 
 const Registered<Plan> plan_command(Topic::running, "plan",
-                                    "Check a config; print its stages, memory and output sizes");
+                                    "Check a config; print its stages, phases, memory and output sizes");
 
 }  // namespace
 }  // namespace perdure::engine

@@ -33,7 +33,7 @@ class EmbeddedAtoms final : public Force {
       samples.append_cubics(r_times_phi_, electronvolt_);
     tables_.radial = potential.density.front().grid();
     tables_.elements = static_cast<std::uint32_t>(elements.size());
-    plan(inputs.arena, inputs.system.size());
+    plan(inputs.registry, inputs.system.size());
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? cutoff_ : 0; }
@@ -53,14 +53,14 @@ class EmbeddedAtoms final : public Force {
   }
 
  private:
-  void plan(Arena& arena, std::size_t particles) {
+  void plan(StateRegistry& registry, std::size_t particles) {
     const std::string name = "tables of " + spec().name;
-    arena.constant<Element>(name, tables_.element_of_type, element_of_type_);
-    arena.constant<Cubic<float>>(name, tables_.embedding, embedding_);
-    arena.constant<Cubic<float>>(name, tables_.density, density_);
-    arena.constant<Cubic<float>>(name, tables_.r_times_phi, r_times_phi_);
-    arena.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
-    arena.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
+    registry.constant<Element>(name, tables_.element_of_type, element_of_type_);
+    registry.constant<Cubic<float>>(name, tables_.embedding, embedding_);
+    registry.constant<Cubic<float>>(name, tables_.density, density_);
+    registry.constant<Cubic<float>>(name, tables_.r_times_phi, r_times_phi_);
+    registry.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
+    registry.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
   }
 
   const std::vector<StageSpec>& stages_;

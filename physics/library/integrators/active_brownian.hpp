@@ -15,7 +15,7 @@ struct ActiveBrownian {
 
   Brownian passive;
   double speed, rotational_diffusion, rotational_friction;
-  Real stroke, turn_per_torque, turn_spread;
+  Real swim_length, turn_per_torque, turn_spread;
 
   void parameters(auto& p) {
     p("speed", speed).about("of a free particle, along its own x axis");
@@ -30,14 +30,14 @@ struct ActiveBrownian {
 
   void prepare(const Context& context) {
     passive.prepare(context);
-    stroke = static_cast<Real>(speed * context.dt);
+    swim_length = static_cast<Real>(speed * context.dt);
     turn_per_torque = static_cast<Real>(context.dt / rotational_friction);
     turn_spread = static_cast<Real>(math::sqrt(2 * rotational_diffusion * context.dt));
   }
 
   HD void before_forces(Particle& p, const Step& step) const {
     passive.before_forces(p, step);
-    p.move(stroke * p.direction());
+    p.move(swim_length * p.direction());
     // Not p.normal3: in two dimensions the turn is about z.
     p.rotate(turn_per_torque * p.torque() + turn_spread * p.noise().normal3(2));
   }

@@ -3,7 +3,6 @@
 #include <perdure/kernel.hpp>
 
 #include "physics/library/integrators/maxwell.hpp"
-#include "physics/system/electronvolt.hpp"
 
 namespace perdure::library {
 
@@ -25,7 +24,7 @@ struct Brownian {
   }
 
   static void load(KernelSetup& setup) {
-    if (engine::is_reduced(setup.context.units) || setup.find("friction")) return;
+    if (std::string_view(setup.context.units.name) == "reduced" || setup.find("friction")) return;
     setup.owner.refuse(
         std::string("in ") + setup.context.units.name +
         " units it needs the key \"friction\", a force per velocity: kT over the diffusion coefficient");

@@ -9,7 +9,7 @@ namespace perdure::library {
 
 // Bussi, Donadio and Parrinello's rescaling (2007): the kinetic energy takes an exact step of a random
 // process whose stationary distribution is the canonical one.
-struct Bussi : VelocityVerlet {
+struct Bussi : ConstantEnergy {
   static constexpr auto name = "bussi";
   static constexpr auto summary = "constant temperature, by stochastic rescaling of all velocities";
   static constexpr bool removes_drift = true;

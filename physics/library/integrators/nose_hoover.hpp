@@ -34,7 +34,7 @@ struct ThermostatChain {
   }
 };
 
-struct NoseHoover : VelocityVerlet {
+struct NoseHoover : ConstantEnergy {
   static constexpr auto name = "nose_hoover";
   static constexpr auto summary = "constant temperature, by a Nose-Hoover chain";
   static constexpr bool removes_drift = true;

@@ -135,7 +135,7 @@ struct ConstantPressure {
     return (system.box().volume() / system.units.pressure_factor) * pressures;
   }
   HD static Vec3d mask(int axes) {
-    return engine::Vector3<int>{axes & 1, axes >> 1 & 1, axes >> 2}.as<double>();
+    return {(axes & 1) != 0 ? 1. : 0., (axes & 2) != 0 ? 1. : 0., (axes & 4) != 0 ? 1. : 0.};
   }
   HD static int count(int axes) { return (axes & 1) + (axes >> 1 & 1) + (axes >> 2); }
   HD static Vec3d on_all_axes(double value) { return {value, value, value}; }

@@ -5,7 +5,7 @@
 #include "physics/library/integrators/langevin.hpp"
 #include "physics/library/integrators/nve.hpp"
 
-PERDURE_INTEGRATOR(perdure::library::VelocityVerlet)
+PERDURE_INTEGRATOR(perdure::library::ConstantEnergy)
 PERDURE_INTEGRATOR(perdure::library::Langevin)
 PERDURE_INTEGRATOR(perdure::library::Brownian)
 PERDURE_INTEGRATOR(perdure::library::ActiveBrownian)

@@ -3,13 +3,14 @@
 #include "physics/loops/cuda/pair_loop.cuh"
 #include "physics/loops/fused_step.hpp"
 
+// The GPU's pair loop with a FusedStep: it moves the particles too, and can take many steps.
 namespace perdure::engine::gpu {
 
 // Hands out the tiles of all steps in order, a tile being one block's work. Only a running block holds one,
 // so waiting for the step before cannot deadlock, however few blocks the GPU has room for.
 class TileQueue {
  public:
-  __device__ explicit TileQueue(const FusedStep& stride) : word_(stride.queues + stride.queue) {}
+  __device__ explicit TileQueue(const FusedStep& fused) : word_(fused.queues + fused.queue) {}
 
   // Returns the step and the tile, once the step before is done or if there is no such step.
   __device__ __forceinline__ uint2 next(bool has_finished_one, std::uint32_t steps) const {
@@ -46,33 +47,33 @@ class TileQueue {
 
 // False if the list is stale.
 template <class K, PairPath path>
-__device__ __forceinline__ bool stride_tile(const ForceJob& first, const PairLaunch& launch,
-                                            const FusedStep& stride, std::uint32_t step, std::uint32_t tile) {
-  const ForceJob job = stride.job_at(first, step);
-  const Place place(job, launch, tile);
+__device__ __forceinline__ bool fused_tile(const ForceJob& first, const PairLaunch& launch,
+                                           const FusedStep& fused, std::uint32_t step, std::uint32_t tile) {
+  const ForceJob job = fused.job_at(first, step);
+  const ThreadPlace place(job, launch, tile);
   Vec3d force;
   if (!add_up<K, path>(job, launch, place, step, force)) return false;
-  if (place.is_owner()) stride.move(first, step, place.slot, job.total_force(place.slot, force));
+  if (place.is_owner()) fused.move(first, step, place.slot, job.total_force(place.slot, force));
   return true;
 }
 
 template <class K, PairPath path>
 __global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
-    stride_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch,
-                  const __grid_constant__ FusedStep stride) {
-  if (blockIdx.x == 0 && threadIdx.x == 0) stride.queues[1 - stride.queue] = 0;
-  const TileQueue queue(stride);
-  uint2 work = launch.strides == 1 ? uint2{0, blockIdx.x} : queue.next(false, launch.strides);
-  while (work.x < launch.strides && stride_tile<K, path>(job, launch, stride, work.x, work.y) &&
-         launch.strides > 1) {
-    work = queue.next(true, launch.strides);
+    fused_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch,
+                 const __grid_constant__ FusedStep fused) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) fused.queues[1 - fused.queue] = 0;
+  const TileQueue queue(fused);
+  uint2 work = launch.steps_max == 1 ? uint2{0, blockIdx.x} : queue.next(false, launch.steps_max);
+  while (work.x < launch.steps_max && fused_tile<K, path>(job, launch, fused, work.x, work.y) &&
+         launch.steps_max > 1) {
+    work = queue.next(true, launch.steps_max);
   }
 }
 
 template <class K, PairPath path>
-void stride_loop(Device& device, const ForceJob& job, const PairLaunch& pairs) {
-  launch(device, K::name, stride_kernel<K, path>, threads_for(job, pairs), pair_block, job, pairs,
-         *pairs.stride);
+void fused_loop(Device& device, const ForceJob& job, const PairLaunch& pairs) {
+  launch(device, K::name, fused_kernel<K, path>, threads_for(job, pairs), pair_block, job, pairs,
+         *pairs.fused);
 }
 
 }  // namespace perdure::engine::gpu

@@ -3,6 +3,7 @@
 #include "physics/loops/pair_terms.hpp"
 #include "runtime/device/for_each.hpp"
 
+// The pair loop on the GPU. A few threads of one warp share each particle's neighbours.
 namespace perdure::engine::gpu {
 
 inline constexpr int pair_block = 128;
@@ -14,12 +15,12 @@ constexpr int resident_blocks(PairPath path) {
   return is_int32(path) ? 8 : path == PairPath::int64 || DistanceKernel<K> ? 5 : 4;
 }
 
-// A thread's share of one particle's list, to be read once from front to back.
-class Share {
+// Reads a thread's part of one particle's list, once, from front to back.
+class ListReader {
  public:
   // The first quad is asked for before the count is known, so that both arrive together.
-  __device__ __forceinline__ Share(const PairLaunch& launch, std::uint32_t slot, std::uint32_t lane,
-                                   bool exists)
+  __device__ __forceinline__ ListReader(const PairLaunch& launch, std::uint32_t slot, std::uint32_t lane,
+                                        bool exists)
       : next_(reinterpret_cast<const uint4*>(&launch.list.at(slot, 0)) + 32 * lane),
         stride_(32 << launch.lanes_log2) {
     load_if(lane < launch.list.capacity / NeighborView::quad);
@@ -31,7 +32,7 @@ class Share {
 
   __device__ uint4 front() const { return quad_; }
 
-  // Also sends for the quads to come: memory takes longer to answer than a quad takes to work through.
+  // Also prefetches the quads to come: memory takes longer to answer than a quad takes to work through.
   __device__ __forceinline__ void pop() {
     next_ += stride_;
     load_if(--left_ > 0);
@@ -39,8 +40,8 @@ class Share {
   }
 
  private:
-  // As a stream, which does not push positions out of the cache; and in assembly, which stays where it is
-  // put.
+  // A streaming load does not push positions out of the cache. It is in assembly so that the compiler cannot
+  // move it.
   __device__ __forceinline__ void load_if(bool wanted) {
     asm volatile(
         "{ .reg .pred wanted; setp.ne.u32 wanted, %5, 0; @wanted ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4]; "
@@ -62,16 +63,16 @@ __device__ __forceinline__ PositionType load_position(const PositionType* positi
   return position;
 }
 
-template <class K, bool one_type, bool upright>
+template <class K, bool one_type, bool is_simple>
 __device__ __forceinline__ Int32Totals int32_totals(const ForceJob& job, const PairLaunch& launch,
                                                     const Metric& metric, std::uint32_t slot,
-                                                    const PositionType& position, Share share) {
+                                                    const PositionType& position, ListReader reader) {
   Int32Totals totals;
   PairTotals::Magnitudes magnitudes(launch.magnitude_start);
   const Entry<K> only = job.entry<K>(0);
   const Entry<K>* row = &job.entry<K>(position.type * launch.types);
-  while (!share.is_empty()) {
-    const uint4 quad = share.front();
+  while (!reader.is_empty()) {
+    const uint4 quad = reader.front();
     const std::uint32_t others[4]{quad.x, quad.y, quad.z, quad.w};
     PositionType near[4];
     bool is_other[4];
@@ -80,14 +81,14 @@ __device__ __forceinline__ Int32Totals int32_totals(const ForceJob& job, const P
       near[k] = load_position(job.particles.positions, others[k]);
       is_other[k] = others[k] != slot;
     }
-    share.pop();  // only now, so that the next quad can go into this one's registers
+    reader.pop();  // only now, so that the next quad can go into this one's registers
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      const Vec3 separation = metric.separation<!upright>(position, near[k]);
+      const Vec3 separation = metric.separation<!is_simple>(position, near[k]);
       const auto* mixed = static_cast<const Entry<K>*>(__builtin_assume_aligned(row + near[k].type, 16));
       const Real force_over_r =
-          int32_force_over_r<upright>(one_type ? only : *mixed, dot(separation, separation), is_other[k],
-                                      upright ? Shift::none : launch.shift, launch.force_scale);
+          int32_force_over_r<is_simple>(one_type ? only : *mixed, dot(separation, separation), is_other[k],
+                                        is_simple ? Shift::none : launch.shift, launch.force_scale);
       magnitudes.add(force_over_r);
       totals.x += static_cast<std::uint32_t>(round32(force_over_r * separation.x));
       totals.y += static_cast<std::uint32_t>(round32(force_over_r * separation.y));
@@ -101,14 +102,14 @@ __device__ __forceinline__ Int32Totals int32_totals(const ForceJob& job, const P
 template <class K, PairPath path>
 __device__ __forceinline__ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch,
                                                    std::uint32_t slot, const PairTotals::Scales& scales,
-                                                   Share share) {
+                                                   ListReader reader) {
   const Metric metric = job.particles.geometry->to_length;
   const PositionType position = job.particles.positions[slot];
   PairTotals totals;
   PairTotals::Magnitudes magnitudes(launch.magnitude_start);
-  while (!share.is_empty()) {
-    uint4 others = share.front();
-    share.pop();
+  while (!reader.is_empty()) {
+    uint4 others = reader.front();
+    reader.pop();
 #pragma unroll 1
     for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
       add_pair<K, path>(job, launch, metric, slot, position, others.x, scales, magnitudes, totals);
@@ -157,11 +158,11 @@ __device__ __forceinline__ std::uint32_t warp_sum(std::uint32_t value) {
 }
 
 // A thread's particle in a tile, and which of that particle's threads it is.
-struct Place {
+struct ThreadPlace {
   std::uint32_t lane, slot;
   bool exists, is_first;
 
-  __device__ __forceinline__ Place(const ForceJob& job, const PairLaunch& launch, std::uint32_t tile) {
+  __device__ __forceinline__ ThreadPlace(const ForceJob& job, const PairLaunch& launch, std::uint32_t tile) {
     const std::uint32_t thread = tile * pair_block + threadIdx.x;
     const std::uint32_t per_warp = 32 >> launch.lanes_log2;
     const std::uint32_t wanted = thread / 32 * per_warp + (threadIdx.x & (per_warp - 1));
@@ -182,12 +183,12 @@ __device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t
 // False if the list is stale. A pass that one particle needs is made by its whole warp, which changes nothing
 // for the others, and saves the registers that would keep their totals.
 template <class K, PairPath path>
-__device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch, const Place& place,
-                                       std::uint32_t steps_done, Vec3d& force) {
+__device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& launch,
+                                       const ThreadPlace& place, std::uint32_t steps_done, Vec3d& force) {
   constexpr bool measure = path == PairPath::general;
   const auto [lane, slot, exists, is_first] = place;
   const PositionType position = load_position(job.particles.positions, slot);
-  Share share(launch, slot, lane, exists);
+  ListReader reader(launch, slot, lane, exists);
   const Metric metric = job.particles.geometry->to_length;
   if (stop_if_stale(job, launch, is_first, steps_done)) return false;
 
@@ -195,10 +196,10 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
   PairTotals totals;
   bool has_totals = false;
   if constexpr (is_int32(path)) {
-    constexpr bool plain = path == PairPath::plain;
-    Int32Totals int32 = plain || launch.is_upright()
-                            ? int32_totals<K, plain, true>(job, launch, metric, slot, position, share)
-                            : int32_totals<K, false, false>(job, launch, metric, slot, position, share);
+    constexpr bool one_type = path == PairPath::int32_one_type;
+    Int32Totals int32 = one_type || launch.is_simple()
+                            ? int32_totals<K, one_type, true>(job, launch, metric, slot, position, reader)
+                            : int32_totals<K, false, false>(job, launch, metric, slot, position, reader);
     combine_lanes(int32, launch.lanes_log2);
     totals = int32.as_int64();
     if (__all_sync(~0U, int32.is_final(launch))) {
@@ -210,8 +211,8 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
   }
   for (bool is_first_pass = true;; is_first_pass = has_totals = false) {
     if (!has_totals) {
-      if (is_int32(path) || !is_first_pass) share = Share(launch, slot, lane, exists);
-      totals = int64_totals<K, path>(job, launch, slot, scales, share);
+      if (is_int32(path) || !is_first_pass) reader = ListReader(launch, slot, lane, exists);
+      totals = int64_totals<K, path>(job, launch, slot, scales, reader);
       combine_lanes<K, measure>(totals, launch.lanes_log2);
     }
     if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
@@ -224,7 +225,7 @@ __device__ __forceinline__ bool add_up(const ForceJob& job, const PairLaunch& la
 template <class K, PairPath path>
 __global__ void __launch_bounds__(pair_block, resident_blocks<K>(path))
     pair_kernel(const __grid_constant__ ForceJob job, const __grid_constant__ PairLaunch launch) {
-  const Place place(job, launch, blockIdx.x);
+  const ThreadPlace place(job, launch, blockIdx.x);
   Vec3d force;
   if (add_up<K, path>(job, launch, place, 0, force) && place.is_owner()) job.add_force(place.slot, force);
 }

@@ -56,7 +56,7 @@ __device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric&
   const Metric spread{metric.xx, metric.yy, metric.zz, fabsf(metric.xy), fabsf(metric.xz), fabsf(metric.yz)};
   const Vec3 half_size = spread.apply(halves.as<float>() + Vec3{1, 1, 1});
   const float extent = norm(half_size) + job.radius;
-  const Vector3<std::uint32_t> farthest = halves + job.grid.reach;
+  const Vector3<std::uint32_t> farthest = halves + job.cells.grid.reach;
   const bool is_compact =
       max(farthest.x, max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * job.radius;
   return {is_member,
@@ -82,7 +82,7 @@ class WarpBuilder {
 
   __device__ __forceinline__ void run() {
     if (exists_) job_.particles.positions_at_build[slot_] = position_;
-    const std::uint32_t column = job_.grid.column(position_);
+    const std::uint32_t column = job_.cells.grid.column(position_);
     for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
       const bool is_member = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
       waiting &= ~__ballot_sync(all_lanes, is_member);
@@ -103,9 +103,8 @@ class WarpBuilder {
     memory_.own_place[lane_] = ~0U;
     __syncwarp();
     const SlotRange own_range =
-        lane_ < Grid::ranges
-            ? job_.grid.candidates(lane_, cluster.centre, cluster.x_low, cluster.x_high, job_.cell_starts)
-            : SlotRange{};
+        lane_ < Grid::ranges ? job_.cells.candidates(lane_, cluster.centre, cluster.x_low, cluster.x_high)
+                             : SlotRange{};
     unsigned ranges = __ballot_sync(all_lanes, own_range.begin < own_range.end);
     std::uint32_t next = 0, end = 0;
     while (true) {

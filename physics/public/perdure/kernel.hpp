@@ -3,7 +3,7 @@
 // The one header that a kernel includes. What docs/kernels.md describes of it stays as it is in every
 // release.
 
-#include "physics/kernels/describe.hpp"
+#include "physics/kernels/registration.hpp"
 #include "runtime/exact/math.hpp"
 
 // `perdure build` and perdure_add_engine define these for a user's kernels.
@@ -14,9 +14,9 @@
 
 #define PERDURE_JOINED(a, b) a##b
 #define PERDURE_UNIQUE_NAME(number) PERDURE_JOINED(perdure_kernel_, number)
-#define PERDURE_REGISTER(family, ...)                                                     \
-  [[maybe_unused]] static const bool PERDURE_UNIQUE_NAME(__COUNTER__) =                   \
-      ::perdure::engine::registration::enrol<__VA_ARGS__, ::perdure::engine::Family::family>( \
+#define PERDURE_REGISTER(family, ...)                                                                   \
+  [[maybe_unused]] static const bool PERDURE_UNIQUE_NAME(__COUNTER__) =                                 \
+      ::perdure::engine::registration::register_struct<__VA_ARGS__, ::perdure::engine::Family::family>( \
           PERDURE_SOURCE_FILE, PERDURE_SOURCE_HASH);
 
 #define PERDURE_PAIR(...) PERDURE_REGISTER(pair, __VA_ARGS__)

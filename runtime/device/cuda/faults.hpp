@@ -4,6 +4,7 @@
 
 #include "runtime/device/gpu.hpp"
 
+// Kernels that commit real faults, for testing the recovery from them.
 namespace perdure::engine {
 
 const char* fault_kernel_name(GpuFault fault);

@@ -1,4 +1,4 @@
-#include "physics/forces/term_arms.hpp"
+#include "physics/forces/bond_windings.hpp"
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 namespace perdure::engine {
 namespace {
 
-// An arm whose nearest image is not the one that the image counts give.
-struct Wound {
+// A bond whose nearest image is not the one that the image counts give.
+struct WoundBond {
   std::uint32_t a = 0, b = 0;
   double nearest = 0, given = 0;
 };
@@ -17,14 +17,14 @@ struct Wound {
 // Many files leave the image counts at zero, and a periodic network has no others that would do, so that a
 // bond through a face seems almost a box long. That reading is out of the question only if the nearest image
 // is far shorter, or as long as the other bonds.
-void refuse_if_in_doubt(const SystemView& system, const Wound& arm, double longest_unwound,
+void refuse_if_in_doubt(const SystemView& system, const WoundBond& bond, double longest_unwound,
                         const Setting& blamed) {
-  const double shorter_by = arm.nearest < 1.5 * longest_unwound ? 1.75 : 5;
-  if (arm.given >= shorter_by * arm.nearest) return;
+  const double shorter_by = bond.nearest < 1.5 * longest_unwound ? 1.75 : 5;
+  if (bond.given >= shorter_by * bond.nearest) return;
   blamed.refuse(fmt::format(
       "particles {} and {} are {:g} apart by their image counts, which is over half the box, and {:g} apart "
       "through its faces. Mend the image counts if the second is meant, and otherwise use a larger box",
-      system.ids[arm.a], system.ids[arm.b], arm.given, arm.nearest));
+      system.ids[bond.a], system.ids[bond.b], bond.given, bond.nearest));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
   std::vector<std::uint32_t> windings;
   windings.reserve(terms.types.size() * (members - 1));
   double longest = 0, longest_unwound = 0;
-  Wound most_doubtful{.given = 1};
+  WoundBond most_doubtful{.given = 1};
   const auto unwrapped = [&](std::uint32_t i) {
     return FixedPoint::position(system.box, system.fractions[i], system.images[i]);
   };

@@ -14,15 +14,15 @@ struct Cycle {
 };
 
 // Times builds and steps from one StepReport to the next.
-class CycleClock {
+class CycleTimer {
  public:
   // The time until the next report is neither a build's nor a step's.
   void pause() { is_running_ = false; }
 
   // With the steps taken since the last report: none if a build came between.
-  void heard(std::uint32_t steps, std::uint32_t neighbors_peak) {
+  void record(std::uint32_t steps, std::uint32_t neighbors_peak) {
     const Clock::time_point now = Clock::now();
-    const double seconds = std::chrono::duration<double>(now - std::exchange(last_news_, now)).count();
+    const double seconds = std::chrono::duration<double>(now - std::exchange(last_report_, now)).count();
     cycle_.steps += steps;
     cycle_.neighbors_peak = neighbors_peak;
     if (!std::exchange(is_running_, true)) return;
@@ -45,7 +45,7 @@ class CycleClock {
 
   Cycle cycle_;
   double timed_steps_ = 0, timed_seconds_ = 0;
-  Clock::time_point last_news_;
+  Clock::time_point last_report_;
   bool is_running_ = false;
 };
 

@@ -7,9 +7,9 @@
 
 namespace perdure::engine {
 
-// The winding of each arm of these terms, by which a step tells that one has passed half the box. Empty if
-// all are zero. A new system is refused if an arm's image is in doubt, or the box is too large to resolve the
-// arms.
+// The `winding` of each bond vector of these terms, by which a step can tell that one has grown past half the
+// box. Empty if all are zero. Refuses a new system if it is unclear which image a bond joins, or if the box
+// is too large to resolve the bonds.
 std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, const SystemView& system,
                                        const Setting& blamed);
 

@@ -29,18 +29,27 @@ concept ExternalKernel = requires(const K kernel, const Body& body, const Step& 
   { kernel(body, step) } -> std::same_as<ExternalTerm>;
 };
 
+template <auto function>
+struct FunctionTag {};
+template <class K, class Base>
+concept InheritsHooks = std::derived_from<K, Base> &&
+    std::same_as<FunctionTag<&K::before_forces>, FunctionTag<&Base::before_forces>> &&
+    std::same_as<FunctionTag<&K::after_forces>, FunctionTag<&Base::after_forces>>;
+
 // A hook of the wrong signature would otherwise be passed over in silence.
-#define PERDURE_MISSHAPEN(hook, is_right) (requires { &K::hook; } && !(is_right))
+#define PERDURE_HAS_WRONG_FORM(hook, is_right) (requires { &K::hook; } && !(is_right))
 
 template <class K>
-constexpr bool has_sound_hooks() {
+constexpr bool has_valid_hooks() {
   using Has = Hooks<K>;
-  constexpr bool per_particle = Has::before_forces && !PERDURE_MISSHAPEN(after_forces, Has::after_forces) &&
-                                !PERDURE_MISSHAPEN(enter, Has::enter);
-  constexpr bool measure = !PERDURE_MISSHAPEN(measure, Has::measure);
-  constexpr bool global =
-      !PERDURE_MISSHAPEN(before_enter, Has::before_enter) && !PERDURE_MISSHAPEN(start, Has::start) &&
-      !PERDURE_MISSHAPEN(begin_step, Has::begin_step) && !PERDURE_MISSHAPEN(end_step, Has::end_step);
+  constexpr bool per_particle = Has::before_forces &&
+                                !PERDURE_HAS_WRONG_FORM(after_forces, Has::after_forces) &&
+                                !PERDURE_HAS_WRONG_FORM(enter, Has::enter);
+  constexpr bool measure = !PERDURE_HAS_WRONG_FORM(measure, Has::measure);
+  constexpr bool global = !PERDURE_HAS_WRONG_FORM(before_enter, Has::before_enter) &&
+                          !PERDURE_HAS_WRONG_FORM(start, Has::start) &&
+                          !PERDURE_HAS_WRONG_FORM(begin_step, Has::begin_step) &&
+                          !PERDURE_HAS_WRONG_FORM(end_step, Has::end_step);
   constexpr bool small = sizeof(K) <= integrator_bytes_max;
   static_assert(per_particle,
                 "perdure: an integrator needs `HD void before_forces(Particle& p, const Step& step) const`; "
@@ -54,7 +63,7 @@ constexpr bool has_sound_hooks() {
 }
 
 template <class K, Family family>
-constexpr bool has_sound_shape() {
+constexpr bool has_valid_shape() {
   static_assert(Named<K>, "perdure: a kernel needs `static constexpr auto name = \"my_kernel\";`");
   static_assert(PlainData<K>,
                 "perdure: a kernel holds plain numbers only: no std::vector, std::string, virtual function "
@@ -72,7 +81,7 @@ constexpr bool has_sound_shape() {
   static_assert(external,
                 "perdure: an external kernel needs `HD ExternalTerm operator()(const Body& body, const Step& "
                 "step) const`");
-  if constexpr (family == Family::integrator) return Named<K> && PlainData<K> && has_sound_hooks<K>();
+  if constexpr (family == Family::integrator) return Named<K> && PlainData<K> && has_valid_hooks<K>();
   return Named<K> && PlainData<K> && pair && bond && angle && external;
 }
 
@@ -81,8 +90,8 @@ void add_common(KernelType& type) {
   constexpr bool declares = requires(K k, Parameters & p) { k.parameters(p); };
   constexpr bool prepares = requires(K k) { k.prepare(); };
   constexpr bool prepares_in_context = requires(K k, const Context& c) { k.prepare(c); };
-  static_assert(!PERDURE_MISSHAPEN(parameters, declares), "perdure: write `void parameters(auto& p)`");
-  static_assert(!PERDURE_MISSHAPEN(prepare, prepares || prepares_in_context),
+  static_assert(!PERDURE_HAS_WRONG_FORM(parameters, declares), "perdure: write `void parameters(auto& p)`");
+  static_assert(!PERDURE_HAS_WRONG_FORM(prepare, prepares || prepares_in_context),
                 "perdure: write `void prepare()` or `void prepare(const Context& context)`");
 
   type.name = K::name;
@@ -106,7 +115,7 @@ void add_common(KernelType& type) {
   };
 }
 
-#undef PERDURE_MISSHAPEN
+#undef PERDURE_HAS_WRONG_FORM
 
 template <class K>
 void add_pair(KernelType& type) {
@@ -153,7 +162,11 @@ void add_external(KernelType& type) {
 template <class K>
 void add_integrator(KernelType& type) {
   auto& integrator = type.integrator;
-  integrator.fused_rule = fused_rule_of<K>;
+  if constexpr (InheritsHooks<K, VelocityVerlet>) integrator.splitting = Splitting::velocity_verlet;
+  if constexpr (InheritsHooks<K, Baoab>) {
+    integrator.splitting = Splitting::baoab;
+    integrator.as_baoab = [](const void* kernel) -> const Baoab& { return *static_cast<const K*>(kernel); };
+  }
   integrator.has_before_enter = Hooks<K>::before_enter;
   integrator.has_enter = Hooks<K>::enter;
   integrator.has_measure = Hooks<K>::measure;
@@ -202,12 +215,12 @@ void add_integrator(KernelType& type) {
 }
 
 template <class K, Family family>
-bool enrol(const char* source_file, const char* source_hash) {
+bool register_struct(const char* source_file, const char* source_hash) {
   // The linker keeps one copy of this variable for all structs of K's name, as it does of their functions.
   static const std::pair first{source_file, source_hash};
   require_one_definition(first, {source_file, source_hash});
   KernelType type{.family = family, .source_file = source_file, .source_hash = source_hash};
-  if constexpr (has_sound_shape<K, family>()) {
+  if constexpr (has_valid_shape<K, family>()) {
     add_common<K>(type);
     if constexpr (family == Family::pair) add_pair<K>(type);
     if constexpr (family == Family::bond) add_term<K, 2>(type);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "physics/forces/force.hpp"
+#include "physics/loops/system_loops.hpp"
+
+namespace perdure::engine {
+
+// What the forces add up in a measured step: the virial, and the energy of each. The tail corrections go with
+// them.
+class ForceSums {
+ public:
+  static constexpr std::size_t virial_parts = 6;
+
+  ForceSums(StateRegistry& registry, std::size_t forces) : tails_(forces) {
+    registry.array("sums", sums_, size(), Lifetime::zeroed);
+  }
+
+  // One array on the device holds both, in this order.
+  ExactSum* virial() const { return sums_; }
+  ExactSum* energies() const { return sums_ + virial_parts; }
+  std::size_t size() const { return virial_parts + tails_.size(); }
+  void close(Device& device) const { close_sums(device, sums_, size()); }
+
+  std::size_t force_count() const { return tails_.size(); }
+  Tail& tail(std::size_t force) { return tails_[force]; }
+  Tail total_tail() const {
+    Tail total;
+    for (const Tail& part : tails_) total = {total.energy + part.energy, total.virial + part.virial};
+    return total;
+  }
+
+ private:
+  ExactSum* sums_ = nullptr;
+  std::vector<Tail> tails_;
+};
+
+}  // namespace perdure::engine

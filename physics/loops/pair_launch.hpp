@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+
+#include "physics/api/body.hpp"
+#include "physics/neighbors/neighbor_view.hpp"
+
+namespace perdure::engine {
+
+struct FusedStep;
+
+// What the loop of a pair force is given, beside its ForceJob.
+struct PairLaunch {
+  // The sizes of the forces, from which PairRounding chooses a quantum. Only neighbours that exert a force
+  // count.
+  struct Statistics {
+    // These three are over a sample of the particles. `bounds` is a histogram, by binary exponent, of the sum
+    // of |force| / r times the longest cutoff. The others add up the count of neighbours, and its square.
+    std::uint32_t bounds[256];
+    std::int64_t pairs, pairs2;
+    // How many particles have a neighbour within `near_steps` times the resolution of 32-bit positions, and
+    // within 1/128 of that distance.
+    std::uint32_t near, very_near;
+
+    // A Lennard-Jones force changes by 1e-5 when the distance does by 1e-6.
+    static constexpr Real near_steps = 0x1p21f;
+  };
+
+  NeighborView list;
+  std::uint32_t types = 1;
+  Real longest_cutoff = 0, inverse_cutoff = 0;
+  Shift shift = Shift::none;
+  bool tilted = false;
+  bool piecewise = false;  // a table has breaks
+  bool weighted = false;   // whether entries carry a bond distance
+  Real weights[4]{1, 1, 1, 1};
+  int lanes_log2 = 0;  // GPU threads that share a particle
+
+  // How contributions are rounded: see PairTotals and PairRounding.
+  Real force_scale = 1, energy_scale = 1;  // of the first pass
+  Real bound_min = 0;                // a particle whose force is bounded by fewer quanta takes a finer one
+  Real magnitude_start = 0;          // see PairTotals::Magnitudes
+  bool reads_fine_bits = false;      // all 53 bits of the positions, for pairs too near for 32
+  Statistics* statistics = nullptr;  // in a measured step only
+  std::uint32_t sample_interval = 1;
+
+  // If not null, the launch posts a StepReport here, and goes no further if the list is stale.
+  volatile std::uint64_t* mailbox = nullptr;
+  std::uint32_t ticket = 0;
+
+  const FusedStep* fused = nullptr;  // on the host
+  std::uint32_t steps_max = 0;       // how many steps it may take; 0 without `fused`
+
+  // No tilt, force shift or breaks, which cost a loop more for every pair.
+  HD bool is_simple() const { return !tilted && !piecewise && shift != Shift::force; }
+  // Whether no 32-bit sum can overflow, given a particle's sum of |force| / r in quanta. False for NaN.
+  HD bool fits_32_bits(Real magnitude) const { return magnitude * longest_cutoff < 0.99f * 0x1p31f; }
+};
+
+}  // namespace perdure::engine

@@ -1,0 +1,85 @@
+// The order of the phases. A new one is added here, and nowhere else: see docs/architecture.md.
+#include "physics/step/plan.hpp"
+
+#include "physics/step/force_phases.hpp"
+#include "physics/step/integrator_phases.hpp"
+
+namespace perdure::engine {
+namespace {
+
+void append(Phases& plan, const Phases& more) { plan.insert(plan.end(), more.begin(), more.end()); }
+
+Phases plan_forces(const Stage& stage, const Workspace& work) {
+  Phases plan;
+  for (const std::uint32_t force : stage.forces) {
+    if (work.field.forces()[force]->is_ramped_in(stage.index))
+      plan.push_back(phases::ramp_force(work, force));
+  }
+  if (stage.cutoff > 0) plan.push_back(phases::update_neighbors());
+  if (work.store.has_torques(stage.index)) plan.push_back(phases::clear_torques());
+  if (stage.forces.empty()) plan.push_back(phases::clear_forces());
+  for (const std::uint32_t force : stage.forces) plan.push_back(phases::force(stage, work, force));
+  plan.push_back(phases::sum_energies(stage));
+  return plan;
+}
+
+// Sums over the group, a hook that sees them, and the scaling of velocities that the hook asks for.
+Phases plan_global_hook(Integrator& integrator, Hook hook) {
+  return {phases::on_particles(integrator, Integrator::measure), phases::sum_measured(integrator),
+          phases::global_hook(integrator, hook), phases::on_particles(integrator, Integrator::end_scale)};
+}
+
+Phases plan_step(Stage& stage, const Phases& forces) {
+  Phases plan;
+  if (stage.box) plan.push_back(phases::resize_box());
+  for (Integrator& integrator : stage.integrators) {
+    // This launch also brings ramped parameters to a struct that lives on the device.
+    if (integrator.type().integrator.has_begin_step ||
+        (integrator.has_global_hooks() && integrator.is_ramped()))
+      plan.push_back(phases::global_hook(integrator, Hook::begin_step));
+  }
+  for (Integrator& integrator : stage.integrators) {
+    if (integrator.type().integrator.has_begin_step)
+      plan.push_back(phases::on_particles(integrator, Integrator::begin_scale));
+    plan.push_back(phases::on_particles(integrator, Integrator::before_forces));  // kick and drift
+  }
+
+  append(plan, forces);
+
+  for (Integrator& integrator : stage.integrators) {
+    plan.push_back(phases::on_particles(integrator, Integrator::after_forces));  // kick
+    if (integrator.type().integrator.has_end_step) append(plan, plan_global_hook(integrator, Hook::end_step));
+  }
+  if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
+  return plan;
+}
+
+Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
+  Phases plan;
+  if (work.store.has_held_velocities(stage.index)) plan.push_back(phases::freeze_unmoved());
+  // Before `enter`, so that particles that only drift are at rest; and after, since it may draw velocities.
+  if (stage.removes_drift) plan.push_back(phases::remove_drift());
+  for (Integrator& integrator : stage.integrators) {
+    const auto& traits = integrator.type().integrator;
+    if (traits.has_before_enter) append(plan, plan_global_hook(integrator, Hook::before_enter));
+    if (traits.has_enter) plan.push_back(phases::on_particles(integrator, Integrator::enter));
+    if (traits.has_enter && stage.removes_drift) plan.push_back(phases::remove_drift());
+  }
+
+  append(plan, forces);
+
+  if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
+  for (Integrator& integrator : stage.integrators) {
+    if (integrator.has_global_hooks()) append(plan, plan_global_hook(integrator, Hook::start));
+  }
+  return plan;
+}
+
+}  // namespace
+
+StagePlan plan_stage(Stage& stage, const Workspace& work) {
+  const Phases forces = plan_forces(stage, work);
+  return {plan_start(stage, work, forces), plan_step(stage, forces), forces};
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "physics/step/phase.hpp"
+
+namespace perdure::engine {
+
+// What a stage does, in order. Running these phases one by one defines the results.
+struct StagePlan {
+  Phases start;   // once, when the stage begins; not on a resume
+  Phases step;    // for each step
+  Phases forces;  // the part of both that computes forces and energies
+};
+
+StagePlan plan_stage(Stage& stage, const Workspace& work);
+
+}  // namespace perdure::engine

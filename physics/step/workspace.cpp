@@ -1,0 +1,67 @@
+#include "physics/step/workspace.hpp"
+
+#include <algorithm>
+
+namespace perdure::engine {
+namespace {
+
+double longest_cutoff_of(const Model& model, const ForceField& field) {
+  double longest = 0;
+  for (int stage = 0; stage < std::ssize(model.stages); ++stage)
+    longest = std::max(longest, field.longest_cutoff(stage));
+  return longest;
+}
+
+ParticleStore::Needs needs_of(const Model& model, const ForceField& field) {
+  ParticleStore::Needs needs{longest_cutoff_of(model, field) > 0, std::nullopt, model.seed,
+                             model.units.mv2_to_energy};
+  for (int stage = static_cast<int>(model.stages.size()) - 1; stage >= 0; --stage) {
+    for (const Setting& integrator : model.stages[stage].integrators) {
+      if (find_integrator(integrator).integrator.rotates) needs.first_rotating_stage = stage;
+    }
+  }
+  return needs;
+}
+
+}  // namespace
+
+Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemView& system,
+                     DefaultKeys& defaults)
+    : model(model),
+      field(registry, model, system, defaults),
+      force_sums(registry, model.forces.size()),
+      roundings(model.forces.size()),
+      has_one_type(system.type_names().size() == 1),
+      store(registry, system, needs_of(model, field)),
+      box(system.box) {
+  registry.array("status", status, 1, Lifetime::scratch);
+  registry.array("sums", momentum_sums, 4, Lifetime::zeroed);
+  if (!roundings.empty()) {
+    registry.saved_on_host(roundings.data(), {"stage/rounding", Scalar::f32,
+                                              roundings.size() * sizeof(PairRounding) / sizeof(Real)});
+  }
+  registry.saved_on_host(&first_lengths, {"stage/first_lengths", Scalar::f64, 3});
+  registry.saved_on_host(&last_lengths, {"stage/last_lengths", Scalar::f64, 3});
+}
+
+void Workspace::plan_list(StateRegistry& registry, const SystemView& system, double compression,
+                          int neighbors_needed) {
+  const double cutoff = longest_cutoff_of(model, field);
+  if (cutoff == 0) return;
+  list.emplace(registry, system,
+               NeighborList::Needs{cutoff, compression, field.bond_depth(), neighbors_needed, model.tuning});
+  registry.array("status", tile_queues, 2, Lifetime::zeroed);
+  registry.array("sums", pair_statistics, roundings.size(), Lifetime::zeroed);
+}
+
+const Box& Workspace::current_box(const Stage& stage) {
+  if (stage.box_may_change) device->download(&box, store.geometry(), sizeof(Box));
+  return box;
+}
+
+void Workspace::after_sort(const Stage& stage) const {
+  for (const std::uint32_t force : stage.forces)
+    field.forces()[force]->after_sort(*device, store.arrays(stage.index));
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "physics/forces/force_field.hpp"
+#include "physics/forces/force_sums.hpp"
+#include "physics/forces/pair_rounding.hpp"
+#include "physics/step/stage.hpp"
+
+namespace perdure::engine {
+
+// All that the phases of every stage work on.
+struct Workspace {
+  Workspace(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults);
+  // Once the stages are known. See NeighborList::Needs.
+  void plan_list(StateRegistry& registry, const SystemView& system, double compression, int neighbors_needed);
+
+  // Brings `box` up to date, which waits for the device if the stage can change it.
+  const Box& current_box(const Stage& stage);
+  // Tells the stage's forces that the particles have new slots.
+  void after_sort(const Stage& stage) const;
+  Integrator::Target integrator_target(const Stage& stage, std::int64_t batch_start) const {
+    return {*device, store.arrays(stage.index), force_sums, status, batch_start};
+  }
+
+  const Model& model;
+  Device* device = nullptr;  // null while planning
+  Status* status = nullptr;
+
+  ForceField field;
+  ForceSums force_sums;
+  std::vector<PairRounding> roundings;  // by force
+  PairLaunch::Statistics* pair_statistics = nullptr;
+  bool has_one_type;
+
+  ParticleStore store;
+  std::optional<NeighborList> list;   // if any stage needs one
+  Box box;                            // the host's copy
+  Vec3d first_lengths, last_lengths;  // of the box in this stage, if it has a `box`
+
+  ExactSum* momentum_sums = nullptr;  // see remove_drift
+  // See FusedStep::queues.
+  std::uint64_t* tile_queues = nullptr;
+  std::uint32_t next_tile_queue = 0;
+};
+
+}  // namespace perdure::engine

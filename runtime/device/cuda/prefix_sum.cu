@@ -1,0 +1,72 @@
+// Sizes are 32-bit, so Thrust need not compile its kernels twice.
+#define THRUST_FORCE_32_BIT_OFFSET_TYPE
+#include <thrust/scan.h>
+#include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
+
+#include <cub/block/block_scan.cuh>
+
+#include "runtime/device/for_each.hpp"
+#include "runtime/device/gpu.hpp"
+#include "runtime/device/prefix_sum.hpp"
+
+namespace perdure::engine {
+namespace {
+
+constexpr int block = 1024;
+constexpr int per_thread = 4;
+// Up to here one launch of one block is quicker than Thrust's two and the clearing of the counts.
+constexpr std::uint32_t one_block_size_max = 4 * block * per_thread;
+
+__global__ void __launch_bounds__(block)
+    scan_in_one_block(const PrefixSum::Arrays arrays, std::uint32_t size) {
+  using Scan = cub::BlockScan<std::uint32_t, block, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  std::uint32_t carried = 0;
+  for (std::uint32_t tile = 0; tile < size; tile += block * per_thread) {
+    const std::uint32_t first = tile + threadIdx.x * per_thread;
+    std::uint32_t values[per_thread];
+    for (int k = 0; k < per_thread; ++k) values[k] = first + k < size ? arrays.counts[first + k] : 0;
+    std::uint32_t total = 0;
+    Scan(storage).ExclusiveSum(values, values, total);
+    for (int k = 0; k < per_thread && first + k < size; ++k) {
+      arrays.starts[first + k] = carried + values[k];
+      arrays.counts[first + k] = 0;
+    }
+    carried += total;
+    __syncthreads();
+  }
+}
+
+// Gives Thrust planned memory. It frees nothing, so that unwinding after a sticky error calls no CUDA
+// function.
+struct ScratchAllocator {
+  using value_type = char;
+  const PrefixSum::Arrays& arrays;
+
+  char* allocate(std::ptrdiff_t bytes) const {
+    PERDURE_CHECK(static_cast<std::size_t>(bytes) <= arrays.scratch_bytes);
+    return arrays.scratch;
+  }
+  void deallocate(char* /*memory*/, std::size_t /*bytes*/) const {}
+};
+
+}  // namespace
+
+void prefix_sum_on_gpu(Device& device, const PrefixSum::Arrays& arrays, std::uint32_t size) {
+  constexpr const char* name = "prefix sum";
+  if (size <= one_block_size_max) return launch(device, name, scan_in_one_block, block, block, arrays, size);
+  ScratchAllocator scratch{arrays};
+  device.launching(name);
+  try {
+    thrust::exclusive_scan(thrust::cuda::par_nosync(scratch).on(static_cast<cudaStream_t>(device.stream())),
+                           arrays.counts, arrays.counts + size, arrays.starts);
+  } catch (const thrust::system_error& error) {
+    as_gpu(device)->check("thrust::exclusive_scan", error.code().value());
+    throw;
+  }
+  device.launched();
+  device.fill(arrays.counts, 0, size * sizeof(std::uint32_t));
+}
+
+}  // namespace perdure::engine
