@@ -10,7 +10,7 @@ target_link_libraries(test_headers PRIVATE perdure_runtime perdure_warnings GTes
 target_compile_options(test_headers PRIVATE -O0)
 perdure_precompile(test_headers gmock/gmock.h)
 
-# Each folder of *_test.cpp and *_test.cu files is one program: tests/io/config gives io_config_test.
+# Each folder of *_test.cpp and *_test.cu files is one program: tests/io/input gives io_input_test.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp *_test.cu)
 perdure_kernel_sources(${sources})
 foreach(source IN LISTS sources)
@@ -28,6 +28,9 @@ foreach(source IN LISTS sources)
   target_sources(${program} PRIVATE ${source})
   perdure_unite(${program})
 endforeach()
+
+# Kernels register themselves, so nothing refers to their object files.
+target_link_options(physics_step_test PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:perdure_physics>,--no-whole-archive")
 
 # Preloaded into the engine by the tests in chaos/.
 add_library(file_faults MODULE chaos/file_faults.cpp)

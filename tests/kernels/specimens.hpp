@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <perdure/kernel.hpp>
+#include <perdure/splittings.hpp>
 
 #include "my_lj.hpp"
 
@@ -89,6 +90,28 @@ struct Slider {
   void observables(auto& o, const Thermo&) const { o("work", total.total); }
 };
 
+// Langevin dynamics with a friction rate in place of a damping time.
+struct Bath : splittings::Baoab {
+  static constexpr auto name = "bath";
+  double temperature, rate;
+
+  void parameters(auto& p) {
+    p("temperature", temperature);
+    p("rate", rate);
+  }
+  void prepare(const Context& context) { set_bath(context, temperature, 1 / rate); }
+};
+
+// It replaces one of the hooks that it inherits.
+struct Damped : splittings::VelocityVerlet {
+  static constexpr auto name = "damped";
+
+  HD static void after_forces(Particle& p, const Step& step) {
+    p.kick(step.dt / 2);
+    p.velocity *= 0.99F;
+  }
+};
+
 // Its `age` is not declared.
 struct Forgetful {
   static constexpr auto name = "forgetful";
@@ -143,3 +166,5 @@ PERDURE_BOND(KinkedBond)
 PERDURE_EXTERNAL(Ripple)
 PERDURE_INTEGRATOR(Slider)
 PERDURE_INTEGRATOR(Forgetful)
+PERDURE_INTEGRATOR(Bath)
+PERDURE_INTEGRATOR(Damped)

@@ -1,14 +1,12 @@
-"""A pair launch that also moves the particles gives the bits of separate passes.
-
-With thermo at every step, each step is the last of its batch, and so takes separate passes.
-"""
+"""Fused phases give the bits of the plain executor, and `perdure plan` says which they are."""
 
 import re
 
 import pytest
-from support.engine import digest_of_run, perdure, run, write
+from support.engine import ROOT, digest_of_run, perdure, run, sets, thermo, write
+from support.kernels import specimen_engine
 
-APART = {"thermo.every": 1}
+PLAIN = {"tuning.fuse": "false"}
 LONG_BATCHES = {"thermo.every": 1000, "checkpoint.every": 1000, "trajectory.every": 1000}
 NVE = {"stage.0.integrator": '{kind="nve"}'}
 CHAINS = {
@@ -16,31 +14,166 @@ CHAINS = {
     "force.0": '{kind="gaussian", epsilon=2.0, sigma=0.5, cutoff=2.0, bonded_weights=[0, 1, 1]}',
     "force.1": '{kind="harmonic_bond", k=50.0, r0=1.0}',
 }
+RAMP = "{from=2.0, to=0.5}"
+FIRST, REST = "group={ids=[1, 99]}", "group={ids=[100, 200]}"
+NPT = f'kind="npt", temperature={RAMP}, damping_time=0.2, pressure=3.0, pressure_damping_time=2.0'
+ACTIVE = '{kind="active_brownian", speed=1.0, temperature=0.1, friction=100.0, rotational_diffusion=1.0}'
+
+
+def check(force):
+    return f"the neighbour list is checked by the launch of force {force}"
+
+
+def kicks(kind):
+    return f"{kind}: after_forces + before_forces"
+
+
+def many_steps(kind):
+    return [check("lj"), f"one launch for many steps: force lj + {kicks(kind)}"]
+
+
+def one_step(kind, force="lj"):
+    return [check(force), f"one launch: force {force} + {kicks(kind)}"]
+
+
+def apart(kind, force="lj"):
+    return [f"one launch: {kicks(kind)}", check(force)]
+
+
+def thermostat(kind, scalings):
+    before = "scale velocities + " * scalings + "before_forces"
+    return [f"one launch: {kind}: {before}", f"one launch: {kind}: after_forces + measure"]
+
+
+# For each, its settings and what is fused in its last stage.
 CASES = {
-    "nve": NVE,
-    "langevin": {},
-    "a ramp of temperature": {"stage.0.integrator.temperature": "{from=2.0, to=0.5}"},
-    "a ramp of the force": {**NVE, "stage.0.forces.lj.epsilon": "{from=1.0, to=0.5}"},
-    "a list that outlives a launch": {
-        "stage.0.dt": 1e-5,
-        "stage.0.steps": 1000,
-        "system.number_density": 0.3,
-    },
-    "no skin": {"tuning.skin": 0},
-    "bonds": CHAINS,
-    "a field on a group, before another": {
-        "force.1": '{kind="constant_force", force=[0.5, 0.0, 0.0], group={ids=[10, 99]}}',
-        "force.2": '{kind="formula", on="particles", energy="sin(t) * cos(x)", allow_periodic=true}',
-    },
+    "nve": (NVE, many_steps("nve")),
+    "langevin": ({}, many_steps("langevin")),
+    "a ramp of temperature": ({"stage.0.integrator.temperature": RAMP}, one_step("langevin")),
+    "a ramp of the force": ({**NVE, "stage.0.forces.lj.epsilon": RAMP}, one_step("nve")),
+    "a list that outlives a launch": (
+        {"stage.0.dt": 1e-5, "stage.0.steps": 1000, "system.number_density": 0.3},
+        many_steps("langevin"),
+    ),
+    "no skin": ({"tuning.skin": 0}, many_steps("langevin")),
+    "a box too large for 32-bit positions": (
+        {"system": "{particles=20, box=[1e6, 1e6, 1e6], temperature=1.0}"},
+        many_steps("langevin"),
+    ),
+    "bonds": (CHAINS, one_step("langevin", "gaussian")),
+    "bonds alone": (
+        {**CHAINS, "stage.0.forces.gaussian": "false", "allow_unused_keys": "true"},
+        [f"one launch: {kicks('langevin')}"],
+    ),
+    "weights": ({**CHAINS, "force.0.bonded_weights": [0, 0.5, 1]}, apart("langevin", "gaussian")),
+    "a field on a group, before another": (
+        {
+            "force.1": '{kind="constant_force", force=[0.5, 0.0, 0.0], group={ids=[10, 99]}}',
+            "force.2": '{kind="formula", on="particles", energy="sin(t) * cos(x)", allow_periodic=true}',
+        },
+        one_step("langevin"),
+    ),
+    "two pair forces": ({"force.1": '{kind="yukawa", a=1.0, kappa=2.0, cutoff=2.0}'}, apart("langevin")),
+    "a force limit": ({"stage.0.force_limit": 50}, apart("langevin")),
+    "a shrinking box": ({"stage.0.box.number_density": 0.9}, [check("lj")]),
+    "frozen particles": ({"stage.0.integrator": f'{{kind="nve", {FIRST}}}'}, apart("nve")),
+    "orientations": ({"stage.0.integrator": ACTIVE}, apart("active_brownian")),
+    "nve after orientations": (
+        {"stage.0.integrator": ACTIVE, "stage.1": '{steps=50, dt=0.002, integrator={kind="nve"}}'},
+        many_steps("nve"),
+    ),
+    "bussi": (
+        {"stage.0.integrator": f'{{kind="bussi", temperature={RAMP}, damping_time=0.1}}'},
+        [*thermostat("bussi", 1), check("lj")],
+    ),
+    "npt": ({"stage.0.integrator": f"{{{NPT}}}"}, [*thermostat("npt", 2), check("lj")]),
+    "two groups": (
+        {
+            "stage.0.integrator": f'[{{kind="nve", {FIRST}}}, {{kind="capped", max_displacement=0.01, {REST}}}]'
+        },
+        [f"one launch: {kicks('capped')}", *apart("nve")],
+    ),
+    # The barostat changes the box between the other's two hooks.
+    "driven beside a barostat": (
+        {"stage.0.integrator": f'[{{kind="driven", velocity=[0.1, 0, 0], {FIRST}}}, {{{NPT}, {REST}}}]'},
+        [*thermostat("npt", 2), check("lj")],
+    ),
+}
+USERS_CASES = {
+    "bath": ('{kind="bath", temperature=1.0, rate=1.0}', many_steps("bath")),
+    "damped": ('{kind="damped"}', apart("damped")),
 }
 
 
+def phases(config, settings, **options):
+    """The lines that `perdure plan` prints for the last stage."""
+    text = perdure("plan", config, "--device", "cpu", *sets(settings), **options).stdout
+    return [line.strip() for line in text.split("phases of a step in stage")[-1].splitlines()[1:]]
+
+
+def fusions(config, settings, **options):
+    return [line.removeprefix("fused: ") for line in phases(config, settings, **options) if "fused: " in line]
+
+
+def assert_plain_results(folder, config, settings, device, **options):
+    plain = digest_of_run(config, folder / "plain", device=device, settings=settings | PLAIN, **options)
+    assert digest_of_run(config, folder / "fused", device=device, settings=settings, **options) == plain
+    assert thermo(folder / "fused") == thermo(folder / "plain")
+    if device != "cpu":
+        assert digest_of_run(config, folder / "cpu", settings=settings | PLAIN, **options) == plain
+
+
+def test_the_plain_step_is_the_textbooks(tmp_path):
+    assert phases(write(tmp_path / "liquid.toml"), CHAINS | NVE | PLAIN) == [
+        "nve: before_forces",
+        "update the neighbour list",
+        "force harmonic_bond",
+        "force gaussian",
+        "sum energies and virial, when they are logged",
+        "nve: after_forces",
+        "choose the rounding of pair sums, every 1000 steps",
+    ]
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_the_bits_are_those_of_separate_passes(tmp_path, device, case):
-    config = write(tmp_path / "liquid.toml")
-    settings = {**LONG_BATCHES, "stage.0.steps": 80, **CASES[case]}
-    apart = digest_of_run(config, tmp_path / "apart", settings=settings | APART)
-    assert digest_of_run(config, tmp_path / "fused", device=device, settings=settings) == apart
+def test_what_is_fused(tmp_path, case):
+    settings, expected = CASES[case]
+    assert fusions(write(tmp_path / "liquid.toml"), settings) == expected
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_bits_are_those_of_the_plain_executor(tmp_path, device, case):
+    settings = {**LONG_BATCHES, "thermo.every": 40, "stage.0.steps": 80, **CASES[case][0]}
+    if settings["stage.0.steps"] > 80:
+        settings["thermo.every"] = 1000
+    assert_plain_results(tmp_path, write(tmp_path / "liquid.toml"), settings, device)
+
+
+def test_every_kind_of_state_is_that_of_the_plain_executor(tmp_path, device):
+    config = ROOT / "tests" / "io" / "fixtures" / "every_state.toml"
+    assert_plain_results(tmp_path, config, {"system.ignore": ["charges"]}, device)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("case", USERS_CASES)
+def test_a_users_integrator_is_fused_if_it_keeps_a_splittings_hooks(tmp_path, device, case):
+    integrator, expected = USERS_CASES[case]
+    config, settings = write(tmp_path / "liquid.toml"), {"stage.0.integrator": integrator}
+    assert fusions(config, settings, engine=specimen_engine()) == expected
+    assert_plain_results(tmp_path, config, settings, device, engine=specimen_engine())
+
+
+@pytest.mark.gpu
+def test_a_gpu_that_sorts_bonded_terms_gives_the_bits_of_the_cpu(tmp_path):
+    settings = {
+        **LONG_BATCHES,
+        **CHAINS,
+        "stage.0.steps": 40,
+        "system.chains": 26_000,
+        "system.angles": "true",
+    }
+    settings["force.2"] = '{kind="cosine_angle", k=1.5}'
+    assert_plain_results(tmp_path, write(tmp_path / "chains.toml"), settings, "gpu")
 
 
 @pytest.mark.parametrize("skin", [0.05, 0.5, 1.5])
@@ -52,7 +185,7 @@ def test_a_blow_up_in_a_bond_is_the_same_whenever_the_list_expires(tmp_path, dev
         message = run(config, tmp_path / name, settings=settings | more, expect=65, **options).stderr
         return re.findall(r"unstable at step .*", message)[-1]
 
-    assert complaint("fused", {"tuning.skin": skin}, device=device) == complaint("apart", APART)
+    assert complaint("fused", {"tuning.skin": skin}, device=device) == complaint("plain", PLAIN)
 
 
 @pytest.mark.gpu

@@ -1,0 +1,132 @@
+// Counts real launches, so that a fusion cannot stop while `perdure plan` still reports it.
+#include "physics/step/fusion.hpp"
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "physics/simulation/dynamics.hpp"
+#include "runtime/settings/setting_draft.hpp"
+
+namespace perdure::engine {
+namespace {
+
+class CountingDevice final : public Device {
+ public:
+  CountingDevice() : Device(false, 1) {}
+
+  void* allocate(std::size_t bytes) override { return cpu_->allocate(bytes); }
+  void* allocate_host(std::size_t bytes) override { return cpu_->allocate_host(bytes); }
+  void upload(void* to, const void* from, std::size_t bytes) override { cpu_->upload(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override {
+    ++counts["download"];
+    cpu_->download(to, from, bytes);
+  }
+  void fill(void* to, int byte, std::size_t bytes) override { cpu_->fill(to, byte, bytes); }
+  void synchronize() override {}
+  void launching(const char* kernel) override { ++counts[kernel]; }
+  void launched() override {}
+  volatile std::uint64_t* mailbox() override { return cpu_->mailbox(); }
+  std::uint32_t await_mail(std::uint32_t ticket) override {
+    ++counts["report"];
+    return cpu_->await_mail(ticket);
+  }
+
+  std::map<std::string, int> counts;
+
+ private:
+  std::unique_ptr<Device> cpu_ = open_cpu(1);
+};
+
+Snapshot cubic_crystal() {
+  Configuration crystal{.box = {.lengths = {6.6, 6.6, 6.6}}, .type_names = {"A"}};
+  for (int i = 0; i < 216; ++i) {
+    crystal.ids.push_back(i + 1);
+    crystal.types.push_back(0);
+    crystal.masses.push_back(1);
+    crystal.positions.push_back(1.1 * Vector3<int>{i % 6, i / 6 % 6, i / 36}.as<double>());
+    crystal.velocities.push_back(Noise(0, 0, i).normal3(0));
+  }
+  return snapshot_of(crystal);
+}
+
+// The steps are so short that the first list serves for all of them.
+Model model_with(const Draft& integrator, bool fuses) {
+  const Draft lj = Draft::table({{"kind", "lj"}, {"cutoff", 2.5}, {"epsilon", 1}, {"sigma", 1}});
+  return {.forces = {{"lj", lj.finish()}},
+          .stages = {{.steps = 200, .dt = 1e-5, .integrators = {integrator.finish()}}},
+          .tuning = {.fuse = fuses}};
+}
+
+struct Crystal {
+  explicit Crystal(const Draft& integrator, bool fuses = true) : model(model_with(integrator, fuses)) {
+    registry.finish_plan();
+    registry.allocate(device, {});
+    dynamics.start(device, state);
+    dynamics.advance(100, false);
+  }
+
+  std::map<std::string, int> counts_in_100_steps() {
+    device.counts.clear();
+    dynamics.advance(200, false);
+    return device.counts;
+  }
+
+  CountingDevice device;
+  Model model;
+  Snapshot state = cubic_crystal();
+  StateRegistry registry;
+  DefaultKeys defaults;
+  Dynamics dynamics{registry, model, SystemView(state), 0, {}, defaults};
+};
+
+Draft nve() { return Draft::table({{"kind", "nve"}}); }
+
+TEST(Fusion, ThePlainExecutorLaunchesEachPhaseAndWaitsInEachStep) {
+  auto counts = Crystal(nve(), false).counts_in_100_steps();
+  EXPECT_EQ(counts["nve"], 200);
+  EXPECT_EQ(counts["lj"], 100);
+  EXPECT_EQ(counts["download"], 101);
+}
+
+TEST(Fusion, ThePairLaunchTakesAllStepsButTheLast) {
+  auto counts = Crystal(nve()).counts_in_100_steps();
+  EXPECT_EQ(counts["nve"], 2);
+  EXPECT_EQ(counts["report"], 2);
+  EXPECT_EQ(counts["download"], 1);
+}
+
+TEST(Fusion, AnyIntegratorEndsOneStepAndBeginsTheNextInOneLaunch) {
+  auto counts = Crystal(Draft::table({{"kind", "capped"}, {"max_displacement", 0.1}})).counts_in_100_steps();
+  EXPECT_EQ(counts["capped"], 101);
+  EXPECT_EQ(counts["download"], 1);
+}
+
+TEST(Fusion, AThermostatScalesAndMeasuresInItsOwnPasses) {
+  auto counts = Crystal(Draft::table({{"kind", "nose_hoover"}, {"temperature", 1}, {"damping_time", 0.1}}))
+                    .counts_in_100_steps();
+  EXPECT_EQ(counts["nose_hoover"], 400);  // two passes and two global hooks
+  EXPECT_EQ(counts["scale velocities"], 1);
+}
+
+// The fused lines, with one more phase after the second kick.
+std::vector<std::string> fusions_with(const Phase& added) {
+  const Crystal crystal(nve());
+  Phases step = crystal.dynamics.plan(0).step;
+  step.push_back(added);
+  return fuse(step).fusions;
+}
+
+TEST(Fusion, GoesByWhatANewPhaseDeclares) {
+  using testing::Contains;
+  using testing::HasSubstr;
+  const auto merges_kicks = Contains(HasSubstr("after_forces + before_forces"));
+  EXPECT_THAT(fusions_with({"constrain", data::neighbors, data::own_particle}), testing::Not(merges_kicks));
+  EXPECT_THAT(fusions_with({"read velocities", data::neighbors, 0}), testing::Not(merges_kicks));
+  EXPECT_THAT(fusions_with({"stretch the box", data::box, data::box}), testing::Not(merges_kicks));
+  EXPECT_THAT(fusions_with({"read the box", data::box, 0}), merges_kicks);
+  EXPECT_THAT(fusions_with({"read the box", data::box, 0}), testing::Not(Contains(HasSubstr("many steps"))));
+}
+
+}  // namespace
+}  // namespace perdure::engine
