@@ -9,7 +9,8 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pat
 list(FILTER headers EXCLUDE REGEX "/cuda/")
 list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
 list(JOIN headers "" includes)
-file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+# As in a build without CUDA, where the loops are plain C++.
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "#undef PERDURE_CUDA\n#define PERDURE_CUDA 0\n${includes}")
 
 add_library(all_headers OBJECT ${PROJECT_BINARY_DIR}/all_headers.cpp)
 target_link_libraries(all_headers PRIVATE perdure_io perdure_warnings)
