@@ -100,7 +100,8 @@ void Toolchain::link(const Words& objects, const fs::path& engine) const {
   if (sdk_.has_cuda()) append(command, cuda_runtime());
   append(command, sdk_.words("link_flag"));
   run(command, "the engine does not link");
-  run({engine, "--version"}, "the engine does not start");
+  // Looking up any kernel finds clashes among their names.
+  run({engine, "list", "lj"}, "the engine does not start");
 }
 
 // nvcc may be a wrapper, so it is asked where its libraries are: LIBRARIES="-L/one" "-L/another"
