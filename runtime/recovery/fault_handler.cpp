@@ -94,14 +94,14 @@ template <class AddFacts>
 void FaultHandler::record_for_other_attempts(Ending ending, int exit, std::string_view message,
                                              const AddFacts& add_facts) {
   if (!shared_) return;
-  FixedText news;
-  news.add("ended with the process that it shared; %s reports: %.*s",
-           log_prefix_ != nullptr ? log_prefix_ : "another run", static_cast<int>(message.size()),
-           message.data());
+  FixedText notice;
+  notice.add("ended with the process that it shared; %s reports: %.*s",
+             log_prefix_ != nullptr ? log_prefix_ : "another run", static_cast<int>(message.size()),
+             message.data());
   process_handler_->for_each([&](FaultHandler& other) {
     if (&other == this) return;
     other.shared_ = true;
-    other.record(add_facts(other.last_entry(ending, exit, news.view())));
+    other.record(add_facts(other.last_entry(ending, exit, notice.view())));
   });
 }
 

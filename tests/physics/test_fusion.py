@@ -17,6 +17,7 @@ CHAINS = {
 RAMP = "{from=2.0, to=0.5}"
 FIRST, REST = "group={ids=[1, 99]}", "group={ids=[100, 200]}"
 NPT = f'kind="npt", temperature={RAMP}, damping_time=0.2, pressure=3.0, pressure_damping_time=2.0'
+CAPPED = 'kind="capped", max_displacement=0.01'
 ACTIVE = '{kind="active_brownian", speed=1.0, temperature=0.1, friction=100.0, rotational_diffusion=1.0}'
 
 
@@ -88,9 +89,7 @@ CASES = {
     ),
     "npt": ({"stage.0.integrator": f"{{{NPT}}}"}, [*thermostat("npt", 2), check("lj")]),
     "two groups": (
-        {
-            "stage.0.integrator": f'[{{kind="nve", {FIRST}}}, {{kind="capped", max_displacement=0.01, {REST}}}]'
-        },
+        {"stage.0.integrator": f'[{{kind="nve", {FIRST}}}, {{{CAPPED}, {REST}}}]'},
         [f"one launch: {kicks('capped')}", *apart("nve")],
     ),
     # The barostat changes the box between the other's two hooks.

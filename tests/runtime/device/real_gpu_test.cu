@@ -11,9 +11,9 @@ namespace {
 
 struct Post {
   volatile std::uint64_t* mailbox;
-  const std::uint32_t* news;
+  const std::uint32_t* message;
   std::uint32_t ticket;
-  HD void operator()(std::uint32_t) const { *mailbox = std::uint64_t{ticket} << 32 | *news; }
+  HD void operator()(std::uint32_t) const { *mailbox = std::uint64_t{ticket} << 32 | *message; }
 };
 
 class RealGpu : public testing::Test {
@@ -29,11 +29,11 @@ class RealGpu : public testing::Test {
 };
 
 void exchange_mail(Gpu& gpu) {
-  auto* news = static_cast<std::uint32_t*>(gpu.allocate(4));
+  auto* message = static_cast<std::uint32_t*>(gpu.allocate(4));
   for (std::uint32_t ticket = 1; ticket <= 100; ++ticket) {
     const std::uint32_t sent = 7 * ticket;
-    gpu.upload(news, &sent, sizeof sent);
-    for_each(gpu, "post", 1, Post{gpu.mailbox(), news, ticket});
+    gpu.upload(message, &sent, sizeof sent);
+    for_each(gpu, "post", 1, Post{gpu.mailbox(), message, ticket});
     ASSERT_EQ(gpu.await_mail(ticket), sent);
   }
   EXPECT_THROW(gpu.await_mail(1000), Failure);

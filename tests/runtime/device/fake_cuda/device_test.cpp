@@ -28,8 +28,8 @@ void run_kernel(Gpu& gpu, const char* name, std::function<void()> body) {
   gpu.launched();
 }
 
-void post(Gpu& gpu, std::uint64_t ticket, std::uint32_t news) {
-  run_kernel(gpu, "post", [=, mailbox = gpu.mailbox()] { *mailbox = ticket << 32 | news; });
+void post(Gpu& gpu, std::uint64_t ticket, std::uint32_t message) {
+  run_kernel(gpu, "post", [=, mailbox = gpu.mailbox()] { *mailbox = ticket << 32 | message; });
 }
 
 TEST_F(CudaDevice, KnowsItsIdentity) {
