@@ -7,6 +7,7 @@
 
 namespace perdure::engine {
 
+// The names are in the same order. Those that `perdure export` writes come before `checkpoint`.
 enum class FileFormat { lammps, gsd, xyz, checkpoint, h5md };
 inline const std::vector<std::string> file_format_names{"lammps", "gsd", "xyz", "checkpoint", "h5md"};
 

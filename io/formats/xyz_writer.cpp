@@ -7,7 +7,6 @@
 #include "io/config/time_units.hpp"
 #include "io/formats/elements.hpp"
 #include "io/formats/writers.hpp"
-#include "physics/system/electronvolt.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -76,7 +75,7 @@ class XyzWriter final : public FrameSink {
       return (to_ase * system.masses[i] * v.as<double>()).as<Real>();
     });
     const auto electronvolt =
-        static_cast<Real>(frame.units == real_units.name ? electronvolt_in(real_units) : 1);
+        static_cast<Real>(frame.units == real_units.name ? real_units.electronvolt() : 1);
     add("forces:R:3", frame.forces, [electronvolt](Vec3 force, std::size_t) { return force / electronvolt; });
     add("initial_charges:R:1", system.charges, copy);
     add("charge:R:1", system.charges, copy);

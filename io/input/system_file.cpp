@@ -32,11 +32,18 @@ FileFormat checked_format(const Setting& table, const FileSpec& spec) {
 FileContents read_frame(const SystemSpec& system, FileFormat format) {
   const auto& spec = std::get<FileSpec>(system.source);
   const std::string path = spec.file.path();
-  FileContents contents =
-      format == FileFormat::lammps ? read_lammps_data(path, spec.atom_style, system.ignores("other_styles"))
-      : format == FileFormat::xyz
-          ? read_xyz(path, {spec.frame, spec.dimensions == 2, spec.box, system.ignores("lattice")})
-          : open_frames(path, format)->read(spec.frame);
+  FileContents contents;
+  switch (format) {
+    case FileFormat::lammps:
+      contents = read_lammps_data(path, spec.atom_style, system.ignores("other_styles"));
+      break;
+    case FileFormat::xyz:
+      contents = read_xyz(path, {spec.frame, spec.dimensions == 2, spec.box, system.ignores("lattice")});
+      break;
+    case FileFormat::gsd:
+    case FileFormat::h5md: contents = open_frames(path, format)->read(spec.frame); break;
+    case FileFormat::checkpoint: fail_check("the file holds frames", __FILE__, __LINE__);
+  }
   if (contents.step != 0) contents.system.noise_salt = new_salt(contents);  // the frame comes from a run
   return contents;
 }

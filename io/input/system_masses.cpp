@@ -5,7 +5,6 @@
 #include "io/formats/elements.hpp"
 #include "io/input/system_file.hpp"
 #include "io/potentials/eam_elements.hpp"
-#include "physics/system/electronvolt.hpp"
 #include "runtime/os/quote.hpp"
 #include "runtime/settings/toml_text.hpp"
 
@@ -115,7 +114,7 @@ void take_eam_masses(Configuration& system, const ForceSpec& force, const System
 
 void find_masses(FileContents& contents, const Config& config, const SystemSpec& spec) {
   Configuration& system = contents.system;
-  const bool has_elements = !is_reduced(config.model.units);
+  const bool has_elements = !config.model.units.is_reduced();
   const std::vector<double> weights = weights_by_name(system.type_names);
   if (has_elements && will_run(config) && !spec.ignores("elements"))
     check_placeholders(system, weights, config, spec);

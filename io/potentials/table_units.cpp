@@ -8,7 +8,6 @@
 #include "io/formats/file_title.hpp"
 #include "io/potentials/table_file.hpp"
 #include "io/text/words.hpp"
-#include "physics/system/electronvolt.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
 
@@ -38,7 +37,7 @@ const UnitSizes length_sizes{{"a", 1},
 const UnitSizes angle_sizes{
     {"deg", 1}, {"degree", 1}, {"°", 1}, {"rad", 180 / std::numbers::pi}, {"radian", 180 / std::numbers::pi}};
 
-constexpr double kilocalorie = 1 / electronvolt_in(real_units), hartree = 27.211386245988;
+constexpr double kilocalorie = 1 / real_units.electronvolt(), hartree = 27.211386245988;
 const UnitSizes energy_sizes{{"ev", 1},
                              {"mev", 1e-3},
                              {"kcalmol", kilocalorie},
@@ -122,13 +121,13 @@ PotentialRows rows_in(const Units& units, TableFile table, const Setting& file) 
       if (unit.is_certain) refuse("its header names the unknown unit " + name);
       return 1.;
     }
-    if ((size->second == 0) != is_reduced(units)) refuse("its header names the unit " + name);
+    if ((size->second == 0) != units.is_reduced()) refuse("its header names the unit " + name);
     return size->second == 0 ? 1 : size->second * wanted;
   };
   const auto angle = angle_sizes.find(plain_spelling(table.length_unit.text));
   const double length =
       angle != angle_sizes.end() ? angle->second : factor(table.length_unit, length_sizes, 1);
-  const double energy = factor(table.energy_unit, energy_sizes, electronvolt_in(units));
+  const double energy = factor(table.energy_unit, energy_sizes, units.electronvolt());
   for (double& x : table.rows.x) x *= length;
   for (double& value : table.rows.energy) value *= energy;
   for (double& force : table.rows.force) force *= energy / length;

@@ -46,7 +46,7 @@ class Analysis {
     void constant(const T*& pointer, const std::vector<T>& values) {
       registry.constant<T>(label(), pointer, values);
     }
-    // An array that is saved in checkpoints. A T is a few Numbers.
+    // An array that is saved in checkpoints. T is a packed struct of Numbers.
     template <class Number, class T>
     void keep(const std::string& part, T*& pointer, std::size_t count) {
       constexpr std::size_t width = sizeof(Number);

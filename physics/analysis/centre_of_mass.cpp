@@ -32,7 +32,7 @@ SpuriousDrift drift_under_fields(const Analysis::Plan& plan, int index, bool is_
     ForceSurvey survey(*field, plan.model, plan.system, index);
     if (const auto pull = survey.uniform_pull()) {
       for (const int end : {0, 1}) all.net[end] += pull->net[end];
-      all.gross += pull->gross;
+      all.magnitudes += pull->magnitudes;
       continue;
     }
     const int pushed = survey.pushed_axes();
@@ -41,9 +41,9 @@ SpuriousDrift drift_under_fields(const Analysis::Plan& plan, int index, bool is_
     drift.axes &= ~pushed;
   }
   for (int axis = 0; axis < 3; ++axis) {
-    if (math::abs(all.net[0][axis]) + math::abs(all.net[1][axis]) > 1e-6 * all.gross[axis]) {
+    if (math::abs(all.net[0][axis]) + math::abs(all.net[1][axis]) > 1e-6 * all.magnitudes[axis]) {
       drift.axes &= ~(1 << axis);
-    } else if (all.gross[axis] > 0 && !is_friction_by_mass) {
+    } else if (all.magnitudes[axis] > 0 && !is_friction_by_mass) {
       drift.ambiguity =
           "the external forces cancel, but unequal frictions may still let them move the system";
     }

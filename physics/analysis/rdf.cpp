@@ -82,7 +82,7 @@ class Rdf final : public Analysis {
  private:
   // Beyond half the box, a pair would have two images in range.
   std::uint32_t bins_within(const Box& box) const {
-    return static_cast<std::uint32_t>(std::min<double>(box.reach() * (1 + 1e-7) / width_, bins_));
+    return static_cast<std::uint32_t>(std::min<double>(box.max_cutoff() * (1 + 1e-7) / width_, bins_));
   }
 
   void plan_open_faces(Plan& plan) {
@@ -104,9 +104,10 @@ class Rdf final : public Analysis {
     const Box& box = plan.system.box;
     if (bins_within(box) == bins_) return;
     if (std::ranges::all_of(plan.model.stages, keeps_its_box))
-      plan.settings.at("r_max").refuse(fmt::format("must be at most half the box, which is {}", box.reach()));
+      plan.settings.at("r_max").refuse(
+          fmt::format("must be at most half the box, which is {}", box.max_cutoff()));
     plan.remarks.push_back(fmt::format(
-        "skips its bins beyond half the box, now {:g}, while the box is that small", box.reach()));
+        "skips its bins beyond half the box, now {:g}, while the box is that small", box.max_cutoff()));
   }
 
   AnalysisGroup group_;

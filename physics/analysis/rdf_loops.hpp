@@ -87,7 +87,8 @@ struct OpenFaces {
   }
 };
 
-// A bin's totals are count times volume for each pair of species, then the samples that had room for it.
+// A bin's totals are count times volume for each pair of species, then the number of samples whose box was
+// wide enough for it.
 struct AddPairCounts {
   static constexpr auto name = "rdf: add";
   Histogram histogram;

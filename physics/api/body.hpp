@@ -41,7 +41,9 @@ class Body {
   HD Vec3d unwrapped_position() const {
     return engine::FixedPoint::position(box(), fractions(), particles_.tags[slot_].image);
   }
-  HD Vec3 velocity() const { return particles_.velocities[slot_].velocity; }
+  HD Vec3 velocity() const {
+    return is_in_hook_ ? velocity_before_hook_ : particles_.velocities[slot_].velocity;
+  }
   // In energy per velocity^2, so that force / mass is an acceleration in every unit system.
   HD Real mass() const { return particles_.velocities[slot_].mass; }
   HD Real charge() const { return particles_.charges != nullptr ? particles_.charges[slot_] : 0; }
@@ -61,6 +63,9 @@ class Body {
 
   const engine::ParticleArrays& particles_;
   std::uint32_t slot_;
+  // For a Particle. One launch may run several hooks, and stores the velocity only after the last.
+  bool is_in_hook_ = false;
+  Vec3 velocity_before_hook_;
 };
 
 HD std::uint32_t engine::slot_of(const Body& body) { return body.slot_; }

@@ -61,6 +61,8 @@ class Particle : public Body {
 
   // The rest is for the engine's loops, and not for kernels.
   HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {
+    is_in_hook_ = true;
+    velocity_before_hook_ = velocity;
     dithers_kicks_ = dithers_kicks;
     step_ = step.number;
     dimensions_ = step.dimensions;
@@ -114,7 +116,7 @@ class Particle : public Body {
       image = (image.as<std::uint32_t>() + crossed.as<std::uint32_t>()).as<std::int32_t>();
     }
     const Vec3 from_listed = geometry.to_length.separation(position, listed_at_);
-    if (dot(from_listed, from_listed) > geometry.slack2) report.stale();
+    if (dot(from_listed, from_listed) > geometry.max_displacement2) report.stale();
   }
 
   HD static std::uint64_t advanced(std::uint64_t fraction, std::int64_t change) {

@@ -22,7 +22,7 @@ HD void scale_box(Geometry& geometry, Vec3d factors, const FaultReporter& report
   if (!scaled.is_valid()) return report(0, FaultReason::box_too_small);
   scaled.update();
   geometry = scaled;
-  if (geometry.slack2 < 0) report.stale();
+  if (geometry.max_displacement2 < 0) report.stale();
 }
 
 }  // namespace engine

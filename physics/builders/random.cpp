@@ -196,9 +196,9 @@ Configuration build(const RandomParticles& particles, std::uint64_t seed) {
 
 Configuration build(const Chains& chains, std::uint64_t seed) {
   check_count(static_cast<double>(chains.count) * static_cast<double>(chains.length));
-  if (chains.bond_length >= chains.box.reach()) {
+  if (chains.bond_length >= chains.box.max_cutoff()) {
     refuse_input("a bond_length of {} is not less than half the box, {:g}", chains.bond_length,
-                 chains.box.reach());
+                 chains.box.max_cutoff());
   }
   const Interior interior(chains.box, chains.bond_length / 2);
   Configuration system = numbered_particles(chains.box, chains.count * chains.length);

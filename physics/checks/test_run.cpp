@@ -10,7 +10,7 @@ void simulate(const Model& model, const Snapshot& state, const OpenDevice& open,
   retry_while_capacity_grows([&](int neighbors_needed) {
     const std::unique_ptr<Device> device = open();
     Simulation simulation(model, state, neighbors_needed);
-    if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(simulation.plan().bytes(Place::device));
+    if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(simulation.memory_plan().bytes(Place::device));
     simulation.start(*device, {.poison = poison});
     work(simulation);
   });

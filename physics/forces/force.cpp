@@ -1,6 +1,7 @@
 #include "physics/forces/force.hpp"
 
 #include "physics/forces/kernel_force.hpp"
+#include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 
@@ -11,8 +12,15 @@ Force::Force(const ForceInputs& inputs) : type_(inputs.type), spec_(inputs.spec)
 
 std::unique_ptr<Force> make_force(const ForceInputs& inputs) {
   if (inputs.type.make_force != nullptr) return inputs.type.make_force(inputs);
-  if (inputs.type.family == Family::pair) return make_pair_force(inputs);
-  return inputs.type.family == Family::external ? make_external_force(inputs) : make_term_force(inputs);
+  switch (inputs.type.family) {
+    case Family::pair: return make_pair_force(inputs);
+    case Family::bond:
+    case Family::angle:
+    case Family::dihedral: return make_term_force(inputs);
+    case Family::external: return make_external_force(inputs);
+    case Family::integrator: break;
+  }
+  fail_check("the kernel is a force", __FILE__, __LINE__);
 }
 
 std::vector<std::string> common_force_keys() { return {"kind", "name", "on", "active"}; }

@@ -66,7 +66,7 @@ bool ForceField::has_external(int stage) const {
   });
 }
 
-bool ForceField::has_lasting_kicks(int stage) const {
+bool ForceField::needs_dithered_kicks(int stage) const {
   return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) {
            return force->cutoff(stage) > 0 && !force->type().pair.distance_only;
          });

@@ -26,7 +26,7 @@ class ForceField {
   // A field, a friction or a far charge may give nearly the same small kick in every step, so that its
   // rounding errors add up. Potentials of the distance alone and bonded terms are spared the cost of
   // preventing that.
-  bool has_lasting_kicks(int stage) const;
+  bool needs_dithered_kicks(int stage) const;
 
  private:
   std::vector<std::unique_ptr<Force>> forces_;

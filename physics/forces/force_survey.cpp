@@ -175,7 +175,7 @@ std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
       const Vec3 force =
           force_->type().external.evaluate(force_->kernel(entry), probe_.first(), probe_.step).force;
       pull.net[end] += force.as<double>();
-      for (int axis = 0; axis < 3; ++axis) pull.gross[axis] += math::abs(force[axis]);
+      for (int axis = 0; axis < 3; ++axis) pull.magnitudes[axis] += math::abs(force[axis]);
     }
   }
   return pull;

@@ -27,8 +27,8 @@ class ForceSurvey {
   int pushed_axes();
   // Of a built-in external force that is the same everywhere; nothing for any other.
   struct Pull {
-    Vec3d net[2];  // on all the particles together, at the stage's two ends
-    Vec3d gross;   // the sum of the sizes of all that went into those
+    Vec3d net[2];      // on all the particles together, at the stage's two ends
+    Vec3d magnitudes;  // the sum of the sizes of all that went into those
   };
   std::optional<Pull> uniform_pull();
 

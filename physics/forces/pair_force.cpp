@@ -62,6 +62,12 @@ class PairKernelForce final : public KernelForce {
   }
 
   void launch(Device& device, ForceJob job, PairLaunch pairs) override {
+    // A default cutoff can be 0 for all pairs, as when every sigma is. There is then no force, and maybe no
+    // list.
+    if (variant().longest_cutoff == 0) {
+      if (job.sets_forces) device.fill(job.particles.forces, 0, job.particles.count * sizeof(Vec3d));
+      return;
+    }
     job.entries = device_entries();
     pairs.types = static_cast<std::uint32_t>(names_.size());
     pairs.piecewise = is_piecewise_;
@@ -161,7 +167,7 @@ class PairKernelForce final : public KernelForce {
     Binding binding{BoundKernel(type(), setup, ramp_layers, inputs.defaults, derived), setup.subject,
                     setup.context.cutoff};
     if (binding.cutoff == 0) binding.cutoff = default_cutoff(binding.kernel, setup.context);
-    check_reach(inputs, given.value_or(spec().settings), binding.cutoff);
+    check_cutoff_fits(inputs, given.value_or(spec().settings), binding.cutoff);
     return binding;
   }
 

@@ -25,6 +25,6 @@ double mix(Mixing rule, Mix how, double a, double b);
 std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds, DefaultKeys& defaults);
 
 // Refuses a cutoff over half the box. A box that changes is checked as it does.
-void check_reach(const ForceInputs& inputs, const Setting& blamed, double cutoff);
+void check_cutoff_fits(const ForceInputs& inputs, const Setting& blamed, double cutoff);
 
 }  // namespace perdure::engine

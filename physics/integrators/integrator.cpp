@@ -125,7 +125,7 @@ void Integrator::run(const Target& target, unsigned operations, std::int64_t ste
                           .applies_end_scale = has(end_scale),
                           .applies_begin_scale = has(begin_scale),
                           .measures = has(measure),
-                          .kinetic = memory_.sums};
+                          .sums = memory_.sums};
   type_.integrator.particle_pass(target.device, pass, kernel_at(first_step), kernel_at(step));
 }
 
@@ -145,7 +145,7 @@ void Integrator::run_global(const Target& target, Hook hook, std::int64_t step) 
                     .facts = {step, when.step.time, context.dt, particles_, degrees_of_freedom_,
                               context.units, type_.integrator.needs_pressure, when.noise_key},
                     .report = when.report,
-                    .kinetic = memory_.sums,
+                    .sums = memory_.sums,
                     .virial = target.force_sums.virial(),
                     .energies = target.force_sums.energies(),
                     .energy_count = static_cast<std::uint32_t>(target.force_sums.force_count()),

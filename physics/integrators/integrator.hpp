@@ -18,7 +18,7 @@ class Integrator {
     int stage;
     std::uint32_t index;  // in the stage's list
     const StageClock& clock;
-    bool dithers_kicks;  // see ForceField::has_lasting_kicks
+    bool dithers_kicks;  // see ForceField::needs_dithered_kicks
   };
   // What its launches work on.
   struct Target {
@@ -49,8 +49,8 @@ class Integrator {
   double degrees_of_freedom() const { return degrees_of_freedom_; }
   // Only for a barostat.
   bool scales_axis(int axis) const;
-  // The total momentum is conserved, which takes away a degree of freedom for each dimension.
-  void fix_momentum() { degrees_of_freedom_ -= inputs_.clock.context.dimensions; }
+  // For what is conserved or constrained. Thermostats and the log both count the rest.
+  void remove_degrees_of_freedom(double count) { degrees_of_freedom_ -= count; }
   // Adds its observables to the columns, unless they are there.
   void claim_columns(std::vector<std::string>& columns, std::size_t fixed_columns);
 
@@ -59,7 +59,8 @@ class Integrator {
 
   // Whether one launch can do all of these. It can do any single one.
   bool can_combine(unsigned operations) const;
-  // `step` is that of the last operation. If that is before_forces, those that end a step end the one before.
+  // `step` is that of the last operation. With before_forces, the operations that end a step belong to `step
+  // - 1`.
   void run(const Target& target, unsigned operations, std::int64_t step);
   // Makes what `measure` added up ready to be read.
   void close_sums(Device& device) const;
@@ -79,7 +80,8 @@ class Integrator {
     std::int64_t step = 0;
   };
 
-  // The struct with that step's parameters and device pointers. It lasts until two steps later.
+  // The struct with that step's parameters and device pointers. It is valid until this is called for `step +
+  // 2`.
   const std::byte* kernel_at(std::int64_t step);
   void write_kernel(KernelAtStep& kernel, std::int64_t step);
   // The struct with its present state and host pointers.

@@ -20,6 +20,7 @@ class DefaultKeys;
 class Force;
 struct ForceInputs;
 
+// registry.cpp has their names in this order, and a Topology has bond, angle and dihedral in theirs.
 enum class Family { pair, bond, angle, dihedral, external, integrator };
 
 // "pair", "bond", ...

@@ -13,7 +13,7 @@ struct ExternalLoop {
 
   HD void operator()(std::uint32_t slot) const {
     const ParticleArrays& particles = job.particles;
-    if (job.must_wait_for_list()) return;
+    if (job.skips_for_stale_list()) return;
     if (!field.group.contains(particles, slot)) {
       if (job.sets_forces) job.add_force(slot, {});
       return;

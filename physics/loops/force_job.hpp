@@ -39,7 +39,7 @@ struct ForceJob {
 
   Real force_limit = 0;      // if not zero, each contribution is clamped to it
   bool sets_forces = false;  // the first force of a step sets the whole force array; the others add to it
-  bool runs_before_list_check = false;  // see must_wait_for_list
+  bool runs_before_list_check = false;  // see skips_for_stale_list
 
   // Null unless this step is measured.
   ExactSum* energy = nullptr;
@@ -51,7 +51,7 @@ struct ForceJob {
   }
 
   // If the list is stale, the particles are sorted and this launch is made again. So it must add nothing now.
-  HD bool must_wait_for_list() const { return runs_before_list_check && report.status->stale != 0; }
+  HD bool skips_for_stale_list() const { return runs_before_list_check && report.status->stale != 0; }
   // Forces are added in one fixed order, by one thread a particle, so this sum needs no integers.
   HD Vec3d total_force(std::uint32_t slot, Vec3d own) const {
     return sets_forces ? own : particles.forces[slot] + own;
@@ -83,6 +83,20 @@ struct ForceJob {
  private:
   HD static double sign_if_infinite(Real x) { return x == INFINITY ? 1 : x == -INFINITY ? -1 : 0; }
 };
+
+// Whether the launch should stop because the list is stale. One thread also tells the host.
+HD bool stop_if_stale(const ForceJob& job, const PairLaunch& launch, bool is_reporter,
+                      std::uint32_t steps_done = 0) {
+  if (launch.mailbox == nullptr) return false;
+  const Status& status = *job.report.status;
+  const std::uint32_t now = job.report.step_in_batch, mark = status.stale;
+  const bool is_stale = mark != 0 && (launch.steps_max == 0 || mark != Status::stale_mark(now + 1));
+  if (is_reporter && (is_stale || steps_done + 1 >= launch.steps_max)) {
+    const StepReport report = StepReport::of(status, now, is_stale, steps_done);
+    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(report);
+  }
+  return is_stale;
+}
 
 // The six components of the tensor r f that make up the virial.
 HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {

@@ -53,7 +53,7 @@ struct HookCall {
   Step step;
   std::uint64_t noise_key;
   FaultReporter report;
-  bool dithers_kicks;  // see ForceField::has_lasting_kicks
+  bool dithers_kicks;  // see ForceField::needs_dithered_kicks
 };
 
 template <Hook hook, class K>
@@ -88,7 +88,7 @@ struct ParticlePass {
   // `before` can first scale the velocities, and `after` can go on to measure.
   bool applies_end_scale = false, applies_begin_scale = false, measures = false;
 
-  ExactSum* kinetic = nullptr;  // three sums, then the declared ones
+  ExactSum* sums = nullptr;  // three of the kinetic energy, then the declared ones
 };
 
 // One global hook, on one thread.
@@ -102,7 +102,7 @@ struct GlobalPass {
   FaultReporter report;
 
   // The closed sums, which every hook but begin_step sees.
-  const ExactSum* kinetic;
+  const ExactSum* sums;
   const ExactSum* virial;
   const ExactSum* energies;
   std::uint32_t energy_count;

@@ -42,13 +42,13 @@ struct ParticleLoop {
   HD void measure(const K& kernel, Particle& particle) const {
     if constexpr (Hooks<K>::needs_pressure) {
       const Vec3 twice = particle.mass() * product(particle.velocity, particle.velocity);
-      for (int axis = 0; axis < 3; ++axis) pass.kinetic[axis].add(twice[axis]);
+      for (int axis = 0; axis < 3; ++axis) pass.sums[axis].add(twice[axis]);
     } else {
-      pass.kinetic[0].add(2 * particle.kinetic_energy());
+      pass.sums[0].add(2 * particle.kinetic_energy());
     }
     if constexpr (Hooks<K>::measure) {
       particle.begin_hook(pass.later.step, pass.later.noise_key, pass.later.dithers_kicks);
-      Sums sums(pass.kinetic + 3);
+      Sums sums(pass.sums + 3);
       kernel.measure(std::as_const(particle), sums);
     }
   }
@@ -115,11 +115,11 @@ struct GlobalLoop {
 
   HD void read_sums() const {
     Measured& measured = *pass.measured;
-    measured = {{pass.kinetic[0].total(), 0, 0}};
+    measured = {{pass.sums[0].total(), 0, 0}};
     if constexpr (Hooks<K>::needs_pressure) {
       const double volume = pass.geometry->box.volume();
       for (int axis = 0; axis < pass.geometry->box.dimensions; ++axis) {
-        measured.twice_kinetic[axis] = pass.kinetic[axis].total();
+        measured.twice_kinetic[axis] = pass.sums[axis].total();
         measured.virial[axis] = pass.virial[axis].total() + pass.tail_virial / volume;
       }
       measured.potential_energy = pass.tail_energy / volume;
@@ -128,7 +128,7 @@ struct GlobalLoop {
     }
     for (std::uint32_t sum = 0; sum < pass.sum_count; ++sum) {
       reinterpret_cast<Sum*>(static_cast<char*>(pass.device_struct) + pass.sum_offsets[sum])->total =
-          pass.kinetic[3 + sum].total();
+          pass.sums[3 + sum].total();
     }
   }
 };

@@ -80,8 +80,8 @@ HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift)
   }
 }
 
-// Under a force limit every overlap must be pushed out. So NaN counts as a core, which has overflowed or lies
-// below its table, and particles on one spot are pushed apart along x.
+// Under a force limit every overlap must be pushed out. So NaN, from an overflow or from below a table,
+// counts as an infinite repulsion, and particles on one spot are pushed apart along x.
 HD void clamp_central(const ForceJob& job, Real cutoff, Real& force_over_r, Vec3& separation) {
   if (force_over_r != force_over_r) force_over_r = INFINITY;
   if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {cutoff, 0, 0};
@@ -166,7 +166,7 @@ HD Real int32_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift 
 HD void add_to_statistics(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
                           const PairTotals& totals, Real force_scale) {
   PairLaunch::Statistics& statistics = *launch.statistics;
-  const Real near = PairLaunch::Statistics::near_steps * job.particles.geometry->step;
+  const Real near = PairLaunch::Statistics::near_steps * job.particles.geometry->position_step;
   if (totals.nearest2 < near * near) atomic_add(&statistics.near, 1U);
   if (totals.nearest2 < 0x1p-14f * near * near) atomic_add(&statistics.very_near, 1U);
   if (totals.pairs == 0 || job.particles.tags[slot].id_index % launch.sample_interval != 0) return;
@@ -179,7 +179,7 @@ HD void add_to_statistics(const ForceJob& job, const PairLaunch& launch, std::ui
   atomic_add(&statistics.pairs2, std::int64_t{totals.pairs} * totals.pairs);
 }
 
-// Returns the particle's force, and adds all else where it belongs.
+// Returns the particle's force, and adds its torque, energy, virial and statistics to theirs.
 template <class K, bool measure>
 HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
                        const PairTotals& totals, const PairTotals::Scales& scales) {
@@ -198,20 +198,6 @@ HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
     if (launch.statistics != nullptr) add_to_statistics(job, launch, slot, totals, scales.force);
   }
   return totals.force.vector(scales.force);
-}
-
-// Whether the launch should stop because the list is stale. One thread also tells the host.
-HD bool stop_if_stale(const ForceJob& job, const PairLaunch& launch, bool is_reporter,
-                      std::uint32_t steps_done = 0) {
-  if (launch.mailbox == nullptr) return false;
-  const Status& status = *job.report.status;
-  const std::uint32_t now = job.report.step_in_batch, mark = status.stale;
-  const bool is_stale = mark != 0 && (launch.steps_max == 0 || mark != Status::stale_mark(now + 1));
-  if (is_reporter && (is_stale || steps_done + 1 >= launch.steps_max)) {
-    const StepReport report = StepReport::of(status, now, is_stale, steps_done);
-    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(report);
-  }
-  return is_stale;
 }
 
 }  // namespace perdure::engine

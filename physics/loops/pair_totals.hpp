@@ -63,10 +63,10 @@ struct PairTotals {
     return bounded(quanta / power_of_two_below(math::max(size, 0x1p-126f)));
   }
 
-  // Whether a total force has too few bits. The magnitude alone could hide that, since it overrates
-  // neighbours that are much nearer than the cutoff.
+  // Whether each component of a total force is within 2^16 quanta of zero. The magnitude alone could hide
+  // that, since it divides by r, and so is too large where neighbours are much nearer than the cutoff.
   template <class Integer>
-  HD static bool is_small(Integer x, Integer y, Integer z) {
+  HD static bool has_too_few_bits(Integer x, Integer y, Integer z) {
     const auto moved = [](Integer part) {
       return static_cast<std::make_unsigned_t<Integer>>(part) + (1U << 16);
     };
@@ -79,8 +79,9 @@ struct PairTotals {
     return low(0) + 0x9E3779B1U * low(1) + 0x85EBCA6BU * low(2);
   }
 
-  // A sum of magnitudes in a float, for one instruction each. It starts at a power of two and rounds upwards,
-  // so until it has doubled, each term is rounded alike in any order, and none to zero.
+  // An upper bound on a sum of magnitudes, which costs one float addition a term and does not depend on their
+  // order. The sum starts at a power of two, so each term is rounded up to a multiple of its last bit. That
+  // holds until the sum has doubled.
   class Magnitudes {
    public:
     HD explicit Magnitudes(Real start) : start_(start), sum_(start) {}
@@ -140,7 +141,7 @@ struct PairTotals {
       if (totals.magnitude == 0) return force;
       const Real bound = totals.magnitude * launch.longest_cutoff;
       if (bound < launch.bound_min) return bounded(force * scale_for(bound, 0x1p29f));
-      return is_small(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])
+      return has_too_few_bits(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])
                  ? bounded(force * 0x1p12f)
                  : force;
     }
@@ -156,7 +157,8 @@ struct Int32Totals {
   // critical path of a step.
   HD bool is_final(const PairLaunch& launch) const {
     const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
-    return (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::is_small(x, y, z));
+    return (magnitude == 0) |
+           (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::has_too_few_bits(x, y, z));
   }
   HD Vec3d force(Real scale) const {
     return double{math::reciprocal(scale)} * Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<double>();

@@ -98,7 +98,7 @@ void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const G
   for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, kick_time, sums});
 }
 
-void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums) {
+void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums) {
   for_each(device, "momentum", particles.count, AddMomentum{particles, sums});
   close_sums(device, sums, 4);
   for_each(device, "remove drift", particles.count, SubtractDrift{particles, sums});

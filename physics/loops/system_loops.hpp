@@ -18,7 +18,7 @@ void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const G
                         ExactSum* sums);
 
 // Sets the total momentum to zero. It works in four sums.
-void remove_drift(Device& device, const ParticleArrays& particles, ExactSum* sums);
+void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums);
 
 // Multiplies by factors that lie on the device.
 void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,

@@ -67,7 +67,7 @@ struct TermLoop {
   HD void operator()(std::uint32_t index) const {
     const std::uint32_t first = terms.starts[index];
     const std::uint32_t end = terms.starts[index + 1];
-    if (job.must_wait_for_list() || (first == end && !job.sets_forces)) return;
+    if (job.skips_for_stale_list() || (first == end && !job.sets_forces)) return;
     const std::uint32_t slot = slot_of(index);
     Vec3d total = job.total_force(slot, {});
     for (std::uint32_t next = first; next < end; ++next)
@@ -95,7 +95,7 @@ struct TermLoop {
       bonds[k] = particles.refined(
           geometry.to_length.separation(particles.positions[slots[k + 1]], particles.positions[slots[k]]),
           slots[k + 1], slots[k]);
-      const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.reach2;
+      const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.max_cutoff2;
       if (is_short || keeps_its_image(std::size_t{term} * (members - 1) + k, slots + k)) continue;
       job.report(particles.tags[slots[k]].id_index, FaultReason::term_too_long);
       return {};

@@ -28,7 +28,7 @@ void check_term_formula(const KernelForce& force, std::size_t entry, const Box& 
               : static_cast<const formula::AngleKernel*>(force.kernel(entry))->program;
   if (!formula::may_jump(program)) return;
   constexpr double e_folds = 16;
-  const double longest = std::min(box.reach(), norm(box.lengths));
+  const double longest = std::min(box.max_cutoff(), norm(box.lengths));
   const auto variable = [&](double share) {
     return is_bond ? longest * math::exp(e_folds * (share - 1)) : math::pi * share;
   };

@@ -5,7 +5,6 @@
 #include "physics/forces/force_survey.hpp"
 #include "physics/model_checks/model_checks.hpp"
 #include "physics/particles/group.hpp"
-#include "physics/system/electronvolt.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
 
@@ -126,7 +125,7 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
   const std::vector<bool> turned_types = ForceSurvey(force, model, system, stage.index).turned_types();
   if (std::ranges::count(turned_types, true) == 0) return;
   require_rotation(force, turned_types, stage, system);
-  if (!is_reduced(model.units)) require_rotational_friction(stage);
+  if (!model.units.is_reduced()) require_rotational_friction(stage);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ struct CountCells {
     Geometry& geometry = *job.particles.geometry;
     geometry.list_radius = job.radius;
     geometry.lengths_at_build = geometry.box.lengths;
-    geometry.update_slack();
+    geometry.update_max_displacement();
     job.status->stale = 0;
     job.status->neighbors_peak = 0;
   }

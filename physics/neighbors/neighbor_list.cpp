@@ -75,7 +75,7 @@ void NeighborList::begin_stage(double cutoff, BondedRules rules) {
   cutoff_ = cutoff;
   rules_ = rules;
   age_ = Age::stale;
-  tuner_.forget();
+  tuner_.reset_timings();
 }
 
 void NeighborList::hold_tuning(std::optional<Tuned> held) {
@@ -95,13 +95,13 @@ void NeighborList::tune(const Device& device) {
   const double idle = device.is_gpu() ? 30'000 / (30'000 + particles_on(device)) : 0;
   // On a shared GPU times say little, and more threads would speed one simulation at the others' cost.
   const bool is_alone = device.sharers() == 1;
-  tuner_.expired(timer_.close(), {.cutoff = cutoff_,
-                                  .dimensions = dimensions_,
-                                  .capacity = view_.capacity,
-                                  .likely_list_share = 0.75 - 0.7 * idle,
-                                  .tunes_skin = !fixed_skin_,
-                                  .tries_skins = !fixed_skin_ && is_alone,
-                                  .tries_lanes = !fixed_lanes_ && device.is_gpu() && is_alone});
+  tuner_.on_list_expired(timer_.close(), {.cutoff = cutoff_,
+                                          .dimensions = dimensions_,
+                                          .capacity = view_.capacity,
+                                          .likely_list_share = 0.75 - 0.7 * idle,
+                                          .tunes_skin = !fixed_skin_,
+                                          .tries_skins = !fixed_skin_ && is_alone,
+                                          .tries_lanes = !fixed_lanes_ && device.is_gpu() && is_alone});
 }
 
 void NeighborList::plan_lanes(const Device& device) {
@@ -114,7 +114,7 @@ void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box,
   // The list is made from the top 32 bits of the positions, and a force may read all of them.
   double radius = cutoff_ + 4 * Geometry::resolution(box) + tuned().skin;
   // Beyond this, wrapping the fractions of a tilted box no longer finds the nearest image.
-  if (box.is_tilted()) radius = std::min(radius, box.reach());
+  if (box.is_tilted()) radius = std::min(radius, box.max_cutoff());
   radius *= 1 + 1e-6;
 
   BuildJob job{store.arrays(0), cells_.over(box, radius), view_, static_cast<float>(radius), status};

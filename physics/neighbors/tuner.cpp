@@ -19,7 +19,7 @@ double growth(double from_skin, double to_skin, const Tuner::Limits& limits) {
 }  // namespace
 
 void Tuner::set_lanes(int lanes) {
-  forget();
+  reset_timings();
   tuned_.lanes =
       static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(lanes, 1, Tuned::lanes_max))));
 }
@@ -31,7 +31,7 @@ void Tuner::hold(std::optional<Tuned> held) {
   tuned_.skin = held->skin;
 }
 
-void Tuner::forget() {
+void Tuner::reset_timings() {
   if (trial_) tuned_ = trial_->before;
   trial_.reset();
   shares_.reset();
@@ -104,7 +104,7 @@ void Tuner::close_window(const Limits& limits) {
   if (limits.tunes_skin) tuned_.skin = cheapest_skin(limits);
 }
 
-void Tuner::expired(const Cycle& cycle, const Limits& limits) {
+void Tuner::on_list_expired(const Cycle& cycle, const Limits& limits) {
   if (is_held_) return;
   // A system that grows denser gives up its skin before it outgrows the plan.
   const double room = capacity_share_max * limits.capacity / std::max(cycle.neighbors_peak, 1U);

@@ -23,14 +23,14 @@ class Tuner {
   const Tuned& tuned() const { return tuned_; }
 
   void set_lanes(int lanes);
-  // While values are held, `expired` leaves them alone.
+  // While values are held, `on_list_expired` leaves them alone.
   void hold(std::optional<Tuned> held);
   bool is_held() const { return is_held_; }
   // The work has changed, so earlier timings no longer hold.
-  void forget();
+  void reset_timings();
 
   // Before the next build.
-  void expired(const Cycle& cycle, const Limits& limits);
+  void on_list_expired(const Cycle& cycle, const Limits& limits);
 
  private:
   // Minima, since whatever disturbs a timing only adds to it.

@@ -30,6 +30,7 @@ struct Cells {
   }
 };
 
+// Owns the memory of the cells.
 class CellList {
  public:
   CellList(StateRegistry& registry, const std::string& label, std::uint32_t cells_max)

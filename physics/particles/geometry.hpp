@@ -61,18 +61,20 @@ struct Geometry {
   double list_radius = 0;  // of the neighbour list
   Vec3d lengths_at_build{1, 1, 1};
 
-  Metric to_length{};    // from units of 2^-32 periods
-  Metric to_fraction{};  // to units of 2^-53 periods
-  float reach2 = 0;      // of Box::reach
-  float step = 0;        // see resolution
-  float coarse2 = 0;     // below this squared distance, a float holds more bits than 32-bit positions give
+  Metric to_length{};       // from units of 2^-32 periods
+  Metric to_fraction{};     // to units of 2^-53 periods
+  float max_cutoff2 = 0;    // of Box::max_cutoff
+  float position_step = 0;  // see resolution
+  // Below this squared distance, a float holds more bits than 32-bit positions give.
+  float refine_below_r2 = 0;
   float per_length = 1;  // a power of two that brings lengths near 1
   float jump2_max = 0;   // a longer move in one step is a blow-up
-  float slack2 = 0;      // how far a particle may move from where the list was built; negative for not at all
+  // How far a particle may move from where the list was built; negative for not at all.
+  float max_displacement2 = 0;
 
   HD bool is_valid() const {
     const Vec3d edges = box.lengths;
-    return is_finite(edges) && edges.x > 0 && edges.y > 0 && edges.z > 0 && cutoff <= box.reach();
+    return is_finite(edges) && edges.x > 0 && edges.y > 0 && edges.z > 0 && cutoff <= box.max_cutoff();
   }
 
   // After a change to any of the first four members.
@@ -90,12 +92,12 @@ struct Geometry {
     double jump = cutoff > 0 ? cutoff : 0x1p60;
     for (int axis = 0; axis < box.dimensions; ++axis) jump = math::min(jump, widths[axis] / 4);
     jump2_max = static_cast<float>(jump * jump);
-    const double reach = math::min(box.reach(), 0x1p60);
-    reach2 = static_cast<float>(reach * reach);
-    step = static_cast<float>(resolution(box));
-    coarse2 = (0x1p23f * step) * (0x1p23f * step);
-    per_length = 0x1p-20f / power_of_two_below(step);
-    update_slack();
+    const double longest = math::min(box.max_cutoff(), 0x1p60);
+    max_cutoff2 = static_cast<float>(longest * longest);
+    position_step = static_cast<float>(resolution(box));
+    refine_below_r2 = (0x1p23f * position_step) * (0x1p23f * position_step);
+    per_length = 0x1p-20f / power_of_two_below(position_step);
+    update_max_displacement();
   }
 
   // The longest distance between two neighbouring values of a 32-bit coordinate.
@@ -105,7 +107,7 @@ struct Geometry {
   }
 
   // The only part of `update` that a new list needs.
-  HD void update_slack() {
+  HD void update_max_displacement() {
     double shrinkage = 0x1p60;
     double margin = 0;
     for (int axis = 0; axis < box.dimensions; ++axis) {
@@ -113,7 +115,7 @@ struct Geometry {
       margin += 0x1p-29 * box.lengths[axis];
     }
     const double slack = (list_radius * shrinkage * (1 - 1e-5) - cutoff) / 2 - margin;
-    slack2 = slack > 0 ? static_cast<float>(slack * slack) : -1;
+    max_displacement2 = slack > 0 ? static_cast<float>(slack * slack) : -1;
   }
 
  private:

@@ -17,7 +17,7 @@ struct Grid {
   static constexpr int ranges = 18;  // nine columns, each of which may wrap round
 
   std::uint32_t bins = 1, rows_y = 1, rows_z = 1;
-  Vector3<std::uint32_t> reach;  // the list radius, as a fraction of each period; at most half
+  Vector3<std::uint32_t> radius;  // the list radius, as a fraction of each period; at most half
 
   // At most `cells_max` cells.
   static Grid over(const Box& box, double radius, std::uint32_t cells_max);
@@ -41,10 +41,10 @@ struct Grid {
         cell_starts +
         std::size_t{row(position.z, rows_z, step_z) * rows_y + row(position.y, rows_y, step_y)} * bins;
 
-    const std::uint64_t span = std::uint64_t{x_high - x_low} + 2 * std::uint64_t{reach.x};
+    const std::uint64_t span = std::uint64_t{x_high - x_low} + 2 * std::uint64_t{radius.x};
     const bool whole = (span * bins >> 32) + 2 > bins;
-    const std::uint32_t first = whole ? 0 : bin_of(x_low - reach.x, bins);
-    const std::uint32_t last = whole ? bins - 1 : bin_of(x_high + reach.x, bins);
+    const std::uint32_t first = whole ? 0 : bin_of(x_low - radius.x, bins);
+    const std::uint32_t last = whole ? bins - 1 : bin_of(x_high + radius.x, bins);
     if (range % 2 == 0) return {starts[first], starts[first <= last ? last + 1 : bins]};
     return first <= last ? SlotRange{} : SlotRange{starts[0], starts[last + 1]};
   }

@@ -67,7 +67,7 @@ struct ParticleArrays {
   // Given a separation from 32-bit positions, computes it again from all their bits if a float has room for
   // more.
   HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
-    if (!(dot(separation, separation) < geometry->coarse2)) return separation;
+    if (!(dot(separation, separation) < geometry->refine_below_r2)) return separation;
     return geometry->to_length.separation(fine[to].with(positions[to]), fine[from].with(positions[from]));
   }
 };

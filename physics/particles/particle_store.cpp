@@ -9,7 +9,6 @@
 #include "physics/particles/transfers.hpp"
 #include "physics/system/array_names.hpp"
 #include "runtime/exact/noise.hpp"
-#include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {

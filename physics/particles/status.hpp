@@ -22,7 +22,7 @@ enum class FaultReason : std::uint32_t {
 // Where in a step a fault arose, in order.
 enum class StepPart : std::uint32_t { box, before_forces, forces, after_forces };
 
-// A blow-up, packed so that the smallest key is the earliest one, of the lowest id.
+// An instability, packed so that the smallest key is the earliest one, of the lowest id.
 struct Fault {
   static constexpr std::uint64_t none = ~std::uint64_t{0};
   static constexpr std::int64_t batch_steps_max = 1 << 19;
@@ -34,6 +34,7 @@ struct Fault {
   std::uint32_t source;  // which force or integrator
   FaultReason reason;
 
+  // The fields have 20, 2, 30, 8 and 4 bits. A fifth StepPart needs one from the step, and shorter batches.
   HD std::uint64_t key() const {
     return std::uint64_t{step_in_batch} << 44 | std::uint64_t{static_cast<std::uint32_t>(part)} << 42 |
            std::uint64_t{id_index} << 12 | source << 4 | static_cast<std::uint32_t>(reason);

@@ -37,10 +37,10 @@ double check_boxes(const std::deque<Stage>& stages, int current, Box box) {
     if (stage.box) {
       const Vec3d lengths = stage.box->lengths_from(box);
       box.scale({lengths.x / box.lengths.x, lengths.y / box.lengths.y, lengths.z / box.lengths.z});
-      if (is_known && stage.cutoff > box.reach()) {
+      if (is_known && stage.cutoff > box.max_cutoff()) {
         stage.spec.box.value().refuse(
             fmt::format("the cutoff of {:g} would be over half this box, whose smallest width is {:g}",
-                        stage.cutoff, 2 * box.reach()));
+                        stage.cutoff, 2 * box.max_cutoff()));
       }
     }
     // In a larger box, 32 bits of a position are too few for a neighbour list.
@@ -67,11 +67,9 @@ Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView
       stage_(std::max(system.snapshot.stage, 0)),
       step_(system.snapshot.stage < 0 ? model.start_step : system.snapshot.step) {
   for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
-    Stage& stage = stages_.emplace_back(
+    stages_.emplace_back(
         index, index == 0 ? nullptr : &stages_.back(),
         Stage::Inputs{model, system, work_.field, memories_, registry, work_.store, defaults});
-    plans_.push_back(plan_stage(stage, work_));
-    schedules_.push_back(model.tuning.fuse ? fuse(plans_.back().step) : Schedule{});
   }
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step)
     refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);
@@ -95,12 +93,15 @@ void Dynamics::start(Device& device, const Snapshot& state) {
     work_.after_sort(stage());
   }
   sample_analyses();
-  if (stage().is_done != 0) run_now(plan(stage_).forces, false);
+  if (stage().is_done != 0) run_now(plan_.forces, false);
   device.synchronize();
 }
 
-// Gives the device what the config says of the stage, on beginning it and on resuming it.
+// Plans the stage and gives the device its settings, on beginning it and on resuming it.
 void Dynamics::set_up_stage(bool is_new) {
+  plan_ = plan_stage(stage(), work_);
+  if (work_.model.tuning.fuse) schedule_ = fuse(plan_.step);
+
   Device& device = *work_.device;
   Geometry geometry;
   device.download(&geometry, work_.store.geometry(), sizeof(geometry));
@@ -108,7 +109,7 @@ void Dynamics::set_up_stage(bool is_new) {
   geometry.cutoff = stage().cutoff;
   if (!geometry.is_valid()) {
     refuse_input("at step {}, the cutoff of {:g} is over half the box, whose smallest width is {:g}", step_,
-                 geometry.cutoff, 2 * work_.box.reach());
+                 geometry.cutoff, 2 * work_.box.max_cutoff());
   }
   geometry.update();
   device.upload(work_.store.geometry(), &geometry, sizeof(geometry));
@@ -128,11 +129,11 @@ void Dynamics::begin_stage() {
   work_.first_lengths = work_.box.lengths;
   work_.last_lengths = stage().box ? stage().box.value().lengths_from(work_.box) : work_.box.lengths;
   for (const std::uint32_t force : stage().forces) work_.roundings[force].reads_fine_bits = 1;
-  run_now(plan(stage_).start, true);
+  run_now(plan_.start, true);
 }
 
-void Dynamics::run_now(const Phases& phases, bool samples) {
-  Batch batch{work_, stage(), step_, step_, true, samples};
+void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
+  Batch batch{work_, stage(), step_, step_, true, updates_rounding};
   run_phases(phases, batch);
   finish(batch);
 }
@@ -158,14 +159,14 @@ void Dynamics::take_batch(std::int64_t to, bool measure) {
       {to, now.last_step, analyses_.next_due(), rounding, done_check, step_ + Fault::batch_steps_max});
 
   Batch batch{work_, now, step_, end, measure && end == to, end == rounding};
-  work_.model.tuning.fuse ? take_steps(schedule(stage_), batch) : take_steps(plan(stage_).step, batch);
+  work_.model.tuning.fuse ? take_steps(schedule_, batch) : take_steps(plan_.step, batch);
   finish(batch);
   sample_analyses();
 
   const auto is_done = [&](Integrator& integrator) { return integrator.is_done(*work_.device, end); };
   if (end == done_check && std::ranges::all_of(now.integrators, is_done)) {
     now.is_done = 1;
-    run_now(plan(stage_).forces, false);  // these energies serve for the rest of the stage
+    run_now(plan_.forces, false);  // these energies serve for the rest of the stage
   }
   if (end == now.last_step && !work_.model.is_trial) require_success(now, *work_.device);
 }

@@ -25,15 +25,13 @@ class Dynamics {
   std::deque<Stage>& stages() { return stages_; }
   Workspace& work() { return work_; }
   const Analyses& analyses() const { return analyses_; }
-  const StagePlan& plan(int stage) const { return plans_[stage]; }
-  const Schedule& schedule(int stage) const { return schedules_[stage]; }  // empty unless Tuning::fuse
 
  private:
   void set_up_stage(bool is_new);
   void begin_stage();
   void take_batch(std::int64_t to, bool measure);
   // Runs the phases once, at the present step, and sums the energies.
-  void run_now(const Phases& phases, bool samples);
+  void run_now(const Phases& phases, bool updates_rounding);
   void finish(const Batch& batch);
   void sample_analyses();
 
@@ -42,9 +40,9 @@ class Dynamics {
   Analyses analyses_;
   std::deque<IntegratorMemory> memories_;
   std::deque<Stage> stages_;
-  std::vector<StagePlan> plans_;
-  std::vector<Schedule> schedules_;
   int stage_;
+  StagePlan plan_;     // of that stage
+  Schedule schedule_;  // of its step, if Tuning::fuse
   std::int64_t step_;
 };
 

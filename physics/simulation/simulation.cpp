@@ -7,6 +7,7 @@
 #include "physics/model_checks/model_checks.hpp"
 #include "physics/simulation/dynamics.hpp"
 #include "physics/simulation/thermo_reader.hpp"
+#include "physics/step/fusion.hpp"
 #include "physics/system/array_names.hpp"
 
 namespace perdure::engine {
@@ -52,7 +53,7 @@ Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
 
 Simulation::~Simulation() = default;
 
-const MemoryPlan& Simulation::plan() const { return impl_->registry.plan(); }
+const MemoryPlan& Simulation::memory_plan() const { return impl_->registry.plan(); }
 const Analyses& Simulation::analyses() const { return impl_->dynamics.analyses(); }
 int Simulation::neighbor_capacity() const {
   const auto& list = impl_->dynamics.work().list;
@@ -79,13 +80,14 @@ std::vector<KernelUse> Simulation::kernels() const {
 
 std::vector<StepOutline> Simulation::step_outlines() const {
   std::vector<StepOutline> outlines;
-  for (const Stage& stage : impl_->dynamics.stages()) {
-    StepOutline& outline =
-        outlines.emplace_back(StepOutline{.fusions = impl_->dynamics.schedule(stage.index).fusions});
-    for (const Phase& phase : impl_->dynamics.plan(stage.index).step) {
-      outline.phases.push_back(phase.name + (phase.when == When::measured  ? ", when they are logged"
-                                             : phase.when == When::sampled ? ", every 1000 steps"
-                                                                           : ""));
+  for (Stage& stage : impl_->dynamics.stages()) {
+    const Phases step = plan_stage(stage, impl_->dynamics.work()).step;
+    StepOutline& outline = outlines.emplace_back();
+    if (impl_->model.tuning.fuse) outline.fusions = fuse(step).fusions;
+    for (const Phase& phase : step) {
+      outline.phases.push_back(phase.name + (phase.when == When::energies_wanted   ? ", when they are logged"
+                                             : phase.when == When::rounding_update ? ", every 1000 steps"
+                                                                                   : ""));
     }
   }
   return outlines;

@@ -16,12 +16,12 @@
 #include "runtime/state/memory_plan.hpp"
 #include "runtime/state/snapshot.hpp"
 
-// The face that physics/ shows to the floors above.
+// The interface through which the commands run a simulation.
 namespace perdure::engine {
 
 struct Energies {
   double potential = 0;
-  std::vector<double> terms;     // one for each of Model::forces
+  std::vector<double> by_force;  // one for each of Model::forces
   std::array<double, 6> virial;  // xx, yy, zz, xy, xz, yz: sums of r_a f_b
 };
 
@@ -46,7 +46,7 @@ class Simulation final : public Stepper {
              const std::vector<AnalysisSpec>& analyses = {}, DefaultKeys* defaults = nullptr);
   ~Simulation() override;
 
-  const MemoryPlan& plan() const;
+  const MemoryPlan& memory_plan() const;
   int neighbor_capacity() const;
   std::vector<KernelUse> kernels() const;
   std::vector<StepOutline> step_outlines() const;  // by stage

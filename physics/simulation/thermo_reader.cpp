@@ -38,7 +38,7 @@ ThermoReader::ThermoReader(StateRegistry& registry, const Model& model, std::deq
     kick_energies_.resize(std::max(kick_energies_.size(), stage.integrators.size()));
   }
   row_.resize(columns_.size() - 1);
-  energies_.terms.resize(model.forces.size());
+  energies_.by_force.resize(model.forces.size());
   registry.array("sums", kinetic_, kinetic_parts, Lifetime::zeroed);
 }
 
@@ -50,10 +50,10 @@ const Energies& ThermoReader::energies(Workspace& work, const Box& box) {
         on_host_[part].total() + (is_diagonal ? work.force_sums.total_tail().virial / box.volume() : 0);
   }
   energies_.potential = 0;
-  for (std::size_t force = 0; force < energies_.terms.size(); ++force) {
-    energies_.terms[force] =
+  for (std::size_t force = 0; force < energies_.by_force.size(); ++force) {
+    energies_.by_force[force] =
         on_host_[tensor_parts + force].total() + work.force_sums.tail(force).energy / box.volume();
-    energies_.potential += energies_.terms[force];
+    energies_.potential += energies_.by_force[force];
   }
   return energies_;
 }
@@ -103,7 +103,7 @@ std::span<const std::optional<double>> ThermoReader::read(Workspace& work, Stage
                            thermo.volume};
   const auto next =
       std::copy(pressures.begin(), pressures.end(), std::copy(leading.begin(), leading.end(), row_.begin()));
-  if (energies_.terms.size() > 1) std::copy(energies_.terms.begin(), energies_.terms.end(), next);
+  if (energies_.by_force.size() > 1) std::copy(energies_.by_force.begin(), energies_.by_force.end(), next);
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     thermo.last_kick_energy = kick_energies_[place];
     stage.integrators[place].observe(work.integrator_target(stage, step), step, thermo, row_);

@@ -7,11 +7,21 @@
 namespace perdure::engine {
 namespace {
 
+// Empty if the stage has no such source.
 std::string source_of(const Fault& fault, const Batch& batch) {
-  if (fault.part == StepPart::box) return "the stage's `box`";
-  if (fault.part == StepPart::forces)
-    return fmt::format("the force \"{}\"", batch.work.field.forces()[fault.source]->spec().name);
-  return fmt::format("the integrator \"{}\"", batch.stage.integrators[fault.source].type().name);
+  const auto& forces = batch.work.field.forces();
+  const auto& integrators = batch.stage.integrators;
+  switch (fault.part) {
+    case StepPart::box: return fault.source == 0 ? "the stage's `box`" : "";
+    case StepPart::forces:
+      return fault.source < forces.size() ? fmt::format("the force \"{}\"", forces[fault.source]->spec().name)
+                                          : "";
+    case StepPart::before_forces:
+    case StepPart::after_forces:
+      if (fault.source >= integrators.size()) break;
+      return fmt::format("the integrator \"{}\"", integrators[fault.source].type().name);
+  }
+  return "";
 }
 
 std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id) {
@@ -54,11 +64,8 @@ std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id)
 
 // A flipped bit can land in the record itself.
 bool is_possible(const Fault& fault, const Batch& batch) {
-  const std::size_t sources = fault.part == StepPart::box      ? 1
-                              : fault.part == StepPart::forces ? batch.work.field.forces().size()
-                                                               : batch.stage.integrators.size();
   if (fault.reason == FaultReason::force_not_finite && fault.part != StepPart::forces) return false;
-  return fault.source < sources && fault.id_index < batch.work.store.count();
+  return !source_of(fault, batch).empty() && fault.id_index < batch.work.store.count();
 }
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace perdure::engine::phases {
 namespace {
 
-When when_measured(const Stage& stage) { return stage.needs_pressure ? When::always : When::measured; }
-
 bool reads_list(const Stage& stage, const Workspace& work, std::uint32_t index) {
   return work.field.forces()[index]->cutoff(stage.index) > 0;
 }
@@ -21,7 +19,7 @@ ForceJob job_of(const Batch& batch, std::int64_t step, std::uint32_t index) {
                .force_limit = static_cast<Real>(stage.spec.force_limit.value_or(0)),
                .sets_forces = index == stage.forces.front(),
                .runs_before_list_check = stage.cutoff > 0 && !reads_list(stage, work, index)};
-  if (batch.is_due(when_measured(stage), step)) {
+  if (batch.sums_energies(step)) {
     job.virial = work.force_sums.virial();
     job.energy = work.force_sums.energies() + index;
   }
@@ -38,7 +36,7 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
                    .weighted = batch.stage.weighs_pairs,
                    .lanes_log2 = std::countr_zero(static_cast<unsigned>(list.tuned().lanes))};
   work.roundings[index].apply_to(pairs, cutoff, work.has_one_type);
-  if (batch.is_due(When::sampled, step)) {
+  if (batch.is_due(When::rounding_update, step)) {
     pairs.statistics = work.pair_statistics + index;
     pairs.sample_interval = PairRounding::sample_interval(work.store.count());
   }
@@ -77,7 +75,7 @@ Phase update_neighbors() {
     });
   };
   // Sorting loses the forces and torques.
-  return {"update the neighbour list", data::neighbors | data::box,
+  return {"update the neighbour list", data::other_particles | data::box,
           data::neighbor_list | data::own_particle | data::forces | data::torques, run};
 }
 
@@ -89,9 +87,9 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
                 batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index),
                                                          pairs_of(batch, step, index));
               }};
-  if (family != Family::external) phase.reads |= data::neighbors;
+  if (family != Family::external) phase.reads |= data::other_particles;
   if (!reads_list(stage, work, index)) {
-    phase.is_repeatable = true;  // see ForceJob::must_wait_for_list
+    phase.is_repeatable = true;  // see ForceJob::skips_for_stale_list
     return phase;
   }
   phase.reads |= data::neighbor_list;
@@ -100,7 +98,7 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   };
   // See launch_pairs.
   if (force.type().pair.distance_only && !stage.weighs_pairs && !stage.spec.force_limit)
-    phase.int32_force = index;
+    phase.fusable_force = index;
   return phase;
 }
 
@@ -119,7 +117,7 @@ Phase clear_torques() { return clear("clear the torques", data::torques, &Partic
 Phase sum_energies(const Stage& stage) {
   return {"sum energies and virial", data::force_sums, data::force_sums,
           [](Batch& batch, std::int64_t /*step*/) { batch.work.force_sums.close(batch.device()); },
-          when_measured(stage)};
+          stage.needs_pressure ? When::always : When::energies_wanted};
 }
 
 Phase update_rounding() {
@@ -135,7 +133,7 @@ Phase update_rounding() {
     }
   };
   return {"choose the rounding of pair sums", data::force_sums | data::box, data::force_parameters, run,
-          When::sampled};
+          When::rounding_update};
 }
 
 }  // namespace perdure::engine::phases

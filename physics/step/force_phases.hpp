@@ -19,7 +19,7 @@ Phase sum_energies(const Stage& stage);
 // See PairRounding.
 Phase update_rounding();
 
-// What fused phases are made from:
+// The rest is shared with fusion.cpp.
 
 // Calls `check`, which tells whether the list is stale, and for as long as it is, builds a new one and calls
 // again.

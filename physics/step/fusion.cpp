@@ -13,11 +13,13 @@ using Notes = std::vector<std::string>;
 // Whether swapping the two could change a result.
 bool depend(const Phase& a, const Phase& b) {
   const auto touched = [](const Phase& phase) {
-    return phase.reads | phase.writes | ((phase.reads & data::neighbors) != 0 ? data::own_particle : 0U);
+    return phase.reads | phase.writes |
+           ((phase.reads & data::other_particles) != 0 ? data::own_particle : 0U);
   };
   const unsigned shared = (a.writes & touched(b)) | (b.writes & touched(a));
   const bool are_of_two_groups = a.integrator != nullptr && b.integrator != nullptr &&
-                                 a.integrator != b.integrator && ((a.reads | b.reads) & data::neighbors) == 0;
+                                 a.integrator != b.integrator &&
+                                 ((a.reads | b.reads) & data::other_particles) == 0;
   constexpr unsigned of_one_group = data::own_particle | data::forces | data::torques |
                                     data::integrator_state | data::integrator_sums | data::begin_scale |
                                     data::end_scale;
@@ -92,14 +94,14 @@ StepReport launch_fused_step(Batch& batch, std::int64_t step, std::uint32_t forc
 
 // Whether the force's launch can run the pass too.
 bool can_move_particles(const Phase& force, const Phase& pass) {
-  return force.int32_force && pass.operations == (Integrator::after_forces | Integrator::before_forces) &&
+  return force.fusable_force && pass.operations == (Integrator::after_forces | Integrator::before_forces) &&
          pass.integrator->type().integrator.splitting != Splitting::none && pass.integrator->group().everyone;
 }
 
 // With `takes_many_steps`, nothing else has to run between two steps.
 auto force_and_move(const Phase& force, const Phase& pass, bool takes_many_steps) {
   return [force, pass, takes_many_steps](Batch& batch, std::int64_t step) {
-    const std::uint32_t index = force.int32_force.value();
+    const std::uint32_t index = force.fusable_force.value();
     if (batch.work.roundings[index].reads_fine_bits == 0) {
       return launch_fused_step(batch, step, index, *pass.integrator,
                                takes_many_steps ? steps_for_one_launch(batch, step) : 1);

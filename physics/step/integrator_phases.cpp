@@ -94,11 +94,11 @@ Phase freeze_unmoved() {
           }};
 }
 
-Phase remove_drift() {
-  return {"remove drift", data::own_particle | data::neighbors, data::own_particle,
+Phase zero_total_momentum() {
+  return {"remove drift", data::own_particle | data::other_particles, data::own_particle,
           [](Batch& batch, std::int64_t /*step*/) {
-            engine::remove_drift(batch.device(), batch.work.store.arrays(batch.stage.index),
-                                 batch.work.momentum_sums);
+            engine::zero_total_momentum(batch.device(), batch.work.store.arrays(batch.stage.index),
+                                        batch.work.momentum_sums);
           }};
 }
 

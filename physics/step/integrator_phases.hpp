@@ -16,6 +16,6 @@ Phase global_hook(Integrator& integrator, Hook hook);
 // Stops the particles that no integrator moves, and gives the others any velocity that was held for them.
 Phase freeze_unmoved();
 // Brings the centre of mass to rest.
-Phase remove_drift();
+Phase zero_total_momentum();
 
 }  // namespace perdure::engine::phases

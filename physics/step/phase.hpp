@@ -14,8 +14,8 @@ namespace perdure::engine {
 // What a phase can read or write, as bits.
 namespace data {
 enum : unsigned {
-  own_particle = 1U << 0,  // its position, velocity, orientation and an integrator's per-particle state
-  neighbors = 1U << 1,     // the same of other particles
+  own_particle = 1U << 0,     // its position, velocity, orientation and an integrator's per-particle state
+  other_particles = 1U << 1,  // the same, of any other particle
   forces = 1U << 2,
   torques = 1U << 3,
   neighbor_list = 1U << 4,
@@ -34,8 +34,8 @@ enum : unsigned {
 // The steps in which a phase runs. Only the last step of a batch can be of the other two kinds.
 enum class When {
   always,
-  measured,  // energies are wanted, as for a thermo row
-  sampled,   // see PairRounding::next_update
+  energies_wanted,  // as for a thermo row
+  rounding_update,  // see PairRounding::next_update
 };
 
 // Consecutive steps of one stage, between which nothing is written out.
@@ -43,7 +43,7 @@ struct Batch {
   Workspace& work;
   Stage& stage;
   std::int64_t first_step, last_step;  // it takes the steps after the first
-  bool measures_last = false, samples_last = false;
+  bool wants_energies = false, updates_rounding = false;
 
   // How far it has come. A launch that takes several steps moves `step` on.
   std::int64_t step = first_step;
@@ -51,7 +51,11 @@ struct Batch {
 
   bool is_due(When when, std::int64_t at) const {
     if (when == When::always) return true;
-    return at == last_step && (samples_last || (when == When::measured && measures_last));
+    return at == last_step && (updates_rounding || (when == When::energies_wanted && wants_energies));
+  }
+  // Whether the forces add up their energies and the virial in that step.
+  bool sums_energies(std::int64_t at) const {
+    return stage.needs_pressure || is_due(When::energies_wanted, at);
   }
   Device& device() const { return *work.device; }
   Integrator::Target integrator_target() const { return work.integrator_target(stage, first_step); }
@@ -77,7 +81,7 @@ struct Phase {
   // Like `run`, but the launch first checks the list, reports to the host, and does no more if it is stale.
   std::function<StepReport(Batch&, std::int64_t step)> run_with_list_check;
   std::optional<std::uint32_t>
-      int32_force;  // its index, if it is a force with loops that can take a FusedStep
+      fusable_force;  // its index, if it is a force with loops that can take a FusedStep
 
   int steps_ahead = 0;  // 1 where a Schedule has put it with the phases of the step before
 };

@@ -1,4 +1,4 @@
-// The order of the phases. A new one is added here, and nowhere else: see docs/architecture.md.
+// The order of the phases. docs/architecture.md says how to add one.
 #include "physics/step/plan.hpp"
 
 #include "physics/step/force_phases.hpp"
@@ -58,12 +58,12 @@ Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
   Phases plan;
   if (work.store.has_held_velocities(stage.index)) plan.push_back(phases::freeze_unmoved());
   // Before `enter`, so that particles that only drift are at rest; and after, since it may draw velocities.
-  if (stage.removes_drift) plan.push_back(phases::remove_drift());
+  if (stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   for (Integrator& integrator : stage.integrators) {
     const auto& traits = integrator.type().integrator;
     if (traits.has_before_enter) append(plan, plan_global_hook(integrator, Hook::before_enter));
     if (traits.has_enter) plan.push_back(phases::on_particles(integrator, Integrator::enter));
-    if (traits.has_enter && stage.removes_drift) plan.push_back(phases::remove_drift());
+    if (traits.has_enter && stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   }
 
   append(plan, forces);

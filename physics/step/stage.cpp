@@ -127,7 +127,7 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
     if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
     const KernelType& type = find_integrator(spec.integrators[place]);
     integrators.emplace_back(
-        type, Integrator::Inputs{inputs.model, index, place, *this, inputs.field.has_lasting_kicks(index)},
+        type, Integrator::Inputs{inputs.model, index, place, *this, inputs.field.needs_dithered_kicks(index)},
         inputs.system, memory_for(type, place, index, inputs), inputs.registry, inputs.defaults);
     needs_pressure |= type.integrator.needs_pressure;
     box_may_change |= integrators.back().has_global_hooks();
@@ -141,7 +141,7 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
   const int dimensions = inputs.system.box.dimensions;
   if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(inputs.system.size() - 1);
   if (inputs.system.size() > 1 && conserves_momentum(*this, inputs)) {
-    integrators.front().fix_momentum();
+    integrators.front().remove_degrees_of_freedom(dimensions);
     removes_drift = integrators.size() == 1 && integrators.front().type().integrator.removes_drift;
   }
   for (const Integrator& integrator : integrators) degrees_of_freedom += integrator.degrees_of_freedom();

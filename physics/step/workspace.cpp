@@ -50,7 +50,7 @@ void Workspace::plan_list(StateRegistry& registry, const SystemView& system, dou
   if (cutoff == 0) return;
   list.emplace(registry, system,
                NeighborList::Needs{cutoff, compression, field.bond_depth(), neighbors_needed, model.tuning});
-  registry.array("status", tile_queues, 2, Lifetime::zeroed);
+  registry.array("queues of fused steps", tile_queues, 2, Lifetime::zeroed);
   registry.array("sums", pair_statistics, roundings.size(), Lifetime::zeroed);
 }
 

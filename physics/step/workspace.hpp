@@ -39,7 +39,7 @@ struct Workspace {
   Box box;                            // the host's copy
   Vec3d first_lengths, last_lengths;  // of the box in this stage, if it has a `box`
 
-  ExactSum* momentum_sums = nullptr;  // see remove_drift
+  ExactSum* momentum_sums = nullptr;  // see zero_total_momentum
   // See FusedStep::queues.
   std::uint64_t* tile_queues = nullptr;
   std::uint32_t next_tile_queue = 0;

@@ -37,7 +37,7 @@ struct Box {
   }
 
   // Half the smallest periodic width: the longest cutoff or bond that has one nearest image.
-  HD double reach() const {
+  HD double max_cutoff() const {
     const Vec3d width = widths();
     double least = 0x1p1000;
     for (int axis = 0; axis < dimensions; ++axis) {

@@ -42,7 +42,7 @@ struct Tuning {
   bool fuse = true;  // false runs the phases of a step one by one
 };
 
-// What is done to a system.
+// The forces, stages, units and seed of a run.
 struct Model {
   std::uint64_t seed = 0;
   std::int64_t start_step = 0;

@@ -9,6 +9,9 @@ struct Units {
   double mv2_to_energy;     // energy per mass velocity^2
   double pressure_factor;   // pressure per energy / volume
   double coulomb_constant;  // energy length per charge^2
+
+  constexpr bool is_reduced() const;
+  constexpr double electronvolt() const;  // 1 in reduced units
 };
 
 namespace engine {
@@ -18,5 +21,14 @@ inline constexpr Units real_units{"real", 0.0019872067, 48.88821291 * 48.8882129
 inline constexpr Units metal_units{"metal", 8.617343e-5, 1.0364269e-4, 1.6021765e6, 14.399645};
 
 }  // namespace engine
+
+constexpr bool Units::is_reduced() const {
+  return coulomb_constant == engine::reduced_units.coulomb_constant;
+}
+
+// Metal units count energy in electronvolts, so the ratio of the Coulomb constants converts from them.
+constexpr double Units::electronvolt() const {
+  return is_reduced() ? 1 : coulomb_constant / engine::metal_units.coulomb_constant;
+}
 
 }  // namespace perdure

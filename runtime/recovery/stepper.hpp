@@ -51,8 +51,9 @@ class Stepper {
   virtual std::int64_t final_step() const = 0;
 
   // Steps to `to`, across stages if need be, and returns once the device is idle and the state is known to be
-  // sound. With `measure`, energies are summed in the last step. Allocates nothing. How a run is cut into
-  // calls changes no bit. After one of the three failures above, the state is not to be used.
+  // valid. With `measure`, energies are summed in the last step. It allocates nothing but, when a stage
+  // begins, that stage's list of phases. How a run is cut into calls changes no bit. After one of the
+  // failures above, the state is not to be used.
   virtual void advance(std::int64_t to, bool measure) = 0;
 
   // A hash of positions and velocities, made on the device at about the cost of a step.

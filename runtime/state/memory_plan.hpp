@@ -15,7 +15,7 @@ struct PlannedBuffer {
   std::size_t bytes;  // with the padding that aligns the next one
 };
 
-// All the memory that a simulation will ever use.
+// The buffers that a simulation allocates, once, on the device and on the host.
 struct MemoryPlan {
   std::vector<PlannedBuffer> buffers;
 
@@ -26,6 +26,7 @@ struct MemoryPlan {
   }
 };
 
+// For tests of how memory is used.
 struct ArenaOptions {
   bool separate_buffers = false;  // an allocation each, so that a sanitizer sees overruns
   int poison = 0;                 // the byte that scratch memory starts with; results must not depend on it

@@ -112,6 +112,24 @@ struct Damped : splittings::VelocityVerlet {
   }
 };
 
+// Its hooks read the velocity through a Body, after another hook or a scaling has changed it.
+struct ReadsBody {
+  static constexpr auto name = "reads_body";
+  Sum along_x;
+
+  HD static Vec3 velocity_of(const Body& body) { return body.velocity(); }
+
+  void state(auto& s) { s("along_x", along_x); }
+  HD static void before_enter(System& system) { system.scale_velocities(0.9); }
+  HD static void begin_step(System& system) { system.scale_velocities(0.999); }
+  HD static void before_forces(Particle& p, const Step& step) { p.move(step.dt * velocity_of(p)); }
+  HD static void after_forces(Particle& p, const Step& step) { p.kick(step.dt); }
+  HD void measure(const Particle& p, Sums& sums) const {
+    sums.add(along_x, velocity_of(p).x * p.noise().uniform(0));
+  }
+  HD void end_step(System& system) const { system.scale_velocities(1 + 1e-5 * along_x.total); }
+};
+
 // Its `age` is not declared.
 struct Forgetful {
   static constexpr auto name = "forgetful";
@@ -168,3 +186,4 @@ PERDURE_INTEGRATOR(Slider)
 PERDURE_INTEGRATOR(Forgetful)
 PERDURE_INTEGRATOR(Bath)
 PERDURE_INTEGRATOR(Damped)
+PERDURE_INTEGRATOR(ReadsBody)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.engine import run, thermo
+from support.engine import run, thermo, write
 from support.forces import Chain, config_of, length
 from support.outputs import assert_same_run, datasets
 
@@ -135,3 +135,16 @@ def test_dpd_holds_its_temperature_and_momentum(tmp_path, device, units, tempera
     assert column(tmp_path / "run", "temperature")[40:].mean() == pytest.approx(temperature, rel=0.025)
     (velocities,) = last_frame(tmp_path / "run", "velocity")
     assert np.abs(velocities.mean(axis=0)).max() < 1e-6 / time
+
+
+@pytest.mark.parametrize("lj_is_on", ["true", "false"])
+def test_a_pair_force_whose_cutoffs_are_all_zero_exerts_none(tmp_path, device, lj_is_on):
+    config = write(tmp_path / "liquid.toml")
+    settings = {"stage.0.forces.lj": lj_is_on, "allow_unused_keys": "true"}
+    run(config, tmp_path / "without", settings=settings)
+    points = {"force.1": '{kind="wca", epsilon=1.0, sigma=0.0}'}
+    run(config, tmp_path / "with", device=device, settings=settings | points)
+    for column in ("potential_energy", "temperature", "pressure"):
+        assert [row[column] for row in thermo(tmp_path / "with")] == [
+            row[column] for row in thermo(tmp_path / "without")
+        ]

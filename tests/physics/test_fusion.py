@@ -101,6 +101,7 @@ CASES = {
 USERS_CASES = {
     "bath": ('{kind="bath", temperature=1.0, rate=1.0}', many_steps("bath")),
     "damped": ('{kind="damped"}', apart("damped")),
+    "reads_body": ('{kind="reads_body"}', [*thermostat("reads_body", 2), check("lj")]),
 }
 
 
@@ -155,7 +156,7 @@ def test_every_kind_of_state_is_that_of_the_plain_executor(tmp_path, device):
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("case", USERS_CASES)
-def test_a_users_integrator_is_fused_if_it_keeps_a_splittings_hooks(tmp_path, device, case):
+def test_a_users_integrator_is_fused_by_what_it_declares(tmp_path, device, case):
     integrator, expected = USERS_CASES[case]
     config, settings = write(tmp_path / "liquid.toml"), {"stage.0.integrator": integrator}
     assert fusions(config, settings, engine=specimen_engine()) == expected

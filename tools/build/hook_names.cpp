@@ -36,8 +36,9 @@ void add_identifiers(std::string_view text, Words& words) {
 }  // namespace
 
 std::vector<std::string> misspelt_hooks(const KernelSource& source) {
-  const Words hooks{"parameters",   "load",  "prepare",    "state",    "enter",   "before_forces",
-                    "after_forces", "start", "begin_step", "end_step", "measure", "observables"};
+  const Words hooks{"parameters", "load",          "prepare",      "state", "before_enter",
+                    "enter",      "before_forces", "after_forces", "start", "begin_step",
+                    "end_step",   "measure",       "observables"};
   const Words traits{"conserves_momentum", "removes_drift", "needs_pressure", "rotates",
                      "prescribes_motion",  "is_overdamped", "is_heat_bath",   "is_long_ranged"};
   Words words{""};

@@ -79,7 +79,8 @@ class Export final : public Command {
  private:
   FileFormat chosen_format() const {
     if (!format_.empty()) {
-      const std::vector<std::string> names(file_format_names.begin(), file_format_names.begin() + 3);
+      const std::vector<std::string> names(
+          file_format_names.begin(), file_format_names.begin() + static_cast<int>(FileFormat::checkpoint));
       return static_cast<FileFormat>(Draft(format_).finish("--format").choice(names));
     }
     const auto format = format_of_name(output_);
@@ -115,9 +116,14 @@ class Export final : public Command {
                        .is_earlier_output = [] { return true; },
                        .inputs = {source_},
                        .runs = {run}});
-    return format == FileFormat::gsd   ? open_gsd_export(output_)
-           : format == FileFormat::xyz ? open_xyz_export(output_)
-                                       : open_lammps_export(output_);
+    switch (format) {
+      case FileFormat::lammps: return open_lammps_export(output_);
+      case FileFormat::gsd: return open_gsd_export(output_);
+      case FileFormat::xyz: return open_xyz_export(output_);
+      case FileFormat::checkpoint:
+      case FileFormat::h5md: break;
+    }
+    fail_check("the format can be written", __FILE__, __LINE__);
   }
 
   Exit write_one(const FileContents& frame, FileFormat format, const files::Path& run) const {

@@ -163,7 +163,7 @@ void Attempt::open_device() {
     self_.device = {identity.name, identity.uuid};
     fault_handler_.set_has_other_gpu(identity.assigned > 1 && !request.index);
     fault_handler_.watchdog().expect(Activity::starting);
-    gpu->require_memory(simulation().plan().bytes(Place::device));
+    gpu->require_memory(simulation().memory_plan().bytes(Place::device));
     gpu->time_kernels(request_.time_kernels);
   } else {
     self_.device = {"cpu"};

@@ -15,7 +15,7 @@ std::string energies_json(const Model& model, const Energies& energies) {
   using Json = nlohmann::ordered_json;
   Json json{{"potential_energy", energies.potential}, {"terms", Json::object()}};
   for (std::size_t i = 0; i < model.forces.size(); ++i)
-    json["terms"][model.forces[i].name] = energies.terms[i];
+    json["terms"][model.forces[i].name] = energies.by_force[i];
   constexpr std::array components{"xx", "yy", "zz", "xy", "xz", "yz"};
   for (std::size_t i = 0; i < components.size(); ++i) json["virial"][components[i]] = energies.virial[i];
   return json.dump(2);

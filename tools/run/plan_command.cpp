@@ -58,7 +58,7 @@ class Plan final : public Command {
     for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
     refuse_ineffective_outputs(config, config_.overrides, is_old);
     require_host_memory(planned, on_gpu);
-    if (on_gpu) compare_with_gpus(planned.simulation->plan().bytes(Place::device));
+    if (on_gpu) compare_with_gpus(planned.simulation->memory_plan().bytes(Place::device));
     return Exit::finished;
   }
 

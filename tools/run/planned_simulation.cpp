@@ -53,7 +53,7 @@ std::vector<PlannedBuffer> largest_first(const MemoryPlan& plan, Place place) {
 }
 
 std::string describe_memory(const PlannedSimulation& planned) {
-  const MemoryPlan& plan = planned.simulation->plan();
+  const MemoryPlan& plan = planned.simulation->memory_plan();
   std::string text =
       fmt::format("memory plan, for {} neighbours a particle\n", planned.simulation->neighbor_capacity());
   for (const Place place : {Place::device, Place::host}) {
@@ -134,7 +134,7 @@ std::string describe_plan(const Config& config, const PlannedSimulation& planned
 }
 
 std::size_t host_bytes_of(const PlannedSimulation& planned, bool on_gpu) {
-  const MemoryPlan& plan = planned.simulation->plan();
+  const MemoryPlan& plan = planned.simulation->memory_plan();
   return plan.bytes(Place::host) + (on_gpu ? 0 : plan.bytes(Place::device));
 }
 
@@ -162,7 +162,8 @@ void compute_with_analyses(const Config& config, const Snapshot& state, const De
     const PlannedSimulation planned(config, config.model, state, neighbors_needed, defaults);
     require_host_memory(planned, wants_gpu(request));
     device = open_device(request);
-    if (Gpu* gpu = as_gpu(*device)) gpu->require_memory(planned.simulation->plan().bytes(Place::device));
+    if (Gpu* gpu = as_gpu(*device))
+      gpu->require_memory(planned.simulation->memory_plan().bytes(Place::device));
     planned.simulation->start(*device);
     work(*planned.simulation);
   });

@@ -32,9 +32,10 @@ MemoryBudget::Reservation::~Reservation() {
 }
 
 bool MemoryBudget::Reservation::admit(const PlannedSimulation& planned) {
-  return admit({host_bytes_of(planned, budget_.on_gpu_) + planned.checkpoint_bytes,
-                budget_.on_gpu_ ? planned.simulation->plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
-                planned.particles});
+  return admit(
+      {host_bytes_of(planned, budget_.on_gpu_) + planned.checkpoint_bytes,
+       budget_.on_gpu_ ? planned.simulation->memory_plan().bytes(Place::device) + gpu_bytes_of_a_stream : 0,
+       planned.particles});
 }
 
 bool MemoryBudget::Reservation::admit(const Load& load) {

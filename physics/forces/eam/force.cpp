@@ -4,7 +4,6 @@
 
 #include "physics/forces/eam/loops.hpp"
 #include "physics/forces/pair_parameters.hpp"
-#include "physics/system/electronvolt.hpp"
 
 namespace perdure::engine::eam {
 namespace {
@@ -16,9 +15,9 @@ class EmbeddedAtoms final : public Force {
         stages_(inputs.model.stages),
         extrapolates_(inputs.defaults.boolean_or(spec().settings, "extrapolate", false)),
         cutoff_(potential.cutoff),
-        electronvolt_(electronvolt_in(inputs.model.units)),
+        electronvolt_(inputs.model.units.electronvolt()),
         entries_(potential.element_of_type.size() * potential.element_of_type.size()) {
-    check_reach(inputs, spec().settings, cutoff_);
+    check_cutoff_fits(inputs, spec().settings, cutoff_);
     std::vector<Element> elements;
     for (const UniformSamples& samples : potential.embedding) {
       // In fixed point a table's range is about 2^36, and one contribution may be 2^12 times that.

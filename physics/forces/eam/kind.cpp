@@ -2,7 +2,6 @@
 
 #include "physics/forces/eam/force.hpp"
 #include "physics/forces/tabulated/potential_reader.hpp"
-#include "physics/system/electronvolt.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine::eam {
@@ -15,7 +14,7 @@ void check_model(const ForceInputs& inputs) {
       changes->refuse(
           "a stage can only switch an EAM force on or off; for another potential, add a second force");
   }
-  if (is_reduced(inputs.model.units))
+  if (inputs.model.units.is_reduced())
     inputs.spec.settings.at("kind").refuse(
         R"(EAM files are in electronvolts and Angstrom; say units = "metal" or "real")");
 }

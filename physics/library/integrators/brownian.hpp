@@ -24,7 +24,7 @@ struct Brownian {
   }
 
   static void load(KernelSetup& setup) {
-    if (std::string_view(setup.context.units.name) == "reduced" || setup.find("friction")) return;
+    if (setup.context.units.is_reduced() || setup.find("friction")) return;
     setup.owner.refuse(
         std::string("in ") + setup.context.units.name +
         " units it needs the key \"friction\", a force per velocity: kT over the diffusion coefficient");
@@ -39,7 +39,7 @@ struct Brownian {
 
   HD void before_forces(Particle& p, const Step& /*step*/) const {
     p.move(move_per_force * p.force() + spread * p.normal3(0));
-    // It moves nothing, but gives the pressure its ideal part and a later stage its start.
+    // The velocity serves only the kinetic part of the pressure, and later stages.
     p.velocity = maxwell_velocity(p, thermal_energy, 1);
   }
 };

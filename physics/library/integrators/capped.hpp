@@ -10,6 +10,7 @@ HD void cap_speed(Particle& p, Real displacement, Real time) {
   if (path > displacement) p.velocity *= displacement / path;
 }
 
+// Limits the speed, so that overlapping particles part without blowing up.
 struct Capped {
   static constexpr auto name = "capped";
   static constexpr auto summary = "velocity Verlet with a longest move, to push overlapping particles apart";

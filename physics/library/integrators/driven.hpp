@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// For moving walls and pulled particles. It logs the force on its group.
 struct Driven {
   static constexpr auto name = "driven";
   static constexpr auto summary = "moves its group at a given velocity, whatever the forces";

@@ -15,16 +15,16 @@ struct Fire {
   static constexpr auto name = "fire";
   static constexpr auto summary = "minimises the energy, until no force exceeds a tolerance (FIRE)";
 
-  static constexpr int patience = 20;  // downhill steps before it speeds up
-  static constexpr double first_steering = 0.25, steering_decay = 0.99;
-  static constexpr double growth = 1.1, shrinkage = 0.5, pace_min = 0.02, pace_max = 10;
+  static constexpr int delay_steps = 20;  // downhill steps before it speeds up
+  static constexpr double first_alpha = 0.25, alpha_decay = 0.99;
+  static constexpr double growth = 1.1, shrinkage = 0.5, dt_factor_min = 0.02, dt_factor_max = 10;
 
   Real force_tolerance, max_displacement;
   bool must_converge;
 
-  double pace, steering;  // the time step is pace * dt
+  double dt_factor, alpha;  // the time step is dt_factor * dt
   int downhill_steps;
-  Real retreat, velocity_share, force_share;  // for the next step
+  Real back_step_time, velocity_share, force_share;  // for the next step
   Sum power, velocity2, force2, unsettled;
 
   void parameters(auto& p) {
@@ -37,18 +37,18 @@ struct Fire {
 
   HD void start(System& system) {
     system.scale_velocities(0.);
-    pace = 1;
+    dt_factor = 1;
     restart(0);
   }
 
   HD void before_forces(Particle& p, const Step& step) const {
     if (has_converged()) return;
-    const Real time = static_cast<Real>(pace) * step.dt;
-    p.drift(-retreat);
+    const Real time = static_cast<Real>(dt_factor) * step.dt;
+    p.drift(-back_step_time);
     p.velocity = velocity_share * p.velocity + force_share * p.force();
     p.kick(time);
     // A step back is at most half a step, and the two together keep within the cap.
-    cap_speed(p, retreat > 0 ? max_displacement / 2 : max_displacement, time);
+    cap_speed(p, back_step_time > 0 ? max_displacement / 2 : max_displacement, time);
     p.drift(time);
   }
 
@@ -62,25 +62,25 @@ struct Fire {
   HD void end_step(System& system) {
     if (has_converged()) return start(system);
     if (power.total < 0) {
-      restart(pace * system.dt / 2);
-      pace = math::max(pace * shrinkage, pace_min);
+      restart(dt_factor * system.dt / 2);
+      dt_factor = math::max(dt_factor * shrinkage, dt_factor_min);
       return;
     }
-    if (++downhill_steps > patience) {
-      downhill_steps = patience;
-      pace = math::min(pace * growth, pace_max);
-      steering *= steering_decay;
+    if (++downhill_steps > delay_steps) {
+      downhill_steps = delay_steps;
+      dt_factor = math::min(dt_factor * growth, dt_factor_max);
+      alpha *= alpha_decay;
     }
-    retreat = 0;
-    velocity_share = static_cast<Real>(1 - steering);
+    back_step_time = 0;
+    velocity_share = static_cast<Real>(1 - alpha);
     force_share =
-        force2.total > 0 ? static_cast<Real>(steering * math::sqrt(velocity2.total / force2.total)) : 0;
+        force2.total > 0 ? static_cast<Real>(alpha * math::sqrt(velocity2.total / force2.total)) : 0;
   }
 
   HD void restart(double time_back) {
-    steering = first_steering;
+    alpha = first_alpha;
     downhill_steps = 0;
-    retreat = static_cast<Real>(time_back);
+    back_step_time = static_cast<Real>(time_back);
     velocity_share = force_share = 0;
   }
   HD bool has_converged() const { return unsettled.total == 0; }
@@ -95,11 +95,12 @@ struct Fire {
     return text.str();
   }
 
+  // These names are those in checkpoints.
   void state(auto& s) {
-    s("pace", pace);
-    s("steering", steering);
+    s("pace", dt_factor);
+    s("steering", alpha);
     s("downhill_steps", downhill_steps);
-    s("retreat", retreat);
+    s("retreat", back_step_time);
     s("velocity_share", velocity_share);
     s("force_share", force_share);
     s("power", power);

@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// Langevin dynamics, by the BAOAB splitting.
 struct Langevin : splittings::Baoab {
   static constexpr auto name = "langevin";
   static constexpr auto summary = "constant temperature, by friction and noise on each particle (BAOAB)";

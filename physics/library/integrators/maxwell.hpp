@@ -11,7 +11,7 @@ HD Vec3 maxwell_velocity(const Particle& p, Real thermal_energy, std::uint32_t d
 
 // For a thermostat that only scales velocities, since no factor sets a particle at rest in motion.
 struct StartFromRest {
-  // Of a temperature: what is far colder than it.
+  // Below this share of the target temperature, velocities are drawn anew.
   static constexpr double cold_share = 1e-3;
 
   bool draws;
@@ -30,7 +30,8 @@ struct StartFromRest {
     temperature = math::max(first_temperature, cold_share * last);
   }
 
-  // What a minimiser or a quench leaves would take dozens of damping times to amplify, and lies in few modes.
+  // What a minimiser or a quench leaves would take dozens of damping times to amplify, and would stay in a
+  // few normal modes.
   HD void before_enter(System& system) const {
     if (draws && system.temperature() < cold_share * temperature) system.scale_velocities(0.);
   }

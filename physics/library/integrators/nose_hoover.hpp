@@ -34,6 +34,7 @@ struct ThermostatChain {
   }
 };
 
+// Velocity Verlet, between two half steps of a chain of thermostats.
 struct NoseHoover : ConstantEnergy {
   static constexpr auto name = "nose_hoover";
   static constexpr auto summary = "constant temperature, by a Nose-Hoover chain";

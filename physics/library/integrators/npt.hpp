@@ -52,7 +52,7 @@ struct ConstantPressure {
   HD bool scales_axis(int axis) const { return (moving >> axis & 1) != 0; }
 
   // An earlier stage may have moved other axes.
-  HD void start(System& /*system*/) { piston = constrained(piston); }
+  HD void start(System& /*system*/) { piston = on_moving_axes(piston); }
 
   HD void begin_step(System& system) {
     thermostats(system);
@@ -92,7 +92,8 @@ struct ConstantPressure {
 
   HD void push_piston(const System& system) {
     const Vec3d excess = energy_of(system.pressure() - target(), system);
-    const Vec3d force = constrained(excess + on_all_axes(2 * system.kinetic_energy() * volume_drag(system)));
+    const Vec3d force =
+        on_moving_axes(excess + on_all_axes(2 * system.kinetic_energy() * mtk_factor(system)));
     const double thermal_energy = thermostat.thermal_energy(system);
     const Vec3d change = (system.dt / 2 * thermal_rate(system) / thermal_energy) * force;
     work += thermal_energy * dot(piston + change / 2., change);
@@ -101,7 +102,7 @@ struct ConstantPressure {
 
   HD void drag_particles(System& system) const {
     const Vec3d strain = half_strain(system);
-    system.scale_velocities(exp(-strain - on_all_axes(volume_drag(system) * sum(strain))));
+    system.scale_velocities(exp(-strain - on_all_axes(mtk_factor(system) * sum(strain))));
   }
 
   HD void stretch_box(System& system) {
@@ -119,13 +120,13 @@ struct ConstantPressure {
   }
   HD Vec3d half_strain(const System& system) const { return (system.dt / 2 * thermal_rate(system)) * piston; }
   // MTK's 1 / dof; twice that if momentum is conserved, to stand in for the centre of mass.
-  HD static double volume_drag(const System& system) {
+  HD static double mtk_factor(const System& system) {
     return (system.particles + 1) / system.degrees_of_freedom - 1. / system.dimensions;
   }
   HD Vec3d target() const { return on_all_axes(pressure) + extra_pressure; }
 
   // Zero on the axes that stand still, and their mean on the coupled ones.
-  HD Vec3d constrained(Vec3d v) const {
+  HD Vec3d on_moving_axes(Vec3d v) const {
     const Vec3d shared = mask(coupled);
     const double mean = coupled != 0 ? dot(shared, v) / count(coupled) : 0;
     return product(mask(moving & ~coupled), v) + mean * shared;

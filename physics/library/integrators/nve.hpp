@@ -4,6 +4,7 @@
 
 namespace perdure::library {
 
+// Newton's equations, with no thermostat.
 struct ConstantEnergy : splittings::VelocityVerlet {
   static constexpr auto name = "nve";
   static constexpr auto summary = "constant energy, by velocity Verlet";

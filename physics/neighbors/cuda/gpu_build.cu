@@ -56,7 +56,7 @@ __device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric&
   const Metric spread{metric.xx, metric.yy, metric.zz, fabsf(metric.xy), fabsf(metric.xz), fabsf(metric.yz)};
   const Vec3 half_size = spread.apply(halves.as<float>() + Vec3{1, 1, 1});
   const float extent = norm(half_size) + job.radius;
-  const Vector3<std::uint32_t> farthest = halves + job.cells.grid.reach;
+  const Vector3<std::uint32_t> farthest = halves + job.cells.grid.radius;
   const bool is_compact =
       max(farthest.x, max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * job.radius;
   return {is_member,

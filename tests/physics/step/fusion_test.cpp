@@ -111,8 +111,8 @@ TEST(Fusion, AThermostatScalesAndMeasuresInItsOwnPasses) {
 
 // The fused lines, with one more phase after the second kick.
 std::vector<std::string> fusions_with(const Phase& added) {
-  const Crystal crystal(nve());
-  Phases step = crystal.dynamics.plan(0).step;
+  Crystal crystal(nve());
+  Phases step = plan_stage(crystal.dynamics.stage(), crystal.dynamics.work()).step;
   step.push_back(added);
   return fuse(step).fusions;
 }
@@ -121,8 +121,9 @@ TEST(Fusion, GoesByWhatANewPhaseDeclares) {
   using testing::Contains;
   using testing::HasSubstr;
   const auto merges_kicks = Contains(HasSubstr("after_forces + before_forces"));
-  EXPECT_THAT(fusions_with({"constrain", data::neighbors, data::own_particle}), testing::Not(merges_kicks));
-  EXPECT_THAT(fusions_with({"read velocities", data::neighbors, 0}), testing::Not(merges_kicks));
+  EXPECT_THAT(fusions_with({"constrain", data::other_particles, data::own_particle}),
+              testing::Not(merges_kicks));
+  EXPECT_THAT(fusions_with({"read velocities", data::other_particles, 0}), testing::Not(merges_kicks));
   EXPECT_THAT(fusions_with({"stretch the box", data::box, data::box}), testing::Not(merges_kicks));
   EXPECT_THAT(fusions_with({"read the box", data::box, 0}), merges_kicks);
   EXPECT_THAT(fusions_with({"read the box", data::box, 0}), testing::Not(Contains(HasSubstr("many steps"))));
