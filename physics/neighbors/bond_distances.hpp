@@ -13,8 +13,8 @@ struct BondDistances {
   BondDistances(std::size_t particles, const Terms& bonds, int depth);
 
   std::vector<std::uint32_t> starts;  // by id_index, and one more
-  std::vector<std::uint32_t>
-      partners;  // an id_index, with the distance in the top bits as in a neighbour list
+  // Each is an id_index, with the distance in the top bits as in a neighbour list.
+  std::vector<std::uint32_t> partners;
 };
 
 }  // namespace perdure::engine

@@ -80,8 +80,8 @@ struct Phase {
   bool is_repeatable = false;
   // Like `run`, but the launch first checks the list, reports to the host, and does no more if it is stale.
   std::function<StepReport(Batch&, std::int64_t step)> run_with_list_check;
-  std::optional<std::uint32_t>
-      fusable_force;  // its index, if it is a force with loops that can take a FusedStep
+  // Its index, if it is a force with loops that can take a FusedStep.
+  std::optional<std::uint32_t> fusable_force;
 
   int steps_ahead = 0;  // 1 where a Schedule has put it with the phases of the step before
 };

@@ -36,8 +36,8 @@ struct SavedArray {
   Scalar scalar;
   std::size_t columns;
   std::size_t offset = 0;  // in bytes
-  int first_stage =
-      0;  // it is saved from then on, so that adding a stage leaves earlier digests as they were
+  // It is saved from this stage on, so that adding a stage leaves earlier digests as they were.
+  int first_stage = 0;
 
   const Packing* packing = nullptr;  // null for one row that is copied as it is
   std::size_t rows = 1;              // of equal size, which fill the buffer
