@@ -7,6 +7,7 @@ import re
 import signal
 import struct
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
@@ -18,6 +19,15 @@ from support.outputs import assert_same_run, last_state
 from support.waiting import wait_for
 
 HEARS_HANGUP = ("env", "--default-signal=HUP")  # the tests themselves may run under nohup
+# Not a preexec_fn: SciPy restarts its threads in a forked child, and one of them would take the signal.
+WITH_SIGTERM_PENDING = (
+    sys.executable,
+    "-c",
+    "import os, signal, sys\n"
+    "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])\n"
+    "os.kill(os.getpid(), signal.SIGTERM)\n"
+    "os.execv(sys.argv[1], sys.argv[1:])",
+)
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1", "SIGUSR2"])
@@ -41,13 +51,9 @@ def test_a_signal_gives_a_checkpoint_that_resumes_on_the_same_bits(liquid, tmp_p
 
 @pytest.mark.parametrize("resumed", [False, True])
 def test_a_signal_during_start_up_is_kept(liquid, tmp_path, resumed):
-    def make_pending():
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-        os.kill(os.getpid(), signal.SIGTERM)
-
     if resumed:
         run(liquid, tmp_path, settings={**ENDLESS, "stage.0.steps": 30})
-    with started(liquid, tmp_path, preexec_fn=make_pending) as engine:
+    with started(liquid, tmp_path, program=(*WITH_SIGTERM_PENDING, ENGINE, "run")) as engine:
         assert engine.wait() == 75
     assert last_state(tmp_path)[0] == status(tmp_path)["step"] == (30 if resumed else 0)
 
