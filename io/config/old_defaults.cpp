@@ -78,7 +78,7 @@ const KernelType* kernel_of(const Draft& table, const KernelType& (*find)(const 
 }
 
 // A user's kernel may have the name of a built-in one, and does not have its keys.
-bool is_built_in(const KernelType* kernel) { return kernel != nullptr && kernel->source_hash.empty(); }
+bool is_built_in(const KernelType* kernel) { return kernel != nullptr && kernel->is_built_in(); }
 
 void ignore_too(Draft& system, const std::vector<std::string>& names) {
   set_if_missing(system, "ignore = []");

@@ -31,7 +31,7 @@ const Array* parents_state(const Snapshot& parent, const std::string& name, cons
 void inherit_state(Snapshot& state, const Snapshot& parent, const Setting& integrator, std::size_t index,
                    std::size_t particles) {
   const KernelType& type = find_integrator(integrator);
-  if (type.source_hash.empty()) return;  // the built-in thermostats start afresh
+  if (type.is_built_in()) return;  // the built-in thermostats start afresh
   for (const StateField& declared : type.integrator.state) {
     const std::string field = fmt::format("/{}/state/{}", type.name, declared.name);
     const std::string name = fmt::format("integrators/{}{}", index, field);

@@ -75,7 +75,7 @@ bool sees_particles(const KernelType& type) {
 bool may_read(const Config& config, OptionalField field) {
   const auto reads = [&](const KernelType& type) {
     if (!sees_particles(type)) return false;
-    if (!type.source_hash.empty()) return true;
+    if (!type.is_built_in()) return true;
     switch (field) {
       case OptionalField::masses: return type.family != Family::pair;
       case OptionalField::velocities: return type.family != Family::external;

@@ -150,7 +150,7 @@ int ForceSurvey::pushed_axes() {
 
 std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
   // A formula or a user's kernel may differ in some small place that no survey finds.
-  if (force_ == nullptr || force_->type().family != Family::external || !force_->type().source_file.empty() ||
+  if (force_ == nullptr || force_->type().family != Family::external || !force_->type().is_built_in() ||
       force_->type().name == "formula")
     return std::nullopt;
   const bool varies = anywhere([&](const Call& call) {

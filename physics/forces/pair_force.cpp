@@ -30,7 +30,7 @@ class PairKernelForce final : public KernelForce {
     bind_variants(inputs, [&](const Sources& sources, Variant& variant) { bind(inputs, sources, variant); });
     has_tail_ = inputs.defaults.boolean_or(settings, "tail_correction", false);
     if (has_tail_) check_tail(inputs);
-    if (!type().source_file.empty() && !inputs.model.allows_unused_keys) check_noise(inputs);
+    if (!type().is_built_in() && !inputs.model.allows_unused_keys) check_noise(inputs);
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }

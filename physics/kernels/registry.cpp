@@ -75,12 +75,12 @@ std::vector<const KernelType*> registered_kernels() {
     types.push_back(&type);
   }
   const auto order = [](const KernelType* type) {
-    return std::tuple(type->family, type->name, type->source_hash.empty());
+    return std::tuple(type->family, type->name, type->is_built_in());
   };
   std::sort(types.begin(), types.end(), [&](const auto* a, const auto* b) { return order(a) < order(b); });
   const auto is_duplicate = [](const KernelType* kept, const KernelType* next) {
     if (kept->family != next->family || kept->name != next->name) return false;
-    if (!next->source_hash.empty() && next->source_hash != kept->source_hash) {
+    if (!next->is_built_in() && next->source_hash != kept->source_hash) {
       refuse_input("{} and {} both define a {} kernel named \"{}\"; rename one and build again",
                    kept->source_file, next->source_file, name_of(kept->family), kept->name);
     }
@@ -99,7 +99,7 @@ const KernelType& find_force(const Setting& force, DefaultKeys& defaults) {
   const std::vector<std::string> targets{"pairs", "bonds", "angles", "dihedrals", "particles"};
   std::vector<const KernelType*> found = named_by(force, false);
   std::stable_partition(found.begin(), found.end(),
-                        [](const KernelType* type) { return !type->source_hash.empty(); });
+                        [](const KernelType* type) { return !type->is_built_in(); });
   const Family wanted{defaults.choice_or(force, "on", targets, static_cast<int>(found.front()->family))};
   for (const KernelType* type : found) {
     if (type->family == wanted) return *type;

@@ -33,7 +33,8 @@ struct KernelType {
   Family family;
   std::string summary;
   std::string if_not_finite;             // what a force that is not finite means, if the kernel knows
-  std::string source_file, source_hash;  // empty for a built-in kernel
+  std::string source_file, source_hash;  // of a user's kernel
+  bool is_built_in() const { return source_hash.empty(); }
 
   std::size_t size = 0;
   void (*construct)(void* kernel) = nullptr;

@@ -125,7 +125,7 @@ void refuse_discontinuous_formulas(const Model& model, const SystemView& system,
   if (system.snapshot.stage >= 0 && system.snapshot.step > model.start_step) return;
   for (const auto& force : field.forces()) {
     const KernelType& type = force->type();
-    if (type.name != "formula" || !type.source_file.empty() || type.family == Family::pair) continue;
+    if (type.name != "formula" || !type.is_built_in() || type.family == Family::pair) continue;
     auto& bound = dynamic_cast<KernelForce&>(*force);
     for (const Stage& stage : stages) {
       if (!bound.is_active(stage.index)) continue;

@@ -74,7 +74,7 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
     if (holds_in_a_stage(*force, model, system, &ForceSurvey::reads_charges)) return;
   }
   // A user's integrator may read them, as for a magnetic field, and cannot be called on the host to find out.
-  const auto is_users = [](const Integrator& integrator) { return !integrator.type().source_file.empty(); };
+  const auto is_users = [](const Integrator& integrator) { return !integrator.type().is_built_in(); };
   if (std::ranges::any_of(
           stages, [&](const Stage& stage) { return std::ranges::any_of(stage.integrators, is_users); }))
     return;
@@ -105,7 +105,7 @@ void require_rotational_friction(const Stage& stage) {
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     const KernelType& type = stage.integrators[place].type();
     const Setting& settings = stage.spec.integrators[place];
-    if (type.source_file.empty() && type.name == "active_brownian" && !settings.find("rotational_friction"))
+    if (type.is_built_in() && type.name == "active_brownian" && !settings.find("rotational_friction"))
       settings.refuse(
           "a force exerts torques, so outside reduced units it needs the key \"rotational_friction\"");
   }

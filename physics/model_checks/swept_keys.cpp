@@ -8,14 +8,13 @@
 namespace perdure::engine {
 namespace {
 
-bool all_integrators(std::span<const StageSpec> stages, bool (*test)(const KernelType&)) {
+bool all_integrators(std::span<const StageSpec> stages, const std::function<bool(const KernelType&)>& test) {
   return std::ranges::all_of(stages, [&](const StageSpec& stage) {
     return std::ranges::all_of(stage.integrators,
                                [&](const Setting& one) { return test(find_integrator(one)); });
   });
 }
 
-bool is_built_in(const KernelType& type) { return type.source_file.empty(); }
 bool has_no_inertia(const KernelType& type) { return type.integrator.is_overdamped; }
 bool drops_velocities(const KernelType& type) {
   return has_no_inertia(type) || type.integrator.stage_is_done != nullptr;
@@ -28,7 +27,7 @@ std::string why_sweeping_has_no_effect(const std::vector<std::string>& key, cons
                                        const std::function<Snapshot()>& make_system) {
   if (model.allows_unused_keys || model.stages.empty()) return "";
   // A user's integrator may read anything.
-  if (!all_integrators(model.stages, is_built_in)) return "";
+  if (!all_integrators(model.stages, &KernelType::is_built_in)) return "";
   const auto no_force = [&](const std::function<bool(ForceSurvey&)>& test) {
     const Snapshot state = make_system();
     const SystemView system(state);

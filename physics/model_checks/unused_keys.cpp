@@ -107,7 +107,7 @@ class ForceKeys {
 
 // In two dimensions, built-in kernels ignore a vector's z. A user's may read it, as for a magnetic field.
 void refuse_z_components(const KernelType& type, const Setting& table) {
-  if (!type.source_file.empty() || table.kind() != Setting::Kind::table) return;
+  if (!type.is_built_in() || table.kind() != Setting::Kind::table) return;
   for (const Parameter& parameter : type.parameters) {
     const auto given = table.find(parameter.name);
     if (!given ||
@@ -135,7 +135,7 @@ bool has_charges(const Model& model, const SystemView& system) {
 void refuse_force_without_effect(Force& force, const Model& model, const SystemView& system,
                                  const DefaultKeys& defaults) {
   const Setting& settings = force.spec().settings;
-  if (!has_charges(model, system) && force.type().source_file.empty() &&
+  if (!has_charges(model, system) && force.type().is_built_in() &&
       holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
     refuse_as_unused(settings, "no particle has a charge, from the file or from system.types.NAME.charge");
   if (const auto weights = settings.find("bonded_weights");
@@ -221,7 +221,7 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
       if (checks_z) refuse_z_components(stage.integrators[place].type(), stage.spec.integrators[place]);
       refuse_pressure_on_fixed_axis(stage.integrators[place], stage.spec.integrators[place]);
-      if (stage.integrators[place].type().source_file.empty())
+      if (stage.integrators[place].type().is_built_in())
         refuse_rotation_below_precision(stage.spec.integrators[place], stage.spec.dt);
     }
     refuse_friction_without_inertia(stage, model, system, field);

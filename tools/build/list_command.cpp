@@ -75,7 +75,7 @@ Json json_of(const KernelType& type) {
           {"parameters", parameters},
           {"state", state},
           {"observables", observables_of(type)},
-          {"source", type.source_hash.empty() ? Json() : Json(type.source_file)}};
+          {"source", type.is_built_in() ? Json() : Json(type.source_file)}};
 }
 
 std::string text_of(const Json& json, int indent = -1) {
@@ -83,7 +83,7 @@ std::string text_of(const Json& json, int indent = -1) {
 }
 
 std::string heading_of(const KernelType& type) {
-  const std::string source = type.source_hash.empty() ? "" : fmt::format(" [{}]", type.source_file);
+  const std::string source = type.is_built_in() ? "" : fmt::format(" [{}]", type.source_file);
   return fmt::format("{:<11} {:<18} {}{}", name_of(type.family), type.name, type.summary, source);
 }
 

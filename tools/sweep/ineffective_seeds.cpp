@@ -19,9 +19,7 @@ constexpr std::int64_t trial_steps_of_a_stage = 3;
 
 // A user's kernel may draw at any step, and DPD once two particles meet, so no short trial can tell.
 bool may_draw_later(const Model& model) {
-  const auto may_draw = [](const KernelType& type) {
-    return !type.source_hash.empty() || type.name == "dpd";
-  };
+  const auto may_draw = [](const KernelType& type) { return !type.is_built_in() || type.name == "dpd"; };
   for (const StageSpec& stage : model.stages) {
     for (const Setting& integrator : stage.integrators) {
       if (may_draw(find_integrator(integrator))) return true;
