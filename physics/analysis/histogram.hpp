@@ -22,7 +22,7 @@ struct Histogram {
 #ifdef __CUDA_ARCH__
     return counts + std::size_t{size} * (item % copies);
 #else
-    return counts + std::size_t{size} * (thread_index() % copies);
+    return counts + std::size_t{size} * (team_place.index % copies);
 #endif
   }
 

@@ -54,8 +54,9 @@ struct CountPairs {
     const PositionType own = cells.positions[i];
     const Metric metric = geometry->to_length;
     std::int64_t* counts = histogram.copy_for(i);
-    for (int range = 0; range < Grid::ranges; ++range) {
-      const SlotRange near = cells.candidates(range, own, own.x, own.x);
+    const Candidates candidates = cells.near(Bounds::of(own), geometry->reach(math::sqrt(r2_max)));
+    for (std::uint32_t range = 0; range < candidates.size(); ++range) {
+      const SlotRange near = candidates[range];
       for (std::uint32_t j = math::max(near.begin, i + 1); j < near.end; ++j) {
         const PositionType other = cells.positions[j];
         const Vec3 apart = metric.separation(own, other);

@@ -14,6 +14,26 @@ class Body;
 namespace engine {
 // Where the particle lies in the engine's arrays, which changes with every neighbour list.
 HD std::uint32_t slot_of(const Body& body);
+
+// What pair kernels often ask of a particle, read ahead so that a loop can keep its own particle's in registers.
+// The compiler drops the reading of any that a kernel does not use.
+struct Properties {
+  std::uint32_t slot = 0, type = 0, rank = 0;
+  Vec3 velocity;
+  Real mass = 0, charge = 0, diameter = 0;
+
+  HD static Properties of(const ParticleArrays& particles, std::uint32_t slot, std::uint32_t type) {
+    const VelocityMass motion = particles.velocities[slot];
+    return {slot, type, particles.tags[slot].id_index, motion.velocity, motion.mass, particles.charge(slot), particles.diameter(slot)};
+  }
+  // Member by member, since a choice between two addresses would keep both in memory.
+  HD static Properties choose(bool takes_a, const Properties& a, const Properties& b) {
+    const auto one = [takes_a](auto of_a, auto of_b) { return takes_a ? of_a : of_b; };
+    return {one(a.slot, b.slot), one(a.type, b.type), one(a.rank, b.rank),
+            {one(a.velocity.x, b.velocity.x), one(a.velocity.y, b.velocity.y), one(a.velocity.z, b.velocity.z)},
+            one(a.mass, b.mass), one(a.charge, b.charge), one(a.diameter, b.diameter)};
+  }
+};
 }  // namespace engine
 
 // The step being taken. Its number and time are those at its end.
@@ -29,11 +49,13 @@ struct Step {
 class Body {
  public:
   HD Body(const engine::ParticleArrays& particles, std::uint32_t slot) : particles_(particles), slot_(slot) {}
+  HD Body(const engine::ParticleArrays& particles, const engine::Properties& properties)
+      : particles_(particles), slot_(properties.slot), is_read_(true), read_(properties) {}
 
   // Its place in id order, from 0.
-  HD std::uint32_t rank() const { return particles_.tags[slot_].id_index; }
+  HD std::uint32_t rank() const { return is_read_ ? read_.rank : particles_.tags[slot_].id_index; }
   // Its type's place among the system's types, from 0.
-  HD int type() const { return static_cast<int>(particles_.positions[slot_].type); }
+  HD int type() const { return static_cast<int>(is_read_ ? read_.type : particles_.positions[slot_].type); }
 
   // Inside the box.
   HD Vec3 position() const { return precise_position().as<Real>(); }
@@ -42,12 +64,13 @@ class Body {
     return engine::FixedPoint::position(box(), fractions(), particles_.tags[slot_].image);
   }
   HD Vec3 velocity() const {
-    return is_in_hook_ ? velocity_before_hook_ : particles_.velocities[slot_].velocity;
+    if (is_read_ || is_in_hook_) return read_.velocity;
+    return particles_.velocities[slot_].velocity;
   }
   // In energy per velocity^2, so that force / mass is an acceleration in every unit system.
-  HD Real mass() const { return particles_.velocities[slot_].mass; }
-  HD Real charge() const { return particles_.charges != nullptr ? particles_.charges[slot_] : 0; }
-  HD Real diameter() const { return particles_.diameters != nullptr ? particles_.diameters[slot_] : 1; }
+  HD Real mass() const { return is_read_ ? read_.mass : particles_.velocities[slot_].mass; }
+  HD Real charge() const { return is_read_ ? read_.charge : particles_.charge(slot_); }
+  HD Real diameter() const { return is_read_ ? read_.diameter : particles_.diameter(slot_); }
   HD Quaternion orientation() const {
     return particles_.orientations != nullptr ? particles_.orientations[slot_] : Quaternion{};
   }
@@ -63,9 +86,11 @@ class Body {
 
   const engine::ParticleArrays& particles_;
   std::uint32_t slot_;
-  // For a Particle. One launch may run several hooks, and stores the velocity only after the last.
+  bool is_read_ = false;
+  // For a Particle. One launch may run several hooks, and stores the velocity only after the last. So `read_`
+  // holds the velocity from before the hook.
   bool is_in_hook_ = false;
-  Vec3 velocity_before_hook_;
+  engine::Properties read_;
 };
 
 HD std::uint32_t engine::slot_of(const Body& body) { return body.slot_; }

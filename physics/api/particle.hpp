@@ -62,7 +62,7 @@ class Particle : public Body {
   // The rest is for the engine's loops, and not for kernels.
   HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {
     is_in_hook_ = true;
-    velocity_before_hook_ = velocity;
+    read_.velocity = velocity;
     dithers_kicks_ = dithers_kicks;
     step_ = step.number;
     dimensions_ = step.dimensions;

@@ -18,7 +18,7 @@ struct VelocityVerlet {
 };
 
 // The same, with friction and noise in the middle of the drift (Leimkuhler and Matthews, 2013).
-struct Baoab {
+struct Baoab : VelocityVerlet {
   PerParticle<double> heat;  // that the bath has given each particle
   Real loss, spread_of_unit_mass;
 
@@ -45,7 +45,6 @@ struct Baoab {
     heat[p] += p.kinetic_energy() - kinetic_energy;
     p.drift(step.dt / 2);
   }
-  HD static void after_forces(Particle& p, const Step& step) { p.kick(step.dt / 2); }
 };
 
 }  // namespace perdure::engine

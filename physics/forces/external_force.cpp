@@ -52,8 +52,7 @@ class ExternalForce final : public KernelForce {
     });
   }
 
-  void launch(Device& device, ForceJob job, PairLaunch /*pairs*/) override {
-    job.entries = device_entries();
+  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/, const FusedStep& /*fused*/) override {
     type().external.launch(device, job, field_);
   }
 

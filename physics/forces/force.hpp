@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "physics/kernels/registry.hpp"
+#include "physics/kernels/step_table.hpp"
 #include "physics/system/model.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/settings/default_keys.hpp"
@@ -24,11 +25,6 @@ struct ForceInputs {
   DefaultKeys& defaults;  // receives the keys that the force finds at their default values
 };
 
-// The long-range correction, times the volume. The virial is that of one axis.
-struct Tail {
-  double energy = 0, virial = 0;
-};
-
 // One [[force]] of the config. Its launch adds to the force array.
 class Force {
  public:
@@ -41,8 +37,9 @@ class Force {
   const ForceSpec& spec() const { return spec_; }
   bool is_active(int stage) const { return active_[stage]; }
 
-  // Above zero for a force that reads the neighbour list. Its loops must then call stop_if_stale.
+  // Above zero for a force that reads the neighbour list.
   virtual double cutoff(int /*stage*/) const { return 0; }
+  virtual double cutoff_between(int stage, std::uint32_t /*a*/, std::uint32_t /*b*/) const { return cutoff(stage); }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
@@ -52,20 +49,22 @@ class Force {
   // The particles have new slots. It is called before the first launch of a stage too.
   virtual void after_sort(Device& /*device*/, const ParticleArrays& /*particles*/) {}
   virtual bool is_ramped_in(int /*stage*/) const { return false; }
-  // Progress runs from 0 to 1 over the stage.
-  virtual void set_progress(Device& /*device*/, double /*progress*/) {}
+  // Under a ramp: writes that step's row of the table. Progress runs from 0 to 1 over the stage.
+  virtual void write_step(std::int64_t /*step*/, double /*progress*/) {}
+  StepTable& table() { return table_; }
 
   // For `test-kernels`: how large its contributions usually are at this mean spacing; 0 if it cannot say.
   virtual double typical_force(const Box& /*box*/, double /*spacing*/) { return 0; }
   virtual Tail tail() { return {}; }
 
-  // It must honour the job's `sets_forces`.
-  virtual void launch(Device& device, ForceJob job, PairLaunch pairs) = 0;
+  // Its loops must `begin` the job, and honour its `sets_forces`. The job's entries are the table's rows.
+  virtual void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) = 0;
 
  private:
   const KernelType& type_;
   const ForceSpec& spec_;
   std::vector<bool> active_;
+  StepTable table_;
 };
 
 std::unique_ptr<Force> make_force(const ForceInputs& inputs);

@@ -20,20 +20,28 @@ ForceField::ForceField(StateRegistry& registry, const Model& model, const System
         make_force({find_force(spec.settings, defaults), spec, model, system, registry, defaults}));
 }
 
-// Those that read the list come last, so that the launch of a pair force can go on to move the particles.
+// Those that read the list come last, and of them those of the distance alone, whose launch can go on to move the
+// particles.
 std::vector<std::uint32_t> ForceField::in_order(int stage) const {
   std::vector<std::uint32_t> order;
   for (std::uint32_t index = 0; index < forces_.size(); ++index) {
     if (forces_[index]->is_active(stage)) order.push_back(index);
   }
-  std::stable_partition(order.begin(), order.end(),
-                        [&](std::uint32_t index) { return forces_[index]->cutoff(stage) == 0; });
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t index) {
+    return forces_[index]->cutoff(stage) == 0 ? 0 : forces_[index]->type().pair.distance_only ? 2 : 1;
+  });
   return order;
 }
 
 double ForceField::longest_cutoff(int stage) const {
   double longest = 0;
   for (const auto& force : forces_) longest = std::max(longest, force->cutoff(stage));
+  return longest;
+}
+
+double ForceField::cutoff_between(int stage, std::uint32_t a, std::uint32_t b) const {
+  double longest = 0;
+  for (const auto& force : forces_) longest = std::max(longest, force->cutoff_between(stage, a, b));
   return longest;
 }
 
@@ -58,6 +66,14 @@ int ForceField::bond_depth() const {
     }
   }
   return depth;
+}
+
+bool ForceField::is_ramped_in(int stage) const {
+  return std::ranges::any_of(forces_, [&](const auto& force) { return force->is_active(stage) && force->is_ramped_in(stage); });
+}
+
+bool ForceField::may_give_torques(int stage) const {
+  return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) { return force->cutoff(stage) > 0 && !force->type().pair.central; });
 }
 
 bool ForceField::has_external(int stage) const {

@@ -18,11 +18,14 @@ class ForceField {
   std::vector<std::uint32_t> in_order(int stage) const;
 
   double longest_cutoff(int stage) const;
+  double cutoff_between(int stage, std::uint32_t a, std::uint32_t b) const;  // of two types
   BondedRules bonded_rules(int stage) const;
   // The most bonds between two particles whose pair has a weight, in any stage.
   int bond_depth() const;
 
+  bool is_ramped_in(int stage) const;
   bool has_external(int stage) const;
+  bool may_give_torques(int stage) const;
   // A field, a friction or a far charge may give nearly the same small kick in every step, so that its
   // rounding errors add up. Potentials of the distance alone and bonded terms are spared the cost of
   // preventing that.

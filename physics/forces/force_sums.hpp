@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "physics/forces/force.hpp"
+#include "physics/forces/force_field.hpp"
 #include "physics/loops/system_loops.hpp"
 
 namespace perdure::engine {
@@ -13,7 +13,10 @@ class ForceSums {
  public:
   static constexpr std::size_t virial_parts = 6;
 
-  ForceSums(StateRegistry& registry, std::size_t forces) : tails_(forces) {
+  ForceSums(StateRegistry& registry, const ForceField& field, std::size_t stages) : tails_(field.forces().size()) {
+    bool is_ramped = false;
+    for (int stage = 0; stage < static_cast<int>(stages); ++stage) is_ramped |= field.is_ramped_in(stage);
+    total_tails_.plan(registry, "sums", sizeof(Tail), is_ramped);
     registry.array("sums", sums_, size(), Lifetime::zeroed);
   }
 
@@ -21,7 +24,7 @@ class ForceSums {
   ExactSum* virial() const { return sums_; }
   ExactSum* energies() const { return sums_ + virial_parts; }
   std::size_t size() const { return virial_parts + tails_.size(); }
-  void close(Device& device) const { close_sums(device, sums_, size()); }
+  void close(Device& device, const Moment& when) const { close_sums(device, sums_, size(), when); }
 
   std::size_t force_count() const { return tails_.size(); }
   Tail& tail(std::size_t force) { return tails_[force]; }
@@ -30,10 +33,14 @@ class ForceSums {
     for (const Tail& part : tails_) total = {total.energy + part.energy, total.virial + part.virial};
     return total;
   }
+  // For a barostat.
+  StepTable& total_tails() { return total_tails_; }
+  void write_total_tail(std::int64_t step) { new (total_tails_.row(step)) Tail(total_tail()); }
 
  private:
   ExactSum* sums_ = nullptr;
   std::vector<Tail> tails_;
+  StepTable total_tails_;
 };
 
 }  // namespace perdure::engine

@@ -65,8 +65,8 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
 
   entry_count_ = variants_.front().binding_of.size();
   entry_bytes_ = sizeof(Cutoff) + KernelBytes(type().size).size();
-  host_ = staged_ = KernelBytes(entry_count_ * entry_bytes_);
-  inputs.registry.array("parameters of " + spec().name, on_device_, host_.size(), Lifetime::scratch);
+  host_ = KernelBytes(entry_count_ * entry_bytes_);
+  table().plan(inputs.registry, "parameters of " + spec().name, host_.size(), std::ranges::any_of(variants_, &Variant::is_ramped));
 }
 
 void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
@@ -109,23 +109,19 @@ void KernelForce::write_entries(double progress) {
   }
 }
 
-void KernelForce::upload(Device& device) {
-  std::memcpy(staged_.data(), host_.data(), host_.size());
-  for (std::size_t index = 0; index < entry_count_; ++index) {
-    variant_->bindings[variant_->binding_of[index]].kernel.point_to_device(
-        staged_.data() + index * entry_bytes_ + sizeof(Cutoff));
-  }
-  device.upload(on_device_, staged_.data(), staged_.size());
+void KernelForce::write_step(std::int64_t step, double progress) {
+  write_entries(progress);
+  std::byte* row = table().row(step);
+  std::memcpy(row, host_.data(), host_.size());
+  for (std::size_t index = 0; index < entry_count_; ++index)
+    variant_->bindings[variant_->binding_of[index]].kernel.point_to_device(row + index * entry_bytes_ + sizeof(Cutoff));
 }
 
 void KernelForce::enter(Device& device, int stage, const Context& context) {
   select(stage, context);
-  upload(device);
-}
-
-void KernelForce::set_progress(Device& device, double progress) {
-  write_entries(progress);
-  upload(device);
+  table().set_ramped(is_ramped());
+  write_step(0, 0);
+  table().upload(device, 0, 0);
 }
 
 }  // namespace perdure::engine

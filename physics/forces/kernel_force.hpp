@@ -15,7 +15,7 @@ class KernelForce : public Force {
 
   void enter(Device& device, int stage, const Context& context) override;
   bool is_ramped_in(int stage) const override { return variant(stage).is_ramped; }
-  void set_progress(Device& device, double progress) override;
+  void write_step(std::int64_t step, double progress) override;
 
   std::size_t entry_count() const { return entry_count_; }
   // As in "params.A.B".
@@ -63,7 +63,6 @@ class KernelForce : public Force {
 
   const Variant& variant() const { return *variant_; }
   const Variant& variant(int stage) const { return *variant_of_stage_[stage]; }
-  const void* device_entries() const { return on_device_; }
   // The largest value of `size_of(entry index)` at the stage's two ends.
   template <class Measure>
   double largest_over_stage(const Measure& size_of) {
@@ -79,15 +78,12 @@ class KernelForce : public Force {
   virtual void finish_entry(std::byte* /*entry*/) const {}
 
  private:
-  void upload(Device& device);
-
   std::deque<Variant> variants_;
   std::vector<const Variant*> variant_of_stage_;  // null where the force is off
   const Variant* variant_ = nullptr;
   Context context_;
   std::size_t entry_count_ = 0, entry_bytes_ = 0;
-  KernelBytes host_, staged_;
-  std::byte* on_device_ = nullptr;
+  KernelBytes host_;
 };
 
 std::unique_ptr<Force> make_pair_force(const ForceInputs& inputs);

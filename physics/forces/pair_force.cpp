@@ -5,6 +5,7 @@
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/forces/probe.hpp"
 #include "physics/loops/pair_terms.hpp"
+#include "physics/loops/system_loops.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/settings/toml_text.hpp"
 
@@ -34,6 +35,9 @@ class PairKernelForce final : public KernelForce {
   }
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
+  double cutoff_between(int stage, std::uint32_t a, std::uint32_t b) const override {
+    return is_active(stage) ? variant(stage).bindings[variant(stage).binding_of[a * names_.size() + b]].cutoff : 0;
+  }
   double shortest_cutoff(int stage) const override { return variant(stage).shortest_cutoff; }
   std::array<Real, 3> bonded_weights() const override { return weights_; }
 
@@ -61,19 +65,19 @@ class PairKernelForce final : public KernelForce {
       is_piecewise_ |= type().pair.is_piecewise(kernel(index));
   }
 
-  void launch(Device& device, ForceJob job, PairLaunch pairs) override {
+  void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) override {
     // A default cutoff can be 0 for all pairs, as when every sigma is. There is then no force, and maybe no
     // list.
     if (variant().longest_cutoff == 0) {
-      if (job.sets_forces) device.fill(job.particles.forces, 0, job.particles.count * sizeof(Vec3d));
+      if (job.sets_forces) clear_vectors(device, job.particles.forces, job.particles.count, job);
       return;
     }
-    job.entries = device_entries();
+    pairs.has_one_entry = variant().bindings.size() == 1;
     pairs.types = static_cast<std::uint32_t>(names_.size());
     pairs.piecewise = is_piecewise_;
     pairs.shift = variant().shift;
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
-    type().pair.launch(device, job, pairs);
+    type().pair.launch(device, job, pairs, fused);
   }
 
  private:

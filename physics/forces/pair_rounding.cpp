@@ -46,8 +46,10 @@ void PairRounding::update(const PairLaunch::Statistics& statistics, std::uint32_
   if (statistics.pairs == 0) return;
   // Four times the bound of nearly all particles still fits in 32 bits.
   scale = bounded_scale(0x1p29 / quantile(statistics.bounds, 0.999));
-  neighbors =
-      static_cast<Real>(static_cast<double>(statistics.pairs2) / static_cast<double>(statistics.pairs));
+  // With few digits, so that it seldom changes, and the GPU's graphs with it.
+  const double mean = static_cast<double>(statistics.pairs2) / static_cast<double>(statistics.pairs);
+  const double unit = power_of_two_below(static_cast<Real>(mean)) / 4;
+  neighbors = static_cast<Real>(std::ceil(mean / unit) * unit);
 }
 
 void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {

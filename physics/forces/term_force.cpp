@@ -19,7 +19,8 @@ class TermForce final : public KernelForce {
  public:
   explicit TermForce(const ForceInputs& inputs)
       : KernelForce(inputs),
-        slot_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
+        force_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1),
+ term_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
     const std::size_t family = topology_index();
     terms_ = inputs.system.topology()[family];
     if (terms_.types.empty())
@@ -33,6 +34,8 @@ class TermForce final : public KernelForce {
     const char* label = term_names[family];
     inputs.registry.constant<std::uint32_t>(label, by_id_.starts, starts_);
     inputs.registry.constant<std::uint32_t>(label, by_id_.records, records_);
+    inputs.registry.constant<std::uint32_t>(label, led_terms_on_device_, led_terms_);
+    inputs.registry.array(label, by_id_.forces, terms_.members.size(), Lifetime::scratch);
     inputs.registry.array(label, sorted_records_, records_.size(), Lifetime::scratch);
     windings_ = windings_of(terms_, members(), inputs.system, spec().settings.at("kind"));
     if (!windings_.empty()) inputs.registry.constant<std::uint32_t>(label, by_id_.windings, windings_);
@@ -61,15 +64,18 @@ class TermForce final : public KernelForce {
   // In the particles' order, the threads of a warp read records and positions that lie side by side.
   void after_sort(Device& device, const ParticleArrays& particles) override {
     list_ = by_id_;
-    if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
-    count_terms(device, particles, by_id_, slot_starts_.counts());
-    slot_starts_.run(device, particles.count + 1);
-    sort_terms(device, particles, by_id_, members(), slot_starts_.starts(), sorted_records_);
-    list_ = {sorted_records_, slot_starts_.starts(), true, by_id_.windings};
+    if (device.is_gpu() && particles.count <= knob("TERMS", unsorted_particles_max)) return;
+    const TermSort sort{by_id_, members(), led_terms_on_device_, force_starts_.counts(), term_starts_.counts(), force_starts_.starts(), term_starts_.starts(), sorted_records_};
+    count_terms(device, particles, sort);
+    force_starts_.run(device, particles.count + 1);
+    term_starts_.run(device, particles.count + 1);
+    sort_terms(device, particles, sort);
+    list_.records = sorted_records_;
+    list_.starts = force_starts_.starts();
+    list_.is_by_slot = true;
   }
 
-  void launch(Device& device, ForceJob job, PairLaunch /*pairs*/) override {
-    job.entries = device_entries();
+  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/, const FusedStep& /*fused*/) override {
     type().term.launch(device, job, list_);
   }
 
@@ -84,12 +90,22 @@ class TermForce final : public KernelForce {
   void make_records(std::size_t particles) {
     Memberships memberships(particles, terms_);
     starts_ = std::move(memberships.starts);
-    records_.reserve(memberships.places.size() * TermList::record_words(members()));
-    for (const std::uint32_t own : memberships.places) {
-      const std::size_t term = own / members();
-      records_.insert(records_.end(), {own, terms_.types[term]});
-      for (std::size_t place = term * members(); place < (term + 1) * members(); ++place) {
-        if (place != own) records_.push_back(terms_.members[place]);
+    const std::size_t size = members(), words = TermList::record_words(size);
+    by_id_.count = static_cast<std::uint32_t>(terms_.types.size());
+    records_.resize(by_id_.count * words);
+    const auto leads = [size](std::uint32_t membership) { return membership % size == 0; };
+    for (std::uint32_t id_index = 0; id_index < particles; ++id_index) {
+      std::uint32_t place = starts_[id_index];
+      const std::span own(memberships.places.data() + place, starts_[id_index + 1] - place);
+      led_terms_.push_back(static_cast<std::uint32_t>(std::ranges::count_if(own, leads)));
+      std::uint32_t later_place = place + led_terms_.back();
+      for (const std::uint32_t membership : own) {
+        const std::size_t term = membership / size, member = membership % size;
+        std::uint32_t* record = &records_[term * words];
+        record[TermList::number] = static_cast<std::uint32_t>(term);
+        record[TermList::type] = terms_.types[term];
+        record[TermList::members + member] = id_index;
+        record[TermList::members + size + member] = leads(membership) ? place++ : later_place++;
       }
     }
   }
@@ -115,10 +131,11 @@ class TermForce final : public KernelForce {
   }
 
   Terms terms_;
-  std::vector<std::uint32_t> starts_, records_, windings_;
+  std::vector<std::uint32_t> starts_, records_, led_terms_, windings_;
+  const std::uint32_t* led_terms_on_device_ = nullptr;
   TermList by_id_;
   std::uint32_t* sorted_records_ = nullptr;
-  PrefixSum slot_starts_;
+  PrefixSum force_starts_, term_starts_;
   TermList list_;  // what the loop reads
 };
 

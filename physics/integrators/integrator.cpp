@@ -1,7 +1,6 @@
 #include "physics/integrators/integrator.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "physics/loops/system_loops.hpp"
 #include "physics/particles/group.hpp"
@@ -33,9 +32,13 @@ Integrator::Integrator(const KernelType& type, const Inputs& inputs, const Syste
       bound_(bind(type, settings_at(inputs), inputs.clock.context, defaults)),
       particles_(static_cast<double>(count_members(group_, system))),
       degrees_of_freedom_(type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions),
-      kernels_{{{KernelBytes(type.size)}, {KernelBytes(type.size)}}},
       readable_(type.size) {
   bound_.plan_constants(registry, "tables of " + type.name);
+  memory.is_ever_ramped |= is_ramped();
+  if (type.integrator.coupling_interval == nullptr) return;
+  bound_.write(readable_.data(), 0, inputs.clock.context);
+  coupling_interval_ = type.integrator.coupling_interval(readable_.data());
+  if (coupling_interval_ < 1) settings_at(inputs).refuse(fmt::format("its coupling_interval is {}, and must be at least 1", coupling_interval_));
 }
 
 bool Integrator::scales_axis(int axis) const {
@@ -65,47 +68,49 @@ void Integrator::claim_columns(std::vector<std::string>& columns, std::size_t fi
   }
 }
 
-void Integrator::write_kernel(KernelAtStep& kernel, std::int64_t step) {
-  kernel.step = step;
-  bound_.write(kernel.bytes.data(), inputs_.clock.progress_at(step), inputs_.clock.context);
-  bound_.point_to_device(kernel.bytes.data());
-  memory_.connect(kernel.bytes.data());
-}
-
-const std::byte* Integrator::kernel_at(std::int64_t step) {
-  KernelAtStep& kernel = kernels_[step % 2];
-  if (is_ramped() && kernel.step != step) write_kernel(kernel, step);
-  return kernel.bytes.data();
+void Integrator::write_step(std::int64_t step) {
+  std::byte* kernel = table().row(step);
+  bound_.write(kernel, inputs_.clock.progress_at(step), inputs_.clock.context);
+  bound_.point_to_device(kernel);
+  memory_.connect(kernel);
 }
 
 void Integrator::install(Device& device, std::int64_t step, bool keep_state) {
-  for (KernelAtStep& kernel : kernels_) write_kernel(kernel, step);
-  memory_.install(device, kernel_at(step), keep_state && memory_.first_stage < inputs_.stage);
+  table().set_ramped(is_ramped());
+  write_step(step);
+  table().upload(device, step, step);
+  memory_.install(device, table().row(step), keep_state && memory_.first_stage < inputs_.stage);
+}
+
+StepRows Integrator::kernels() const {
+  return has_global_hooks() ? StepRows{memory_.device_struct} : memory_.table.on_device();
 }
 
 HookCall Integrator::call(const Target& target, Hook hook, std::int64_t step) const {
   const bool is_early = hook == Hook::before_enter || hook == Hook::enter || hook == Hook::before_forces ||
                         hook == Hook::begin_step;
-  return {inputs_.clock.step_at(step),
+  return {target.timeline.at(step, is_early ? StepPart::before_forces : StepPart::after_forces, inputs_.index),
           noise_key(inputs_.model.seed, Stream::integrator, inputs_.stage,
                     inputs_.index * 8 + static_cast<std::uint32_t>(hook)),
-          {target.status, static_cast<std::uint32_t>(step - target.batch_start),
-           is_early ? StepPart::before_forces : StepPart::after_forces, inputs_.index},
           inputs_.dithers_kicks};
 }
 
-// These are the forms of ParticleLoop.
+// These are the forms of ParticleLoop and GlobalLoop.
 bool Integrator::can_combine(unsigned operations) const {
-  if (!has_global_hooks()) return operations == (after_forces | before_forces);
+  if (is_global(operations)) return (operations & ~(close_force_sums | begin_step)) == end_step;
+  if (operations == (after_forces | before_forces)) return !has_global_hooks() || type_.integrator.coupling_interval != nullptr;
   if (operations == (after_forces | measure)) return type_.integrator.has_end_step;
-  return (operations & ~(end_scale | begin_scale)) == before_forces;
+  return has_global_hooks() && (operations & ~(end_scale | begin_scale)) == before_forces;
 }
 
 void Integrator::run(const Target& target, unsigned operations, std::int64_t step) {
-  if (operations == end_scale || operations == begin_scale) {
-    const auto* factors = operations == end_scale ? &memory_.scales->after_end : &memory_.scales->after_begin;
-    return scale_velocities(target.device, target.particles, group_, factors, step);
-  }
+  if (is_global(operations)) return run_global(target, operations, step);
+  if (operations != end_scale && operations != begin_scale) return run_on_particles(target, operations, step);
+  const auto* factors = operations == end_scale ? &memory_.scales->after_end : &memory_.scales->after_begin;
+  scale_velocities(target.device, target.particles, group_, factors, target.timeline.at(step));
+}
+
+void Integrator::run_on_particles(const Target& target, unsigned operations, std::int64_t step) {
   const auto has = [operations](Operation operation) { return (operations & operation) != 0; };
   const Kind kind = has(enter)           ? Kind::enter
                     : has(before_forces) ? (has(after_forces) ? Kind::after_then_before : Kind::before)
@@ -114,67 +119,70 @@ void Integrator::run(const Target& target, unsigned operations, std::int64_t ste
   const Hook last_hook = has(enter)           ? Hook::enter
                          : has(before_forces) ? Hook::before_forces
                                               : Hook::after_forces;
-  const std::int64_t first_step = kind == Kind::after_then_before ? step - 1 : step;
-  const ParticlePass pass{.kind = kind,
-                          .particles = target.particles,
-                          .group = group_,
-                          .earlier = call(target, Hook::after_forces, first_step),
-                          .later = call(target, last_hook, step),
-                          .device_struct = memory_.device_struct,
-                          .scales = memory_.scales,
-                          .applies_end_scale = has(end_scale),
-                          .applies_begin_scale = has(begin_scale),
-                          .measures = has(measure),
-                          .sums = memory_.sums};
-  type_.integrator.particle_pass(target.device, pass, kernel_at(first_step), kernel_at(step));
-}
-
-void Integrator::close_sums(Device& device) const {
-  engine::close_sums(device, memory_.sums, memory_.sum_count());
-}
-
-void Integrator::run_global(const Target& target, Hook hook, std::int64_t step) {
-  const HookCall when = call(target, hook, step);
-  const Context& context = inputs_.clock.context;
-  const Tail tail = target.force_sums.total_tail();
-  GlobalPass global{.hook = hook,
-                    .device_struct = memory_.device_struct,
-                    .measured = memory_.measured,
+  ParticlePass pass{.kind = kind,
+                    .particles = target.particles,
+                    .group = group_,
+                    .earlier = call(target, Hook::after_forces, kind == Kind::after_then_before ? step - 1 : step),
+                    .later = call(target, last_hook, step),
+                    .kernels = kernels(),
                     .scales = memory_.scales,
-                    .geometry = target.particles.geometry,
-                    .facts = {step, when.step.time, context.dt, particles_, degrees_of_freedom_,
-                              context.units, type_.integrator.needs_pressure, when.noise_key},
-                    .report = when.report,
-                    .sums = memory_.sums,
-                    .virial = target.force_sums.virial(),
-                    .energies = target.force_sums.energies(),
-                    .energy_count = static_cast<std::uint32_t>(target.force_sums.force_count()),
-                    .tail_energy = tail.energy,
-                    .tail_virial = tail.virial,
-                    .sum_count = static_cast<std::uint32_t>(memory_.sum_offsets.size())};
-  std::copy(memory_.sum_offsets.begin(), memory_.sum_offsets.end(), global.sum_offsets);
-  const std::byte* kernel = kernel_at(step);
-  if (hook == Hook::begin_step && is_ramped()) {
-    const std::byte* earlier = kernel_at(step - 1);
-    for (std::size_t word = 0; word < type_.size / 4; ++word) {
-      const bool differs = std::memcmp(kernel + 4 * word, earlier + 4 * word, 4) != 0;
-      global.ramped_words[word / 32] |= differs ? 1U << word % 32 : 0;
-    }
-  }
-  type_.integrator.global_pass(target.device, global, kernel);
+                    .applies_end_scale = has(end_scale),
+                    .applies_begin_scale = has(begin_scale),
+                    .measures = has(measure),
+                    .sums = memory_.sums};
+  // They are all zero then, and need not be read.
+  if (!inputs_.feels_torques && (has(before_forces) || has(after_forces))) pass.particles.torques = nullptr;
+  type_.integrator.particle_pass(target.device, pass);
 }
 
-FusedStep Integrator::fused_step(const Target& target, std::int64_t step) {
-  FusedStep fused{.splitting = type_.integrator.splitting,
-                  .after = call(target, Hook::after_forces, step),
-                  .before = call(target, Hook::before_forces, step + 1)};
-  // Only before_forces has parameters.
-  if (fused.splitting == Splitting::baoab) fused.baoab = type_.integrator.as_baoab(kernel_at(step + 1));
+void Integrator::run_global(const Target& target, unsigned operations, std::int64_t step) {
+  const auto has = [operations](Operation operation) { return (operations & operation) != 0; };
+  const Hook reading = has(before_enter) ? Hook::before_enter : has(start) ? Hook::start : Hook::end_step;
+  const Context& context = inputs_.clock.context;
+  GlobalPass pass{.reads_sums = operations != begin_step,
+                  .begins_step = has(begin_step),
+                  .reading_hook = reading,
+                  .reading = call(target, reading, has(end_step) && has(begin_step) ? step - 1 : step),
+                  .beginning = call(target, Hook::begin_step, step),
+                  .device_struct = memory_.device_struct,
+                  .ramped = table().on_device(),
+                  .measured = memory_.measured,
+                  .scales = memory_.scales,
+                  .geometry = target.particles.geometry,
+                  .facts = {.dt = context.dt, .particles = particles_, .degrees_of_freedom = degrees_of_freedom_, .units = context.units, .has_pressure = type_.integrator.needs_pressure},
+                  .sums = memory_.sums,
+                  .sum_count = static_cast<std::uint32_t>(memory_.sum_offsets.size()),
+                  .force_sums = target.force_sums.virial(),
+                  .forces = static_cast<std::uint32_t>(target.force_sums.force_count()),
+                  .closes_force_sums = has(close_force_sums),
+                  .tails = target.force_sums.total_tails().on_device()};
+  std::ranges::copy(memory_.sum_offsets, pass.sum_offsets);
+  type_.integrator.global_pass(target.device, pass);
+}
+
+FusedStep::Work Integrator::fusable_work(unsigned operations) const {
+  const auto& traits = type_.integrator;
+  if (!group_.everyone) return FusedStep::Work::none;
+  if (operations == (after_forces | before_forces) && traits.splitting != Splitting::none) return FusedStep::Work::kick_and_move;
+  const bool only_kicks = operations == (after_forces | measure) && traits.inherits_kick && !traits.has_measure;
+  return only_kicks ? FusedStep::Work::kick_and_measure : FusedStep::Work::none;
+}
+
+FusedStep Integrator::fused_step(const Target& target, unsigned operations, std::int64_t step) const {
+  const FusedStep::Work work = fusable_work(operations);
+  FusedStep fused{.work = work,
+                  .splitting = type_.integrator.splitting,
+                  .after = call(target, Hook::after_forces, work == FusedStep::Work::kick_and_move ? step - 1 : step),
+                  .before = call(target, Hook::before_forces, step),
+                  .kinetic_sums = memory_.sums,
+                  .sums_by_axis = type_.integrator.needs_pressure,
+                  .baoab = kernels()};
+  fused.baoab.first += type_.integrator.baoab_offset;
   return fused;
 }
 
 bool Integrator::reports_half_step(std::int64_t step) {
-  return type_.integrator.reports_half_step != nullptr && type_.integrator.reports_half_step(kernel_at(step));
+  return type_.integrator.reports_half_step != nullptr && type_.integrator.reports_half_step(table().row(step));
 }
 
 void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,
@@ -182,7 +190,7 @@ void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,
   if (columns_.empty()) return;
   if (type_.integrator.has_measure) {
     run(target, measure, step);
-    close_sums(target.device);
+    close_sums(target.device, memory_.sums, memory_.sum_count());
   }
   thermo.particles = particles_;
   thermo.degrees_of_freedom = degrees_of_freedom_;

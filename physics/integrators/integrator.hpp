@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 
 #include "physics/forces/force_sums.hpp"
@@ -19,24 +18,32 @@ class Integrator {
     std::uint32_t index;  // in the stage's list
     const StageClock& clock;
     bool dithers_kicks;  // see ForceField::needs_dithered_kicks
+    bool feels_torques;
   };
   // What its launches work on.
   struct Target {
     Device& device;
     ParticleArrays particles;
-    const ForceSums& force_sums;
-    Status* status;
-    std::int64_t batch_start;
+    ForceSums& force_sums;
+    Timeline timeline;
   };
-  // What can be done to each particle, as bits. A launch does its operations in this order.
+  // What it can launch, as bits. A launch does its operations in this order.
   enum Operation : unsigned {
-    enter = 1,
-    after_forces = 2,
-    measure = 4,
-    end_scale = 8,     // scales the velocity as `end_step`, `start` or `before_enter` asked
-    begin_scale = 16,  // and as `begin_step` asked
-    before_forces = 32,
+    // On each particle.
+    enter = 1U << 0,
+    after_forces = 1U << 1,
+    measure = 1U << 2,
+    end_scale = 1U << 3,    // scales the velocity as `end_step`, `start` or `before_enter` asked
+    begin_scale = 1U << 4,  // and as `begin_step` asked
+    before_forces = 1U << 5,
+    // On the whole group. The three hooks after the first close what `measure` added up.
+    close_force_sums = 1U << 6,
+    before_enter = 1U << 7,
+    start = 1U << 8,
+    end_step = 1U << 9,
+    begin_step = 1U << 10,
   };
+  static bool is_global(unsigned operations) { return operations >= close_force_sums; }
 
   Integrator(const KernelType& type, const Inputs& inputs, const SystemView& system, IntegratorMemory& memory,
              StateRegistry& registry, DefaultKeys& defaults);
@@ -45,6 +52,10 @@ class Integrator {
   const Group& group() const { return group_; }
   bool has_global_hooks() const { return memory_.has_global_hooks(); }
   bool is_ramped() const { return bound_.is_ramped(); }
+  // Its end_step runs in every so many steps, counted from the stage's first.
+  std::int64_t coupling_interval() const { return coupling_interval_; }
+  std::int64_t steps_to_coupling(std::int64_t step) const { return coupling_interval_ - (step - inputs_.clock.first_step) % coupling_interval_; }
+  bool is_coupled_at(std::int64_t step) const { return steps_to_coupling(step) == coupling_interval_; }
   double particles() const { return particles_; }
   double degrees_of_freedom() const { return degrees_of_freedom_; }
   // Only for a barostat.
@@ -57,16 +68,17 @@ class Integrator {
   // On beginning a stage and on resuming one; in the latter case, before the state is restored.
   void install(Device& device, std::int64_t step, bool keep_state);
 
-  // Whether one launch can do all of these. It can do any single one.
+  // Under a ramp, before a batch.
+  StepTable& table() { return memory_.table; }
+  void write_step(std::int64_t step);
+
+  // Whether one launch can do all of these. It can do any single one but close_force_sums.
   bool can_combine(unsigned operations) const;
-  // `step` is that of the last operation. With before_forces, the operations that end a step belong to `step
-  // - 1`.
+  // `step` is that of the last operation. With one that begins a step, those that end one belong to `step - 1`.
   void run(const Target& target, unsigned operations, std::int64_t step);
-  // Makes what `measure` added up ready to be read.
-  void close_sums(Device& device) const;
-  void run_global(const Target& target, Hook hook, std::int64_t step);
-  // For a pair launch to run this step's after_forces and the next one's before_forces.
-  FusedStep fused_step(const Target& target, std::int64_t step);
+  // What of these a pair launch can do in place of `run`.
+  FusedStep::Work fusable_work(unsigned operations) const;
+  FusedStep fused_step(const Target& target, unsigned operations, std::int64_t step) const;
 
   // These ask the kernel on the host, after a step.
   bool reports_half_step(std::int64_t step);
@@ -75,15 +87,10 @@ class Integrator {
   std::string failure(Device& device);  // empty if all is well
 
  private:
-  struct KernelAtStep {
-    KernelBytes bytes;
-    std::int64_t step = 0;
-  };
-
-  // The struct with that step's parameters and device pointers. It is valid until this is called for `step +
-  // 2`.
-  const std::byte* kernel_at(std::int64_t step);
-  void write_kernel(KernelAtStep& kernel, std::int64_t step);
+  void run_on_particles(const Target& target, unsigned operations, std::int64_t step);
+  void run_global(const Target& target, unsigned operations, std::int64_t step);
+  // What the hooks see.
+  StepRows kernels() const;
   // The struct with its present state and host pointers.
   const std::byte* read_kernel(Device& device, double progress);
   HookCall call(const Target& target, Hook hook, std::int64_t step) const;
@@ -95,7 +102,7 @@ class Integrator {
   BoundKernel bound_;
   double particles_, degrees_of_freedom_;
   std::vector<std::size_t> columns_;
-  std::array<KernelAtStep, 2> kernels_;  // for even and for odd steps
+  std::int64_t coupling_interval_ = 1;
   KernelBytes readable_;
 };
 

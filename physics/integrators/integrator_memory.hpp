@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "physics/kernels/bound_kernel.hpp"
+#include "physics/kernels/step_table.hpp"
 #include "physics/particles/particle_store.hpp"
 
 namespace perdure::engine {
@@ -18,6 +18,9 @@ class IntegratorMemory {
   // Global hooks change the struct, which then lives on the device.
   bool has_global_hooks() const { return type_.integrator.global_pass != nullptr; }
 
+  // Once all stages are known.
+  void plan_table(StateRegistry& registry) { table.plan(registry, "parameters of " + type_.name, on_host_.size(), is_ever_ramped); }
+
   // Points the struct's PerParticle and Sum members at their memory.
   void connect(std::byte* kernel) const;
   // Replaces the struct on the device, but for the declared state that an earlier stage left there.
@@ -28,6 +31,8 @@ class IntegratorMemory {
   const int first_stage;
   std::size_t sum_count() const { return 3 + sum_offsets.size(); }
 
+  bool is_ever_ramped = false;
+  StepTable table;  // of the struct, as the config gives it
   std::byte* device_struct = nullptr;
   Measured* measured = nullptr;
   VelocityScales* scales = nullptr;

@@ -1,36 +1,33 @@
 #pragma once
 
 #include "physics/loops/pair_loop_cpu.hpp"
+#include "runtime/device/launch.hpp"
 #ifdef __CUDACC__
-#include "physics/loops/cuda/fused_step.cuh"
+#include "physics/loops/cuda/pair_loop.cuh"
 #endif
 
 // Chooses the quickest compiled form of a kernel's pair loop that can serve a launch, and launches it.
 namespace perdure::engine {
 
-template <class K, PairPath path>
-void launch_pair_path(Device& device, const ForceJob& job, const PairLaunch& launch) {
+template <class K, Measure measure>
+void launch_pairs_with(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
 #ifdef __CUDACC__
-  if constexpr (is_int32(path)) {
-    if (device.is_gpu() && launch.fused != nullptr) return gpu::fused_loop<K, path>(device, job, launch);
+  if constexpr (gpu::PairLoop<K, false, measure>::tries_32_bits) {
+    if (device.is_gpu() && launch.has_one_entry) return gpu::pair_loop<K, true, measure>(device, job, launch, fused);
   }
-  if (device.is_gpu()) return gpu::pair_loop<K, path>(device, job, launch);
+  if (device.is_gpu()) return gpu::pair_loop<K, false, measure>(device, job, launch, fused);
 #endif
-  cpu::pair_loop<K, path>(device, job, launch);
+  cpu::pair_loop<K, measure>(device, job, launch, fused);
 }
 
+// `fused` may have work only for a kernel of the distance alone, and only if not everything is measured.
 template <class K>
-void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch) {
-  if (job.energy != nullptr || job.force_limit != 0 || launch.reads_fine_bits)
-    return launch_pair_path<K, PairPath::general>(device, job, launch);
-  if constexpr (DistanceKernel<K>) {
-    if (!launch.weighted) {
-      const bool one_type = launch.types == 1 && launch.is_simple();
-      if (one_type) return launch_pair_path<K, PairPath::int32_one_type>(device, job, launch);
-      return launch_pair_path<K, PairPath::int32>(device, job, launch);
-    }
+void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
+  if (!measures_everything(job, launch)) {
+    if (job.energy == nullptr) return launch_pairs_with<K, Measure::nothing>(device, job, launch, fused);
+    if constexpr (!VectorKernel<K>) return launch_pairs_with<K, Measure::pressure>(device, job, launch, fused);
   }
-  launch_pair_path<K, PairPath::int64>(device, job, launch);
+  launch_pairs_with<K, Measure::everything>(device, job, launch, fused);
 }
 
 }  // namespace perdure::engine

@@ -7,6 +7,7 @@
 #include "physics/kernels/launch_pairs.hpp"
 #include "physics/kernels/registry.hpp"
 #include "physics/loops/external_loop.hpp"
+#include "physics/loops/global_loop.hpp"
 #include "physics/loops/integrator_loop.hpp"
 #include "physics/loops/term_loop.hpp"
 
@@ -31,10 +32,11 @@ concept ExternalKernel = requires(const K kernel, const Body& body, const Step& 
 
 template <auto function>
 struct FunctionTag {};
+template <class K>
+concept InheritsKick = std::same_as<FunctionTag<&K::after_forces>, FunctionTag<&VelocityVerlet::after_forces>>;
 template <class K, class Base>
-concept InheritsHooks = std::derived_from<K, Base> &&
-    std::same_as<FunctionTag<&K::before_forces>, FunctionTag<&Base::before_forces>> &&
-    std::same_as<FunctionTag<&K::after_forces>, FunctionTag<&Base::after_forces>>;
+concept InheritsHooks = std::derived_from<K, Base> && InheritsKick<K> &&
+    std::same_as<FunctionTag<&K::before_forces>, FunctionTag<&Base::before_forces>>;
 
 // A hook of the wrong signature would otherwise be passed over in silence.
 #define PERDURE_HAS_WRONG_FORM(hook, is_right) (requires { &K::hook; } && !(is_right))
@@ -50,6 +52,7 @@ constexpr bool has_valid_hooks() {
                           !PERDURE_HAS_WRONG_FORM(start, Has::start) &&
                           !PERDURE_HAS_WRONG_FORM(begin_step, Has::begin_step) &&
                           !PERDURE_HAS_WRONG_FORM(end_step, Has::end_step);
+  constexpr bool interval = !Has::has_interval || (Has::end_step && !Has::begin_step);
   constexpr bool small = sizeof(K) <= integrator_bytes_max;
   static_assert(per_particle,
                 "perdure: an integrator needs `HD void before_forces(Particle& p, const Step& step) const`; "
@@ -59,7 +62,8 @@ constexpr bool has_valid_hooks() {
                 "perdure: before_enter, start, begin_step and end_step have the form `HD void "
                 "end_step(System& system)`");
   static_assert(small, "perdure: an integrator's struct holds at most 1024 bytes");
-  return per_particle && measure && global && small;
+  static_assert(interval, "perdure: an integrator with a coupling_interval needs end_step, and cannot have begin_step");
+  return per_particle && measure && global && interval && small;
 }
 
 template <class K, Family family>
@@ -165,7 +169,12 @@ void add_integrator(KernelType& type) {
   if constexpr (InheritsHooks<K, VelocityVerlet>) integrator.splitting = Splitting::velocity_verlet;
   if constexpr (InheritsHooks<K, Baoab>) {
     integrator.splitting = Splitting::baoab;
-    integrator.as_baoab = [](const void* kernel) -> const Baoab& { return *static_cast<const K*>(kernel); };
+    const K sample{};
+    integrator.baoab_offset = reinterpret_cast<const char*>(static_cast<const Baoab*>(&sample)) - reinterpret_cast<const char*>(&sample);
+  }
+  integrator.inherits_kick = InheritsKick<K>;
+  if constexpr (Hooks<K>::has_interval) {
+    integrator.coupling_interval = [](const void* kernel) -> std::int64_t { return static_cast<const K*>(kernel)->coupling_interval(); };
   }
   integrator.has_before_enter = Hooks<K>::before_enter;
   integrator.has_enter = Hooks<K>::enter;

@@ -49,7 +49,7 @@ struct KernelType {
     double (*default_cutoff)(const void* kernel) = nullptr;
     bool (*is_piecewise)(const void* kernel) = nullptr;  // null unless it is a table
     PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
-    void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) = nullptr;
   } pair;
 
   struct {
@@ -72,16 +72,16 @@ struct KernelType {
     bool is_overdamped = false, is_heat_bath = false;
     // Each is null unless the kernel has a function of its name.
     bool (*reports_half_step)(const void* kernel) = nullptr;
+    std::int64_t (*coupling_interval)(const void* kernel) = nullptr;
     bool (*stage_is_done)(const void* kernel) = nullptr;
     std::string (*stage_failure)(const void* kernel) = nullptr;
     Splitting splitting = Splitting::none;
-    const Baoab& (*as_baoab)(const void* kernel) = nullptr;
+    std::size_t baoab_offset = 0;  // of that base, within the kernel
+    bool inherits_kick = false;    // as its after_forces
     std::vector<StateField> state;
     void (*observe)(const void* kernel, Observables& observables, const Thermo& thermo) = nullptr;
-    void (*particle_pass)(Device& device, const ParticlePass& pass, const void* earlier,
-                          const void* later) = nullptr;
-    void (*global_pass)(Device& device, const GlobalPass& pass,
-                        const void* ramped) = nullptr;  // null if none
+    void (*particle_pass)(Device& device, const ParticlePass& pass) = nullptr;
+    void (*global_pass)(Device& device, const GlobalPass& pass) = nullptr;  // null if none
   } integrator;
 
   // For a force that is no sum of independent terms, and brings its own loops.

@@ -11,9 +11,11 @@ struct ExternalLoop {
   ForceJob job;
   ExternalTargets field;
 
+  HD bool begin() { return job.begin(); }
+  HD bool starts_early() const { return job.follows_a_force(); }
+
   HD void operator()(std::uint32_t slot) const {
     const ParticleArrays& particles = job.particles;
-    if (job.skips_for_stale_list()) return;
     if (!field.group.contains(particles, slot)) {
       if (job.sets_forces) job.add_force(slot, {});
       return;
@@ -21,8 +23,9 @@ struct ExternalLoop {
     ExternalTerm term = job.entry<K>(field.entry_of_type[particles.positions[slot].type])
                             .kernel(Body(particles, slot), job.step);
     if (job.step.dimensions == 2) term.force.z = 0;
-    job.add_force(slot, job.checked(job.clamped(term.force), slot));
-    if (particles.torques != nullptr) particles.torques[slot] += job.checked(term.torque, slot);
+    await_earlier_launches();
+    job.add_force(slot, job.checked(job.clamped(term.force), slot).as<double>());
+    if (particles.torques != nullptr) particles.torques[slot] += job.checked(term.torque, slot).as<double>();
     if (job.energy != nullptr) job.energy->add(term.energy);
   }
 };

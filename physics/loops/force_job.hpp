@@ -2,9 +2,8 @@
 
 #include <cstdint>
 
-#include "physics/api/body.hpp"
+#include "physics/loops/moment.hpp"
 #include "physics/loops/pair_launch.hpp"
-#include "physics/particles/status.hpp"
 #include "runtime/device/exact_sum.hpp"
 
 // What the loop of any force is given.
@@ -29,29 +28,37 @@ struct ExternalTargets {
   const std::uint32_t* entry_of_type = nullptr;
 };
 
+// The six components of the tensor r f that make up the virial.
+HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {
+  components[0] = r.x * f.x;
+  components[1] = r.y * f.y;
+  components[2] = r.z * f.z;
+  components[3] = r.x * f.y;
+  components[4] = r.x * f.z;
+  components[5] = r.y * f.z;
+}
+
 // One launch of one force.
-struct ForceJob {
+struct ForceJob : Moment {
   ParticleArrays particles;
-  const void* entries = nullptr;  // an Entry for each type or pair of types
-  Step step{};
+  StepRows entries;  // an Entry for each type or pair of types
   std::uint64_t noise_key = 0;
-  FaultReporter report{};
 
   Real force_limit = 0;      // if not zero, each contribution is clamped to it
   bool sets_forces = false;  // the first force of a step sets the whole force array; the others add to it
-  bool runs_before_list_check = false;  // see skips_for_stale_list
 
-  // Null unless this step is measured.
+  // Null unless this step is measured. A barostat needs only the first three of the virial.
   ExactSum* energy = nullptr;
   ExactSum* virial = nullptr;  // xx, yy, zz, xy, xz, yz
+  bool sums_shear = false;
 
   template <class Kernel>
   HD const Entry<Kernel>& entry(std::uint32_t index) const {
-    return static_cast<const Entry<Kernel>*>(entries)[index];
+    return entries.at<Entry<Kernel>>(step.number)[index];
   }
 
-  // If the list is stale, the particles are sorted and this launch is made again. So it must add nothing now.
-  HD bool skips_for_stale_list() const { return runs_before_list_check && report.status->stale != 0; }
+  // The forces of a step depend on each other only where they add up, so a later one may start early.
+  HD bool follows_a_force() const { return !sets_forces; }
   // Forces are added in one fixed order, by one thread a particle, so this sum needs no integers.
   HD Vec3d total_force(std::uint32_t slot, Vec3d own) const {
     return sets_forces ? own : particles.forces[slot] + own;
@@ -73,9 +80,17 @@ struct ForceJob {
     return size > force_limit ? ((force_limit / size) * force.as<double>()).as<Real>() : force;
   }
 
+  HD void add_virial(Vec3 r, Vec3 force) const {
+    Real parts[6];
+    virial_of(r, force, parts);
+    for (int part = 0; part < 6; ++part) {
+      if (part < 3 || sums_shear) virial[part].add(parts[part]);
+    }
+  }
+
   // Reports the particle if the force or torque is not finite.
-  HD Vec3d checked(Vec3 value, std::uint32_t slot) const {
-    if (is_finite(value)) return value.as<double>();
+  HD Vec3 checked(Vec3 value, std::uint32_t slot) const {
+    if (is_finite(value)) return value;
     report(particles.tags[slot].id_index, FaultReason::force_not_finite);
     return {};
   }
@@ -84,28 +99,9 @@ struct ForceJob {
   HD static double sign_if_infinite(Real x) { return x == INFINITY ? 1 : x == -INFINITY ? -1 : 0; }
 };
 
-// Whether the launch should stop because the list is stale. One thread also tells the host.
-HD bool stop_if_stale(const ForceJob& job, const PairLaunch& launch, bool is_reporter,
-                      std::uint32_t steps_done = 0) {
-  if (launch.mailbox == nullptr) return false;
-  const Status& status = *job.report.status;
-  const std::uint32_t now = job.report.step_in_batch, mark = status.stale;
-  const bool is_stale = mark != 0 && (launch.steps_max == 0 || mark != Status::stale_mark(now + 1));
-  if (is_reporter && (is_stale || steps_done + 1 >= launch.steps_max)) {
-    const StepReport report = StepReport::of(status, now, is_stale, steps_done);
-    *launch.mailbox = std::uint64_t{launch.ticket} << 32 | math::bit_cast<std::uint32_t>(report);
-  }
-  return is_stale;
-}
-
-// The six components of the tensor r f that make up the virial.
-HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {
-  components[0] = r.x * f.x;
-  components[1] = r.y * f.y;
-  components[2] = r.z * f.z;
-  components[3] = r.x * f.y;
-  components[4] = r.x * f.z;
-  components[5] = r.y * f.z;
+// Whether a pair force needs its most general loop.
+inline bool measures_everything(const ForceJob& job, const PairLaunch& launch) {
+  return job.sums_shear || job.force_limit != 0 || launch.reads_fine_bits;
 }
 
 }  // namespace perdure::engine

@@ -9,54 +9,52 @@ namespace perdure::engine {
 // Whose hooks an integrator inherits, if any.
 enum class Splitting : std::uint32_t { none, velocity_verlet, baoab };
 
-// Lets a pair launch also end its step and begin the next, with the hooks that the integrator's own pass
-// would run. Nothing then comes between two steps, so one launch can take several.
+// Lets the launch of a pair force that reads only positions go on with the hooks that the integrator's own pass
+// would run next.
 struct FusedStep {
+  enum class Work : std::uint32_t {
+    none,
+    kick_and_measure,  // the kick that ends the step, and the sum of the kinetic energy
+    kick_and_move,     // that kick, and before_forces of the next step
+  };
+
+  Work work = Work::none;
   Splitting splitting = Splitting::none;
-  Baoab baoab{};
-  HookCall after{}, before{};  // of the launch's first step and of the one after it
+  HookCall after, before;
 
-  // Other threads still read a position while its particle moves. So steps write in turn to this buffer and
-  // to the job's.
-  PositionType* other_positions = nullptr;
-  // Two words by which GPU blocks share out the steps. A launch uses one and clears the other.
-  std::uint64_t* queues = nullptr;
-  std::uint32_t queue = 0;
+  // For kick_and_measure.
+  ExactSum* kinetic_sums = nullptr;
+  bool sums_by_axis = false;
 
-  // `step` counts from the launch's first.
-  HD ForceJob job_at(const ForceJob& first, std::uint32_t step) const {
-    ForceJob job = first;
-    job.particles.positions = step % 2 == 0 ? first.particles.positions : other_positions;
-    job.report.step_in_batch += step;
-    return job;
+  // For kick_and_move. Other threads still read a position while its particle moves, so it goes to another
+  // buffer.
+  StepRows baoab;
+  PositionType* moved_positions = nullptr;
+
+  // After Moment::begin has said that the step is due.
+  HD void begin() {
+    after.begin();
+    before.begin();
   }
 
-  HD void move(const ForceJob& first, std::uint32_t step, std::uint32_t slot, Vec3d force) const {
-    const ParticleArrays particles = job_at(first, step).particles;
-    Particle particle(particles, slot, force, job_at(first, step + 1).particles.positions);
-    if (splitting == Splitting::baoab) {
-      call_hooks(baoab, particle, step);
+  // Gives the particle the launch's force, and does the work.
+  HD void finish(const ForceJob& job, std::uint32_t slot, Vec3d own_force) const {
+    const Vec3d force = job.total_force(slot, own_force);
+    if (work != Work::kick_and_move) job.particles.forces[slot] = force;
+    if (work != Work::none) call_hooks(job.particles, slot, force);
+  }
+
+  HD void call_hooks(const ParticleArrays& particles, std::uint32_t slot, Vec3d force) const {
+    Particle particle(particles, slot, force, moved_positions);
+    call_hook<Hook::after_forces>(VelocityVerlet{}, particle, after);
+    if (work == Work::kick_and_measure) {
+      add_kinetic_energy(particle, kinetic_sums, sums_by_axis);
+    } else if (splitting == Splitting::baoab) {
+      call_hook<Hook::before_forces>(*baoab.at<Baoab>(before.step.number), particle, before);
     } else {
-      call_hooks(VelocityVerlet{}, particle, step);
+      call_hook<Hook::before_forces>(VelocityVerlet{}, particle, before);
     }
     particle.store_velocity();
-  }
-
-  // On the CPU, where the forces are read from their array.
-  void move_range(const ForceJob& first, std::uint32_t step, std::uint32_t begin, std::uint32_t end) const;
-
- private:
-  template <class K>
-  HD void call_hooks(const K& kernel, Particle& particle, std::uint32_t step) const {
-    call_hook<Hook::after_forces>(kernel, particle, later(after, step));
-    call_hook<Hook::before_forces>(kernel, particle, later(before, step));
-  }
-
-  // Neither splitting reads the time.
-  HD static HookCall later(HookCall call, std::uint32_t steps) {
-    call.step.number += steps;
-    call.report.step_in_batch += steps;
-    return call;
   }
 };
 

@@ -6,6 +6,7 @@
 #include "physics/api/particle.hpp"
 #include "physics/api/state.hpp"
 #include "physics/api/system.hpp"
+#include "physics/loops/moment.hpp"
 
 // What the loops of an integrator are given.
 namespace perdure::engine {
@@ -41,6 +42,7 @@ struct Hooks {
   static constexpr bool end_step = requires(K k, System& s) { k.end_step(s); };
   static constexpr bool global = before_enter || start || begin_step || end_step;
   static constexpr bool needs_pressure = requires { requires K::needs_pressure; };
+  static constexpr bool has_interval = requires(const K k) { std::int64_t{k.coupling_interval()}; };
 };
 
 // The factors that `end_step` and `begin_step` gave to System::scale_velocities.
@@ -48,12 +50,10 @@ struct VelocityScales {
   unbiased::Factors after_end, after_begin;
 };
 
-// One per-particle hook in one step.
-struct HookCall {
-  Step step;
-  std::uint64_t noise_key;
-  FaultReporter report;
-  bool dithers_kicks;  // see ForceField::needs_dithered_kicks
+// One hook in one step.
+struct HookCall : Moment {
+  std::uint64_t noise_key = 0;
+  bool dithers_kicks = false;  // see ForceField::needs_dithered_kicks
 };
 
 template <Hook hook, class K>
@@ -64,6 +64,13 @@ HD void call_hook(const K& kernel, Particle& particle, const HookCall& when) {
   if constexpr (hook == Hook::after_forces && Hooks<K>::after_forces)
     kernel.after_forces(particle, when.step);
   particle.end_hook(when.report);
+}
+
+// Twice the kinetic energy, to one sum or to one for each axis.
+HD void add_kinetic_energy(const Particle& particle, ExactSum* sums, bool by_axis) {
+  if (!by_axis) return sums[0].add(2 * particle.kinetic_energy());
+  const Vec3 twice = particle.mass() * product(particle.velocity, particle.velocity);
+  for (int axis = 0; axis < 3; ++axis) sums[axis].add(twice[axis]);
 }
 
 // One launch over an integrator's particles.
@@ -82,8 +89,9 @@ struct ParticlePass {
   Group group;
   HookCall earlier, later;  // only after_then_before has an earlier call
 
-  // For an integrator with global hooks, whose struct lives on the device.
-  const void* device_struct = nullptr;
+  StepRows kernels;
+
+  // For an integrator with global hooks.
   const VelocityScales* scales = nullptr;
   // `before` can first scale the velocities, and `after` can go on to measure.
   bool applies_end_scale = false, applies_begin_scale = false, measures = false;
@@ -91,27 +99,33 @@ struct ParticlePass {
   ExactSum* sums = nullptr;  // three of the kinetic energy, then the declared ones
 };
 
-// One global hook, on one thread.
+// The long-range correction, times the volume. The virial is that of one axis.
+struct Tail {
+  double energy = 0, virial = 0;
+};
+
+// One launch of global hooks, which one thread runs: one that sees the sums, or begin_step, or end_step and
+// then the next step's begin_step.
 struct GlobalPass {
-  Hook hook;
-  void* device_struct;
-  Measured* measured;
-  VelocityScales* scales;
-  Geometry* geometry;
-  System::Facts facts;
-  FaultReporter report;
+  bool reads_sums = false, begins_step = false;
+  Hook reading_hook = Hook::end_step;
+  HookCall reading, beginning;
 
-  // The closed sums, which every hook but begin_step sees.
-  const ExactSum* sums;
-  const ExactSum* virial;
-  const ExactSum* energies;
-  std::uint32_t energy_count;
-  double tail_energy, tail_virial;  // times the volume
-  std::uint32_t sum_count;
-  std::uint32_t sum_offsets[integrator_sums_max];
+  void* device_struct = nullptr;
+  StepRows ramped;  // what the config gives the struct; before begin_step it gets what has changed there
+  Measured* measured = nullptr;
+  VelocityScales* scales = nullptr;
+  Geometry* geometry = nullptr;
+  System::Facts facts{};
 
-  // For begin_step: a bit for each 4-byte word of the kernel that a ramp has changed.
-  std::uint32_t ramped_words[integrator_bytes_max / 4 / 32];
+  ExactSum* sums = nullptr;  // the launch closes them
+  std::uint32_t sum_count = 0;  // of the declared ones
+  std::uint32_t sum_offsets[integrator_sums_max]{};
+
+  ExactSum* force_sums = nullptr;  // see ForceSums
+  std::uint32_t forces = 0;
+  bool closes_force_sums = false;
+  StepRows tails;
 };
 
 }  // namespace perdure::engine

@@ -7,7 +7,12 @@
 
 namespace perdure::engine {
 
-struct FusedStep;
+// A particle's share of the virial's diagonal and of the energy, in quanta, and the bits of the largest
+// contribution to each.
+struct PressureSums {
+  std::int64_t quanta[4];
+  std::uint32_t largest_bits[2];
+};
 
 // What the loop of a pair force is given, beside its ForceJob.
 struct PairLaunch {
@@ -28,12 +33,15 @@ struct PairLaunch {
 
   NeighborView list;
   std::uint32_t types = 1;
+  bool has_one_entry = true;  // all pairs of types have the same parameters
   Real longest_cutoff = 0, inverse_cutoff = 0;
   Shift shift = Shift::none;
   bool tilted = false;
   bool piecewise = false;  // a table has breaks
   bool weighted = false;   // whether entries carry a bond distance
   Real weights[4]{1, 1, 1, 1};
+  bool follows_own_pass = false;  // it reads what the launch before it wrote
+  bool is_sparse = false;  // most entries lie beyond the cutoff
   int lanes_log2 = 0;  // GPU threads that share a particle
 
   // How contributions are rounded: see PairTotals and PairRounding.
@@ -44,12 +52,9 @@ struct PairLaunch {
   Statistics* statistics = nullptr;  // in a measured step only
   std::uint32_t sample_interval = 1;
 
-  // If not null, the launch posts a StepReport here, and goes no further if the list is stale.
-  volatile std::uint64_t* mailbox = nullptr;
-  std::uint32_t ticket = 0;
-
-  const FusedStep* fused = nullptr;  // on the host
-  std::uint32_t steps_max = 0;       // how many steps it may take; 0 without `fused`
+  // For the CPU's sums: 16 bytes for each particle, and a PressureSums if a stage has a barostat.
+  void* scratch = nullptr;
+  PressureSums* pressure_sums = nullptr;
 
   // No tilt, force shift or breaks, which cost a loop more for every pair.
   HD bool is_simple() const { return !tilted && !piecewise && shift != Shift::force; }

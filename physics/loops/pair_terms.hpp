@@ -20,22 +20,12 @@ template <class K>
 concept VectorKernel = requires(const K kernel, const Pair& pair) {
   { kernel(pair) } -> std::same_as<PairForce>;
 };
-// A tabulated kernel loads its coefficients pair by pair, which does not vectorise on a CPU.
 template <class K>
 concept TableKernel = requires {
   requires K::is_tabulated;
 };
-
-// The compiled forms of a pair loop. All give the same forces.
-enum class PairPath {
-  int32_one_type,  // 32-bit sums; one type, and PairLaunch::is_simple
-  int32,           // 32-bit sums
-  int64,           // any kernel, with weights
-  general          // the same, with the energy and the virial, clamping and fine positions
-};
-HD constexpr bool is_int32(PairPath path) {
-  return path == PairPath::int32_one_type || path == PairPath::int32;
-}
+// For a force with loops of its own, whose kernel gives the same bits whichever particle is first.
+struct Symmetric {};
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cutoff& at_cutoff, Shift shift) {
@@ -82,85 +72,96 @@ HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift)
 
 // Under a force limit every overlap must be pushed out. So NaN, from an overflow or from below a table,
 // counts as an infinite repulsion, and particles on one spot are pushed apart along x.
-HD void clamp_central(const ForceJob& job, Real cutoff, Real& force_over_r, Vec3& separation) {
+HD void clamp_central(const ForceJob& job, Real along_x, Real& force_over_r, Vec3& separation) {
   if (force_over_r != force_over_r) force_over_r = INFINITY;
-  if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {cutoff, 0, 0};
+  if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {along_x, 0, 0};
   force_over_r = job.clamped(force_over_r, dot(separation, separation));
 }
 
+// Calls use(pair, is_first) with the Pair of a particle and its neighbour. `separation` points to the particle.
+template <bool orders_by_id, class Use>
+HD auto with_pair(const ForceJob& job, const Properties& own, const Properties& other, Vec3 separation, Real r2, Real weight, const Use& use) {
+  const bool is_first = !orders_by_id || own.rank < other.rank;
+  const auto signed_part = [is_first](Real part) { return is_first ? part : -part; };
+  return use(Pair{{job.particles, Properties::choose(is_first, own, other)},
+                  {job.particles, Properties::choose(is_first, other, own)},
+                  {signed_part(separation.x), signed_part(separation.y), signed_part(separation.z)},
+                  r2, job.step, job.noise_key, weight},
+             is_first);
+}
+
+// What a central kernel gives for a pair within its cutoff, before the pair's weight.
+template <class K>
+HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own, const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
+  constexpr bool orders_by_id = !DistanceKernel<K> && !std::derived_from<K, Symmetric>;
+  return with_pair<orders_by_id>(job, own, other, separation, r2, weight,
+                                 [&](const Pair& pair, bool /*is_first*/) { return central_term(entry, pair, shift); });
+}
+
+// What a central pair adds to PairTotals::magnitude. `scaled` is its force over r, in quanta.
+template <bool distance_only>
+HD Real magnitude_of(Real scaled, Vec3 separation, Real inverse_cutoff) {
+  if constexpr (distance_only) return scaled;
+  // Such a force may stay finite where r is near zero.
+  return scaled * math::max(math::max(math::abs(separation.x), math::abs(separation.y)), math::abs(separation.z)) * inverse_cutoff;
+}
+
+HD Real weight_of(const PairLaunch& launch, std::uint32_t list_entry) {
+  const std::uint32_t bonds = list_entry >> NeighborView::bond_distance_shift;
+  return bonds == 0 ? 1 : bonds == 1 ? launch.weights[1] : bonds == 2 ? launch.weights[2] : launch.weights[3];
+}
+
 // Adds one list entry to its particle's totals: any kernel, any size of force.
-template <class K, PairPath path>
+template <class K, Measure measure>
 HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot,
                  const PositionType& position, std::uint32_t list_entry, const PairTotals::Scales& scales,
                  PairTotals::Magnitudes& magnitudes, PairTotals& totals) {
-  constexpr bool is_general = path == PairPath::general;
-  const std::uint32_t other = list_entry & NeighborView::slot_mask;
-  const PositionType other_position = job.particles.positions[other];
+  constexpr bool is_general = measure == Measure::everything;
+  const std::uint32_t other_slot = list_entry & NeighborView::slot_mask;
+  const PositionType other_position = job.particles.positions[other_slot];
   const Entry<K>& entry = job.entry<K>(position.type * launch.types + other_position.type);
   Vec3 separation = metric.separation(position, other_position);
-  if (is_general && launch.reads_fine_bits) separation = job.particles.refined(separation, slot, other);
+  if (is_general && launch.reads_fine_bits) separation = job.particles.refined(separation, slot, other_slot);
   const Real r2 = dot(separation, separation);
-  const Real weight = !is_int32(path) && launch.weighted
-                          ? launch.weights[list_entry >> NeighborView::bond_distance_shift]
-                          : 1;
-  if (!(r2 < entry.cut.cutoff2) || other == slot || weight == 0) return;
+  const Real weight = launch.weighted ? weight_of(launch, list_entry) : 1;
+  if (!(r2 < entry.cut.cutoff2) || other_slot == slot || weight == 0) return;
 
-  const auto has_lower_id = [&] {
-    return job.particles.tags[slot].id_index < job.particles.tags[other].id_index;
-  };
-  const bool is_first = (DistanceKernel<K> && (!is_general || r2 > 0)) || has_lower_id();
-  const Pair pair{{job.particles, is_first ? slot : other},
-                  {job.particles, is_first ? other : slot},
-                  is_first ? separation : -separation,
-                  r2,
-                  job.step,
-                  job.noise_key,
-                  weight};
+  const Properties own = Properties::of(job.particles, slot, position.type);
+  const Properties other = Properties::of(job.particles, other_slot, other_position.type);
   Real energy = 0, force_over_r = 0;
-  Vec3 force;
-  if constexpr (DistanceKernel<K> || CentralKernel<K>) {
-    const PairTerm term = central_term(entry, pair, launch.shift);
-    Vec3 along = pair.separation;
+  Vec3 force, along = separation;
+  if constexpr (VectorKernel<K>) {
+    with_pair<true>(job, own, other, separation, r2, weight, [&](const Pair& pair, bool is_first) {
+      const PairForce result = entry.kernel(pair);
+      const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
+      energy = result.energy;
+      force = (is_first ? weight : -weight) * result.force_on_first;
+      totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
+    });
+    if constexpr (is_general) force = job.clamped(force);
+  } else {
+    const PairTerm term = central_term(job, entry, own, other, separation, r2, weight, launch.shift);
     energy = term.energy;
     force_over_r = weight * term.force_over_r;
-    if (is_general && job.force_limit != 0) clamp_central(job, entry.cut.cutoff, force_over_r, along);
+    if (is_general && job.force_limit != 0)
+      clamp_central(job, r2 > 0 || own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, force_over_r, along);
     force = force_over_r * along;
-  } else {
-    const PairForce result = entry.kernel(pair);
-    const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
-    energy = result.energy;
-    force = weight * result.force_on_first;
-    if constexpr (is_general) force = job.clamped(force);
-    totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
   }
-  if (!is_first) force = -force;
   const Real size = totals.force.add({force.x, force.y, force.z}, scales.force);
-  magnitudes.add(DistanceKernel<K> ? scales.force * force_over_r
-                                   : scales.force * size * launch.inverse_cutoff);
+  magnitudes.add(VectorKernel<K> ? scales.force * size * launch.inverse_cutoff
+                                 : magnitude_of<DistanceKernel<K>>(scales.force * force_over_r, along, launch.inverse_cutoff));
 
-  if constexpr (is_general) {
+  if constexpr (measure != Measure::nothing) {
     Real virial[6];
     virial_of(separation, force, virial);
-    totals.virial.add(virial, scales.virial);
+    totals.virial.add({virial[0], virial[1], virial[2]}, scales.virial);
     totals.energy.add({weight * energy}, scales.energy);
-    totals.pairs += size != 0 ? 1 : 0;
-    totals.nearest2 = size != 0 ? math::min(totals.nearest2, r2) : totals.nearest2;
+    if constexpr (is_general) {
+      totals.shear.add({virial[3], virial[4], virial[5]}, scales.shear);
+      totals.pairs += size != 0 ? 1 : 0;
+      totals.nearest2 = size != 0 ? math::min(totals.nearest2, r2) : totals.nearest2;
+    }
   }
-}
-
-// The force over the distance, in quanta. It is zero beyond the cutoff, and for the particle itself.
-template <bool is_simple, class K>
-HD Real int32_force_over_r(const Entry<K>& entry, Real r2, bool is_other, Shift shift, Real force_scale) {
-  PairTerm term;
-  if constexpr (is_simple && TableKernel<K>) {
-    term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
-  } else {
-    term = entry.kernel(r2);
-  }
-  const Real force_over_r = force_scale * shifted(term, r2, entry.cut, shift).force_over_r;
-  const bool is_near = r2 < entry.cut.cutoff2;
-  const Real if_near = is_near ? force_over_r : 0;
-  return is_other ? if_near : 0;
 }
 
 HD void add_to_statistics(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
@@ -179,22 +180,26 @@ HD void add_to_statistics(const ForceJob& job, const PairLaunch& launch, std::ui
   atomic_add(&statistics.pairs2, std::int64_t{totals.pairs} * totals.pairs);
 }
 
+// Each pair is listed under both of its particles.
+template <int parts>
+HD void add_half(ExactSum* to, const PairTotals::Sum<parts>& sum, Real scale) {
+  for (int part = 0; part < parts; ++part)
+    to[part].add(sum.is_finite() ? static_cast<Real>(sum.quanta[part]) * math::reciprocal(2 * scale) : NAN);
+}
+
 // Returns the particle's force, and adds its torque, energy, virial and statistics to theirs.
-template <class K, bool measure>
+template <bool has_torque, Measure measure>
 HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
                        const PairTotals& totals, const PairTotals::Scales& scales) {
   if (!totals.force.is_finite() || !totals.torque.is_finite())
     job.report(job.particles.tags[slot].id_index, FaultReason::force_not_finite);
-  if constexpr (VectorKernel<K>) {
-    if (job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
+  if (has_torque && job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
+  if (measure != Measure::nothing && job.energy != nullptr) {
+    add_half(job.virial, totals.virial, scales.virial);
+    add_half(job.energy, totals.energy, scales.energy);
   }
-  if (measure && job.energy != nullptr) {
-    // Each pair is listed under both of its particles.
-    const auto half = [](const auto& sum, int part, Real scale) {
-      return sum.is_finite() ? static_cast<Real>(sum.quanta[part]) * math::reciprocal(2 * scale) : NAN;
-    };
-    for (int part = 0; part < 6; ++part) job.virial[part].add(half(totals.virial, part, scales.virial));
-    job.energy->add(half(totals.energy, 0, scales.energy));
+  if constexpr (measure == Measure::everything) {
+    if (job.sums_shear) add_half(job.virial + 3, totals.shear, scales.shear);
     if (launch.statistics != nullptr) add_to_statistics(job, launch, slot, totals, scales.force);
   }
   return totals.force.vector(scales.force);

@@ -10,6 +10,13 @@
 // order either.
 namespace perdure::engine {
 
+// What a pair loop sums beside the forces. All give the same forces, and the last two the same pressure.
+enum class Measure {
+  nothing,
+  pressure,   // the energy and the virial's diagonal
+  everything  // also the rest of the virial and the statistics. It alone clamps, and reads fine positions
+};
+
 // One pass over a particle's neighbours.
 struct PairTotals {
   // A scale is the number of quanta in one unit, and a power of two.
@@ -22,13 +29,14 @@ struct PairTotals {
     std::int64_t quanta[parts]{};
     std::uint32_t largest_bits = 0;  // of any part of any contribution; as an integer, NaN is the largest
 
-    // Returns the size of the largest part.
+    // Returns the size of the largest part. Without `checks_range`, the sum is of use only if `fits`.
+    template <bool checks_range = true>
     HD Real add(const Real (&values)[parts], Real scale) {
       std::uint32_t bits = 0;
       for (const Real value : values) bits = math::max(bits, math::bit_cast<std::uint32_t>(math::abs(value)));
       largest_bits = math::max(largest_bits, bits);
       const Real size = math::bit_cast<Real>(bits);
-      if (size * scale < contribution_max) {
+      if (!checks_range || size * scale < contribution_max) {
         for (int k = 0; k < parts; ++k) quanta[k] = wrapping_add(quanta[k], round64(scale * values[k]));
       }
       return size;
@@ -40,16 +48,19 @@ struct PairTotals {
       return double{math::reciprocal(scale)} * Quanta3{quanta[0], quanta[1], quanta[2]}.as<double>();
     }
 
-    // The same scale if the largest contribution has 20 bits and fits, and otherwise one that gives it 40.
-    HD Real fitting(Real scale) const {
+    // Whether the largest contribution has 20 bits, and is in range.
+    HD bool fits(Real scale) const {
       const Real size = largest() * scale;
-      const bool is_fine = largest_bits == 0 || !is_finite() || (size >= 0x1p20f && size < contribution_max);
-      return is_fine ? scale : scale_for(largest(), 0x1p40f);
+      return largest_bits == 0 || (size >= 0x1p20f && size < contribution_max);
+    }
+    // The same scale if that is so, and otherwise one that gives it 40.
+    HD Real fitting(Real scale) const {
+      return fits(scale) || !is_finite() ? scale : scale_for(largest(), 0x1p40f);
     }
   };
 
   Sum<3> force, torque;
-  Sum<6> virial;
+  Sum<3> virial, shear;  // the diagonal, and the rest
   Sum<1> energy;
   Real magnitude = 0;  // the sum of |force| / r, in quanta: see Magnitudes
 
@@ -90,18 +101,18 @@ struct PairTotals {
 #ifdef __CUDA_ARCH__
       sum_ = __fadd_ru(sum_, math::abs(value));
 #else
-      Real rounded = math::abs(value);
-      round_up(rounded, start_);
-      sum_ += rounded;
+      const Real size = math::abs(value), nearest = (size + start_) - start_;
+      sum_ += nearest < size ? nearest + last_bit(start_) : nearest;
 #endif
     }
     HD Real total() const { return sum_ - start_; }
 
-    // Also for the CPU's vectors.
-    template <class Reals>
-    static void round_up(Reals& size, Real start) {
-      const Reals nearest = (size + start) - start;
-      size = nearest < size ? nearest + 0x1p-23f * start : nearest;
+    // The same terms as integers, for the CPU's vectors. One that does not fit counts as `start`.
+    HD static Real last_bit(Real start) { return 0x1p-23f * start; }
+    HD static std::uint32_t in_last_bits(Real value, Real start) {
+      const Real size = math::abs(value), sum = size + start;
+      const std::uint32_t nearest = math::bit_cast<std::uint32_t>(sum) - math::bit_cast<std::uint32_t>(start);
+      return math::min(nearest + (sum - start < size ? 1 : 0), 1U << 23);
     }
 
    private:
@@ -110,16 +121,17 @@ struct PairTotals {
 
   // The scales of one particle's sums.
   struct Scales {
-    Real force, torque, virial, energy;
+    Real force, torque, virial, shear, energy;
 
     HD explicit Scales(const PairLaunch& launch)
         : force(launch.force_scale),
           torque(launch.energy_scale),
           virial(launch.energy_scale),
+          shear(launch.energy_scale),
           energy(launch.energy_scale) {}
 
     // Fits the scales to the totals. Returns whether any changed, so that the particle needs another pass.
-    template <bool has_torque, bool measure>
+    template <bool has_torque, Measure measure>
     HD bool refine(const PairLaunch& launch, const PairTotals& totals) {
       bool has_changed = false;
       const auto set = [&](Real& scale, Real next) {
@@ -128,8 +140,11 @@ struct PairTotals {
       };
       set(force, next_for_force(launch, totals));
       if constexpr (has_torque) set(torque, totals.torque.fitting(torque));
-      if constexpr (measure) set(virial, totals.virial.fitting(virial));
-      if constexpr (measure) set(energy, totals.energy.fitting(energy));
+      if constexpr (measure != Measure::nothing) {
+        set(virial, totals.virial.fitting(virial));
+        set(energy, totals.energy.fitting(energy));
+      }
+      if constexpr (measure == Measure::everything) set(shear, totals.shear.fitting(shear));
       return has_changed;
     }
 
@@ -152,20 +167,33 @@ struct PairTotals {
 struct Int32Totals {
   std::uint32_t x = 0, y = 0, z = 0;
   Real magnitude = 0;
+  // With Measure::pressure.
+  PairTotals::Sum<3> virial;
+  PairTotals::Sum<1> energy;
 
   // Whether they are exact, and Scales::refine would change nothing. It has no branch, since it is on the
   // critical path of a step.
+  template <Measure measure>
   HD bool is_final(const PairLaunch& launch) const {
     const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
-    return (magnitude == 0) |
-           (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::has_too_few_bits(x, y, z));
+    const bool has_force = (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::has_too_few_bits(x, y, z));
+    return has_force & has_pressure<measure>(launch);
+  }
+  // Whether they are those of a first pass in 64 bits.
+  template <Measure measure>
+  HD bool is_exact(const PairLaunch& launch) const {
+    return launch.fits_32_bits(magnitude) & has_pressure<measure>(launch);
+  }
+  template <Measure measure>
+  HD bool has_pressure(const PairLaunch& launch) const {
+    return measure == Measure::nothing || (virial.fits(launch.energy_scale) && energy.fits(launch.energy_scale));
   }
   HD Vec3d force(Real scale) const {
     return double{math::reciprocal(scale)} * Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<double>();
   }
   HD PairTotals as_int64() const {
     const auto int64 = [](std::uint32_t sum) -> std::int64_t { return static_cast<std::int32_t>(sum); };
-    return {.force = {{int64(x), int64(y), int64(z)}}, .magnitude = magnitude};
+    return {.force = {{int64(x), int64(y), int64(z)}}, .virial = virial, .energy = energy, .magnitude = magnitude};
   }
 };
 

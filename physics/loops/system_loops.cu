@@ -7,11 +7,16 @@
 namespace perdure::engine {
 namespace {
 
-struct CloseSums {
+struct CloseSums : Moment {
   ExactSum* sums;
   HD void operator()(std::uint32_t i) const {
     sums[i / ExactSum::bins].close(static_cast<int>(i % ExactSum::bins));
   }
+};
+
+struct ClearVectors : Moment {
+  Vec3d* vectors;
+  HD void operator()(std::uint32_t slot) const { vectors[slot] = {}; }
 };
 
 struct AddKineticTensor {
@@ -52,14 +57,13 @@ struct SubtractDrift {
   }
 };
 
-struct ScaleVelocities {
+struct ScaleVelocities : Moment {
   ParticleArrays particles;
   Group group;
   const unbiased::Factors* factors;
-  std::int64_t step;
   HD void operator()(std::uint32_t slot) const {
     if (group.contains(particles, slot))
-      particles.velocities[slot].velocity = factors->times(particles.velocities[slot].velocity, step);
+      particles.velocities[slot].velocity = factors->times(particles.velocities[slot].velocity, step.number);
   }
 };
 
@@ -77,11 +81,11 @@ struct MoveVelocities {
   }
 };
 
-struct ResizeBox {
+struct ResizeBox : Moment {
   Geometry* geometry;
-  Vec3d lengths;
-  FaultReporter report;
+  Vec3d first_lengths, last_lengths;
   HD void operator()(std::uint32_t /*thread*/) const {
+    const Vec3d lengths = first_lengths + times.progress_at(step.number) * (last_lengths - first_lengths);
     const Vec3d now = geometry->box.lengths;
     scale_box(*geometry, {lengths.x / now.x, lengths.y / now.y, lengths.z / now.z}, report);
   }
@@ -89,8 +93,12 @@ struct ResizeBox {
 
 }  // namespace
 
-void close_sums(Device& device, ExactSum* sums, std::size_t count) {
-  for_each(device, "close sums", static_cast<std::uint32_t>(count * ExactSum::bins), CloseSums{sums});
+void close_sums(Device& device, ExactSum* sums, std::size_t count, const Moment& when) {
+  for_each(device, "close sums", static_cast<std::uint32_t>(count * ExactSum::bins), CloseSums{when, sums});
+}
+
+void clear_vectors(Device& device, Vec3d* vectors, std::uint32_t count, const Moment& when) {
+  for_each(device, "clear", count, ClearVectors{when, vectors});
 }
 
 void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
@@ -105,8 +113,8 @@ void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactS
 }
 
 void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
-                      const unbiased::Factors* factors, std::int64_t step) {
-  for_each(device, "scale velocities", particles.count, ScaleVelocities{particles, group, factors, step});
+                      const unbiased::Factors* factors, const Moment& when) {
+  for_each(device, "scale velocities", particles.count, ScaleVelocities{when, particles, group, factors});
 }
 
 void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held) {
@@ -117,8 +125,8 @@ void release_velocities(Device& device, const ParticleArrays& particles, const G
   for_each(device, "release velocities", particles.count, MoveVelocities{particles, group, held, false});
 }
 
-void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report) {
-  for_each(device, "resize box", 1, ResizeBox{geometry, lengths, report});
+void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths, const Moment& when) {
+  for_each(device, "resize box", 1, ResizeBox{when, geometry, first_lengths, last_lengths});
 }
 
 }  // namespace perdure::engine

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "physics/loops/moment.hpp"
 #include "physics/particles/particle_arrays.hpp"
-#include "physics/particles/status.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/device/exact_sum.hpp"
 #include "runtime/exact/unbiased.hpp"
@@ -10,7 +10,10 @@
 namespace perdure::engine {
 
 // Makes the sums ready to be read, and to be added to afresh.
-void close_sums(Device& device, ExactSum* sums, std::size_t count);
+void close_sums(Device& device, ExactSum* sums, std::size_t count, const Moment& when = {});
+
+// Forces or torques.
+void clear_vectors(Device& device, Vec3d* vectors, std::uint32_t count, const Moment& when);
 
 // Adds m v_a v_b to six sums: xx, yy, zz, xy, xz, yz. The velocities are those before a kick of this length,
 // and a seventh sum gets twice the energy that the kick gave.
@@ -22,12 +25,13 @@ void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactS
 
 // Multiplies by factors that lie on the device.
 void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,
-                      const unbiased::Factors* factors, std::int64_t step);
+                      const unbiased::Factors* factors, const Moment& when);
 
 // The first stops all particles, and keeps their velocities in `held`. The second gives a group's back.
 void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held);
 void release_velocities(Device& device, const ParticleArrays& particles, const Group& group, Vec3* held);
 
-void resize_box(Device& device, Geometry* geometry, Vec3d lengths, const FaultReporter& report);
+// To its lengths at that step, on the way from the first to the last of the stage.
+void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths, const Moment& when);
 
 }  // namespace perdure::engine

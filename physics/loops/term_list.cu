@@ -5,55 +5,74 @@
 namespace perdure::engine {
 namespace {
 
-struct CountTerms {
-  const ImageId* tags;
-  const std::uint32_t* starts;
-  std::uint32_t* counts;
+struct AddTermForces {
+  ForceJob job;
+  TermList terms;
 
-  HD void operator()(std::uint32_t slot) const {
-    const std::uint32_t id_index = tags[slot].id_index;
-    counts[slot] = starts[id_index + 1] - starts[id_index];
+  HD bool begin() { return job.begin(); }
+  HD static bool starts_early() { return true; }  // so that the next force can
+
+  HD void operator()(std::uint32_t index) const {
+    const std::uint32_t first = terms.starts[index], end = terms.starts[index + 1];
+    if (first == end && !job.sets_forces) return;
+    const std::uint32_t slot = terms.slot_of(job.particles, index);
+    await_earlier_launches();
+    Vec3d total = job.total_force(slot, {});
+    for (std::uint32_t next = first; next < end; ++next) total += terms.forces[next].as<double>();
+    job.particles.forces[slot] = total;
   }
 };
 
-// A particle's terms keep their order, since its forces are added up in that order.
+struct CountTerms {
+  const std::uint32_t* slots;
+  TermSort sort;
+
+  HD void operator()(std::uint32_t id_index) const {
+    sort.force_counts[slots[id_index]] = sort.by_id.starts[id_index + 1] - sort.by_id.starts[id_index];
+    sort.term_counts[slots[id_index]] = sort.led_terms[id_index];
+  }
+};
+
+// A particle's forces keep their order, since they are added up in that order.
 template <int members>
 struct SortTerms {
-  ParticleArrays particles;
-  TermList by_id;
-  const std::uint32_t* starts;
-  std::uint32_t* records;
+  const std::uint32_t* slots;
+  TermSort sort;
 
-  HD void operator()(std::uint32_t slot) const {
+  HD void operator()(std::uint32_t term) const {
     constexpr std::size_t words = TermList::record_words(members);
-    const std::uint32_t* from = by_id.records + by_id.starts[particles.tags[slot].id_index] * words;
-    for (std::uint32_t next = starts[slot], end = starts[slot + 1]; next < end; ++next, from += words) {
-      // All loads come before the stores, so that a GPU thread waits for them together.
-      std::uint32_t record[words];
-      for (std::size_t k = 0; k < words; ++k)
-        record[k] = k < TermList::other_members ? from[k] : particles.slots[from[k]];
-      for (std::size_t k = 0; k < words; ++k) records[next * words + k] = record[k];
+    // All loads come before the stores, so that a GPU thread waits for them together.
+    Record<words> record = reinterpret_cast<const Record<words>*>(sort.by_id.records)[term];
+    std::uint32_t to = 0;
+    for (int k = 0; k < members; ++k) {
+      std::uint32_t& member = record.words[TermList::members + k];
+      std::uint32_t& place = record.words[TermList::members + members + k];
+      place -= sort.by_id.starts[member];
+      member = slots[member];
+      if (k == 0) to = sort.term_starts[member] + place;
+      place += sort.force_starts[member];
     }
+    reinterpret_cast<Record<words>*>(sort.records)[to] = record;
   }
 };
 
 }  // namespace
 
-void count_terms(Device& device, const ParticleArrays& particles, const TermList& by_id,
-                 std::uint32_t* counts) {
-  for_each(device, "count bonded terms", particles.count, CountTerms{particles.tags, by_id.starts, counts});
+void add_term_forces(Device& device, const ForceJob& job, const TermList& terms) {
+  for_each(device, "add bonded forces", job.particles.count, AddTermForces{job, terms});
 }
 
-void sort_terms(Device& device, const ParticleArrays& particles, const TermList& by_id, std::size_t members,
-                const std::uint32_t* starts, std::uint32_t* records) {
-  const auto sort = [&]<int size>() {
-    if (members == size)
-      for_each(device, "sort bonded terms", particles.count,
-               SortTerms<size>{particles, by_id, starts, records});
+void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
+  for_each(device, "count bonded terms", particles.count, CountTerms{particles.slots, sort});
+}
+
+void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
+  const auto sort_as = [&]<int members>() {
+    if (sort.members == members) for_each(device, "sort bonded terms", sort.by_id.count, SortTerms<members>{particles.slots, sort});
   };
-  sort.operator()<2>();
-  sort.operator()<3>();
-  sort.operator()<4>();
+  sort_as.operator()<2>();
+  sort_as.operator()<3>();
+  sort_as.operator()<4>();
 }
 
 }  // namespace perdure::engine

@@ -2,29 +2,51 @@
 
 #include <cstdint>
 
-#include "physics/particles/particle_arrays.hpp"
+#include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
 
+// Bonds, angles and dihedrals take two loops. The first computes each term, and leaves a force for each of its
+// members. The second adds up each particle's, in a fixed order.
 namespace perdure::engine {
 
-// The bonds, angles or dihedrals of each particle, as the loop over them reads them: a record for each term
-// that the particle is a member of.
-struct TermList {
-  // The words of a record: the particle's place in Terms::members, the term's type, and its other members.
-  enum Word { membership, type, other_members };
-  HD static constexpr std::size_t record_words(std::size_t members) { return other_members + members - 1; }
+// So that a GPU thread reads several words at once.
+template <std::size_t size>
+struct alignas(size % 4 == 0 ? 16 : 8) Record {
+  std::uint32_t words[size];
+};
 
+struct TermList {
+  // The words of a record: the term's number and type, its members, and then the place of each member's force.
+  enum Word { number, type, members };
+  HD static constexpr std::size_t record_words(std::size_t size) { return members + 2 * size; }
+
+  std::uint32_t count = 0;
   const std::uint32_t* records = nullptr;
-  const std::uint32_t* starts = nullptr;  // of each particle's records, and one more
+  Vec3* forces = nullptr;
+  const std::uint32_t* starts = nullptr;  // of each particle's forces, and one more
   // Whether the particles are ordered and named by slot. Otherwise they go by id_index.
   bool is_by_slot = false;
   const std::uint32_t* windings = nullptr;  // of each bond vector when the run began; null if all are zero
+
+  HD std::uint32_t slot_of(const ParticleArrays& particles, std::uint32_t index) const {
+    return is_by_slot ? index : particles.slots[index];
+  }
 };
 
-// The two loops of a counting sort, from a list by id_index to one by slot.
-void count_terms(Device& device, const ParticleArrays& particles, const TermList& by_id,
-                 std::uint32_t* counts);
-void sort_terms(Device& device, const ParticleArrays& particles, const TermList& by_id, std::size_t members,
-                const std::uint32_t* starts, std::uint32_t* records);
+void add_term_forces(Device& device, const ForceJob& job, const TermList& terms);
+
+// A counting sort of the terms by the slot of their first member. That member's force comes first among its
+// particle's.
+struct TermSort {
+  TermList by_id;
+  std::size_t members;
+  const std::uint32_t* led_terms;  // by id_index: of how many terms the particle is the first member
+  // By slot, before and after their prefix sums.
+  std::uint32_t *force_counts, *term_counts;
+  const std::uint32_t *force_starts, *term_starts;
+  std::uint32_t* records;
+};
+void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
+void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
 
 }  // namespace perdure::engine

@@ -4,7 +4,7 @@
 #include "physics/loops/term_list.hpp"
 #include "runtime/device/for_each.hpp"
 
-// Bonds, angles and dihedrals. Each member of a term computes the whole term, which costs less than atomics.
+// The loop that computes each bond, angle or dihedral.
 namespace perdure::engine {
 
 // The bond vector bonds[k] runs from member k to member k + 1, and forces[k] is -dU/d(bonds[k]).
@@ -64,53 +64,43 @@ struct TermLoop {
   ForceJob job;
   TermList terms;
 
+  HD bool begin() { return job.begin(); }
+  HD bool starts_early() const { return job.follows_a_force(); }
+
   HD void operator()(std::uint32_t index) const {
-    const std::uint32_t first = terms.starts[index];
-    const std::uint32_t end = terms.starts[index + 1];
-    if (job.skips_for_stale_list() || (first == end && !job.sets_forces)) return;
-    const std::uint32_t slot = slot_of(index);
-    Vec3d total = job.total_force(slot, {});
-    for (std::uint32_t next = first; next < end; ++next)
-      total += force_on(slot, terms.records + next * TermList::record_words(members));
-    job.particles.forces[slot] = total;
+    constexpr std::size_t words = TermList::record_words(members);
+    const Record<words> record = reinterpret_cast<const Record<words>*>(terms.records)[index];
+    std::uint32_t slots[members];
+    for (int k = 0; k < members; ++k) slots[k] = terms.slot_of(job.particles, record.words[TermList::members + k]);
+
+    const TermForces<members> result = evaluate(record.words[TermList::number], record.words[TermList::type], slots);
+    for (int k = 0; k < members; ++k) {
+      const Vec3 inward = k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{};
+      const Vec3 outward = k + 1 < members ? result.forces[math::min(k, members - 2)] : Vec3{};
+      terms.forces[record.words[TermList::members + members + k]] = job.checked(inward - outward, slots[k]);
+    }
   }
 
-  HD std::uint32_t slot_of(std::uint32_t index) const {
-    return terms.is_by_slot ? index : job.particles.slots[index];
-  }
-
-  // The first member also adds the term's energy and virial.
-  HD Vec3d force_on(std::uint32_t slot, const std::uint32_t* record) const {
+  HD TermForces<members> evaluate(std::uint32_t term, std::uint32_t type, const std::uint32_t (&slots)[members]) const {
     const ParticleArrays& particles = job.particles;
     const Geometry& geometry = *particles.geometry;
-    const std::uint32_t term = record[TermList::membership] / members;
-    const auto member = static_cast<int>(record[TermList::membership] % members);
-    std::uint32_t slots[members]{};
-    for (int k = 0; k + 1 < members; ++k) slots[k] = slot_of(record[TermList::other_members + k]);
-    // The particle takes its own place among the others. Fixed indices keep the array in registers.
-    for (int k = members - 1; k >= 0; --k)
-      slots[k] = k == member ? slot : k > member ? slots[math::max(k - 1, 0)] : slots[k];
+    PositionType positions[members];
+    for (int k = 0; k < members; ++k) positions[k] = particles.positions[slots[k]];
     Vec3 bonds[members - 1];
     for (int k = 0; k + 1 < members; ++k) {
-      bonds[k] = particles.refined(
-          geometry.to_length.separation(particles.positions[slots[k + 1]], particles.positions[slots[k]]),
-          slots[k + 1], slots[k]);
+      bonds[k] = particles.refined(geometry.to_length.separation(positions[k + 1], positions[k]), slots[k + 1], slots[k]);
       const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.max_cutoff2;
       if (is_short || keeps_its_image(std::size_t{term} * (members - 1) + k, slots + k)) continue;
       job.report(particles.tags[slots[k]].id_index, FaultReason::term_too_long);
       return {};
     }
 
-    const TermForces<members> result = evaluate_term(job.entry<K>(record[TermList::type]).kernel, bonds, job);
-    const bool measures = job.energy != nullptr && member == 0;
-    Vec3 inward{}, outward{};
-    for (int k = 0; k + 1 < members; ++k) {
-      if (member == k) outward = result.forces[k];
-      if (member == k + 1) inward = result.forces[k];
-      if (measures) add_virial(bonds[k], result.forces[k]);
+    const TermForces<members> result = evaluate_term(job.entry<K>(type).kernel, bonds, job);
+    if (job.energy != nullptr) {
+      for (int k = 0; k + 1 < members; ++k) job.add_virial(bonds[k], result.forces[k]);
+      job.energy->add(result.energy);
     }
-    if (measures) job.energy->add(result.energy);
-    return job.checked(inward - outward, slot);
+    return result;
   }
 
   // Past half the box, the nearest image is another one, and may look short again.
@@ -120,17 +110,12 @@ struct TermLoop {
            winding(particles.positions[ends[1]], particles.tags[ends[1]].image, particles.positions[ends[0]],
                    particles.tags[ends[0]].image);
   }
-
-  HD void add_virial(Vec3 bond, Vec3 force) const {
-    Real virial[6];
-    virial_of(bond, force, virial);
-    for (int part = 0; part < 6; ++part) job.virial[part].add(virial[part]);
-  }
 };
 
 template <class K, int members>
 void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
-  for_each(device, K::name, job.particles.count, TermLoop<K, members>{job, terms});
+  for_each(device, K::name, terms.count, TermLoop<K, members>{job, terms});
+  add_term_forces(device, job, terms);
 }
 
 }  // namespace perdure::engine

@@ -2,7 +2,6 @@
 
 #include "physics/neighbors/build_job.hpp"
 #include "runtime/device/simd_operations.hpp"
-#include "runtime/device/threads.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -11,124 +10,173 @@ namespace {
 template <std::size_t width>
 class ClusterBuilder {
  public:
-  static constexpr std::uint32_t size_max = 8;
+  static constexpr std::uint32_t size_max = 12;
 
   explicit ClusterBuilder(const BuildJob& job)
-      : job_(job),
-        metric_(job.particles.geometry->to_length),
-        is_tilted_(job.particles.geometry->box.is_tilted()),
-        positions_(job.particles.positions) {}
+      : job_(job), metric_(job.particles.geometry->to_length), positions_(job.particles.positions) {}
 
-  // Returns the most neighbours that one of them has.
-  std::uint32_t build(SlotRange cluster) {
-    cluster_ = cluster;
-    std::fill_n(found_, size_max, 0);
-    const auto [lowest, highest] =
-        std::minmax_element(positions_ + cluster.begin, positions_ + cluster.end,
-                            [](const PositionType& a, const PositionType& b) { return a.x < b.x; });
-    for (int range = 0; range < Grid::ranges; ++range) {
-      gather(job_.cells.candidates(range, *lowest, lowest->x, highest->x));
-    }
-    test_candidates();
-
-    for (std::uint32_t slot = cluster.begin; slot < cluster.end; ++slot) {
-      std::uint32_t kept = std::min(found_[slot - cluster.begin], job_.list.capacity);
-      for (; kept % NeighborView::quad != 0; ++kept) job_.list.at(slot, kept) = slot;
-      job_.list.counts[slot] = kept;
+  // The slots are of one class and one chunk.
+  void build(SlotRange slots) {
+    slots_ = slots;
+    chunk_begin_ = slots.begin / job_.list.chunk_size * job_.list.chunk_size;
+    bounds_ = Bounds::of(positions_[slots.begin]);
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
+      for (int axis = 0; axis < 3; ++axis) {
+        bounds_.low[axis] = std::min(bounds_.low[axis], positions_[slot][axis]);
+        bounds_.high[axis] = std::max(bounds_.high[axis], positions_[slot][axis]);
+      }
       job_.particles.positions_at_build[slot] = positions_[slot];
     }
-    return *std::max_element(found_, found_ + size_max);
+
+    std::fill_n(found_, size_max, 0);
+    search<true>(job_.list.half_counts);
+    search<false>(job_.list.counts);
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot)
+      job_.report_peak(slot, found_[slot - slots.begin]);
   }
 
  private:
   static constexpr std::uint32_t held_max = 1024;
 
-  void gather(SlotRange range) {
-    while (range.begin < range.end) {
-      const std::uint32_t taken = std::min(range.end - range.begin, held_max - held_);
-      const PositionType* from = positions_ + range.begin;
-      const std::size_t at = held_;
-#pragma omp simd
-      for (std::size_t k = 0; k < taken; ++k) {
-        x_[at + k] = from[k].x;
-        y_[at + k] = from[k].y;
-        z_[at + k] = from[k].z;
-        slots_[at + k] = range.begin + static_cast<std::uint32_t>(k);
+  std::uint32_t room_of(std::uint32_t slot) const { return job_.list.capacity * job_.list.width_of(slot); }
+
+  // Adds to each row its first half, or the rest: see NeighborView::half_counts.
+  template <bool first_half>
+  void search(std::uint32_t* counts) {
+    const float* cutoffs = job_.cutoffs.of[job_.cells.class_of(positions_[slots_.begin])];
+    for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
+      if (cutoffs[other] == 0) continue;
+      const float radius = job_.radius_for(cutoffs[other]);
+      const Vector3<std::uint32_t> reach = job_.particles.geometry->reach(radius);
+      const Cluster cluster(bounds_, metric_, radius, reach);
+      const Candidates candidates = job_.cells.of[other].near(bounds_, reach);
+      for (std::uint32_t index = 0; index < candidates.size(); ++index) {
+        const auto [begin, end] = candidates[index];
+        if constexpr (first_half) {
+          gather<true>(cluster, begin, std::min(end, chunk_begin_));
+          gather<true>(cluster, std::max(begin, slots_.begin), end);
+        } else {
+          gather<false>(cluster, std::max(begin, chunk_begin_), std::min(end, slots_.end));
+        }
       }
-      held_ += taken;
-      range.begin += taken;
-      if (held_ == held_max) test_candidates();
+      test_candidates<first_half>(cluster);
+    }
+    for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot)
+      counts[slot] = std::min(found_[slot - slots_.begin], room_of(slot));
+  }
+
+  template <bool first_half>
+  void gather(const Cluster cluster, std::uint32_t begin, std::uint32_t end) {
+    const Metric metric = metric_;
+    for (; begin < end; begin += width) {
+      alignas(4 * width) std::uint32_t slots[width], words[4][width];
+      alignas(4 * width) std::int32_t keeps[width];
+#pragma omp simd
+      for (std::uint32_t k = 0; k < width; ++k) {
+        slots[k] = std::min(begin + k, end - 1);
+        keeps[k] = -static_cast<int>(begin + k < end);
+      }
+      simd::gather_transposed(positions_, slots, words);
+      if (cluster.is_compact) {
+#pragma omp simd
+        for (std::size_t k = 0; k < width; ++k) keeps[k] &= -static_cast<int>(to_place(cluster, metric, words, k));
+      }
+      const simd::Selection<width> kept(keeps);
+      for (int word = 0; word < 4; ++word) kept.copy(words[word], words_[word] + held_);
+      kept.copy(slots, others_ + held_);
+      held_ += kept.count();
+      if (held_ >= held_max) test_candidates<first_half>(cluster);
     }
   }
 
-  void test_candidates() {
-    for (std::uint32_t slot = cluster_.begin; slot < cluster_.end; ++slot) {
-      const std::uint32_t count = is_tilted_ ? select_near<true>(slot) : select_near<false>(slot);
-      std::uint32_t& found = found_[slot - cluster_.begin];
-      const std::uint32_t capacity = job_.list.capacity;
-      if (found < capacity) std::copy_n(near_, std::min(count, capacity - found), &job_.list.at(slot, found));
+  // Replaces a position by its place from the centre, and that place's square. False if it is out of reach.
+  static bool to_place(const Cluster& cluster, const Metric& metric, std::uint32_t (&words)[4][width], std::size_t k) {
+    const Vec3 place = metric.separation({words[0][k], words[1][k], words[2][k]}, cluster.centre);
+    words[0][k] = math::bit_cast<std::uint32_t>(place.x);
+    words[1][k] = math::bit_cast<std::uint32_t>(place.y);
+    words[2][k] = math::bit_cast<std::uint32_t>(place.z);
+    words[3][k] = math::bit_cast<std::uint32_t>(dot(place, place));
+    return cluster.may_reach(place);
+  }
+
+  template <bool first_half>
+  void test_candidates(const Cluster& cluster) {
+    if (held_ == 0) return;
+    for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot) {
+      const PositionType position = positions_[slot];
+      const Cluster::Member member = cluster.member_at(metric_.separation(position, cluster.centre));
+      const auto from_centre = [this, member](std::size_t k) {
+        const auto part = [&](int word) { return math::bit_cast<float>(words_[word][k]); };
+        return member.excess(part(0), part(1), part(2), part(3));
+      };
+      const auto from_positions = [this, position, metric = metric_, radius2 = cluster.radius2](std::size_t k) {
+        const Vec3 apart = metric.separation(position, {words_[0][k], words_[1][k], words_[2][k]});
+        return dot(apart, apart) - radius2;
+      };
+      const std::uint32_t count = cluster.is_compact ? select_near<first_half>(slot, from_centre)
+                                                     : select_near<first_half>(slot, from_positions);
+      std::uint32_t& found = found_[slot - slots_.begin];
+      const std::uint32_t room = room_of(slot);
+      if (found < room) std::copy_n(near_, std::min(count, room - found), job_.list.row(slot) + found);
       found += count;
     }
     held_ = 0;
   }
 
   // Puts the slot's neighbours among the candidates into near_, and counts them.
-  template <bool tilted>
-  std::uint32_t select_near(std::uint32_t slot) {
-    const PositionType position = positions_[slot];
-    const Metric metric = metric_;
-    const float radius2 = job_.radius * job_.radius;
+  template <bool first_half, class Excess>
+  std::uint32_t select_near(std::uint32_t slot, const Excess& excess) {
     const std::size_t held = held_;
-    std::fill_n(slots_ + held, width, slot);  // so that the lanes past the end are not near
+    const std::uint32_t chunk_begin = chunk_begin_, own = slot - chunk_begin;
+    std::fill_n(others_ + held, width, slot);  // so that the lanes past the end are not near
     std::uint32_t count = 0;
     for (std::size_t first = 0; first < held; first += width) {
       alignas(4 * width) std::int32_t is_near[width];
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
-        const bool is_within = distance2<tilted>(metric, position, first + k) < radius2;
-        is_near[k] = -(static_cast<int>(is_within) & static_cast<int>(slots_[first + k] != slot));
+        const std::uint32_t other = others_[first + k] - chunk_begin;
+        is_near[k] = -(static_cast<int>(excess(first + k) < 0) & static_cast<int>(first_half ? other > own : other < own));
       }
-      count += simd::keep_marked(slots_ + first, is_near, near_ + count);
+      const simd::Selection<width> near(is_near);
+      near.copy(others_ + first, near_ + count);
+      count += near.count();
     }
     return count;
   }
 
-  template <bool tilted>
-  float distance2(const Metric& metric, const PositionType& position, std::size_t k) const {
-    const Vec3 d = metric.separation<tilted>(position, {x_[k], y_[k], z_[k]});
-    return dot(d, d);
-  }
-
   const BuildJob& job_;
   Metric metric_;
-  bool is_tilted_;
   const PositionType* positions_;
-  SlotRange cluster_;
+  SlotRange slots_;
+  std::uint32_t chunk_begin_ = 0;
+  Bounds bounds_;
   std::uint32_t found_[size_max]{};
   std::uint32_t held_ = 0;
-  alignas(4 * width) std::uint32_t x_[held_max]{}, y_[held_max]{}, z_[held_max]{};
-  alignas(4 * width) std::uint32_t slots_[held_max + width]{}, near_[held_max + width]{};
+  alignas(4 * width) std::uint32_t words_[4][held_max + 3 * width]{};
+  alignas(4 * width) std::uint32_t others_[held_max + 3 * width]{}, near_[held_max + 3 * width]{};
 };
 
 template <std::size_t width>
 void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
   ClusterBuilder<width> builder(job);
-  std::uint32_t most = 0;
   while (begin < end) {
-    const std::uint32_t column = job.cells.grid.column(job.particles.positions[begin]);
-    const std::uint32_t column_end = job.cells.starts[std::size_t{column + 1} * job.cells.grid.bins];
-    const SlotRange cluster{begin, std::min({begin + builder.size_max, end, column_end})};
-    most = std::max(most, builder.build(cluster));
-    begin = cluster.end;
+    const PositionType& first = job.particles.positions[begin];
+    const Cells& cells = job.cells.holding(first);
+    const std::uint32_t column_end = cells.starts[std::size_t{cells.grid.column(first) + 1} * cells.grid.bins];
+    const std::uint32_t chunk_end = (begin / job.list.chunk_size + 1) * job.list.chunk_size;
+    // Large particles lie far apart, with many small ones between them.
+    const std::uint32_t size = job.cells.class_of(first) + 1 < job.cells.classes ? 1 : builder.size_max;
+    const SlotRange slots{begin, std::min({begin + size, end, column_end, chunk_end})};
+    builder.build(slots);
+    begin = slots.end;
   }
-  job.report_peak(most);
 }
 
 }  // namespace
 
 void build_on_cpu(Device& device, const BuildJob& job) {
   device.launching("build neighbours");
-  for_ranges(device.threads(), job.particles.count, [&job](std::uint32_t begin, std::uint32_t end) {
+  device.team().for_ranges(job.particles.count, [&job](std::uint32_t begin, std::uint32_t end) {
     with_vectors(vector_width(), [&]<std::size_t width>() { build_range<width>(job, begin, end); });
   });
   device.launched();

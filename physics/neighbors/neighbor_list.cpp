@@ -1,69 +1,69 @@
 #include "physics/neighbors/neighbor_list.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "physics/neighbors/crowding.hpp"
+#include "runtime/device/simd.hpp"
 
 namespace perdure::engine {
 namespace {
 
-double first_skin(const SystemView& system, const NeighborList::Needs& needs) {
-  const double cutoff = needs.longest_cutoff;
-  const double density = std::max(crowding(system, cutoff), 1.) / ball_volume(cutoff, system.box.dimensions);
+double density_within(const SystemView& system, double radius) {
+  return std::max(crowding(system, radius), 1.) / ball_volume(radius, system.box.dimensions);
+}
+
+double first_skin(const SystemView& system, double cutoff) {
+  const double density = density_within(system, cutoff);
   const double spacing = system.box.dimensions == 2 ? 1 / math::sqrt(density) : 1 / math::cbrt(density);
   return std::clamp(0.28 * spacing, 0.12 * cutoff, cutoff);
 }
 
 // The smaller the system, the less memory matters, and the more the tuner gains from a wide skin.
-double planned_capacity(const SystemView& system, const NeighborList::Needs& needs, double skin) {
-  const bool is_small = system.size() <= 300'000;
-  const double widening = needs.tuning.skin || system.size() > 4'000'000 ? 1
-                          : system.size() <= 12'000                      ? 4
-                          : is_small                                     ? 2.5
-                                                                         : 1.5;
-  const double expected = needs.compression * crowding(system, needs.longest_cutoff + widening * skin);
-  // A sparse system's counts scatter widely, and it may yet condense.
-  return std::max(
-      {1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small ? 128. : 32.});
+bool is_small(std::size_t particles) { return particles <= 300'000; }
+double skin_widening(std::size_t particles) {
+  return particles > 4'000'000 ? 1 : particles <= 12'000 ? 4 : is_small(particles) ? 2.5 : 1.5;
 }
 
-// Enough threads to fill a large GPU, however few the particles.
-int first_lanes(double particles) {
-  return particles < 12'000 ? 8 : particles < 50'000 ? 4 : particles < 150'000 ? 2 : 1;
+// A sparse system's counts scatter widely, and it may yet condense.
+double room_for(double expected, std::size_t particles) {
+  return std::max({1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small(particles) ? 128. : 32.});
 }
 
-void build_lists(Device& device, const BuildJob& job) {
-#if PERDURE_CUDA
-  if (device.is_gpu()) return build_on_gpu(device, job);
-#endif
-  build_on_cpu(device, job);
-}
+// Of a class other than the last.
+std::uint32_t cells_for(std::uint32_t population) { return std::min(population, 1U << 20) * 8 + 8; }
 
-std::uint32_t planned_cells(const SystemView& system, double cutoff) {
+std::uint32_t planned_cells(const SystemView& system, const SizeClasses& classes, double cutoff) {
   const std::uint64_t particles = system.size();
   const std::uint64_t affordable =
       std::min(16 * particles + 4096, std::max<std::uint64_t>(particles, 1U << 22));
   const std::uint64_t wanted = Grid::over(system.box, cutoff, static_cast<std::uint32_t>(affordable)).cells();
-  return static_cast<std::uint32_t>(std::min(affordable, std::max<std::uint64_t>(wanted, 1U << 20)));
+  auto cells = static_cast<std::uint32_t>(std::min(affordable, std::max<std::uint64_t>(wanted, 1U << 20)));
+  for (std::uint32_t own = 0; own + 1 < classes.size(); ++own) cells += cells_for(classes.populations[own]);
+  return cells;
+}
+
+// Pairs between chunks are computed twice, so chunks are large. Two for each thread even out the load.
+std::uint32_t chunk_size_for(std::uint32_t particles, std::uint32_t threads) {
+  if (threads == 1 || particles <= ThreadTeam::serial_count_max) return particles;
+  const std::uint32_t chunks = particles / threads >= 32'768 ? 2 * threads : threads;
+  return std::max((particles + chunks - 1) / chunks, ThreadTeam::range_min);
 }
 
 }  // namespace
 
 NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, const Needs& needs)
     : particles_(static_cast<std::uint32_t>(system.size())),
-      dimensions_(system.box.dimensions),
-      fixed_skin_(needs.tuning.skin),
-      fixed_lanes_(needs.tuning.threads_per_particle),
-      tuner_(fixed_skin_ ? *fixed_skin_ : first_skin(system, needs)),
-      cells_(registry, "cells", planned_cells(system, needs.longest_cutoff)) {
-  const std::optional<int>& given = needs.tuning.max_neighbors;
-  const double wanted = given ? *given : planned_capacity(system, needs, tuned().skin);
-  const double capacity = std::max<double>(wanted, needs.neighbors_needed);
-  view_.capacity = NeighborView::padded(static_cast<std::uint32_t>(std::min<double>(capacity, particles_)));
-  registry.array("neighbour list", view_.entries, NeighborView::entries_for(particles_, view_.capacity),
-                 Lifetime::scratch);
+      classes_(system, needs.cutoffs, density_within(system, needs.longest_cutoff)),
+      cutoffs_(classes_.cutoffs(needs.cutoffs)),
+      schedule_(system, needs.tuning, needs.tuning.skin ? *needs.tuning.skin : first_skin(system, shortest_of(cutoffs_))),
+      cells_(registry, "cells", planned_cells(system, classes_, shortest_of(cutoffs_))) {
+  plan_rows(system, needs);
+  const std::uint32_t groups = (particles_ + NeighborView::group - 1) / NeighborView::group;
+  // The CPU reads whole vectors of entries.
+  registry.array("neighbour list", view_.entries, view_.entries_before(groups) + wide_vector, Lifetime::scratch);
   registry.array("neighbour list", view_.counts, particles_, Lifetime::scratch);
+  registry.array("neighbour list", view_.half_counts, particles_, Lifetime::scratch);
+  if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);
 
   if (needs.bond_depth == 0) return;
   distances_ = BondDistances(particles_, system.topology()[0], needs.bond_depth);
@@ -71,60 +71,73 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
   registry.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
 }
 
-void NeighborList::begin_stage(double cutoff, BondedRules rules) {
-  cutoff_ = cutoff;
+// The capacity is that of the last class. The others get multiples of it, so that one number says what did not
+// fit.
+void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
+  const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(particles_));
+  const double radius = shortest_of(cutoffs_) + skin;
+  const double density = needs.compression * crowding(system, radius) / ball_volume(radius, system.box.dimensions);
+  const auto room_of = [&](std::uint32_t own) {
+    return std::min<double>(room_for(classes_.neighbors(own, cutoffs_, skin, density), particles_), particles_);
+  };
+
+  const std::uint32_t last = classes_.size() - 1;
+  const std::optional<int>& given = needs.tuning.max_neighbors;
+  const double capacity = std::max<double>(given ? *given : room_of(last), needs.neighbors_needed);
+  view_.capacity = NeighborView::padded(static_cast<std::uint32_t>(std::min<double>(capacity, particles_)));
+
+  std::uint32_t width = 1, end = particles_;
+  for (std::uint32_t own = last; own-- > 0;) {
+    end -= classes_.populations[own + 1];
+    const auto wanted = std::max(static_cast<std::uint32_t>(std::ceil(room_of(own) / room_of(last))), width);
+    view_.widenings[last - 1 - own] = {(end + NeighborView::group - 1) / NeighborView::group, wanted - width};
+    width = wanted;
+  }
+}
+
+void NeighborList::begin_stage(const ClassCutoffs& cutoffs, BondedRules rules) {
+  cutoffs_ = cutoffs;
   rules_ = rules;
-  age_ = Age::stale;
-  tuner_.reset_timings();
+  schedule_.begin_stage(shortest_of(cutoffs), view_.capacity);
 }
 
-void NeighborList::hold_tuning(std::optional<Tuned> held) {
-  if (held) held = {fixed_skin_.value_or(held->skin), fixed_lanes_.value_or(held->lanes)};
-  tuner_.hold(held);
+// Most searches come from the last class, so the cells suit those.
+CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
+  CellsByClass cells{.classes = classes_.size(), .class_of_type = class_of_type_};
+  const std::uint32_t last = cells.classes - 1;
+  std::uint32_t left = cells_.cells_max();
+  for (std::uint32_t own = 0; own <= last; ++own) {
+    const double radius = std::max<double>(cutoffs_.of[own][last], shortest_of(cutoffs_)) + skin;
+    const Grid grid = Grid::over(box, radius, own == last ? left : cells_for(classes_.populations[own]));
+    cells.of[own] = own == 0 ? cells_.with(grid) : cells.of[own - 1].followed_by(grid);
+    left -= grid.cells();
+  }
+  return cells;
 }
 
-void NeighborList::record(const Device& device, const StepReport& report) {
-  // The step that the last report came from has ended too.
-  timer_.record(report.steps_done + (age_ == Age::in_use ? 1 : 0), report.neighbors_peak);
-  age_ = report.is_stale ? Age::stale : Age::in_use;
-  if (report.is_stale) tune(device);
-}
-
-void NeighborList::tune(const Device& device) {
-  // A GPU with little to do spends its time waiting, whatever the lists hold.
-  const double idle = device.is_gpu() ? 30'000 / (30'000 + particles_on(device)) : 0;
-  // On a shared GPU times say little, and more threads would speed one simulation at the others' cost.
-  const bool is_alone = device.sharers() == 1;
-  tuner_.on_list_expired(timer_.close(), {.cutoff = cutoff_,
-                                          .dimensions = dimensions_,
-                                          .capacity = view_.capacity,
-                                          .likely_list_share = 0.75 - 0.7 * idle,
-                                          .tunes_skin = !fixed_skin_,
-                                          .tries_skins = !fixed_skin_ && is_alone,
-                                          .tries_lanes = !fixed_lanes_ && device.is_gpu() && is_alone});
-}
-
-void NeighborList::plan_lanes(const Device& device) {
-  const int lanes = device.is_gpu() ? fixed_lanes_.value_or(first_lanes(particles_on(device))) : 1;
-  if (lanes != std::exchange(planned_lanes_, lanes) && !tuner_.is_held()) tuner_.set_lanes(lanes);
+void NeighborList::build_rows(Device& device, const BuildJob& job) const {
+#if PERDURE_CUDA
+  if (device.is_gpu()) {
+    const bool are_few = schedule_.particles_on(device) <= knob("ROWS", 16'000);
+    const std::uint32_t singly = are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
+    if (singly > 0) build_single_rows(device, job, singly);
+    if (singly < particles_) build_groups_of_rows(device, job, singly);
+    return;
+  }
+#endif
+  build_on_cpu(device, job);
 }
 
 void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box, Status* status) {
-  plan_lanes(device);
-  // The list is made from the top 32 bits of the positions, and a force may read all of them.
-  double radius = cutoff_ + 4 * Geometry::resolution(box) + tuned().skin;
-  // Beyond this, wrapping the fractions of a tilted box no longer finds the nearest image.
-  if (box.is_tilted()) radius = std::min(radius, box.max_cutoff());
-  radius *= 1 + 1e-6;
-
-  BuildJob job{store.arrays(0), cells_.over(box, radius), view_, static_cast<float>(radius), status};
+  const double skin = schedule_.begin_list(device).skin;
+  view_.chunk_size = chunk_size_for(particles_, device.team().size());
+  BuildJob job{store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
   count_cells(device, job);
-  cells_.finish_counting(device, job.cells);
+  cells_.finish_counting(device, job.cells.of[job.cells.classes - 1]);
   store.sort(device, job.cells, view_.counts);
   job.particles = store.arrays(0);
-  build_lists(device, job);
+  build_rows(device, job);
   if (rules_ != BondedRules{}) apply_bonded_rules(device, job, distance_starts_, distance_partners_, rules_);
-  age_ = Age::just_built;
 }
 
 }  // namespace perdure::engine

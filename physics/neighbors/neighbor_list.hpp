@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "physics/neighbors/bond_distances.hpp"
-#include "physics/neighbors/build_job.hpp"
-#include "physics/neighbors/tuner.hpp"
+#include "physics/neighbors/list_schedule.hpp"
+#include "physics/neighbors/size_classes.hpp"
 #include "physics/particles/particle_store.hpp"
 #include "physics/system/model.hpp"
 
@@ -21,6 +21,7 @@ class NeighborList {
  public:
   struct Needs {
     double longest_cutoff;
+    TypeCutoffs cutoffs;   // over all stages
     double compression;    // the greatest density that the box is set to reach, over its density now
     int bond_depth;        // 0 if no pair has a weight
     int neighbors_needed;  // what an earlier attempt could not hold, or 0
@@ -30,45 +31,29 @@ class NeighborList {
   NeighborList(StateRegistry& registry, const SystemView& system, const Needs& needs);
 
   const NeighborView& view() const { return view_; }
+  const SizeClasses& classes() const { return classes_; }
+  ListSchedule& schedule() { return schedule_; }
+  const ListSchedule& schedule() const { return schedule_; }
 
   // The list is stale until the next `rebuild`.
-  void begin_stage(double cutoff, BondedRules rules);
+  void begin_stage(const ClassCutoffs& cutoffs, BondedRules rules);
+  // `box` may be out of date, which only makes the cells fit less well.
   void rebuild(Device& device, ParticleStore& store, const Box& box, Status* status);
-  // Takes in what a check of the list found, and lets the tuner time the steps since the last one.
-  void record(const Device& device, const StepReport& report);
-  // The time until the next report is spent on something other than steps.
-  void pause_timing() { timer_.pause(); }
-
-  bool is_stale() const { return age_ == Age::stale; }
-  bool is_new() const { return age_ == Age::just_built; }
-
-  const Tuned& tuned() const { return tuner_.tuned(); }
-  void hold_tuning(std::optional<Tuned> held);
 
  private:
-  enum class Age { stale, just_built, in_use };
-
-  // Those of all the simulations on the device.
-  double particles_on(const Device& device) const {
-    return static_cast<double>(particles_) * device.sharers();
-  }
-  void plan_lanes(const Device& device);
-  void tune(const Device& device);
+  void plan_rows(const SystemView& system, const Needs& needs);
+  CellsByClass cells_over(const Box& box, double skin) const;
+  void build_rows(Device& device, const BuildJob& job) const;
 
   std::uint32_t particles_;
-  int dimensions_;
-  std::optional<double> fixed_skin_;
-  std::optional<int> fixed_lanes_;
-  int planned_lanes_ = 0;
-  Tuner tuner_;
-  CycleTimer timer_;
-
-  double cutoff_ = 0;
+  SizeClasses classes_;
+  ClassCutoffs cutoffs_;  // of the stage; while planning, of all stages
   BondedRules rules_{};
-  Age age_ = Age::stale;
+  ListSchedule schedule_;
 
   NeighborView view_;
   CellList cells_;
+  const std::uint32_t* class_of_type_ = nullptr;
   BondDistances distances_;
   const std::uint32_t* distance_starts_ = nullptr;
   const std::uint32_t* distance_partners_ = nullptr;

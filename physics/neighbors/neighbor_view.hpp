@@ -3,35 +3,70 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/exact/hd.hpp"
+#include "physics/particles/cell_list.hpp"
 
 namespace perdure::engine {
 
-// A full list: each pair within the radius stands under both of its particles, in no particular order.
-// An entry equal to the particle's own slot is padding, or an excluded pair.
+// A full list: each pair within the radius stands in the rows of both of its particles. An entry equal to the
+// particle's own slot is padding, or an excluded pair.
 struct NeighborView {
-  // The top bits of an entry say how many bonds apart the two are, where that gives them a weight.
+  // The top bits of an entry say how many bonds apart the two are, where that gives them a weight. On a GPU
+  // such marked entries come first in their row.
   static constexpr int bond_distance_shift = 30;
   static constexpr std::uint32_t slot_mask = (1U << bond_distance_shift) - 1;
-  // Counts and the capacity are multiples of this, so that a GPU thread reads 16 bytes at once.
+  // The capacity, and a GPU's counts, are multiples of this, so that a thread reads 16 bytes at once.
   static constexpr std::uint32_t quad = 4;
+  // The rows of this many slots have one width, and on a GPU their quads lie side by side.
+  static constexpr std::uint32_t group = 32;
 
   std::uint32_t* entries = nullptr;
   std::uint32_t* counts = nullptr;
-  std::uint32_t capacity = 0;
+  std::uint32_t capacity = 0;  // of an ordinary row
+
+  // Large particles come first, and have wider rows: so many groups hold so many times the capacity more.
+  struct Widening {
+    std::uint32_t groups = 0, more = 0;
+  } widenings[CellsByClass::classes_max - 1];
+
+  // On the CPU, one thread takes each chunk of slots, and computes a pair within it once. A row begins with
+  // the pairs that are computed for it: those with a later slot, or with one of another chunk.
+  std::uint32_t* half_counts = nullptr;
+  std::uint32_t chunk_size = 0;
 
   HD static std::uint32_t padded(std::uint32_t count) { return (count + quad - 1) / quad * quad; }
-  static std::size_t entries_for(std::size_t particles, std::size_t capacity) {
-    return (particles + 31) / 32 * 32 * capacity;
+
+  // In capacities.
+  HD std::uint32_t width_of(std::uint32_t slot) const {
+    std::uint32_t width = 1;
+    for (const Widening& widening : widenings) width += slot / group < widening.groups ? widening.more : 0;
+    return width;
+  }
+  HD std::size_t entries_before(std::uint32_t groups) const {
+    std::uint32_t widths = groups;
+    for (const Widening& widening : widenings) widths += math::min(groups, widening.groups) * widening.more;
+    return std::size_t{widths} * capacity * group;
   }
 
-  HD std::uint32_t& at(std::uint32_t slot, std::uint32_t k) const {
+  // Entry k is at row(slot)[place(k)].
+  HD std::uint32_t* row(std::uint32_t slot) const {
 #ifdef __CUDA_ARCH__
-    // The quads of a warp's 32 particles lie side by side.
-    return entries[std::size_t{slot / 32} * capacity * 32 + (k / quad * 32 + slot % 32) * quad + k % quad];
+    return entries + entries_before(slot / group) + slot % group * quad;
 #else
-    return entries[std::size_t{slot} * capacity + k];
+    if (widenings[0].groups == 0) return entries + std::size_t{slot} * capacity;
+    return entries + entries_before(slot / group) + std::size_t{slot % group} * capacity * width_of(slot);
 #endif
+  }
+  HD static std::uint32_t place(std::uint32_t k) {
+#ifdef __CUDA_ARCH__
+    return k / quad * (group * quad) + k % quad;
+#else
+    return k;
+#endif
+  }
+
+  std::uint32_t chunks(std::uint32_t particles) const { return (particles + chunk_size - 1) / chunk_size; }
+  SlotRange chunk(std::uint32_t index, std::uint32_t particles) const {
+    return {index * chunk_size, math::min((index + 1) * chunk_size, particles)};
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace perdure::engine {
 namespace {
@@ -104,20 +105,24 @@ void Tuner::close_window(const Limits& limits) {
   if (limits.tunes_skin) tuned_.skin = cheapest_skin(limits);
 }
 
+void Tuner::add_to_window(const Cycle& cycle, const Limits& limits) {
+  window_ = {window_.cycles + 1, window_.steps + cycle.steps,
+             std::min(window_.step_seconds, cycle.step_seconds),
+             std::min(window_.build_seconds, cycle.build_seconds)};
+  if (window_.cycles < (trial_ ? cycles_per_trial : cycles_per_window)) return;
+  close_window(limits);
+  window_ = {};
+}
+
 void Tuner::on_list_expired(const Cycle& cycle, const Limits& limits) {
   if (is_held_) return;
   // A system that grows denser gives up its skin before it outgrows the plan.
   const double room = capacity_share_max * limits.capacity / std::max(cycle.neighbors_peak, 1U);
   const double widest =
-      (limits.cutoff + tuned_.skin) * std::pow(room, 1. / limits.dimensions) - limits.cutoff;
+      (limits.cutoff + cycle.tuned.skin) * std::pow(room, 1. / limits.dimensions) - limits.cutoff;
 
-  window_ = {window_.cycles + 1, window_.steps + cycle.steps,
-             std::min(window_.step_seconds, cycle.step_seconds),
-             std::min(window_.build_seconds, cycle.build_seconds)};
-  if (window_.cycles >= (trial_ ? cycles_per_trial : cycles_per_window)) {
-    close_window(limits);
-    window_ = {};
-  }
+  const bool is_of_these_values = cycle.tuned.lanes == tuned_.lanes && std::abs(cycle.tuned.skin - tuned_.skin) <= 0.04 * tuned_.skin;
+  if (is_of_these_values) add_to_window(cycle, limits);
   if (limits.tunes_skin)
     tuned_.skin = std::clamp(std::min(tuned_.skin, widest), 0.02 * limits.cutoff, 4 * limits.cutoff);
 }

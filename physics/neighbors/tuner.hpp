@@ -1,11 +1,19 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <optional>
 
-#include "physics/neighbors/cycle_timer.hpp"
 #include "runtime/recovery/tuned.hpp"
 
 namespace perdure::engine {
+
+// The life of one neighbour list. A time that was not measured is infinite.
+struct Cycle {
+  Tuned tuned;  // that it was built with
+  std::uint32_t steps = 0, neighbors_peak = 0;
+  double step_seconds = INFINITY, build_seconds = INFINITY;
+};
 
 // Chooses the skin and the GPU threads per particle ("lanes") that make steps cheapest, from how long steps
 // and builds take and how long a list lasts. Reading the clock is harmless: no result depends on either.
@@ -29,7 +37,7 @@ class Tuner {
   // The work has changed, so earlier timings no longer hold.
   void reset_timings();
 
-  // Before the next build.
+  // Later lists may have been built already.
   void on_list_expired(const Cycle& cycle, const Limits& limits);
 
  private:
@@ -53,6 +61,7 @@ class Tuner {
 
   Shares shares(const Limits& limits) const;
   double cheapest_skin(const Limits& limits) const;
+  void add_to_window(const Cycle& cycle, const Limits& limits);
   void close_window(const Limits& limits);
   void try_skin();
   void try_lanes();

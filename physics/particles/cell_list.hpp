@@ -13,8 +13,8 @@ namespace perdure::engine {
 // What the loops see.
 struct Cells {
   Grid grid;
-  std::uint32_t* counts;
-  const std::uint32_t* starts;  // by cell, and one more
+  std::uint32_t* counts = nullptr;
+  const std::uint32_t* starts = nullptr;  // by cell, and one more
 
   // Returns the particle's place within its cell.
   HD std::uint32_t add(const PositionType& position) const {
@@ -23,11 +23,26 @@ struct Cells {
   HD std::uint32_t index_of(const PositionType& position, std::uint32_t place) const {
     return starts[grid.cell(position)] + place;
   }
-  // See Grid::candidates.
-  HD SlotRange candidates(int range, const PositionType& position, std::uint32_t x_low,
-                          std::uint32_t x_high) const {
-    return grid.candidates(range, position, x_low, x_high, starts);
+  HD Candidates near(const Bounds& bounds, Vector3<std::uint32_t> reach) const {
+    return {grid, starts, bounds, reach};
   }
+
+  // More cells, whose particles are sorted after these.
+  Cells followed_by(const Grid& next) const { return {next, counts + grid.cells(), starts + grid.cells()}; }
+};
+
+// Cells for each class of types: see SizeClasses.
+struct CellsByClass {
+  static constexpr std::uint32_t classes_max = 4;
+
+  Cells of[classes_max];
+  std::uint32_t classes = 1;
+  const std::uint32_t* class_of_type = nullptr;  // if there are several
+
+  HD std::uint32_t class_of(const PositionType& position) const {
+    return classes == 1 ? 0 : class_of_type[position.type];
+  }
+  HD const Cells& holding(const PositionType& position) const { return of[class_of(position)]; }
 };
 
 // Owns the memory of the cells.
@@ -36,11 +51,15 @@ class CellList {
   CellList(StateRegistry& registry, const std::string& label, std::uint32_t cells_max)
       : cells_max_(cells_max), sum_(registry, label, cells_max + 1) {}
 
-  // Empty cells, in which particles within `radius` of each other are near.
-  Cells over(const Box& box, double radius) const {
-    return {Grid::over(box, radius, cells_max_), sum_.counts(), sum_.starts()};
+  std::uint32_t cells_max() const { return cells_max_; }
+  // Empty cells.
+  Cells with(const Grid& grid) const { return {grid, sum_.counts(), sum_.starts()}; }
+  Cells over(const Box& box, double radius) const { return with(Grid::over(box, radius, cells_max_)); }
+
+  // For these cells, and any that they follow.
+  void finish_counting(Device& device, const Cells& last) const {
+    sum_.run(device, static_cast<std::uint32_t>(last.counts - sum_.counts()) + last.grid.cells() + 1);
   }
-  void finish_counting(Device& device, const Cells& cells) const { sum_.run(device, cells.grid.cells() + 1); }
 
  private:
   std::uint32_t cells_max_;

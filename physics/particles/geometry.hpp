@@ -58,7 +58,7 @@ HD std::uint32_t winding(const PositionType& a, Vector3<std::int32_t> image_a, c
 struct Geometry {
   Box box;
   double cutoff = 0;       // the longest of the stage
-  double list_radius = 0;  // of the neighbour list
+  double list_radius = 0;  // the longest of the neighbour list
   Vec3d lengths_at_build{1, 1, 1};
 
   Metric to_length{};       // from units of 2^-32 periods
@@ -106,16 +106,25 @@ struct Geometry {
     return 0x1p-32 * math::max(math::max(periods.x, periods.y), box.dimensions == 3 ? periods.z : 0);
   }
 
+  // The most by which each fraction of two positions differs, if they are within `radius` of each other.
+  HD Vector3<std::uint32_t> reach(float radius) const {
+    const auto along = [scale = 0x1p-21f * radius](Vec3 row) {
+      return static_cast<std::uint32_t>(math::min(1.00001f * norm(scale * row) + 4, 0x1p31f));
+    };
+    const Metric& m = to_fraction;
+    return {along({m.xx, m.xy, m.xz}), along({0, m.yy, m.yz}), box.dimensions == 3 ? along({0, 0, m.zz}) : 0};
+  }
+
   // The only part of `update` that a new list needs.
   HD void update_max_displacement() {
-    double shrinkage = 0x1p60;
+    double shrinkage = 1;  // growth gives no slack to a pair of types with a shorter cutoff
     double margin = 0;
     for (int axis = 0; axis < box.dimensions; ++axis) {
       shrinkage = math::min(shrinkage, box.lengths[axis] / lengths_at_build[axis]);
       margin += 0x1p-29 * box.lengths[axis];
     }
     const double slack = (list_radius * shrinkage * (1 - 1e-5) - cutoff) / 2 - margin;
-    max_displacement2 = slack > 0 ? static_cast<float>(slack * slack) : -1;
+    max_displacement2 = cutoff == 0 ? INFINITY : slack > 0 ? static_cast<float>(slack * slack) : -1;
   }
 
  private:

@@ -10,9 +10,7 @@ Grid Grid::over(const Box& box, double radius, std::uint32_t cells_max) {
   Grid grid;
   Vec3d radii{1, 1, 1};  // in each period
   for (int axis = 0; axis < box.dimensions; ++axis) {
-    const double fraction = std::min(radius / periods[axis] * (1 + 1e-5) + 0x1p-30, 0.5);
-    grid.radius[axis] = static_cast<std::uint32_t>(fraction * 0x1p32);
-    radii[axis] = periods[axis] < 2 * radius ? 1 : 1 / fraction;
+    if (periods[axis] >= 2 * radius) radii[axis] = std::min(periods[axis] / (1.0001 * radius), 0x1p24);
   }
   // A sparse system gets coarser cells.
   for (Vec3d parts{bins_per_radius * radii.x, radii.y, radii.z};; parts *= 0.95) {

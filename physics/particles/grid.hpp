@@ -11,15 +11,19 @@ struct SlotRange {
   std::uint32_t begin = 0, end = 0;
 };
 
-// The order of the slots. Space is cut into columns along x, each at least a list radius wide and high, and
-// the columns into thin bins, so that neighbouring slots hold a compact cluster.
+// A box round some positions, by their lowest and highest fractions.
+struct Bounds {
+  Vector3<std::uint32_t> low, high;
+
+  HD static Bounds of(const PositionType& p) { return {{p.x, p.y, p.z}, {p.x, p.y, p.z}}; }
+};
+
+// The order of the slots. Space is cut into columns along x, each about a list radius wide and high, and the
+// columns into thin bins, so that neighbouring slots hold a compact cluster.
 struct Grid {
-  static constexpr int ranges = 18;  // nine columns, each of which may wrap round
-
   std::uint32_t bins = 1, rows_y = 1, rows_z = 1;
-  Vector3<std::uint32_t> radius;  // the list radius, as a fraction of each period; at most half
 
-  // At most `cells_max` cells.
+  // At most `cells_max` cells. A search may have any radius, but is quickest with this one.
   static Grid over(const Box& box, double radius, std::uint32_t cells_max);
 
   HD std::uint32_t cells() const { return bins * rows_y * rows_z; }
@@ -30,34 +34,52 @@ struct Grid {
     return column(position) * bins + bin_of(position.x, bins);
   }
 
-  // One of the `ranges` of slots that may hold neighbours of the particles in this position's column, from
-  // x_low to x_high. Together they hold each such neighbour once.
-  HD SlotRange candidates(int range, const PositionType& position, std::uint32_t x_low, std::uint32_t x_high,
-                          const std::uint32_t* cell_starts) const {
-    const auto step_y = static_cast<std::uint32_t>(range / 2 % 3);
-    const auto step_z = static_cast<std::uint32_t>(range / 6);
-    if (step_y >= rows_y || step_z >= rows_z) return {};
-    const std::uint32_t* starts =
-        cell_starts +
-        std::size_t{row(position.z, rows_z, step_z) * rows_y + row(position.y, rows_y, step_y)} * bins;
-
-    const std::uint64_t span = std::uint64_t{x_high - x_low} + 2 * std::uint64_t{radius.x};
-    const bool whole = (span * bins >> 32) + 2 > bins;
-    const std::uint32_t first = whole ? 0 : bin_of(x_low - radius.x, bins);
-    const std::uint32_t last = whole ? bins - 1 : bin_of(x_high + radius.x, bins);
-    if (range % 2 == 0) return {starts[first], starts[first <= last ? last + 1 : bins]};
-    return first <= last ? SlotRange{} : SlotRange{starts[0], starts[last + 1]};
-  }
-
- private:
   HD static std::uint32_t bin_of(std::uint32_t fraction, std::uint32_t parts) {
     return static_cast<std::uint32_t>(std::uint64_t{fraction} * parts >> 32);
   }
-  // The row before the fraction's, its own, or the one after.
-  HD static std::uint32_t row(std::uint32_t fraction, std::uint32_t rows, std::uint32_t step) {
-    const std::uint32_t unwrapped = bin_of(fraction, rows) + step;
-    return unwrapped == 0 ? rows - 1 : unwrapped > rows ? 0 : unwrapped - 1;
+};
+
+// The ranges of slots that may lie within reach of some bounds. Together they hold each such slot once.
+class Candidates {
+ public:
+  // See Geometry::reach.
+  HD Candidates(const Grid& grid, const std::uint32_t* cell_starts, const Bounds& bounds,
+                Vector3<std::uint32_t> reach)
+      : starts_(cell_starts),
+        x_(bounds.low.x, bounds.high.x, reach.x, grid.bins),
+        y_(bounds.low.y, bounds.high.y, reach.y, grid.rows_y),
+        z_(bounds.low.z, bounds.high.z, reach.z, grid.rows_z),
+        wraps_(x_.first + x_.count > x_.parts ? 1 : 0) {}
+
+  // One for each column, or two if the bins wrap round.
+  HD std::uint32_t size() const { return y_.count * z_.count << wraps_; }
+
+  HD SlotRange operator[](std::uint32_t range) const {
+    const std::uint32_t column = range >> wraps_;
+    const std::uint32_t* starts =
+        starts_ + std::size_t{z_[column / y_.count] * y_.parts + y_[column % y_.count]} * x_.parts;
+    const std::uint32_t end = x_.first + x_.count;
+    if ((range & wraps_) != 0) return {starts[0], starts[end - x_.parts]};
+    return {starts[x_.first], starts[math::min(end, x_.parts)]};
   }
+
+ private:
+  // Consecutive rows or bins of one axis.
+  struct Span {
+    std::uint32_t parts, first, count;
+
+    HD Span(std::uint32_t low, std::uint32_t high, std::uint32_t reach, std::uint32_t parts)
+        : parts(parts), first(Grid::bin_of(low - reach, parts)) {
+      const std::uint64_t last = std::uint64_t{low - reach} + (high - low) + 2 * std::uint64_t{reach};
+      count = math::min(static_cast<std::uint32_t>(last * parts >> 32) - first + 1, parts);
+      if (count == parts) first = 0;
+    }
+    HD std::uint32_t operator[](std::uint32_t k) const { return first + k - (first + k < parts ? 0 : parts); }
+  };
+
+  const std::uint32_t* starts_;
+  Span x_, y_, z_;
+  std::uint32_t wraps_;
 };
 
 }  // namespace perdure::engine

@@ -64,6 +64,9 @@ struct ParticleArrays {
   PositionType* positions_at_build = nullptr;  // with a neighbour list
   std::uint32_t* slots = nullptr;              // by id_index; with bonded terms
 
+  HD Real charge(std::uint32_t slot) const { return charges != nullptr ? charges[slot] : 0; }
+  HD Real diameter(std::uint32_t slot) const { return diameters != nullptr ? diameters[slot] : 1; }
+
   // Given a separation from 32-bit positions, computes it again from all their bits if a float has room for
   // more.
   HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
@@ -79,7 +82,16 @@ struct Group {
   std::uint32_t type_bits[types_max / 32]{};
 
   HD bool admits(std::uint32_t type) const {
-    return everyone || (type_bits[type / 32] >> type % 32 & 1) != 0;
+    if (everyone) return true;
+#ifdef __CUDA_ARCH__
+    // A variable index would move a thread's copy of all its arguments into memory.
+    std::uint32_t word = 0;
+#pragma unroll
+    for (std::uint32_t k = 0; k < types_max / 32; ++k) word = k == type / 32 ? type_bits[k] : word;
+#else
+    const std::uint32_t word = type_bits[type / 32];
+#endif
+    return (word >> type % 32 & 1) != 0;
   }
   HD bool contains(std::uint32_t type, std::uint32_t id_index) const {
     return everyone || (id_index >= first_id_index && id_index < end_id_index && admits(type));

@@ -132,7 +132,7 @@ void ParticleStore::load(Device& device, const Snapshot& snapshot) {
   transfers::finish_loading(device, arrays_, needs_.mv2_to_energy);
 }
 
-void ParticleStore::sort(Device& device, const Cells& cells, std::uint32_t* places) {
+void ParticleStore::sort(Device& device, const CellsByClass& cells, std::uint32_t* places) {
   spare_.positions = arrays_.positions_at_build;
   transfers::scatter(device, cells, places, arrays_, spare_);
   std::swap(arrays_.positions, arrays_.positions_at_build);

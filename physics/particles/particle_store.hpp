@@ -62,11 +62,12 @@ class ParticleStore {
 
   // Puts the particles in the order of their cells. `places` has each one's place in its cell, and gets its
   // new slot. Forces are lost, and positions_at_build is left for the list's builder to fill.
-  void sort(Device& device, const Cells& cells, std::uint32_t* places);
+  void sort(Device& device, const CellsByClass& cells, std::uint32_t* places);
 
-  // A second buffer for positions, which a sort overwrites. It exists only with a neighbour list.
+  // Two buffers of 16 bytes a particle, which a sort overwrites. They exist only with a neighbour list.
   PositionType* other_positions() const { return reinterpret_cast<PositionType*>(spare_.tags); }
   void swap_positions();
+  void* scratch() const { return spare_.velocities; }
 
   // A hash of positions and velocities.
   std::uint64_t fingerprint(Device& device);

@@ -5,7 +5,7 @@
 #include "runtime/device/atomics.hpp"
 #include "runtime/exact/basic_math.hpp"
 
-// How kernels tell the host of a blow-up, or that the neighbour list is stale.
+// How kernels tell the host of a blow-up, and each other that the neighbour list is stale.
 namespace perdure::engine {
 
 enum class FaultReason : std::uint32_t {
@@ -47,37 +47,28 @@ struct Fault {
   }
 };
 
+// How far the queued steps of a batch have come: see Moment. Steps count from the batch's start.
+struct alignas(16) Progress {
+  std::int64_t batch_start = 0;
+  std::uint32_t next = 0;  // the first step of the series of launches that is running
+  std::uint32_t stop = 0;  // launches of this step and of later ones do nothing
+};
+
 // What kernels tell the host. It reads this before it publishes anything.
 struct Status {
   static constexpr int checksum_copies = 32;
 
+  Progress progress;
   std::uint64_t fault = Fault::none;
-  std::uint32_t stale = 0;           // if a particle has moved too far for the list: see stale_mark
+  std::uint32_t stale = 0;           // 1 if a particle has moved too far for the list
   std::uint32_t neighbors_peak = 0;  // in the latest build, whether or not they fitted
   std::uint32_t outgrown = 0;        // the most neighbours that did not fit
-  std::uint32_t force_checksum[checksum_copies]{};  // of all pair forces so far; these add up to zero
 
-  // It names the step, so that a launch can tell its own moves from those before it.
-  HD static std::uint32_t stale_mark(std::uint32_t step_in_batch) { return step_in_batch + 1; }
-};
+  // For reports: see progress_loops.hpp.
+  std::uint32_t batch_steps = 0, ticket = 0, ticks = 0;
 
-// What a check of the neighbour list tells the host, in 32 bits.
-struct StepReport {
-  static constexpr std::uint32_t steps_max = 256, neighbors_max = (1U << 22) - 1;
-
-  std::uint32_t is_stale : 1;
-  std::uint32_t has_fault : 1;   // from before this step's forces
-  std::uint32_t steps_done : 8;  // by the same launch, before this check
-  std::uint32_t neighbors_peak : 22;
-
-  HD static StepReport of(const Status& status, std::uint32_t step_in_batch, bool is_stale,
-                          std::uint32_t steps_done) {
-    const bool has_fault =
-        status.outgrown != 0 || status.fault < Fault{step_in_batch, StepPart::forces}.key();
-    return {is_stale, has_fault, steps_done, math::min(status.neighbors_peak, std::uint32_t{neighbors_max})};
-  }
-  // Whether the step has still to be taken, on a new list.
-  bool must_repeat() const { return is_stale && steps_done == 0 && !has_fault; }
+  // Of all pair forces so far; these add up to zero. Their cache line is not the one that all threads read.
+  alignas(128) std::uint32_t force_checksum[checksum_copies]{};
 };
 
 // Where and when a kernel runs, for reporting a blow-up.
@@ -90,7 +81,11 @@ struct FaultReporter {
   HD void operator()(std::uint32_t id_index, FaultReason reason) const {
     atomic_min(&status->fault, Fault{step_in_batch, part, id_index, source, reason}.key());
   }
-  HD void stale() const { raise_flag(&status->stale, Status::stale_mark(step_in_batch)); }
+  // The next forces need a new list.
+  HD void stale() const {
+    raise_flag(&status->stale, 1);
+    raise_flag(&status->progress.stop, step_in_batch + (part == StepPart::after_forces ? 1 : 0));
+  }
 };
 
 }  // namespace perdure::engine

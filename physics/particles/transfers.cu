@@ -77,7 +77,7 @@ struct AddHash {
 };
 
 struct Scatter {
-  Cells cells;
+  CellsByClass cells;
   std::uint32_t* places;
   ParticleArrays from, to;
   HD void operator()(std::uint32_t slot) const {
@@ -85,7 +85,7 @@ struct Scatter {
     const FineBits fine = from.fine[slot];
     const VelocityMass velocity = from.velocities[slot];
     const ImageId tag = from.tags[slot];
-    const std::uint32_t place = places[slot] = cells.index_of(position, places[slot]);
+    const std::uint32_t place = places[slot] = cells.holding(position).index_of(position, places[slot]);
     to.positions[place] = position;
     to.fine[place] = fine;
     to.velocities[place] = velocity;
@@ -122,7 +122,7 @@ void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* h
   for_each(device, "fingerprint", particles.count, AddHash{particles, hashes});
 }
 
-void scatter(Device& device, const Cells& cells, std::uint32_t* places, const ParticleArrays& from,
+void scatter(Device& device, const CellsByClass& cells, std::uint32_t* places, const ParticleArrays& from,
              const ParticleArrays& to) {
   for_each(device, "sort particles", from.count, Scatter{cells, places, from, to});
 }

@@ -34,7 +34,7 @@ inline constexpr std::uint32_t hash_copies = 256;
 void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* hashes);
 
 // See ParticleStore::sort.
-void scatter(Device& device, const Cells& cells, std::uint32_t* places, const ParticleArrays& from,
+void scatter(Device& device, const CellsByClass& cells, std::uint32_t* places, const ParticleArrays& from,
              const ParticleArrays& to);
 
 }  // namespace perdure::engine::transfers

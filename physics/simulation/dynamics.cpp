@@ -4,6 +4,7 @@
 
 #include "physics/step/check_status.hpp"
 #include "physics/step/fusion.hpp"
+#include "physics/step/ramps.hpp"
 #include "physics/system/array_names.hpp"
 #include "runtime/recovery/stepper.hpp"
 
@@ -73,7 +74,8 @@ Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView
   }
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step)
     refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);
-  work_.plan_list(registry, system, check_boxes(stages_, system.snapshot.stage, work_.box), neighbors_needed);
+  for (IntegratorMemory& memory : memories_) memory.plan_table(registry);
+  work_.plan_list(registry, system, stages_, check_boxes(stages_, system.snapshot.stage, work_.box), neighbors_needed);
 }
 
 void Dynamics::start(Device& device, const Snapshot& state) {
@@ -114,12 +116,18 @@ void Dynamics::set_up_stage(bool is_new) {
   geometry.update();
   device.upload(work_.store.geometry(), &geometry, sizeof(geometry));
 
-  if (work_.list) work_.list->begin_stage(stage().cutoff, stage().bonded_rules);
+  if (work_.list) {
+    const auto cutoff = [&](std::uint32_t a, std::uint32_t b) { return work_.field.cutoff_between(stage_, a, b); };
+    work_.list->begin_stage(work_.list->classes().cutoffs(cutoff), stage().bonded_rules);
+  }
   for (std::size_t index = 0; index < work_.field.forces().size(); ++index) {
     Force& force = *work_.field.forces()[index];
     if (force.is_active(stage_)) force.enter(device, stage_, stage().context);
     work_.force_sums.tail(index) = force.is_active(stage_) ? force.tail() : Tail{};
   }
+  work_.force_sums.total_tails().set_ramped(work_.field.is_ramped_in(stage_));
+  work_.force_sums.write_total_tail(step_);
+  work_.force_sums.total_tails().upload(device, step_, step_);
   for (Integrator& integrator : stage().integrators) integrator.install(device, step_, is_new);
 }
 
@@ -134,14 +142,20 @@ void Dynamics::begin_stage() {
 
 void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
   Batch batch{work_, stage(), step_, step_, true, updates_rounding};
+  begin(batch);
   run_phases(phases, batch);
   finish(batch);
 }
 
+void Dynamics::begin(const Batch& batch) {
+  write_ramps(batch);
+  work_.reports.begin_batch(*work_.device, work_.status, stage().cutoff > 0 ? &work_.list.value().schedule() : nullptr, batch.first_step, batch.last_step);
+}
+
 void Dynamics::finish(const Batch& batch) {
   step_ = batch.step;
-  if (work_.list) work_.list->pause_timing();
   check_status(batch, registry_.host_copy().at(array_names::id).as<const std::int64_t>());
+  work_.reports.hear_all();
   PERDURE_CHECK(step_ == batch.last_step);
 }
 
@@ -155,10 +169,14 @@ void Dynamics::take_batch(std::int64_t to, bool measure) {
   Stage& now = stage();
   const std::int64_t rounding = now.cutoff > 0 ? PairRounding::next_update(step_, now.first_step) : INT64_MAX;
   const std::int64_t done_check = next_done_check(now, step_);
-  const std::int64_t end = std::min(
-      {to, now.last_step, analyses_.next_due(), rounding, done_check, step_ + Fault::batch_steps_max});
+  std::int64_t steps = std::min(Fault::batch_steps_max, ramped_steps_max(now, work_));
+  for (const Integrator& integrator : now.integrators) {
+    if (integrator.coupling_interval() > 1) steps = std::min(steps, integrator.steps_to_coupling(step_));
+  }
+  const std::int64_t end = std::min({to, now.last_step, analyses_.next_due(), rounding, done_check, step_ + steps});
 
   Batch batch{work_, now, step_, end, measure && end == to, end == rounding};
+  begin(batch);
   work_.model.tuning.fuse ? take_steps(schedule_, batch) : take_steps(plan_.step, batch);
   finish(batch);
   sample_analyses();

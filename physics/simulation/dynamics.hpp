@@ -32,6 +32,7 @@ class Dynamics {
   void take_batch(std::int64_t to, bool measure);
   // Runs the phases once, at the present step, and sums the energies.
   void run_now(const Phases& phases, bool updates_rounding);
+  void begin(const Batch& batch);
   void finish(const Batch& batch);
   void sample_analyses();
 

@@ -19,6 +19,16 @@ Model completed(Model model, const Snapshot& state) {
   return model;
 }
 
+std::string occasion_of(const Phase& phase, const Stage& stage) {
+  switch (phase.when) {
+    case When::always: break;
+    case When::energies_wanted: return stage.needs_pressure ? ", when they are logged or the barostat needs them" : ", when they are logged";
+    case When::coupling: return fmt::format(", every {} steps", phase.integrator->coupling_interval());
+    case When::rounding_update: return ", after 10 and 100 steps and at every 1000th";
+  }
+  return "";
+}
+
 }  // namespace
 
 class Simulation::Impl {
@@ -85,9 +95,7 @@ std::vector<StepOutline> Simulation::step_outlines() const {
     StepOutline& outline = outlines.emplace_back();
     if (impl_->model.tuning.fuse) outline.fusions = fuse(step).fusions;
     for (const Phase& phase : step) {
-      outline.phases.push_back(phase.name + (phase.when == When::energies_wanted   ? ", when they are logged"
-                                             : phase.when == When::rounding_update ? ", every 1000 steps"
-                                                                                   : ""));
+      outline.phases.push_back(phase.name + occasion_of(phase, stage));
     }
   }
   return outlines;
@@ -105,11 +113,11 @@ void Simulation::advance(std::int64_t to, bool measure) { impl_->dynamics.advanc
 
 Tuned Simulation::tuning() const {
   const auto& list = impl_->dynamics.work().list;
-  return list ? list->tuned() : Tuned{};
+  return list ? list->schedule().tuned() : Tuned{};
 }
 
 void Simulation::hold_tuning(std::optional<Tuned> tuning) {
-  if (auto& list = impl_->dynamics.work().list) list->hold_tuning(tuning);
+  if (auto& list = impl_->dynamics.work().list) list->schedule().hold_tuning(tuning);
 }
 
 std::uint64_t Simulation::fingerprint() {

@@ -1,18 +1,105 @@
 #include "physics/step/executor.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace perdure::engine {
+namespace {
+
+bool is_due(const Phase& phase, const Batch& batch, std::int64_t step) {
+  switch (phase.when) {
+    case When::always: return true;
+    case When::energies_wanted: return batch.sums_energies(step);
+    case When::coupling: return phase.integrator->is_coupled_at(step);
+    case When::rounding_update: return batch.is_last(step) && batch.updates_rounding;
+  }
+  return false;
+}
+
+// Takes all steps of a batch but the last. The host queues them in series, some way ahead of the device, with a
+// new neighbour list where it expects the old one to go stale. If that comes sooner, the rest of a series does
+// nothing, and the next one goes on from there.
+class SeriesQueue {
+ public:
+  SeriesQueue(const Schedule& schedule, Batch& batch)
+      : schedule_(schedule),
+        batch_(batch),
+        reports_(batch.work.reports),
+        list_(batch.stage.cutoff > 0 ? &batch.work.list.value().schedule() : nullptr),
+        steps_(static_cast<std::uint32_t>(batch.last_step - batch.first_step - 1)) {}
+
+  void run() {
+    while (reports_.steps_taken() < steps_ && !reports_.has_fault()) {
+      if (is_far_enough_ahead()) {
+        reports_.hear_one();
+      } else {
+        queue_next();
+      }
+    }
+    reports_.hear_all();
+    batch_.step = batch_.first_step + 1 + reports_.steps_taken();
+    batch_.knows_list = steps_ > 0;
+  }
+
+ private:
+  // Each length is a graph of its own.
+  static constexpr std::array<std::uint32_t, 8> lengths{1, 2, 3, 4, 6, 8, 12, 16};
+
+  std::uint32_t steps_queued() const { return reports_.steps_taken() + reports_.steps(); }
+
+  bool is_far_enough_ahead() const {
+    if (!batch_.device().runs_ahead()) return reports_.size() > 0;
+    return reports_.series() == 3 || reports_.steps() > lengths.back() + lengths.back() / 2 || steps_queued() >= steps_;
+  }
+
+  void queue_next() {
+    std::uint32_t wanted = lengths.back();
+    if (list_ != nullptr) {
+      Device& device = batch_.device();
+      if (list_->is_stale() || (device.runs_ahead() && list_->steps_left(device) == 0U)) batch_.work.rebuild_list(batch_.stage);
+      wanted = list_->steps_left(device).value_or(list_->age() / 2);
+    }
+    const std::uint32_t left = steps_ - steps_queued();
+    const std::uint32_t length = *std::ranges::lower_bound(lengths, std::min({wanted, left, lengths.back()}));
+    if (list_ != nullptr) list_->add_steps(std::min(length, left));
+    queue_series(length);
+  }
+
+  void queue_series(std::uint32_t length) {
+    Timeline& timeline = batch_.timeline;
+    timeline.origin = batch_.first_step + 1 + steps_queued();
+    batch_.device().begin_series();
+    for (timeline.place_in_series = 1; timeline.place_in_series <= length; ++timeline.place_in_series) {
+      batch_.step = timeline.origin + timeline.place_in_series - 1;
+      run_phases(schedule_.repeated, batch_);
+    }
+    if (schedule_.close_series) schedule_.close_series(batch_, length);
+    reports_.post_steps(length);
+    batch_.device().end_series();
+    timeline.origin = batch_.first_step;
+    timeline.place_in_series = 0;
+  }
+
+  const Schedule& schedule_;
+  Batch& batch_;
+  ReportQueue& reports_;
+  ListSchedule* list_;
+  std::uint32_t steps_;
+};
+
+}  // namespace
 
 void run_phases(const Phases& phases, Batch& batch) {
   for (const Phase& phase : phases) {
     const std::int64_t step = batch.step + phase.steps_ahead;
-    if (!batch.is_due(phase.when, step)) continue;
+    if (!is_due(phase, batch, step)) continue;
     batch.device().set_step(step);
     phase.run(batch, step);
   }
 }
 
 void take_steps(const Phases& step, Batch& batch) {
-  while (batch.step < batch.last_step && !batch.has_fault) {
+  while (batch.step < batch.last_step && !batch.has_fault()) {
     ++batch.step;
     run_phases(step, batch);
   }
@@ -20,11 +107,8 @@ void take_steps(const Phases& step, Batch& batch) {
 
 void take_steps(const Schedule& schedule, Batch& batch) {
   run_phases(schedule.first, batch);
-  while (++batch.step < batch.last_step) {
-    run_phases(schedule.repeated, batch);
-    if (batch.has_fault) return;
-  }
-  run_phases(schedule.last, batch);
+  SeriesQueue(schedule, batch).run();
+  if (!batch.has_fault()) run_phases(schedule.last, batch);
 }
 
 }  // namespace perdure::engine

@@ -9,8 +9,10 @@ namespace perdure::engine {
 // that the end of one step and the beginning of the next lie side by side.
 struct Schedule {
   Phases first;     // the beginning of the batch's first step
-  Phases repeated;  // the rest of a step, and the beginning of the next
+  Phases repeated;  // the rest of a step, and the beginning of the next; they are queued in series
   Phases last;      // the rest of the batch's last step
+  // After each series, with the number of its steps.
+  std::function<void(Batch&, std::uint32_t steps)> close_series;
 
   std::vector<std::string> fusions;  // a line on each that `repeated` has, for `perdure plan`
 };

@@ -12,13 +12,11 @@ bool reads_list(const Stage& stage, const Workspace& work, std::uint32_t index) 
 ForceJob job_of(const Batch& batch, std::int64_t step, std::uint32_t index) {
   const Workspace& work = batch.work;
   const Stage& stage = batch.stage;
-  ForceJob job{.particles = work.store.arrays(stage.index),
-               .step = stage.step_at(step),
-               .noise_key = noise_key(work.model.seed, Stream::force, stage.index, index),
-               .report = batch.reporter(step, StepPart::forces, index),
-               .force_limit = static_cast<Real>(stage.spec.force_limit.value_or(0)),
-               .sets_forces = index == stage.forces.front(),
-               .runs_before_list_check = stage.cutoff > 0 && !reads_list(stage, work, index)};
+  ForceJob job{batch.timeline.at(step, StepPart::forces, index), work.store.arrays(stage.index),
+               work.field.forces()[index]->table().on_device(), noise_key(work.model.seed, Stream::force, stage.index, index)};
+  job.force_limit = static_cast<Real>(stage.spec.force_limit.value_or(0));
+  job.sets_forces = index == stage.forces.front();
+  job.sums_shear = batch.logs_energies(step);
   if (batch.sums_energies(step)) {
     job.virial = work.force_sums.virial();
     job.energy = work.force_sums.energies() + index;
@@ -31,12 +29,17 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
   const double cutoff = work.field.forces()[index]->cutoff(batch.stage.index);
   if (cutoff == 0) return {};
   const NeighborList& list = work.list.value();
+  const Tuned& tuned = list.schedule().latest();
+  const double share = cutoff / (batch.stage.cutoff + tuned.skin);
   PairLaunch pairs{.list = list.view(),
                    .tilted = work.box.is_tilted(),
                    .weighted = batch.stage.weighs_pairs,
-                   .lanes_log2 = std::countr_zero(static_cast<unsigned>(list.tuned().lanes))};
+                   .is_sparse = math::powi(share, work.box.dimensions) < knob("SPARSE", 0.5),
+                   .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned.lanes)),
+                   .scratch = work.store.scratch(),
+                   .pressure_sums = work.pressure_sums};
   work.roundings[index].apply_to(pairs, cutoff, work.has_one_type);
-  if (batch.is_due(When::rounding_update, step)) {
+  if (batch.is_last(step) && batch.updates_rounding) {
     pairs.statistics = work.pair_statistics + index;
     pairs.sample_interval = PairRounding::sample_interval(work.store.count());
   }
@@ -44,35 +47,29 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
 }
 
 Phase clear(const char* name, unsigned written, Vec3d* ParticleArrays::*array) {
-  const auto run = [array](Batch& batch, std::int64_t /*step*/) {
+  const auto run = [array](Batch& batch, std::int64_t step) {
     const ParticleArrays particles = batch.work.store.arrays(batch.stage.index);
-    batch.device().fill(particles.*array, 0, particles.count * sizeof(Vec3d));
+    clear_vectors(batch.device(), particles.*array, particles.count, batch.timeline.at(step));
   };
-  return {.name = name, .writes = written, .run = run, .is_repeatable = true};
+  return {.name = name, .writes = written, .run = run};
 }
 
 }  // namespace
 
-StepReport launch_with_list_check(Batch& batch, std::int64_t step, std::uint32_t index,
-                                  const FusedStep* fused, std::uint32_t steps_max) {
-  Device& device = batch.device();
-  PairLaunch pairs = pairs_of(batch, step, index);
-  pairs.mailbox = device.mailbox();
-  pairs.ticket = device.next_ticket();
-  pairs.fused = fused;
-  pairs.steps_max = steps_max;
-  batch.work.field.forces()[index]->launch(device, job_of(batch, step, index), pairs);
-  return std::bit_cast<StepReport>(device.await_mail(pairs.ticket));
+void launch_force(Batch& batch, std::int64_t step, std::uint32_t index, const FusedStep& fused) {
+  batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index), pairs_of(batch, step, index), fused);
 }
 
 Phase update_neighbors() {
-  const auto run = [](Batch& batch, std::int64_t step) {
-    with_fresh_list(batch, [&] {
-      Status status;
-      batch.device().download(&status, batch.work.status, sizeof(status));
-      return StepReport::of(status, static_cast<std::uint32_t>(step - batch.first_step), status.stale != 0,
-                            0);
-    });
+  const auto run = [](Batch& batch, std::int64_t /*step*/) {
+    Workspace& work = batch.work;
+    ListSchedule& schedule = work.list.value().schedule();
+    if (!batch.knows_list) {
+      work.reports.post_steps(0);
+      work.reports.hear_all();
+    }
+    if (schedule.is_stale()) work.rebuild_list(batch.stage);
+    work.reports.add_single_step();
   };
   // Sorting loses the forces and torques.
   return {"update the neighbour list", data::other_particles | data::box,
@@ -84,40 +81,23 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   const Family family = force.type().family;
   Phase phase{"force " + force.spec().name, data::own_particle | data::box | data::force_parameters,
               data::forces | data::torques | data::force_sums, [index](Batch& batch, std::int64_t step) {
-                batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index),
-                                                         pairs_of(batch, step, index));
+launch_force(batch, step, index, {});
               }};
   if (family != Family::external) phase.reads |= data::other_particles;
-  if (!reads_list(stage, work, index)) {
-    phase.is_repeatable = true;  // see ForceJob::skips_for_stale_list
-    return phase;
-  }
+  if (!reads_list(stage, work, index)) return phase;
   phase.reads |= data::neighbor_list;
-  phase.run_with_list_check = [index](Batch& batch, std::int64_t step) {
-    return launch_with_list_check(batch, step, index);
-  };
-  // See launch_pairs.
-  if (force.type().pair.distance_only && !stage.weighs_pairs && !stage.spec.force_limit)
-    phase.fusable_force = index;
+  if (force.type().pair.distance_only && !stage.spec.force_limit) phase.fusable_force = index;  // see launch_pairs
   return phase;
-}
-
-Phase ramp_force(const Workspace& work, std::uint32_t index) {
-  Force& force = *work.field.forces()[index];
-  return {"ramp " + force.spec().name, 0, data::force_parameters,
-          [&force, index](Batch& batch, std::int64_t step) {
-            force.set_progress(batch.device(), batch.stage.progress_at(step));
-            batch.work.force_sums.tail(index) = force.tail();
-          }};
 }
 
 Phase clear_forces() { return clear("clear the forces", data::forces, &ParticleArrays::forces); }
 Phase clear_torques() { return clear("clear the torques", data::torques, &ParticleArrays::torques); }
 
 Phase sum_energies(const Stage& stage) {
-  return {"sum energies and virial", data::force_sums, data::force_sums,
-          [](Batch& batch, std::int64_t /*step*/) { batch.work.force_sums.close(batch.device()); },
-          stage.needs_pressure ? When::always : When::energies_wanted};
+  return {.name = "sum energies and virial", .reads = data::force_sums, .writes = data::force_sums,
+          .run = [](Batch& batch, std::int64_t step) { batch.work.force_sums.close(batch.device(), batch.timeline.at(step)); },
+          .when = stage.always_needs_pressure() ? When::always : When::energies_wanted,
+          .operations = Integrator::close_force_sums};
 }
 
 Phase update_rounding() {

@@ -11,6 +11,10 @@ namespace {
 constexpr unsigned hook_reads =
     data::own_particle | data::forces | data::torques | data::box | data::integrator_state;
 
+constexpr unsigned global_data = data::integrator_state | data::box;
+constexpr unsigned sums_reads = global_data | data::integrator_sums | data::force_sums;
+constexpr unsigned sums_writes = global_data | data::integrator_sums | data::end_scale;
+
 struct OperationAccess {
   Integrator::Operation operation;
   const char* name;
@@ -25,27 +29,25 @@ constexpr std::array operation_accesses{
                     data::own_particle},
     OperationAccess{Integrator::begin_scale, "scale velocities", data::own_particle | data::begin_scale,
                     data::own_particle},
-    OperationAccess{Integrator::before_forces, "before_forces", hook_reads, data::own_particle}};
-
-const char* name_of_global(Hook hook) {
-  if (hook == Hook::before_enter) return "before_enter";
-  if (hook == Hook::start) return "start";
-  return hook == Hook::begin_step ? "begin_step" : "end_step";
-}
+    OperationAccess{Integrator::before_forces, "before_forces", hook_reads, data::own_particle},
+    OperationAccess{Integrator::close_force_sums, "sum energies and virial", data::force_sums, data::force_sums},
+    OperationAccess{Integrator::before_enter, "before_enter", sums_reads, sums_writes},
+    OperationAccess{Integrator::start, "start", sums_reads, sums_writes},
+    OperationAccess{Integrator::end_step, "end_step", sums_reads, sums_writes},
+    OperationAccess{Integrator::begin_step, "begin_step", global_data, global_data | data::begin_scale}};
 
 }  // namespace
 
 Phase resize_box() {
   return {"resize the box", data::box, data::box, [](Batch& batch, std::int64_t step) {
             const Workspace& work = batch.work;
-            const Vec3d change = batch.stage.progress_at(step) * (work.last_lengths - work.first_lengths);
-            engine::resize_box(batch.device(), work.store.geometry(), work.first_lengths + change,
-                               batch.reporter(step, StepPart::box));
+            engine::resize_box(batch.device(), work.store.geometry(), work.first_lengths, work.last_lengths,
+                               batch.timeline.at(step, StepPart::box));
           }};
 }
 
-Phase on_particles(Integrator& integrator, unsigned operations) {
-  Phase phase{.integrator = &integrator, .operations = operations};
+Phase launch_of(Integrator& integrator, unsigned operations, When when) {
+  Phase phase{.when = when, .integrator = &integrator, .operations = operations};
   for (const OperationAccess& access : operation_accesses) {
     if ((operations & access.operation) == 0) continue;
     phase.name += (phase.name.empty() ? integrator.type().name + ": " : " + ") + access.name;
@@ -60,27 +62,6 @@ Phase on_particles(Integrator& integrator, unsigned operations) {
     integrator.run(batch.integrator_target(), operations, step);
   };
   return phase;
-}
-
-Phase sum_measured(Integrator& integrator) {
-  return {
-      .name = integrator.type().name + ": sum over the group",
-      .reads = data::integrator_sums,
-      .writes = data::integrator_sums,
-      .run = [&integrator](Batch& batch, std::int64_t /*step*/) { integrator.close_sums(batch.device()); },
-      .integrator = &integrator};
-}
-
-Phase global_hook(Integrator& integrator, Hook hook) {
-  const bool begins = hook == Hook::begin_step;
-  return {
-      .name = integrator.type().name + ": " + name_of_global(hook),
-      .reads = data::integrator_state | data::box | (begins ? 0 : data::integrator_sums | data::force_sums),
-      .writes = data::integrator_state | data::box | (begins ? data::begin_scale : data::end_scale),
-      .run = [&integrator, hook](
-                 Batch& batch,
-                 std::int64_t step) { integrator.run_global(batch.integrator_target(), hook, step); },
-      .integrator = &integrator};
 }
 
 Phase freeze_unmoved() {

@@ -8,10 +8,8 @@ namespace perdure::engine::phases {
 // To the lengths that the stage's `box` gives for the step.
 Phase resize_box();
 
-// One launch over the integrator's particles.
-Phase on_particles(Integrator& integrator, unsigned operations);
-Phase sum_measured(Integrator& integrator);
-Phase global_hook(Integrator& integrator, Hook hook);
+// One launch of the integrator, which does these Integrator::Operations.
+Phase launch_of(Integrator& integrator, unsigned operations, When when = When::always);
 
 // Stops the particles that no integrator moves, and gives the others any velocity that was held for them.
 Phase freeze_unmoved();

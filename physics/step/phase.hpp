@@ -31,10 +31,11 @@ enum : unsigned {
 };
 }  // namespace data
 
-// The steps in which a phase runs. Only the last step of a batch can be of the other two kinds.
+// The steps in which a phase runs. Only the last step of a batch can be of the other kinds.
 enum class When {
   always,
-  energies_wanted,  // as for a thermo row
+  energies_wanted,  // for a thermo row, or for a barostat with an interval
+  coupling,  // see Integrator::coupling_interval
   rounding_update,  // see PairRounding::next_update
 };
 
@@ -45,29 +46,29 @@ struct Batch {
   std::int64_t first_step, last_step;  // it takes the steps after the first
   bool wants_energies = false, updates_rounding = false;
 
-  // How far it has come. A launch that takes several steps moves `step` on.
+  // How far it has come. While a series is queued, that is only the host's guess.
   std::int64_t step = first_step;
-  bool has_fault = false;  // so that it can end early; the Status has the details
+  Timeline timeline{stage, work.status, first_step};
+  bool knows_list = false;  // the host has heard whether the list is stale after the latest moves
 
-  bool is_due(When when, std::int64_t at) const {
-    if (when == When::always) return true;
-    return at == last_step && (updates_rounding || (when == When::energies_wanted && wants_energies));
-  }
-  // Whether the forces add up their energies and the virial in that step.
+  bool is_last(std::int64_t at) const { return at == last_step && timeline.place_in_series == 0; }
+  // Whether the forces add up the whole virial in that step, and whether they add up any of it.
+  bool logs_energies(std::int64_t at) const { return is_last(at) && (wants_energies || updates_rounding); }
   bool sums_energies(std::int64_t at) const {
-    return stage.needs_pressure || is_due(When::energies_wanted, at);
+    return logs_energies(at) || stage.always_needs_pressure() || (is_last(at) && stage.needs_pressure_at(at));
   }
+  // So that it can end early; the Status has the details.
+  bool has_fault() const { return work.reports.has_fault(); }
+
   Device& device() const { return *work.device; }
-  Integrator::Target integrator_target() const { return work.integrator_target(stage, first_step); }
-  FaultReporter reporter(std::int64_t at, StepPart part, std::uint32_t source = 0) const {
-    return {work.status, static_cast<std::uint32_t>(at - first_step), part, source};
-  }
+  Integrator::Target integrator_target() const { return work.integrator_target(stage, timeline); }
 };
 
 struct Phase {
   std::string name;
   unsigned reads = 0, writes = 0;
-  // Queues its launches for that step. It allocates nothing.
+  // Queues its launches for that step. It allocates nothing. In a step of a series, it must not wait for the device,
+  // and each launch must `begin` a Moment.
   std::function<void(Batch&, std::int64_t step)> run;
   When when = When::always;
 
@@ -75,11 +76,7 @@ struct Phase {
 
   // If set, it touches only that integrator's particles and data.
   Integrator* integrator = nullptr;
-  unsigned operations = 0;  // if it is one of that integrator's passes over the particles
-  // It may run before the list is checked, and again if the list was stale.
-  bool is_repeatable = false;
-  // Like `run`, but the launch first checks the list, reports to the host, and does no more if it is stale.
-  std::function<StepReport(Batch&, std::int64_t step)> run_with_list_check;
+  unsigned operations = 0;  // if it is one of that integrator's launches, or can join one
   // Its index, if it is a force with loops that can take a FusedStep.
   std::optional<std::uint32_t> fusable_force;
 

@@ -11,12 +11,8 @@ void append(Phases& plan, const Phases& more) { plan.insert(plan.end(), more.beg
 
 Phases plan_forces(const Stage& stage, const Workspace& work) {
   Phases plan;
-  for (const std::uint32_t force : stage.forces) {
-    if (work.field.forces()[force]->is_ramped_in(stage.index))
-      plan.push_back(phases::ramp_force(work, force));
-  }
   if (stage.cutoff > 0) plan.push_back(phases::update_neighbors());
-  if (work.store.has_torques(stage.index)) plan.push_back(phases::clear_torques());
+  if (work.store.has_torques(stage.index) && work.field.may_give_torques(stage.index)) plan.push_back(phases::clear_torques());
   if (stage.forces.empty()) plan.push_back(phases::clear_forces());
   for (const std::uint32_t force : stage.forces) plan.push_back(phases::force(stage, work, force));
   plan.push_back(phases::sum_energies(stage));
@@ -24,9 +20,10 @@ Phases plan_forces(const Stage& stage, const Workspace& work) {
 }
 
 // Sums over the group, a hook that sees them, and the scaling of velocities that the hook asks for.
-Phases plan_global_hook(Integrator& integrator, Hook hook) {
-  return {phases::on_particles(integrator, Integrator::measure), phases::sum_measured(integrator),
-          phases::global_hook(integrator, hook), phases::on_particles(integrator, Integrator::end_scale)};
+Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
+  const When when = hook == Integrator::end_step && integrator.coupling_interval() > 1 ? When::coupling : When::always;
+  return {phases::launch_of(integrator, Integrator::measure, when), phases::launch_of(integrator, hook, when),
+          phases::launch_of(integrator, Integrator::end_scale, when)};
 }
 
 Phases plan_step(Stage& stage, const Phases& forces) {
@@ -36,19 +33,19 @@ Phases plan_step(Stage& stage, const Phases& forces) {
     // This launch also brings ramped parameters to a struct that lives on the device.
     if (integrator.type().integrator.has_begin_step ||
         (integrator.has_global_hooks() && integrator.is_ramped()))
-      plan.push_back(phases::global_hook(integrator, Hook::begin_step));
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_step));
   }
   for (Integrator& integrator : stage.integrators) {
     if (integrator.type().integrator.has_begin_step)
-      plan.push_back(phases::on_particles(integrator, Integrator::begin_scale));
-    plan.push_back(phases::on_particles(integrator, Integrator::before_forces));  // kick and drift
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_scale));
+    plan.push_back(phases::launch_of(integrator, Integrator::before_forces));  // kick and drift
   }
 
   append(plan, forces);
 
   for (Integrator& integrator : stage.integrators) {
-    plan.push_back(phases::on_particles(integrator, Integrator::after_forces));  // kick
-    if (integrator.type().integrator.has_end_step) append(plan, plan_global_hook(integrator, Hook::end_step));
+    plan.push_back(phases::launch_of(integrator, Integrator::after_forces));  // kick
+    if (integrator.type().integrator.has_end_step) append(plan, plan_global_hook(integrator, Integrator::end_step));
   }
   if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
   return plan;
@@ -61,16 +58,18 @@ Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
   if (stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   for (Integrator& integrator : stage.integrators) {
     const auto& traits = integrator.type().integrator;
-    if (traits.has_before_enter) append(plan, plan_global_hook(integrator, Hook::before_enter));
-    if (traits.has_enter) plan.push_back(phases::on_particles(integrator, Integrator::enter));
+    if (traits.has_before_enter) append(plan, plan_global_hook(integrator, Integrator::before_enter));
+    if (traits.has_enter) plan.push_back(phases::launch_of(integrator, Integrator::enter));
     if (traits.has_enter && stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   }
 
+  // An earlier stage may have left some.
+  if (work.store.has_torques(stage.index) && !work.field.may_give_torques(stage.index)) plan.push_back(phases::clear_torques());
   append(plan, forces);
 
   if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
   for (Integrator& integrator : stage.integrators) {
-    if (integrator.has_global_hooks()) append(plan, plan_global_hook(integrator, Hook::start));
+    if (integrator.has_global_hooks()) append(plan, plan_global_hook(integrator, Integrator::start));
   }
   return plan;
 }

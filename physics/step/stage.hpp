@@ -34,6 +34,10 @@ struct Stage : StageClock {
   // `before` is null for the first.
   Stage(int index, const Stage* before, const Inputs& inputs);
 
+  // Whether a barostat needs the energies and the virial in every step, or in that one.
+  bool always_needs_pressure() const;
+  bool needs_pressure_at(std::int64_t step) const;
+
   int index;
   const StageSpec& spec;
   std::vector<std::uint32_t> forces;  // see ForceField::in_order

@@ -29,7 +29,7 @@ Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemVi
                      DefaultKeys& defaults)
     : model(model),
       field(registry, model, system, defaults),
-      force_sums(registry, model.forces.size()),
+      force_sums(registry, field, model.stages.size()),
       roundings(model.forces.size()),
       has_one_type(system.type_names().size() == 1),
       store(registry, system, needs_of(model, field)),
@@ -44,13 +44,17 @@ Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemVi
   registry.saved_on_host(&last_lengths, {"stage/last_lengths", Scalar::f64, 3});
 }
 
-void Workspace::plan_list(StateRegistry& registry, const SystemView& system, double compression,
+void Workspace::plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages, double compression,
                           int neighbors_needed) {
   const double cutoff = longest_cutoff_of(model, field);
   if (cutoff == 0) return;
-  list.emplace(registry, system,
-               NeighborList::Needs{cutoff, compression, field.bond_depth(), neighbors_needed, model.tuning});
-  registry.array("queues of fused steps", tile_queues, 2, Lifetime::zeroed);
+  const auto cutoffs = [&](std::uint32_t a, std::uint32_t b) {
+    double longest = 0;
+    for (const Stage& stage : stages) longest = std::max(longest, field.cutoff_between(stage.index, a, b));
+    return longest;
+  };
+  list.emplace(registry, system, NeighborList::Needs{cutoff, cutoffs, compression, field.bond_depth(), neighbors_needed, model.tuning});
+  if (std::ranges::any_of(stages, &Stage::needs_pressure)) registry.array("sums", pressure_sums, store.count(), Lifetime::scratch);
   registry.array("sums", pair_statistics, roundings.size(), Lifetime::zeroed);
 }
 
@@ -62,6 +66,15 @@ const Box& Workspace::current_box(const Stage& stage) {
 void Workspace::after_sort(const Stage& stage) const {
   for (const std::uint32_t force : stage.forces)
     field.forces()[force]->after_sort(*device, store.arrays(stage.index));
+}
+
+void Workspace::rebuild_list(const Stage& stage) {
+  NeighborList& neighbors = list.value();
+  device->begin_series();
+  neighbors.rebuild(*device, store, box, status);
+  after_sort(stage);
+  reports.post_build(neighbors.schedule().latest());
+  device->end_series();
 }
 
 }  // namespace perdure::engine

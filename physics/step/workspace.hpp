@@ -6,6 +6,7 @@
 #include "physics/forces/force_field.hpp"
 #include "physics/forces/force_sums.hpp"
 #include "physics/forces/pair_rounding.hpp"
+#include "physics/step/report_queue.hpp"
 #include "physics/step/stage.hpp"
 
 namespace perdure::engine {
@@ -14,14 +15,16 @@ namespace perdure::engine {
 struct Workspace {
   Workspace(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults);
   // Once the stages are known. See NeighborList::Needs.
-  void plan_list(StateRegistry& registry, const SystemView& system, double compression, int neighbors_needed);
+  void plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages, double compression, int neighbors_needed);
 
   // Brings `box` up to date, which waits for the device if the stage can change it.
   const Box& current_box(const Stage& stage);
   // Tells the stage's forces that the particles have new slots.
   void after_sort(const Stage& stage) const;
-  Integrator::Target integrator_target(const Stage& stage, std::int64_t batch_start) const {
-    return {*device, store.arrays(stage.index), force_sums, status, batch_start};
+  // Queues a new neighbour list.
+  void rebuild_list(const Stage& stage);
+  Integrator::Target integrator_target(const Stage& stage, const Timeline& timeline) {
+    return {*device, store.arrays(stage.index), force_sums, timeline};
   }
 
   const Model& model;
@@ -36,13 +39,12 @@ struct Workspace {
 
   ParticleStore store;
   std::optional<NeighborList> list;   // if any stage needs one
-  Box box;                            // the host's copy
+  Box box;                            // the host's copy, which may be up to a rounding update old
   Vec3d first_lengths, last_lengths;  // of the box in this stage, if it has a `box`
 
   ExactSum* momentum_sums = nullptr;  // see zero_total_momentum
-  // See FusedStep::queues.
-  std::uint64_t* tile_queues = nullptr;
-  std::uint32_t next_tile_queue = 0;
+  PressureSums* pressure_sums = nullptr;  // see PairLaunch
+  ReportQueue reports;
 };
 
 }  // namespace perdure::engine

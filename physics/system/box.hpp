@@ -29,10 +29,10 @@ struct Box {
 
   // The distances between opposite faces.
   HD Vec3d widths() const {
+    if (!is_tilted()) return lengths;
     const Vec3d x = to_fractions({1, 0, 0});
     const Vec3d y = to_fractions({0, 1, 0});
     const Vec3d z = to_fractions({0, 0, 1});
-    if (!is_tilted()) return lengths;
     return {1 / norm(Vec3d{x.x, y.x, z.x}), 1 / norm(Vec3d{0, y.y, z.y}), lengths.z};
   }
 

@@ -46,6 +46,15 @@ HD void atomic_max(std::uint32_t* to, std::uint32_t value) {
 #endif
 }
 
+// For a word that other threads may be changing.
+HD std::uint32_t load_relaxed(const std::uint32_t* from) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile std::uint32_t*>(from);
+#else
+  return __atomic_load_n(from, __ATOMIC_RELAXED);
+#endif
+}
+
 // For a flag that many threads may raise at once, to the same value.
 HD void raise_flag(std::uint32_t* flag, std::uint32_t value) {
 #ifdef __CUDA_ARCH__

@@ -12,9 +12,9 @@ namespace {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(int threads) : Device(false, threads) {
+  explicit CpuDevice(ThreadCount threads) : Device(false, threads) {
     // Starts the threads now, so that stepping allocates nothing.
-    for_ranges(threads, 1 << 20, [](std::uint32_t, std::uint32_t) {});
+    team().for_ranges(1 << 20, [](std::uint32_t, std::uint32_t) {});
   }
   ~CpuDevice() override {
     for (void* block : blocks_) std::free(block);
@@ -39,19 +39,20 @@ class CpuDevice final : public Device {
   void launching(const char* kernel) override { set_running_kernel({kernel, step()}); }
   void launched() override { set_running_kernel({}); }
 
-  volatile std::uint64_t* mailbox() override { return &mail_; }
-  std::uint32_t await_mail(std::uint32_t ticket) override {
-    PERDURE_CHECK(mail_ >> 32 == ticket);
-    return static_cast<std::uint32_t>(mail_);
+  volatile Mailbox* mailbox() override { return &mailbox_; }
+  Mailbox::Message await_mail(std::uint32_t ticket) override {
+    Mailbox::Message message{};
+    PERDURE_CHECK(mailbox_.read(ticket, message));
+    return message;
   }
 
  private:
   std::vector<void*> blocks_;
-  std::uint64_t mail_ = 0;
+  Mailbox mailbox_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cpu(int threads) { return std::make_unique<CpuDevice>(threads); }
+std::unique_ptr<Device> open_cpu(ThreadCount threads) { return std::make_unique<CpuDevice>(threads); }
 
 }  // namespace perdure::engine

@@ -48,7 +48,8 @@ struct ExactSum {
  private:
   HD void add_to_bin(std::uint32_t bin, std::int32_t amount) {
 #if !defined(__CUDA_ARCH__)
-    atomic_add(&open[thread_index() % copies][bin], amount);
+    if (team_place.team_size > copies) return atomic_add(&open[team_place.index % copies][bin], amount);
+    open[team_place.index][bin] += amount;
 #elif __CUDA_ARCH__ < 800
     atomic_add(&open[blockIdx.x % copies][bin], amount);
 #else

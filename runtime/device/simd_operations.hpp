@@ -19,43 +19,49 @@ namespace perdure::engine::simd {
 template <class T, std::size_t width>
 using Of [[gnu::vector_size(width * sizeof(T)), gnu::may_alias]] = T;
 
-template <std::size_t width>
-const Of<float, width>& at(const float* aligned) {
-  return *reinterpret_cast<const Of<float, width>*>(aligned);
+template <class T, std::size_t width>
+using Unaligned [[gnu::vector_size(width * sizeof(T)), gnu::may_alias, gnu::aligned(sizeof(T))]] = T;
+
+// To the nearest integers. A value out of range gives some number or other.
+inline void round(const float (&values)[narrow_vector], std::uint32_t (&to)[narrow_vector]) {
+#ifdef PERDURE_WIDE_VECTORS
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_cvtps_epi32(_mm256_loadu_ps(values)));
+#else
+  for (std::size_t k = 0; k < narrow_vector; ++k)
+    to[k] = static_cast<std::uint32_t>(round32(math::abs(values[k]) < 0x1p31f ? values[k] : 0));
+#endif
 }
 
-template <class Vector>
-auto sum(const Vector& values) {
-  using T = std::remove_cvref_t<decltype(values[0])>;
-  constexpr std::size_t width = sizeof(Vector) / sizeof(T);
-  if constexpr (width == 4) {
-    return T{(values[0] + values[2]) + (values[1] + values[3])};
-  } else {
-    Of<T, width / 2> halves[2];
-    std::memcpy(halves, &values, sizeof(values));
-    return sum(halves[0] + halves[1]);
+// The same, for values below 2^51. Beside this constant, a double's last bit is worth 1.
+inline void round_to_64_bits(const float (&values)[4], Unaligned<std::uint64_t, 4>& to) {
+  constexpr double shift = 0x1.8p52;
+#ifdef PERDURE_WIDE_VECTORS
+  const Of<double, 4> sums = _mm256_cvtps_pd(_mm_loadu_ps(values)) + shift;
+#else
+  const Of<double, 4> sums = Of<double, 4>{values[0], values[1], values[2], values[3]} + shift;
+#endif
+  to = reinterpret_cast<Of<std::uint64_t, 4>>(sums) - std::bit_cast<std::uint64_t>(shift);
+}
+
+// Each column of the rows, into a record of 16 bytes.
+inline void store_transposed(const std::uint32_t (&rows)[4][narrow_vector], void* records) {
+#ifdef PERDURE_WIDE_VECTORS
+  const auto row = [&](int word) { return reinterpret_cast<const __m256i*>(rows[word]); };
+  const __m256i a = _mm256_loadu_si256(row(0)), b = _mm256_loadu_si256(row(1));
+  const __m256i c = _mm256_loadu_si256(row(2)), d = _mm256_loadu_si256(row(3));
+  const __m256i low_ab = _mm256_unpacklo_epi32(a, b), low_cd = _mm256_unpacklo_epi32(c, d);
+  const __m256i high_ab = _mm256_unpackhi_epi32(a, b), high_cd = _mm256_unpackhi_epi32(c, d);
+  auto* to = static_cast<__m128i*>(records);
+  _mm256_storeu2_m128i(to + 4, to, _mm256_unpacklo_epi64(low_ab, low_cd));
+  _mm256_storeu2_m128i(to + 5, to + 1, _mm256_unpackhi_epi64(low_ab, low_cd));
+  _mm256_storeu2_m128i(to + 6, to + 2, _mm256_unpacklo_epi64(high_ab, high_cd));
+  _mm256_storeu2_m128i(to + 7, to + 3, _mm256_unpackhi_epi64(high_ab, high_cd));
+#else
+  for (std::size_t k = 0; k < narrow_vector; ++k) {
+    const std::uint32_t words[4]{rows[0][k], rows[1][k], rows[2][k], rows[3][k]};
+    std::memcpy(static_cast<char*>(records) + sizeof(words) * k, words, sizeof(words));
   }
-}
-
-template <class Floats>
-void drop_signs(Floats& values) {
-  using Bits = Of<std::uint32_t, sizeof(Floats) / sizeof(float)>;
-  values = reinterpret_cast<Floats>(reinterpret_cast<Bits>(values) & 0x7fffffff);
-}
-
-// A value out of range adds some number or other.
-template <class Floats, class Integers>
-void add_rounded(const Floats& values, Integers& sums) {
-  for (std::size_t k = 0; k < sizeof(values) / sizeof(float); ++k) {
-    sums[k] += static_cast<std::uint32_t>(round32(math::abs(values[k]) < 0x1p31f ? values[k] : 0));
-  }
-}
-
-// Reads no more than `count` values.
-template <std::size_t width>
-void copy_padded(const std::uint32_t* values, std::size_t count, std::uint32_t padding,
-                 std::uint32_t (&to)[width]) {
-  for (std::size_t k = 0; k < width; ++k) to[k] = k < count ? values[k] : padding;
+#endif
 }
 
 // Each word of the chosen 16-byte records, into a row of its own.
@@ -68,43 +74,28 @@ void gather_transposed(const void* records, const std::uint32_t* chosen, std::ui
   }
 }
 
-// Copies the values whose marks are -1, not 0, and counts them. It may write `width` values.
+// The lanes whose marks are -1, not 0.
 template <std::size_t width>
-std::uint32_t keep_marked(const std::uint32_t* values, const std::int32_t (&marks)[width],
-                          std::uint32_t* to) {
-  std::uint32_t count = 0;
-  for (std::size_t k = 0; k < width; ++k) {
-    to[count] = values[k];
-    count += marks[k] & 1;
+class Selection {
+ public:
+  explicit Selection(const std::int32_t (&marks)[width]) {
+    for (std::uint32_t k = 0; k < width; ++k) {
+      lanes_[count_] = k;
+      count_ += marks[k] & 1;
+    }
   }
-  return count;
-}
+  std::uint32_t count() const { return count_; }
+  // Puts those of the 4-byte values side by side. It may write `width` values.
+  void copy(const void* values, void* to) const {
+    for (std::size_t k = 0; k < count_; ++k)
+      std::memcpy(static_cast<char*>(to) + 4 * k, static_cast<const char*>(values) + std::size_t{4} * lanes_[k], 4);
+  }
+
+ private:
+  std::uint32_t lanes_[width]{}, count_ = 0;
+};
 
 #ifdef PERDURE_WIDE_VECTORS
-
-inline void add_rounded(const Of<float, 8>& values, Of<std::uint32_t, 8>& sums) {
-  sums += reinterpret_cast<Of<std::uint32_t, 8>>(_mm256_cvtps_epi32(values));
-}
-
-PERDURE_WIDE_VECTORS inline void add_rounded(const Of<float, 16>& values, Of<std::uint32_t, 16>& sums) {
-  sums += reinterpret_cast<Of<std::uint32_t, 16>>(_mm512_maskz_cvtps_epi32(0xffff, values));
-}
-
-inline void copy_padded(const std::uint32_t* values, std::size_t count, std::uint32_t padding,
-                        std::uint32_t (&to)[8]) {
-  const __m256i wanted = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)),
-                                            _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-  const __m256i loaded = _mm256_maskload_epi32(reinterpret_cast<const int*>(values), wanted);
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
-                      _mm256_blendv_epi8(_mm256_set1_epi32(static_cast<int>(padding)), loaded, wanted));
-}
-
-PERDURE_WIDE_VECTORS inline void copy_padded(const std::uint32_t* values, std::size_t count,
-                                             std::uint32_t padding, std::uint32_t (&to)[16]) {
-  const auto wanted = static_cast<__mmask16>((1U << count) - 1);
-  _mm512_storeu_si512(to,
-                      _mm512_mask_loadu_epi32(_mm512_set1_epi32(static_cast<int>(padding)), wanted, values));
-}
 
 // Whole records are loaded and shuffled, since gather instructions are slow on many processors.
 inline void gather_transposed(const void* records, const std::uint32_t* chosen, std::uint32_t (&rows)[4][8]) {
@@ -145,8 +136,17 @@ PERDURE_WIDE_VECTORS inline void gather_transposed(const void* records, const st
   _mm512_storeu_si512(rows[3], _mm512_maskz_unpackhi_epi64(0xff, high_a, high_b));
 }
 
-inline std::uint32_t keep_marked(const std::uint32_t* values, const std::int32_t (&marks)[8],
-                                 std::uint32_t* to) {
+template <>
+class Selection<8> {
+ public:
+  explicit Selection(const std::int32_t (&marks)[8])
+      : set_(static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(load(marks))))), order_(load(&orders[set_])) {}
+  std::uint32_t count() const { return std::popcount(set_); }
+  void copy(const void* values, void* to) const {
+    _mm256_storeu_si256(static_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(load(values), order_));
+  }
+
+ private:
   // For each set of marks, the places of the marked.
   alignas(32) static constexpr auto orders = [] {
     std::array<std::array<std::uint32_t, 8>, 256> all{};
@@ -156,19 +156,24 @@ inline std::uint32_t keep_marked(const std::uint32_t* values, const std::int32_t
     }
     return all;
   }();
-  const auto load = [](const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); };
-  const auto set = static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(load(marks))));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
-                      _mm256_permutevar8x32_epi32(load(values), load(&orders[set])));
-  return std::popcount(set);
-}
+  static __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 
-PERDURE_WIDE_VECTORS inline std::uint32_t keep_marked(const std::uint32_t* values,
-                                                      const std::int32_t (&marks)[16], std::uint32_t* to) {
-  const __mmask16 set = _mm512_movepi32_mask(_mm512_loadu_si512(marks));
-  _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(set, _mm512_loadu_si512(values)));
-  return std::popcount(std::uint32_t{set});
-}
+  std::uint32_t set_;
+  __m256i order_;
+};
+
+template <>
+class Selection<16> {
+ public:
+  PERDURE_WIDE_VECTORS explicit Selection(const std::int32_t (&marks)[16]) : set_(_mm512_movepi32_mask(_mm512_loadu_si512(marks))) {}
+  std::uint32_t count() const { return std::popcount(std::uint32_t{set_}); }
+  PERDURE_WIDE_VECTORS void copy(const void* values, void* to) const {
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(set_, _mm512_loadu_si512(values)));
+  }
+
+ private:
+  __mmask16 set_;
+};
 
 #endif
 

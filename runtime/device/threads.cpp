@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <ctime>
 
 // Declared here because linters and compilers do not share an omp.h.
 extern "C" int omp_get_thread_num();
@@ -11,14 +12,20 @@ extern "C" int omp_get_thread_num();
 namespace perdure::engine {
 namespace {
 
-constexpr std::uint32_t serial_count_max = 384;
-constexpr std::uint64_t pieces_max = 512, pieces_visited = 16, ranges_per_piece = 16, range_min = 64;
+constexpr std::uint64_t pieces_max = 512, pieces_visited = 16, ranges_per_piece = 16;
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 // What is left of one thread's share, on a cache line of its own.
 struct alignas(64) Piece {
   std::uint64_t next, end;
 
-  void drain(std::uint64_t range, RangeBody body, const void* context) {
+  template <class Body>
+  void drain(std::uint64_t range, Body body, const void* context) {
     const std::atomic_ref shared_next(next);
     while (shared_next.load(std::memory_order_relaxed) < end) {
       const std::uint64_t begin = shared_next.fetch_add(range, std::memory_order_relaxed);
@@ -39,25 +46,32 @@ __attribute__((constructor(101))) void configure_openmp() {
 
 }  // namespace
 
-void run_ranges(int threads, std::uint32_t count, RangeBody body, const void* context) {
-  if (threads == 1 || count <= serial_count_max) {
+void ThreadTeam::run(std::uint32_t count, std::uint32_t least, RangeBody body, const void* context) {
+  const int threads = size();
+  const double start = adapts_ ? seconds_on(CLOCK_MONOTONIC) : 0;
+  if (threads == 1 || count <= least) {
     body(context, 0, count);
+    if (adapts_ && threads == 1) governor_.record(seconds_on(CLOCK_MONOTONIC) - start, 0);
     return;
   }
-  const std::uint64_t pieces = std::min({count / range_min, static_cast<std::uint64_t>(threads), pieces_max});
-  const std::uint64_t range = std::max(count / (pieces * ranges_per_piece), range_min);
+  const auto pieces = std::min<std::uint64_t>({count / least, static_cast<std::uint64_t>(threads), pieces_max});
+  const auto range = std::max<std::uint64_t>(count / (pieces * ranges_per_piece), least);
   std::array<Piece, pieces_max> work;
   for (std::uint64_t k = 0; k < pieces; ++k) work[k] = {count * k / pieces, count * (k + 1) / pieces};
 
-    // A thread begins with the piece that its cache holds from the last loop, and then helps slower threads.
-    // The team's size never changes, since OpenMP allocates when it does.
-#pragma omp parallel for num_threads(threads) schedule(static)
+  // A thread begins with the piece that its cache holds from the last loop, and then helps slower threads.
+  // All are in the team even if some get no piece, since OpenMP allocates when its size changes.
+  double working = 0;
+#pragma omp parallel for num_threads(threads) schedule(static) reduction(+ : working)
   for (std::uint64_t own = 0; own < pieces; ++own) {
+    team_place = {omp_get_thread_num(), threads};
+    if (adapts_) working -= seconds_on(CLOCK_THREAD_CPUTIME_ID);
     for (std::uint64_t offset = 0; offset < std::min(pieces, pieces_visited); ++offset)
       work[(own + offset) % pieces].drain(range, body, context);
+    if (adapts_) working += seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    team_place = {};
   }
+  if (adapts_) governor_.record(seconds_on(CLOCK_MONOTONIC) - start, working);
 }
-
-int thread_index() { return omp_get_thread_num(); }
 
 }  // namespace perdure::engine

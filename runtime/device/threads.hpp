@@ -2,24 +2,55 @@
 
 #include <cstdint>
 
+#include "runtime/device/thread_governor.hpp"
+
 // The threads of the CPU back end.
 namespace perdure::engine {
 
-using RangeBody = void (*)(const void* context, std::uint32_t begin, std::uint32_t end);
+struct ThreadCount {
+  int most = 1;
+  bool adapts = false;  // takes fewer while more do not pay, as on a busy machine
+};
 
-// Shares [0, count) among at most `threads` threads, in several ranges each; a small count is not worth
-// waking them.
-void run_ranges(int threads, std::uint32_t count, RangeBody body, const void* context);
+// Of the calling thread, within ThreadTeam's loops.
+struct TeamPlace {
+  int index = 0, team_size = 1;
+};
+inline thread_local constinit TeamPlace team_place;
 
-template <class Body>
-void for_ranges(int threads, std::uint32_t count, const Body& body) {
-  const RangeBody call = [](const void* context, std::uint32_t begin, std::uint32_t end) {
+class ThreadTeam {
+ public:
+  explicit ThreadTeam(ThreadCount count) : adapts_(count.adapts), governor_(count.most) {}
+
+  int size() const { return governor_.threads(); }
+
+  // Shares [0, count) among the threads, in several ranges each. A small count is not worth waking them.
+  template <class Body>
+  void for_ranges(std::uint32_t count, const Body& body) {
+    run(count, count <= serial_count_max ? count : range_min, call<Body>, &body);
+  }
+  // The same for a few large tasks, one at a time.
+  template <class Body>
+  void for_tasks(std::uint32_t count, const Body& task) {
+    const auto body = [&task](std::uint32_t begin, std::uint32_t end) {
+      for (; begin < end; ++begin) task(begin);
+    };
+    run(count, 1, call<decltype(body)>, &body);
+  }
+
+  static constexpr std::uint32_t serial_count_max = 384, range_min = 64;
+
+ private:
+  using RangeBody = void (*)(const void* context, std::uint32_t begin, std::uint32_t end);
+
+  template <class Body>
+  static void call(const void* context, std::uint32_t begin, std::uint32_t end) {
     (*static_cast<const Body*>(context))(begin, end);
-  };
-  run_ranges(threads, count, call, &body);
-}
+  }
+  void run(std::uint32_t count, std::uint32_t least, RangeBody body, const void* context);
 
-// Of the calling thread, within run_ranges.
-int thread_index();
+  bool adapts_;
+  ThreadGovernor governor_;
+};
 
 }  // namespace perdure::engine

@@ -14,18 +14,20 @@ namespace perdure::engine {
 void DeviceOptions::declare(Options& options) {
   options.option("--device", "auto|cpu|gpu|gpu:N", device,
                  "Where to compute; auto is the CPU only without a GPU");
-  options.option("--threads", "N", threads, "Threads of the CPU back end (default: the cores allowed)");
+  options.option("--threads", "N", threads, "Threads of the CPU back end (default: the cores allowed, or fewer while they are busy)");
 }
 
-int DeviceOptions::thread_count() const {
+ThreadCount DeviceOptions::thread_count() const {
   constexpr int most = 1024;
   if (threads) {
     if (*threads < 1 || *threads > most) fail(Exit::bad_input, "--threads must be from 1 to {}", most);
-    return static_cast<int>(*threads);
+    return {static_cast<int>(*threads)};
   }
   const char* variable = std::getenv("OMP_NUM_THREADS");
   const long wanted = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
-  return wanted >= 1 && wanted <= most ? static_cast<int>(wanted) : usable_cores();
+  if (wanted >= 1 && wanted <= most) return {static_cast<int>(wanted)};
+  const int cores = usable_cores();
+  return {.most = cores, .adapts = cores > 1};
 }
 
 DeviceRequest DeviceOptions::request() const {

@@ -14,7 +14,7 @@ struct DeviceOptions {
 
   void declare(Options& options);
   // As asked for, or else OMP_NUM_THREADS, or else the cores that this process may use.
-  int thread_count() const;
+  ThreadCount thread_count() const;
   DeviceRequest request() const;
 };
 

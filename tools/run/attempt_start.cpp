@@ -167,7 +167,7 @@ void Attempt::open_device() {
     gpu->time_kernels(request_.time_kernels);
   } else {
     self_.device = {"cpu"};
-    journal_->add(JournalEntry("device").text("name", "cpu").number("threads", request.threads));
+    journal_->add(JournalEntry("device").text("name", "cpu").number("threads", request.threads.most));
     if (request_.time_kernels)
       complain("warning", "--time-kernels times GPU kernels, and this run is on the CPU");
   }

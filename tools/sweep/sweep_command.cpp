@@ -174,7 +174,7 @@ class SweepCommand final : public Command {
     const bool has_changed = stored_.config != sweep.resolved();
     if (has_changed) {
       refuse_ineffective_keys(sweep);
-      refuse_ineffective_seeds(sweep, order.request.device.threads);
+      refuse_ineffective_seeds(sweep, order.request.device.threads.most);
     }
     if (!list_ && !order.request.accept_config_change)
       refuse_dropped_overrides(order.directory, stored_, config_.path, config_.overrides);

@@ -43,7 +43,7 @@ class Worker {
         on_gpu_(wants_gpu(device_)),
         // A point's thread polls its GPU, and so wants a core as one on the CPU does.
         at_once_(order.at_once.value_or(
-            std::min(device_.threads, on_gpu_ ? at_once_on_a_gpu : ProcessFaultHandler::handlers_max))),
+            std::min(device_.threads.most, on_gpu_ ? at_once_on_a_gpu : ProcessFaultHandler::handlers_max))),
         budget_(on_gpu_, MemoryBudget::capacity_here(on_gpu_ && !order.at_once ? particles_that_fill_a_gpu
                                                                                : SIZE_MAX)) {
     for (const PointProgress& progress : surveyed) {
@@ -120,7 +120,7 @@ class Worker {
     RunRequest request =
         request_for_run(order_.request, sweep_.config_of(point), order_.directory / point.name);
     request.device = device_;
-    request.device.threads = std::max(device_.threads / among, 1);
+    request.device.threads.most = std::max(device_.threads.most / among, 1);
     if (request.deadline) *request.deadline -= seconds_per_queued_checkpoint * (among - 1);
     if (!std::ranges::binary_search(order_.injected, &point)) request.injections.clear();
     return request;

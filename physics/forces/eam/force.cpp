@@ -1,5 +1,6 @@
 #include "physics/forces/eam/force.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "physics/forces/eam/loops.hpp"
@@ -16,13 +17,14 @@ class EmbeddedAtoms final : public Force {
         extrapolates_(inputs.defaults.boolean_or(spec().settings, "extrapolate", false)),
         cutoff_(potential.cutoff),
         electronvolt_(inputs.model.units.electronvolt()),
-        entries_(potential.element_of_type.size() * potential.element_of_type.size()) {
+        element_indices_(potential.element_of_type),
+ elements_(potential.elements()),
+ radial_(potential.density.front().grid()) {
     check_cutoff_fits(inputs, spec().settings, cutoff_);
     std::vector<Element> elements;
     for (const UniformSamples& samples : potential.embedding) {
       // In fixed point a table's range is about 2^36, and one contribution may be 2^12 times that.
-      elements.push_back({static_cast<std::uint32_t>(elements.size()),
-                          static_cast<std::uint32_t>(embedding_.size()), samples.grid(),
+      elements.push_back({static_cast<std::uint32_t>(embedding_.size()), samples.grid(),
                           std::ldexp(Real{1}, 36 - std::ilogb(samples.end()))});
       samples.append_cubics(embedding_, electronvolt_);
     }
@@ -30,8 +32,6 @@ class EmbeddedAtoms final : public Force {
     for (const UniformSamples& samples : potential.density) samples.append_cubics(density_, 1);
     for (const UniformSamples& samples : potential.r_times_phi)
       samples.append_cubics(r_times_phi_, electronvolt_);
-    tables_.radial = potential.density.front().grid();
-    tables_.elements = static_cast<std::uint32_t>(elements.size());
     plan(inputs.registry, inputs.system.size());
   }
 
@@ -39,37 +39,55 @@ class EmbeddedAtoms final : public Force {
 
   void enter(Device& device, int stage, const Context& /*context*/) override {
     // Removing overlaps passes through densities that no table holds. The next stage checks what it leaves.
-    tables_.extrapolates = extrapolates_ || (stages_[stage].force_limit && stage + 1 < std::ssize(stages_));
+    on_device_.extrapolates = extrapolates_ || (stages_[stage].force_limit && stage + 1 < std::ssize(stages_));
     const auto cutoff = static_cast<Real>(cutoff_);
-    for (Entry<Tables>& entry : entries_) entry = {{cutoff * cutoff, cutoff}, tables_};
-    device.upload(entries_on_device_, entries_.data(), entries_.size() * sizeof(Entry<Tables>));
+    auto* entry = reinterpret_cast<Entry<PairTables>*>(table().row(0));
+    for (std::size_t first = 0; first < types(); ++first) {
+      for (std::size_t second = 0; second < types(); ++second) *entry++ = {{cutoff * cutoff, cutoff}, tables_of(first, second)};
+    }
+    table().upload(device, 0, 0);
   }
 
-  void launch(Device& device, ForceJob job, PairLaunch pairs) override {
-    job.entries = entries_on_device_;
-    pairs.types = static_cast<std::uint32_t>(element_of_type_.size());
-    launch_loops(device, job, pairs);
+  void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& /*fused*/) override {
+    pairs.types = static_cast<std::uint32_t>(types());
+    pairs.has_one_entry = std::ranges::count(element_indices_, element_indices_.front()) == std::ssize(element_indices_);
+    launch_loops(device, job, pairs, on_device_);
   }
 
  private:
+  std::size_t types() const { return element_of_type_.size(); }
+
+  PairTables tables_of(std::size_t first, std::size_t second) const {
+    const std::size_t a = element_indices_[first], b = element_indices_[second];
+    return {.density_at_first = density_on_device_ + (b * elements_ + a) * radial_.intervals,
+            .density_at_second = density_on_device_ + (a * elements_ + b) * radial_.intervals,
+            .r_times_phi = r_times_phi_on_device_ + pair_index(a, b) * radial_.intervals,
+            .embedding_slopes = on_device_.slopes,
+            .radial = radial_,
+            .first_scale = element_of_type_[first].density_scale,
+            .second_scale = element_of_type_[second].density_scale};
+  }
+
   void plan(StateRegistry& registry, std::size_t particles) {
     const std::string name = "tables of " + spec().name;
-    registry.constant<Element>(name, tables_.element_of_type, element_of_type_);
-    registry.constant<Cubic<float>>(name, tables_.embedding, embedding_);
-    registry.constant<Cubic<float>>(name, tables_.density, density_);
-    registry.constant<Cubic<float>>(name, tables_.r_times_phi, r_times_phi_);
-    registry.array("parameters of " + spec().name, entries_on_device_, entries_.size(), Lifetime::scratch);
-    registry.array("embedding of " + spec().name, tables_.embedding_slopes, particles, Lifetime::scratch);
+    registry.constant<Element>(name, on_device_.element_of_type, element_of_type_);
+    registry.constant<Cubic<float>>(name, on_device_.cubics, embedding_);
+    registry.constant<Cubic<float>>(name, density_on_device_, density_);
+    registry.constant<Cubic<float>>(name, r_times_phi_on_device_, r_times_phi_);
+    table().plan(registry, "parameters of " + spec().name, types() * types() * sizeof(Entry<PairTables>), false);
+    registry.array("embedding of " + spec().name, on_device_.slopes, particles, Lifetime::scratch);
   }
 
   const std::vector<StageSpec>& stages_;
   bool extrapolates_;
   double cutoff_, electronvolt_;
+  std::vector<std::size_t> element_indices_;  // by type
+  std::size_t elements_;
+  UniformGrid radial_;
   std::vector<Element> element_of_type_;
   std::vector<Cubic<float>> embedding_, density_, r_times_phi_;
-  Tables tables_;
-  std::vector<Entry<Tables>> entries_;
-  Entry<Tables>* entries_on_device_ = nullptr;
+  Embedding on_device_;
+  const Cubic<float>*density_on_device_ = nullptr, *r_times_phi_on_device_ = nullptr;
 };
 
 }  // namespace

@@ -3,52 +3,78 @@
 // EAM takes two loops. The first sums each atom's density, and the second is an ordinary pair loop.
 
 #include "physics/forces/eam/potential.hpp"
-#include "physics/loops/force_job.hpp"
+#include "physics/loops/pair_terms.hpp"
 #include "runtime/device/device.hpp"
 
 namespace perdure::engine::eam {
 
 // What a type has from its element.
 struct Element {
-  std::uint32_t index;
   std::uint32_t first_cubic;  // of its embedding energy
   UniformGrid grid;
   Real density_scale;  // from a density to its fixed-point value; a power of two
 };
 
-// The potential on the device. It is also the kernel of the pair loop, once `embedding_slopes` is filled.
-struct Tables {
-  static constexpr auto name = "eam";
-
+// The embedding energies on the device.
+struct Embedding {
   const Element* element_of_type = nullptr;
-  const Cubic<float>* embedding = nullptr;
-  const Cubic<float>* density = nullptr;
-  const Cubic<float>* r_times_phi = nullptr;
-  Real* embedding_slopes = nullptr;  // by slot, which follows space, so that neighbours share a cache line
-  UniformGrid radial;
-  std::uint32_t elements = 0;
-  bool extrapolates = false;  // the embedding energy may go beyond its table
+  const Cubic<float>* cubics = nullptr;
+  Real* slopes = nullptr;  // by slot, which follows space, so that neighbours share a cache line
+  bool extrapolates = false;  // it may go beyond its table
 
-  HD ValueAndSlope density_at(std::uint32_t source, std::uint32_t receiver, Real r) const {
-    return radial.read(density + std::size_t{source * elements + receiver} * radial.intervals, r);
-  }
-
-  HD PairTerm operator()(const Pair& pair) const {
-    const std::uint32_t first = element_of_type[pair.first.type()].index;
-    const std::uint32_t second = element_of_type[pair.second.type()].index;
-    const Real r = math::sqrt(pair.r2);
-    const Real inverse_r = math::reciprocal(r);
-    const ValueAndSlope scaled = radial.read(r_times_phi + pair_index(first, second) * radial.intervals, r);
-    const Real phi = scaled.value * inverse_r;
-    const Real at_first = density_at(second, first, r).slope;
-    const Real at_second = first == second ? at_first : density_at(first, second, r).slope;
-    const Real slope = (scaled.slope - phi) * inverse_r + embedding_slopes[slot_of(pair.first)] * at_first +
-                       embedding_slopes[slot_of(pair.second)] * at_second;
-    return {.energy = phi, .force_over_r = -slope * inverse_r};
+  // `density` is in fixed point. `fits` is false if a contribution to it did not.
+  HD void embed(const ForceJob& job, std::uint32_t slot, const Element& own, std::int64_t density, bool fits) const {
+    const Real rho = static_cast<Real>(density) / own.density_scale;
+    if (!fits || !(own.grid.covers(rho) || extrapolates))
+      job.report(job.particles.tags[slot].id_index, FaultReason::density_outside_table);
+    const ValueAndSlope energy = own.grid.read(cubics + own.first_cubic, rho);
+    slopes[slot] = energy.slope;
+    if (job.energy != nullptr) job.energy->add(energy.value);
   }
 };
 
-// The densities, then the pair forces. The job's entries are an Entry<Tables> for each pair of types.
-void launch_loops(Device& device, const ForceJob& job, const PairLaunch& pairs);
+// The tables of one ordered pair of types. It is also the kernel of the pair loop, once the slopes are filled in.
+struct PairTables : Symmetric {
+  static constexpr auto name = "eam";
+
+  const Cubic<float>*density_at_first = nullptr, *density_at_second = nullptr, *r_times_phi = nullptr;
+  const Real* embedding_slopes = nullptr;
+  UniformGrid radial;
+  Real first_scale = 0, second_scale = 0;  // see Element::density_scale
+
+  // In fixed point, before rounding.
+  HD Real first_density(Real r) const { return first_scale * radial.read(density_at_first, r).value; }
+  HD Real second_density(Real r) const { return second_scale * radial.read(density_at_second, r).value; }
+
+  HD PairTerm operator()(const Pair& pair) const {
+    const Real r = math::sqrt(pair.r2);
+    const Real inverse_r = math::reciprocal(r);
+    const ValueAndSlope scaled = radial.read(r_times_phi, r);
+    const Real phi = scaled.value * inverse_r;
+    const Real at_first = radial.read(density_at_first, r).slope;
+    const Real at_second = density_at_first == density_at_second ? at_first : radial.read(density_at_second, r).slope;
+    const Real embedding = embedding_slopes[slot_of(pair.first)] * at_first + embedding_slopes[slot_of(pair.second)] * at_second;
+    return {.energy = phi, .force_over_r = -((scaled.slope - phi) * inverse_r + embedding) * inverse_r};
+  }
+};
+
+// One atom's density, in fixed point.
+struct DensitySum {
+  std::int64_t quanta = 0;
+  std::uint32_t misfits = 0;
+
+  HD void add(Real scaled) {
+    const bool fits = math::abs(scaled) < PairTotals::contribution_max;
+    misfits |= fits ? 0 : 1;
+    quanta = wrapping_add(quanta, round64(fits ? scaled : 0));
+  }
+};
+
+// Both fill in the embedding's slopes. The job's entries are an Entry<PairTables> for each pair of types.
+void embed_on_cpu(Device& device, ForceJob job, const PairLaunch& pairs, const Embedding& embedding);
+void embed_on_gpu(Device& device, const ForceJob& job, const PairLaunch& pairs, const Embedding& embedding);
+
+// The densities, then the pair forces.
+void launch_loops(Device& device, const ForceJob& job, PairLaunch pairs, const Embedding& embedding);
 
 }  // namespace perdure::engine::eam

@@ -22,7 +22,7 @@ struct UniformGrid {
         math::min(math::max(0.f, math::floor(x * per_unit)), static_cast<float>(intervals - 1));
     const float offset = math::fma(x, per_unit, -below);
     const float t = math::min(math::max(0.f, offset), 1.f);
-    const Cubic<float> cubic = cubics[static_cast<std::uint32_t>(below)];
+    const Cubic<float> cubic = cubics[static_cast<int>(below)];
     const float slope = cubic.slope(t);
     return {math::fma(slope, offset - t, cubic(t)), slope * per_unit};
   }

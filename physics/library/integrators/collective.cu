@@ -1,4 +1,5 @@
 #include "physics/library/integrators/bussi.hpp"
+#include "physics/library/integrators/cell_rescaling.hpp"
 #include "physics/library/integrators/fire.hpp"
 #include "physics/library/integrators/nose_hoover.hpp"
 #include "physics/library/integrators/npt.hpp"
@@ -6,4 +7,5 @@
 PERDURE_INTEGRATOR(perdure::library::Bussi)
 PERDURE_INTEGRATOR(perdure::library::NoseHoover)
 PERDURE_INTEGRATOR(perdure::library::ConstantPressure)
+PERDURE_INTEGRATOR(perdure::library::CellRescaling)
 PERDURE_INTEGRATOR(perdure::library::Fire)

@@ -19,18 +19,19 @@ struct ThermostatChain {
   // Returns the factor for the velocities.
   HD double advance(int length, double energy, double degrees_of_freedom, double time) {
     const double coupling = 1 / math::sqrt(degrees_of_freedom);
-    for (int link = length - 1; link >= 0; --link)
-      push(link, length, coupling * (2 * energy - degrees_of_freedom), time / 2);
+    // A link's drag comes from the next link, which does not change between the way down and the way up.
+    double drags[length_max]{};
+    const auto push = [&](int link, double scaled_energy) {
+      const double force = link == 0 ? coupling * (2 * scaled_energy - degrees_of_freedom) : momenta[link - 1] * momenta[link - 1] - 1;
+      momenta[link] = (momenta[link] * drags[link] + force * (time / 2)) * drags[link];
+    };
+    for (int link = length - 1; link >= 0; --link) {
+      drags[link] = link + 1 < length ? math::exp(-momenta[link + 1] * time / 4) : 1;
+      push(link, energy);
+    }
     const double factor = math::exp(-coupling * momenta[0] * time);
-    for (int link = 0; link < length; ++link)
-      push(link, length, coupling * (2 * energy * factor * factor - degrees_of_freedom), time / 2);
+    for (int link = 0; link < length; ++link) push(link, energy * factor * factor);
     return factor;
-  }
-
-  HD void push(int link, int length, double force_on_first, double time) {
-    const double force = link == 0 ? force_on_first : momenta[link - 1] * momenta[link - 1] - 1;
-    const double drag = link + 1 < length ? math::exp(-momenta[link + 1] * time / 2) : 1;
-    momenta[link] = (momenta[link] * drag + force * time) * drag;
   }
 };
 
@@ -43,6 +44,7 @@ struct NoseHoover : ConstantEnergy {
   double temperature, damping_time;
   int chain_length;
   StartFromRest from_rest;
+  double half_step_in_damping_times;
   ThermostatChain chain;
   double heat;
 
@@ -54,6 +56,7 @@ struct NoseHoover : ConstantEnergy {
   }
 
   void load(KernelSetup& setup) { from_rest.load(setup, temperature); }
+  void prepare(const Context& context) { half_step_in_damping_times = context.dt / 2 / damping_time; }
   HD void before_enter(System& system) const { from_rest.before_enter(system); }
   HD void enter(Particle& p, const Step& step) const { from_rest.enter(p, step); }
 
@@ -63,7 +66,7 @@ struct NoseHoover : ConstantEnergy {
   HD void half_step(System& system) {
     const double kinetic = system.kinetic_energy();
     system.scale_velocities(chain.advance(chain_length, kinetic / thermal_energy(system),
-                                          system.degrees_of_freedom, system.dt / 2 / damping_time));
+                                          system.degrees_of_freedom, half_step_in_damping_times));
     heat += system.kinetic_energy() - kinetic;
   }
   HD double thermal_energy(const System& system) const { return system.units.boltzmann * temperature; }

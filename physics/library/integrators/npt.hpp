@@ -1,14 +1,15 @@
 #pragma once
 
-#include <perdure/kernel.hpp>
+#include <perdure/splittings.hpp>
 
+#include "physics/library/integrators/barostat_axes.hpp"
 #include "physics/library/integrators/nose_hoover.hpp"
 
 namespace perdure::library {
 
 // Martyna, Tobias and Klein's barostat (1994), with a thermostat chain on the particles and one on the
 // piston. A volume has the weight V^N exp(-(U + PV) / kT) dV, whether or not momentum is conserved.
-struct ConstantPressure {
+struct ConstantPressure : splittings::VelocityVerlet {
   static constexpr auto name = "npt";
   static constexpr auto summary = "constant pressure and temperature, isotropic or by axis (MTK)";
   static constexpr bool conserves_momentum = true;
@@ -16,10 +17,9 @@ struct ConstantPressure {
   static constexpr bool needs_pressure = true;
 
   NoseHoover thermostat;
-  double pressure, pressure_damping_time;
-  Vec3d extra_pressure;
-  int axes_choice, coupling_choice;
-  int moving, coupled;  // a bit for each axis
+  BarostatAxes axes;
+  double pressure_damping_time;
+  double half_step_in_damping_times, volume_to_energy;
 
   Vec3d piston;  // its momentum along each axis, in thermal spreads, as in ThermostatChain
   ThermostatChain piston_chain;
@@ -28,16 +28,9 @@ struct ConstantPressure {
 
   void parameters(auto& p) {
     thermostat.parameters(p);
-    p("pressure", pressure);
+    axes.parameters(p);
     p("pressure_damping_time", pressure_damping_time, positive)
         .about("the barostat's time scale; about 1000 steps");
-    p.choice("coupling", coupling_choice, {"isotropic", "xy", "none"})
-        .default_to(0)
-        .about("which axes keep their ratio");
-    p.choice("axes", axes_choice, {"xyz", "x", "y", "xy", "z", "xz", "yz"})
-        .default_to(0)
-        .about("which axes move");
-    p("extra_pressure", extra_pressure).default_to(0).about("added to the pressure along each axis");
   }
 
   void load(KernelSetup& setup) { thermostat.load(setup); }
@@ -45,30 +38,44 @@ struct ConstantPressure {
   HD void enter(Particle& p, const Step& step) const { thermostat.enter(p, step); }
 
   void prepare(const Context& context) {
-    moving = (axes_choice == 0 ? 0b111 : axes_choice) & (context.dimensions == 3 ? 0b111 : 0b011);
-    coupled = moving & (coupling_choice == 0 ? 0b111 : coupling_choice == 1 ? 0b011 : 0);
+    thermostat.prepare(context);
+    axes.prepare(context);
+    half_step_in_damping_times = context.dt / 2 / pressure_damping_time;
+    volume_to_energy = 1 / context.units.pressure_factor;
   }
 
-  HD bool scales_axis(int axis) const { return (moving >> axis & 1) != 0; }
+  HD bool scales_axis(int axis) const { return axes.moves(axis); }
 
   // An earlier stage may have moved other axes.
-  HD void start(System& /*system*/) { piston = on_moving_axes(piston); }
+  HD void start(System& /*system*/) { piston = axes.on_moving_axes(piston); }
+
+  // Its divisions are made once a hook, since one GPU thread runs that while the whole step waits.
+  struct Rates {
+    double half_strain;  // of one thermal spread: each axis has the mass (dof / d + 1) kT tau^2
+    double mtk_factor;   // MTK's 1 / dof; twice that if momentum is conserved, to stand in for the centre of mass
+  };
+  HD Rates rates(const System& system) const {
+    const double per_dimension = system.dimensions == 3 ? 1. / 3 : 0.5;
+    return {half_step_in_damping_times / math::sqrt(system.degrees_of_freedom * per_dimension + 1),
+            (system.particles + 1) / system.degrees_of_freedom - per_dimension};
+  }
 
   HD void begin_step(System& system) {
+    const Rates now = rates(system);
     thermostats(system);
-    push_piston(system);
-    drag_particles(system);
-    stretch_box(system);
+    push_piston(system, now);
+    drag_particles(system, now);
+    stretch_box(system, now);
   }
   // The box has its whole stretch already, and the drift belongs halfway through that.
   HD void before_forces(Particle& p, const Step& step) const {
     p.kick(step.dt / 2);
     p.move(step.dt * product(half_stretch, p.velocity));
   }
-  HD static void after_forces(Particle& p, const Step& step) { p.kick(step.dt / 2); }
   HD void end_step(System& system) {
-    drag_particles(system);
-    push_piston(system);
+    const Rates now = rates(system);
+    drag_particles(system, now);
+    push_piston(system, now);
     thermostats(system);
   }
 
@@ -85,63 +92,33 @@ struct ConstantPressure {
   // Each of the next three takes half a step.
   HD void thermostats(System& system) {
     thermostat.half_step(system);
-    const int piston_freedom = count(moving & ~coupled) + (coupled != 0 ? 1 : 0);
-    piston *= piston_chain.advance(thermostat.chain_length, dot(piston, piston) / 2, piston_freedom,
-                                   system.dt / 2 / pressure_damping_time);
+    piston *= piston_chain.advance(thermostat.chain_length, dot(piston, piston) / 2, axes.degrees_of_freedom(), half_step_in_damping_times);
   }
 
-  HD void push_piston(const System& system) {
-    const Vec3d excess = energy_of(system.pressure() - target(), system);
-    const Vec3d force =
-        on_moving_axes(excess + on_all_axes(2 * system.kinetic_energy() * mtk_factor(system)));
+  HD void push_piston(const System& system, const Rates& now) {
+    const Vec3d excess = energy_of(system.pressure() - axes.target(), system);
+    const Vec3d force = axes.on_moving_axes(excess + BarostatAxes::on_all_axes(2 * system.kinetic_energy() * now.mtk_factor));
     const double thermal_energy = thermostat.thermal_energy(system);
-    const Vec3d change = (system.dt / 2 * thermal_rate(system) / thermal_energy) * force;
+    const Vec3d change = (now.half_strain / thermal_energy) * force;
     work += thermal_energy * dot(piston + change / 2., change);
     piston += change;
   }
 
-  HD void drag_particles(System& system) const {
-    const Vec3d strain = half_strain(system);
-    system.scale_velocities(exp(-strain - on_all_axes(mtk_factor(system) * sum(strain))));
+  HD void drag_particles(System& system, const Rates& now) const {
+    const Vec3d strain = now.half_strain * piston;
+    system.scale_velocities(BarostatAxes::exp(-strain - BarostatAxes::on_all_axes(now.mtk_factor * (strain.x + strain.y + strain.z))));
   }
 
-  HD void stretch_box(System& system) {
-    const Vec3d strain = half_strain(system);
-    const Vec3d stretch = exp(strain);
-    const Vec3d load = energy_of(target(), system);
+  HD void stretch_box(System& system, const Rates& now) {
+    const Vec3d strain = now.half_strain * piston;
+    const Vec3d stretch = BarostatAxes::exp(strain);
+    const Vec3d load = energy_of(axes.target(), system);
     system.scale_box(product(stretch, stretch));
-    work += dot(load + energy_of(target(), system), strain);
+    work += dot(load + energy_of(axes.target(), system), strain);
     half_stretch = stretch.as<Real>();
   }
 
-  // The strain rate of one thermal spread: each axis has the mass (dof / d + 1) kT tau^2.
-  HD double thermal_rate(const System& system) const {
-    return 1 / (pressure_damping_time * math::sqrt(system.degrees_of_freedom / system.dimensions + 1));
-  }
-  HD Vec3d half_strain(const System& system) const { return (system.dt / 2 * thermal_rate(system)) * piston; }
-  // MTK's 1 / dof; twice that if momentum is conserved, to stand in for the centre of mass.
-  HD static double mtk_factor(const System& system) {
-    return (system.particles + 1) / system.degrees_of_freedom - 1. / system.dimensions;
-  }
-  HD Vec3d target() const { return on_all_axes(pressure) + extra_pressure; }
-
-  // Zero on the axes that stand still, and their mean on the coupled ones.
-  HD Vec3d on_moving_axes(Vec3d v) const {
-    const Vec3d shared = mask(coupled);
-    const double mean = coupled != 0 ? dot(shared, v) / count(coupled) : 0;
-    return product(mask(moving & ~coupled), v) + mean * shared;
-  }
-
-  HD static Vec3d energy_of(Vec3d pressures, const System& system) {
-    return (system.box().volume() / system.units.pressure_factor) * pressures;
-  }
-  HD static Vec3d mask(int axes) {
-    return {(axes & 1) != 0 ? 1. : 0., (axes & 2) != 0 ? 1. : 0., (axes & 4) != 0 ? 1. : 0.};
-  }
-  HD static int count(int axes) { return (axes & 1) + (axes >> 1 & 1) + (axes >> 2); }
-  HD static Vec3d on_all_axes(double value) { return {value, value, value}; }
-  HD static double sum(Vec3d v) { return v.x + v.y + v.z; }
-  HD static Vec3d exp(Vec3d v) { return {math::exp(v.x), math::exp(v.y), math::exp(v.z)}; }
+  HD Vec3d energy_of(Vec3d pressures, const System& system) const { return (system.box().volume() * volume_to_energy) * pressures; }
 };
 
 }  // namespace perdure::library

@@ -8,8 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "runtime/device/cuda/faults.hpp"
+#include "runtime/device/cuda/graph_cache.hpp"
 #include "runtime/device/cuda/kernel_timer.hpp"
 #include "runtime/device/memory_fit.hpp"
 
@@ -44,6 +46,7 @@ class CudaGpu final : public Gpu {
     PERDURE_CUDA_CHECK(seam_, cudaFuncGetAttributes, &attributes, any_kernel());
     PERDURE_CUDA_CHECK(seam_, cudaStreamCreateWithFlags, &queue_, cudaStreamNonBlocking);
     set_stream(queue_);
+    graphs_.emplace(seam_, queue_);
     open_mailbox();
     seam_.gpu.free_bytes = free_bytes();
     seam_.started = true;
@@ -55,6 +58,7 @@ class CudaGpu final : public Gpu {
     // Leaving with work in flight can harm other MPS clients.
     PERDURE_CUDA_ATTEMPT(seam_, cudaStreamSynchronize, queue_);
     timer_.reset();
+    graphs_.reset();
     for (void* block : device_blocks_) PERDURE_CUDA_ATTEMPT(seam_, cudaFree, block);
     for (void* block : pinned_blocks_) PERDURE_CUDA_ATTEMPT(seam_, cudaFreeHost, block);
     for (void* block : pageable_blocks_) std::free(block);
@@ -85,6 +89,7 @@ class CudaGpu final : public Gpu {
 
   void upload(void* to, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
+    break_series();
     // A small upload goes through pinned memory of our own, and so need not wait for the queue.
     const bool stage = staging_ && bytes <= staging_bytes / 4;
     if (stage) {
@@ -97,21 +102,41 @@ class CudaGpu final : public Gpu {
   }
 
   void download(void* to, const void* from, std::size_t bytes) override {
+    break_series();
     if (bytes > 0)
       PERDURE_CUDA_CHECK(seam_, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToHost, queue_);
     synchronize();
   }
 
   void fill(void* to, int byte, std::size_t bytes) override {
+    break_series();
     if (bytes > 0) PERDURE_CUDA_CHECK(seam_, cudaMemsetAsync, to, byte, bytes, queue_);
   }
 
   void synchronize() override {
+    break_series();
     PERDURE_CUDA_CHECK(seam_, cudaStreamSynchronize, queue_);
     staged_ = 0;
   }
 
+  void launch(const KernelLaunch& launch) override {
+    if (is_in_series_) return series_.add(launch);
+    launching(launch.name);
+    void* argument = const_cast<std::byte*>(launch.argument.data());
+    cudaLaunchKernel(launch.kernel, dim3(launch.blocks), dim3(launch.block), &argument, 0, queue_);
+    launched();  // which reads the error
+  }
+
+  // A graph would hide its kernels from the checks, the timer and a profiler.
+  void begin_series() override { is_in_series_ = !checking_ && !timing_ && !profiled_; }
+
+  void end_series() override {
+    if (is_in_series_ && graphs_.value().launch(series_)) series_.clear();
+    break_series();
+  }
+
   void launching(const char* kernel) override {
+    break_series();
     CudaSeam::halt_if_lost();
     if (timing_ || profiled_) nvtxRangePushA(kernel);
     if (timing_) timer_->begin(kernel);
@@ -128,23 +153,22 @@ class CudaGpu final : public Gpu {
     seam_.checked_step.reset();
   }
 
-  bool checks_kernels() const override { return checking_; }
+  bool runs_ahead() const override { return !checking_; }
   int sharers() const override { return gpus_open.load(std::memory_order_relaxed); }
 
-  volatile std::uint64_t* mailbox() override { return mailbox_on_device_; }
+  volatile Mailbox* mailbox() override { return mailbox_on_device_; }
 
-  std::uint32_t await_mail(std::uint32_t ticket) override {
-    std::uint64_t word = 0;
+  Mailbox::Message await_mail(std::uint32_t ticket) override {
+    Mailbox copy{};
     if (mailbox_on_host_) {
-      word = watch_mailbox(ticket);
+      watch_mailbox(ticket);
     } else {
-      download(&word, mailbox_on_device_, sizeof word);
+      download(&copy, mailbox_on_device_, sizeof copy);
     }
-    if (word >> 32 != ticket) {
-      fail(Exit::bug, "the GPU is idle, yet no kernel posted ticket {} (the last was {}). Please report this",
-           ticket, word >> 32);
-    }
-    return static_cast<std::uint32_t>(word);
+    Mailbox::Message message{};
+    if (!(mailbox_on_host_ ? mailbox_on_host_ : &copy)->read(ticket, message))
+      fail(Exit::bug, "the GPU is idle, yet no kernel posted ticket {}. Please report this", ticket);
+    return message;
   }
 
   void check(const char* call, int result) override {
@@ -172,6 +196,13 @@ class CudaGpu final : public Gpu {
   }
 
  private:
+  // Makes the launches of the series one by one, as before anything that a graph cannot hold.
+  void break_series() {
+    if (!std::exchange(is_in_series_, false)) return;
+    for (std::size_t index = 0; index < series_.size(); ++index) launch(series_[index]);
+    series_.clear();
+  }
+
   std::size_t free_bytes() {
     std::size_t free = 0, total = 0;
     PERDURE_CUDA_CHECK(seam_, cudaMemGetInfo, &free, &total);
@@ -196,33 +227,32 @@ class CudaGpu final : public Gpu {
   }
 
   void open_mailbox() {
+    static_assert(sizeof(Mailbox) <= alignment);
     void* on_device = nullptr;
     if (void* on_host = pin(alignment + staging_bytes)) {
       PERDURE_CUDA_CHECK(seam_, cudaHostGetDevicePointer, &on_device, on_host, 0);
-      mailbox_on_host_ = static_cast<std::uint64_t*>(on_host);
-      *mailbox_on_host_ = 0;
+      mailbox_on_host_ = new (on_host) Mailbox{};
       staging_ = static_cast<std::byte*>(on_host) + alignment;
     } else {
       on_device = allocate(alignment);
       fill(on_device, 0, alignment);
     }
-    mailbox_on_device_ = static_cast<std::uint64_t*>(on_device);
+    mailbox_on_device_ = static_cast<Mailbox*>(on_device);
   }
 
   bool is_idle() { return PERDURE_CUDA_CHECK(seam_, cudaStreamQuery, queue_); }
 
-  // Returns the word once it has the ticket, or once nothing is left that could post it. A kernel that
+  // Returns once the ticket is there, or once nothing is left that could post it. A kernel that
   // faulted posts nothing, so the driver is asked too; but seldom, as that takes microseconds.
-  std::uint64_t watch_mailbox(std::uint32_t ticket) {
-    const std::atomic_ref<std::uint64_t> mail(*mailbox_on_host_);
+  void watch_mailbox(std::uint32_t ticket) {
     const Clock::time_point start = Clock::now();
     for (Clock::duration next_query = 1ms;;) {
-      if (const std::uint64_t word = mail.load(); word >> 32 == ticket) return word;
+      if (Mailbox::Message message{}; mailbox_on_host_->read(ticket, message)) return;
       if (sharers() > 1) std::this_thread::yield();
       const Clock::duration waited = Clock::now() - start;
       if (waited > 50ms) std::this_thread::sleep_for(200us);
       if (waited < next_query) continue;
-      if (is_idle()) return mail.load();
+      if (is_idle()) return;
       next_query = waited + 1ms;
       std::this_thread::yield();
     }
@@ -232,13 +262,16 @@ class CudaGpu final : public Gpu {
   cudaStream_t queue_ = nullptr;
   std::vector<void*> device_blocks_, pinned_blocks_, pageable_blocks_;
   bool can_pin_ = true;
-  std::uint64_t* mailbox_on_device_ = nullptr;
-  std::uint64_t* mailbox_on_host_ = nullptr;  // the same word, if it is mapped
+  Mailbox* mailbox_on_device_ = nullptr;
+  const volatile Mailbox* mailbox_on_host_ = nullptr;  // the same memory, if it is mapped
   std::byte* staging_ = nullptr;
   std::size_t staged_ = 0;  // bytes that queued copies may still read
   bool checking_ = false, timing_ = false;
   const bool profiled_ = std::getenv("NVTX_INJECTION64_PATH") != nullptr;  // set by Nsight
   std::optional<KernelTimer> timer_;
+  std::optional<GraphCache> graphs_;
+  LaunchSeries series_;
+  bool is_in_series_ = false;
 };
 
 }  // namespace

@@ -6,37 +6,40 @@
 
 #include <cub/block/block_scan.cuh>
 
-#include "runtime/device/for_each.hpp"
 #include "runtime/device/gpu.hpp"
+#include "runtime/device/launch.hpp"
 #include "runtime/device/prefix_sum.hpp"
 
 namespace perdure::engine {
 namespace {
 
-constexpr int block = 1024;
-constexpr int per_thread = 4;
-// Up to here one launch of one block is quicker than Thrust's two and the clearing of the counts.
-constexpr std::uint32_t one_block_size_max = 4 * block * per_thread;
+struct ScanInOneBlock {
+  static constexpr int block = 1024, resident_blocks = 1, per_thread = 4;
+  // Up to here one launch of one block is quicker than Thrust's two and the clearing of the counts.
+  static constexpr std::uint32_t size_max = 8 * block * per_thread;
 
-__global__ void __launch_bounds__(block)
-    scan_in_one_block(const PrefixSum::Arrays arrays, std::uint32_t size) {
-  using Scan = cub::BlockScan<std::uint32_t, block, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
-  std::uint32_t carried = 0;
-  for (std::uint32_t tile = 0; tile < size; tile += block * per_thread) {
-    const std::uint32_t first = tile + threadIdx.x * per_thread;
-    std::uint32_t values[per_thread];
-    for (int k = 0; k < per_thread; ++k) values[k] = first + k < size ? arrays.counts[first + k] : 0;
-    std::uint32_t total = 0;
-    Scan(storage).ExclusiveSum(values, values, total);
-    for (int k = 0; k < per_thread && first + k < size; ++k) {
-      arrays.starts[first + k] = carried + values[k];
-      arrays.counts[first + k] = 0;
+  PrefixSum::Arrays arrays;
+  std::uint32_t size;
+
+  __device__ void operator()() const {
+    using Scan = cub::BlockScan<std::uint32_t, block, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ Scan::TempStorage storage;
+    std::uint32_t carried = 0;
+    for (std::uint32_t tile = 0; tile < size; tile += block * per_thread) {
+      const std::uint32_t first = tile + threadIdx.x * per_thread;
+      std::uint32_t values[per_thread];
+      for (int k = 0; k < per_thread; ++k) values[k] = first + k < size ? arrays.counts[first + k] : 0;
+      std::uint32_t total = 0;
+      Scan(storage).ExclusiveSum(values, values, total);
+      for (int k = 0; k < per_thread && first + k < size; ++k) {
+        arrays.starts[first + k] = carried + values[k];
+        arrays.counts[first + k] = 0;
+      }
+      carried += total;
+      __syncthreads();
     }
-    carried += total;
-    __syncthreads();
   }
-}
+};
 
 // Gives Thrust planned memory. It frees nothing, so that unwinding after a sticky error calls no CUDA
 // function.
@@ -55,7 +58,8 @@ struct ScratchAllocator {
 
 void prefix_sum_on_gpu(Device& device, const PrefixSum::Arrays& arrays, std::uint32_t size) {
   constexpr const char* name = "prefix sum";
-  if (size <= one_block_size_max) return launch(device, name, scan_in_one_block, block, block, arrays, size);
+  if (size <= ScanInOneBlock::size_max)
+    return launch(device, name, ScanInOneBlock::block, ScanInOneBlock{arrays, size});
   ScratchAllocator scratch{arrays};
   device.launching(name);
   try {

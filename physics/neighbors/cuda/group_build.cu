@@ -1,7 +1,7 @@
 // A warp lists the neighbours of its 32 particles together. It gathers the candidates near their bounding
 // box, tests every candidate against every particle into bit masks, and then writes all 32 lists in step.
 #include "physics/neighbors/build_job.hpp"
-#include "runtime/device/for_each.hpp"
+#include "runtime/device/launch.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -34,38 +34,10 @@ __device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
   return place;
 }
 
-// The lanes whose particles lie in one column, and the box round them.
-struct Cluster {
-  bool is_member;
-  PositionType centre;
-  std::uint32_t x_low, x_high;
-  Vec3 half_size;
-  // Whether the nearest image of the centre is that of every member, and floats from it are precise enough.
-  bool is_compact;
-  float radius2;  // with room for their rounding
-};
-
-__device__ __forceinline__ Cluster cluster_of(const BuildJob& job, const Metric& metric,
-                                              const PositionType& position, bool is_member) {
+__device__ __forceinline__ Bounds bounds_of(const PositionType& position, bool is_member) {
   const auto low = [&](std::uint32_t fraction) { return warp_min(is_member ? fraction : ~0U); };
   const auto high = [&](std::uint32_t fraction) { return warp_max(is_member ? fraction : 0); };
-  const Vector3<std::uint32_t> lows{low(position.x), low(position.y), low(position.z)};
-  const Vector3<std::uint32_t> highs{high(position.x), high(position.y), high(position.z)};
-  const Vector3<std::uint32_t> halves{(highs.x - lows.x) / 2, (highs.y - lows.y) / 2, (highs.z - lows.z) / 2};
-
-  const Metric spread{metric.xx, metric.yy, metric.zz, fabsf(metric.xy), fabsf(metric.xz), fabsf(metric.yz)};
-  const Vec3 half_size = spread.apply(halves.as<float>() + Vec3{1, 1, 1});
-  const float extent = norm(half_size) + job.radius;
-  const Vector3<std::uint32_t> farthest = halves + job.cells.grid.radius;
-  const bool is_compact =
-      max(farthest.x, max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * job.radius;
-  return {is_member,
-          {lows.x + halves.x, lows.y + halves.y, lows.z + halves.z},
-          lows.x,
-          highs.x,
-          half_size,
-          is_compact,
-          job.radius * job.radius + (is_compact ? 2e-6f * extent * extent : 0)};
+  return {{low(position.x), low(position.y), low(position.z)}, {high(position.x), high(position.y), high(position.z)}};
 }
 
 class WarpBuilder {
@@ -78,33 +50,45 @@ class WarpBuilder {
         slot_(slot),
         exists_(slot < job.particles.count),
         position_(job.particles.positions[exists_ ? slot : 0]),
-        row_(reinterpret_cast<uint4*>(&job.list.at(slot, 0))) {}
+        row_(reinterpret_cast<uint4*>(job.list.row(slot))) {}
 
   __device__ __forceinline__ void run() {
     if (exists_) job_.particles.positions_at_build[slot_] = position_;
-    const std::uint32_t column = job_.cells.grid.column(position_);
+    const std::uint32_t own_class = job_.cells.classes - 1;
+    const std::uint32_t column = job_.cells.of[own_class].grid.column(position_);
+    // The lanes whose particles lie in one column make a cluster.
     for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
-      const bool is_member = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
-      waiting &= ~__ballot_sync(all_lanes, is_member);
-      search(cluster_of(job_, metric_, position_, is_member));
+      is_member_ = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
+      waiting &= ~__ballot_sync(all_lanes, is_member_);
+      for (std::uint32_t other = 0; other <= own_class; ++other) {
+        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0) search(job_.cells.of[other], job_.radius_for(cutoff));
+      }
     }
     write_lists();
 
     const std::uint32_t most = warp_max(found_);
     while (found_ % NeighborView::quad != 0) append(slot_);
     if (exists_) job_.list.counts[slot_] = min(found_, job_.list.capacity);
-    // The plain read spares nearly every warp an atomic.
-    if (lane_ == 0 && most > *static_cast<volatile std::uint32_t*>(&job_.status->neighbors_peak))
-      job_.report_peak(most);
+    if (lane_ == 0) job_.report_peak(slot_, most);
   }
 
  private:
-  __device__ __forceinline__ void search(const Cluster& cluster) {
+  __device__ __forceinline__ void search(const Cells& cells, float radius) {
+    for (std::uint32_t first = 0;; first += 32) {
+      // These are made anew for the rare later rounds, which saves registers.
+      const Bounds bounds = bounds_of(position_, is_member_);
+      const Vector3<std::uint32_t> reach = job_.particles.geometry->reach(radius);
+      const Candidates candidates = cells.near(bounds, reach);
+      const bool is_last = first + 32 >= candidates.size();
+      search(Cluster(bounds, metric_, radius, reach), first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{});
+      if (is_last) break;
+    }
+  }
+
+  // Each lane brings one range of candidates.
+  __device__ __forceinline__ void search(const Cluster& cluster, SlotRange own_range) {
     memory_.own_place[lane_] = ~0U;
     __syncwarp();
-    const SlotRange own_range =
-        lane_ < Grid::ranges ? job_.cells.candidates(lane_, cluster.centre, cluster.x_low, cluster.x_high)
-                             : SlotRange{};
     unsigned ranges = __ballot_sync(all_lanes, own_range.begin < own_range.end);
     std::uint32_t next = 0, end = 0;
     while (true) {
@@ -130,9 +114,7 @@ class WarpBuilder {
     float4 held{__uint_as_float(position.x), __uint_as_float(position.y), __uint_as_float(position.z), 0};
     if (cluster.is_compact) {
       const Vec3 r = metric_.separation(position, cluster.centre);
-      const Vec3 gap{fmaxf(fabsf(r.x) - cluster.half_size.x, 0), fmaxf(fabsf(r.y) - cluster.half_size.y, 0),
-                     fmaxf(fabsf(r.z) - cluster.half_size.z, 0)};
-      keep = keep && dot(gap, gap) < cluster.radius2;
+      keep = keep && cluster.may_reach(r);
       held = {r.x, r.y, r.z, dot(r, r)};
     }
     const unsigned keepers = __ballot_sync(all_lanes, keep);
@@ -154,15 +136,11 @@ class WarpBuilder {
       mask = __funnelshift_l(__float_as_uint(excess), mask, 1);
     };
     if (cluster.is_compact) {
-      // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, of which only three multiply-adds depend on both.
-      const Vec3 own = metric_.separation(position_, cluster.centre);
-      const Vec3 factor = -2.f * own;
-      const float offset = dot(own, own) - cluster.radius2;
+      const Cluster::Member member = cluster.member_at(metric_.separation(position_, cluster.centre));
 #pragma unroll
       for (int k = 0; k < 32; ++k) {
         const float4 other = chunk[k];
-        push_sign(fmaf(factor.x, other.x, fmaf(factor.y, other.y, fmaf(factor.z, other.z, other.w))) +
-                  offset);
+        push_sign(member.excess(other.x, other.y, other.z, other.w));
       }
     } else {
 #pragma unroll 4
@@ -173,7 +151,7 @@ class WarpBuilder {
         push_sign(dot(d, d) - cluster.radius2);
       }
     }
-    mask = cluster.is_member ? mask & all_lanes << (32 - size) : 0;
+    mask = is_member_ ? mask & all_lanes << (32 - size) : 0;
     const std::uint32_t own_place = memory_.own_place[lane_];
     if (own_place != ~0U && own_place - tested_ < 32) mask &= ~(0x80000000U >> (own_place - tested_));
 
@@ -236,6 +214,7 @@ class WarpBuilder {
   const bool exists_;
   const PositionType position_;
   uint4* const row_;
+  bool is_member_ = false;  // of the present cluster
 
   // Candidates so far; the same in every lane.
   std::uint32_t gathered_ = 0, tested_ = 0, written_ = 0;
@@ -244,18 +223,22 @@ class WarpBuilder {
   uint4 quad_{};
 };
 
-__global__ void __launch_bounds__(32 * warps_per_block, 32 / warps_per_block)
-    build_kernel(const __grid_constant__ BuildJob job) {
-  __shared__ WarpMemory memory[warps_per_block];
-  const std::uint32_t slot = blockIdx.x * blockDim.x + threadIdx.x;
-  if (slot / 32 * 32 >= job.particles.count) return;
-  WarpBuilder(job, memory[threadIdx.x / 32], slot).run();
-}
+struct BuildGroups {
+  static constexpr int block = 32 * warps_per_block, resident_blocks = 32 / warps_per_block;
+  BuildJob job;
+  std::uint32_t begin;
+
+  __device__ __forceinline__ void operator()() const {
+    __shared__ WarpMemory memory[warps_per_block];
+    const std::uint32_t slot = begin + blockIdx.x * block + threadIdx.x;
+    if (slot / 32 * 32 < job.particles.count) WarpBuilder(job, memory[threadIdx.x / 32], slot).run();
+  }
+};
 
 }  // namespace
 
-void build_on_gpu(Device& device, const BuildJob& job) {
-  launch(device, "build neighbours", build_kernel, job.particles.count, 32 * warps_per_block, job);
+void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin) {
+  launch(device, "build neighbours", job.particles.count - begin, BuildGroups{job, begin});
 }
 
 }  // namespace perdure::engine

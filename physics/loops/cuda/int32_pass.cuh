@@ -1,0 +1,127 @@
+#pragma once
+
+#include "physics/loops/cuda/list_reader.cuh"
+#include "physics/loops/pair_terms.hpp"
+
+namespace perdure::engine::gpu {
+
+// One thread's first pass over its part of a row, for a central kernel. `plain` code is for a launch that
+// is_simple, and for entries without marks.
+template <class K, bool one_entry, Measure measure>
+class Int32Pass {
+ public:
+  __device__ __forceinline__ Int32Pass(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot, const PositionType& position)
+      : job_(job),
+        launch_(launch),
+        metric_(metric),
+        position_(position),
+        own_(Properties::of(job.particles, slot, position.type)),
+        row_(&job.entry<K>(one_entry ? 0 : position.type * launch.types)),
+        only_(*row_),
+        magnitudes_(launch.magnitude_start) {}
+
+  __device__ __forceinline__ Int32Totals run(ListReader reader) {
+    if constexpr (DistanceKernel<K>) {
+      while (!reader.is_empty() && (!launch_.is_simple() || reader.is_at_marks())) add_quad<false>(reader);
+    } else {
+      add_through_queue(reader);
+    }
+    while (!reader.is_empty()) add_quad<true>(reader);
+    totals_.magnitude = magnitudes_.total();
+    return totals_;
+  }
+
+ private:
+  static constexpr int queue_length = 24;
+
+  __device__ __forceinline__ const Entry<K>& entry_for(const PositionType& other) const {
+    if constexpr (one_entry) return only_;
+    return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
+  }
+
+  // For a kernel that reads the particles, which is called again at the cutoff.
+  __device__ bool is_shifted() const {
+    return launch_.shift == Shift::force || (measure != Measure::nothing && launch_.shift == Shift::energy);
+  }
+
+  template <bool plain>
+  __device__ __forceinline__ void add_quad(ListReader& reader) {
+    reader.take_quad<!plain>(job_.particles.positions, own_.slot, [&](std::uint32_t entry, const PositionType& other, bool is_other) {
+      add<plain>(entry, other, is_other);
+    });
+  }
+
+  // The threads of a warp run a kernel together if any one needs it. So each first collects the entries that lie
+  // within the cutoff.
+  __device__ __forceinline__ void add_through_queue(ListReader& reader) {
+    __shared__ std::uint32_t queues[queue_length][pair_block];
+    const bool takes_all = launch_.is_sparse || launch_.tilted || is_shifted();
+    const auto has_more = [&] { return !reader.is_empty() && (takes_all || reader.is_at_marks()); };
+    while (has_more()) {
+      int held = 0;
+      do {
+        reader.take_quad<true>(job_.particles.positions, own_.slot, [&](std::uint32_t entry, const PositionType& other, bool is_other) {
+          const Vec3 separation = metric_.separation(position_, other);
+          queues[held][threadIdx.x] = entry;
+          held += dot(separation, separation) < entry_for(other).cut.cutoff2 && is_other ? 1 : 0;
+        });
+      } while (has_more() && held <= queue_length - 4);
+#pragma unroll 1
+      for (int k = 0; k < held; ++k) {
+        const std::uint32_t entry = queues[k][threadIdx.x];
+        add<false>(entry, job_.particles.positions[entry & NeighborView::slot_mask], true);
+      }
+    }
+  }
+
+  template <bool plain>
+  __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other, bool is_other) {
+    const Entry<K>& entry = entry_for(other);
+    const Vec3 separation = metric_.separation<!plain>(position_, other);
+    const Real r2 = dot(separation, separation);
+    const Real weight = plain || !launch_.weighted ? 1 : weight_of(launch_, list_entry);
+    const bool is_near = r2 < entry.cut.cutoff2, counts = is_other && weight != 0;
+
+    // A kernel of the distance alone is cheap, and safe at any distance, so it gets no branch.
+    if constexpr (DistanceKernel<K>) {
+      PairTerm term = entry.kernel(r2);
+      if constexpr (plain && TableKernel<K>) term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
+      term = shifted(term, r2, entry.cut, plain ? Shift::none : launch_.shift);
+      const auto kept = [&](Real value) {
+        const Real if_near = is_near ? weight * value : 0;
+        return counts ? if_near : 0;
+      };
+      add_term({kept(term.energy), kept(term.force_over_r)}, separation);
+    } else {
+      const Properties properties = Properties::of(job_.particles, plain ? list_entry : list_entry & NeighborView::slot_mask, other.type);
+      if (!is_near || !counts) return;
+      const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight, plain || !is_shifted() ? Shift::none : launch_.shift);
+      add_term({weight * term.energy, weight * term.force_over_r}, separation);
+    }
+  }
+
+  __device__ __forceinline__ void add_term(PairTerm term, Vec3 separation) {
+    const Real scaled = launch_.force_scale * term.force_over_r;
+    magnitudes_.add(magnitude_of<DistanceKernel<K>>(scaled, separation, launch_.inverse_cutoff));
+    totals_.x += static_cast<std::uint32_t>(round32(scaled * separation.x));
+    totals_.y += static_cast<std::uint32_t>(round32(scaled * separation.y));
+    totals_.z += static_cast<std::uint32_t>(round32(scaled * separation.z));
+    if constexpr (measure == Measure::pressure) {
+      const Vec3 virial = product(separation, term.force_over_r * separation);
+      totals_.virial.add<false>({virial.x, virial.y, virial.z}, launch_.energy_scale);
+      totals_.energy.add<false>({term.energy}, launch_.energy_scale);
+    }
+  }
+
+  const ForceJob& job_;
+  const PairLaunch& launch_;
+  const Metric metric_;
+  const PositionType position_;
+  const Properties own_;
+  const Entry<K>* const row_;
+  const Entry<K> only_;
+  PairTotals::Magnitudes magnitudes_;
+  Int32Totals totals_;
+};
+
+}  // namespace perdure::engine::gpu

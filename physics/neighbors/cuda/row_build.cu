@@ -1,0 +1,102 @@
+// A warp lists the neighbours of one particle. That is more work than in group_build.cu, but much sooner done
+// where the particles are few, or their rows long.
+#include "physics/neighbors/build_job.hpp"
+#include "runtime/device/launch.hpp"
+
+namespace perdure::engine {
+namespace {
+
+class RowBuilder {
+ public:
+  __device__ RowBuilder(const BuildJob& job, std::uint32_t slot)
+      : job_(job),
+        metric_(job.particles.geometry->to_length),
+        lane_(threadIdx.x % 32),
+        slot_(slot),
+        room_(job.list.capacity * job.list.width_of(slot)),
+        position_(job.particles.positions[slot]),
+        row_(job.list.row(slot)) {}
+
+  __device__ __forceinline__ void run() {
+    const float* cutoffs = job_.cutoffs.of[job_.cells.class_of(position_)];
+    for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
+      if (cutoffs[other] == 0) continue;
+      const float radius = job_.radius_for(cutoffs[other]);
+      const Candidates candidates = job_.cells.of[other].near(Bounds::of(position_), job_.particles.geometry->reach(radius));
+      for (std::uint32_t first = 0; first < candidates.size(); first += 32)
+        search(first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{}, radius * radius);
+    }
+    const std::uint32_t count = min(NeighborView::padded(found_), room_);
+    if (found_ + lane_ < count) row_[NeighborView::place(found_ + lane_)] = slot_;
+    if (lane_ != 0) return;
+    job_.list.counts[slot_] = count;
+    job_.particles.positions_at_build[slot_] = position_;
+    job_.report_peak(slot_, found_);
+  }
+
+ private:
+  static constexpr int loads_ahead = 4;
+
+  // Each lane brings one range of candidates. The ranges are taken as one sequence, to keep all lanes busy.
+  __device__ __forceinline__ void search(SlotRange range, float radius2) {
+    std::uint32_t end = range.end - range.begin;  // of the lane's range, in the sequence
+    for (std::uint32_t distance = 1; distance < 32; distance *= 2) {
+      const std::uint32_t before = __shfl_up_sync(~0U, end, distance);
+      if (lane_ >= distance) end += before;
+    }
+    const std::uint32_t total = __shfl_sync(~0U, end, 31), to_slot = range.end - end;
+
+    for (std::uint32_t first = 0; first < total; first += 32 * loads_ahead) {
+      std::uint32_t others[loads_ahead];
+      PositionType positions[loads_ahead];
+#pragma unroll
+      for (int k = 0; k < loads_ahead; ++k) {
+        const std::uint32_t index = first + 32 * k + lane_;
+        int holder = 0;
+#pragma unroll
+        for (int half = 16; half > 0; half /= 2) holder += __shfl_sync(~0U, end, holder + half - 1) <= index ? half : 0;
+        const std::uint32_t other = index + __shfl_sync(~0U, to_slot, holder);
+        others[k] = index < total ? other : slot_;
+        positions[k] = job_.particles.positions[others[k]];
+      }
+#pragma unroll
+      for (int k = 0; k < loads_ahead; ++k) {
+        const Vec3 apart = metric_.separation(position_, positions[k]);
+        append(others[k], dot(apart, apart) < radius2 && others[k] != slot_);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void append(std::uint32_t other, bool is_near) {
+    const unsigned finders = __ballot_sync(~0U, is_near);
+    const std::uint32_t k = found_ + __popc(finders & ((1U << lane_) - 1));
+    if (is_near && k < room_) row_[NeighborView::place(k)] = other;
+    found_ += __popc(finders);
+  }
+
+  const BuildJob& job_;
+  const Metric metric_;
+  const std::uint32_t lane_, slot_, room_;
+  const PositionType position_;
+  std::uint32_t* const row_;
+  std::uint32_t found_ = 0;
+};
+
+struct BuildRows {
+  static constexpr int block = 128, resident_blocks = 8;
+  BuildJob job;
+  std::uint32_t end;
+
+  __device__ __forceinline__ void operator()() const {
+    const std::uint32_t slot = blockIdx.x * (block / 32) + threadIdx.x / 32;
+    if (slot < end) RowBuilder(job, slot).run();
+  }
+};
+
+}  // namespace
+
+void build_single_rows(Device& device, const BuildJob& job, std::uint32_t end) {
+  launch(device, "build neighbours singly", std::uint64_t{32} * end, BuildRows{job, end});
+}
+
+}  // namespace perdure::engine

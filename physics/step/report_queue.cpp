@@ -1,0 +1,51 @@
+#include "physics/step/report_queue.hpp"
+
+#include <bit>
+
+#include "runtime/os/failure.hpp"
+
+namespace perdure::engine {
+
+void ReportQueue::begin_batch(Device& device, Status* status, ListSchedule* schedule, std::int64_t first_step, std::int64_t last_step) {
+  *this = {};
+  device_ = &device;
+  status_ = status;
+  schedule_ = schedule;
+  engine::begin_batch(device, status, first_step, static_cast<std::uint32_t>(last_step - first_step), schedule != nullptr, device.last_ticket());
+}
+
+void ReportQueue::post(Pending pending) {
+  PERDURE_CHECK(size_ < pending_.size());
+  pending.ticket = device_->next_ticket();
+  pending_[(first_ + size_++) % pending_.size()] = pending;
+  series_ += pending.built_with ? 0 : 1;
+  steps_ += pending.steps;
+  post_report(*device_, status_, pending.steps, pending.built_with.has_value());
+}
+
+void ReportQueue::add_single_step() {
+  schedule_->add_steps(1);
+  if (size_ == 0) return schedule_->on_steps(*device_, 1, INFINITY, false);
+  ++pending_[(first_ + size_ - 1) % pending_.size()].single_steps;
+}
+
+void ReportQueue::hear_one() {
+  const Pending pending = pending_[first_++ % pending_.size()];
+  --size_;
+  series_ -= pending.built_with ? 0 : 1;
+  steps_ -= pending.steps;
+
+  const auto report = std::bit_cast<Report>(device_->await_mail(pending.ticket));
+  steps_taken_ += report.steps;
+  has_fault_ |= report.has_fault != 0;
+  if (schedule_ == nullptr) return;
+  const double seconds = 1e-9 * Report::nanoseconds_a_tick * std::max(report.ticks, 1U);
+  if (pending.built_with) {
+    schedule_->on_built(*device_, *pending.built_with, report.neighbors_peak, seconds);
+  } else {
+    schedule_->on_steps(*device_, report.steps, seconds, report.is_stale != 0);
+  }
+  schedule_->on_steps(*device_, pending.single_steps, INFINITY, false);
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,129 @@
+#include "runtime/device/cuda/graph_cache.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace perdure::engine {
+namespace {
+
+// Making a graph costs as much as making its launches this many times.
+constexpr int sightings_before_a_graph = 5;
+constexpr std::size_t sequences_max = 32;
+
+bool is_same(const LaunchSeries& a, const LaunchSeries& b) {
+  if (a.size() != b.size()) return false;
+  for (std::size_t index = 0; index < a.size(); ++index) {
+    if (!a.has_same_launch(b, index)) return false;
+  }
+  return true;
+}
+
+// `argument` must outlive the result.
+cudaKernelNodeParams node_of(const KernelLaunch& launch, void*& argument) {
+  argument = const_cast<std::byte*>(launch.argument.data());
+  return {const_cast<void*>(launch.kernel), dim3(launch.blocks), dim3(launch.block), 0, &argument, nullptr};
+}
+
+}  // namespace
+
+void LaunchSeries::add(const KernelLaunch& launch) {
+  launches_.push_back(launch);
+  offsets_.push_back(arguments_.size());
+  arguments_.insert(arguments_.end(), launch.argument.begin(), launch.argument.end());
+}
+
+void LaunchSeries::clear() {
+  launches_.clear();
+  offsets_.clear();
+  arguments_.clear();
+}
+
+KernelLaunch LaunchSeries::operator[](std::size_t index) const {
+  KernelLaunch launch = launches_[index];
+  launch.argument = {arguments_.data() + offsets_[index], launch.argument.size()};
+  return launch;
+}
+
+bool LaunchSeries::has_same_kernels(const LaunchSeries& other) const {
+  return std::ranges::equal(launches_, other.launches_, {}, &KernelLaunch::kernel, &KernelLaunch::kernel);
+}
+
+bool LaunchSeries::has_same_launch(const LaunchSeries& other, std::size_t index) const {
+  const KernelLaunch a = (*this)[index], b = other[index];
+  return a.blocks == b.blocks && std::memcmp(a.argument.data(), b.argument.data(), a.argument.size()) == 0;
+}
+
+GraphCache::~GraphCache() {
+  for (Sequence& sequence : sequences_) destroy(sequence);
+}
+
+bool GraphCache::launch(const LaunchSeries& series) {
+  Sequence& sequence = sequence_of(series);
+  if (sequence.sightings < sightings_before_a_graph) {
+    ++sequence.sightings;
+    return false;
+  }
+  auto& [graph, other] = sequence.graphs;
+  if (!is_same(graph.series, series)) {
+    std::swap(graph, other);
+    graph.executable == nullptr ? make(graph, series) : update(graph, series);
+  }
+  PERDURE_CUDA_CHECK(seam_, cudaGraphLaunch, graph.executable, stream_);
+  return true;
+}
+
+GraphCache::Sequence& GraphCache::sequence_of(const LaunchSeries& series) {
+  const auto known = std::ranges::find_if(
+      sequences_, [&](const Sequence& sequence) { return sequence.kernels.has_same_kernels(series); });
+  if (known != sequences_.end()) {
+    sequences_.splice(sequences_.begin(), sequences_, known);
+    return *known;
+  }
+  if (sequences_.size() == sequences_max) {
+    destroy(sequences_.back());
+    sequences_.pop_back();
+  }
+  return sequences_.emplace_front(Sequence{series});
+}
+
+void GraphCache::make(Graph& graph, const LaunchSeries& series) {
+  PERDURE_CUDA_CHECK(seam_, cudaGraphCreate, &graph.definition, 0);
+  graph.nodes.resize(series.size());
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    void* argument = nullptr;
+    const cudaKernelNodeParams node = node_of(series[index], argument);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0, &node);
+    if (index == 0) continue;
+    cudaGraphEdgeData edge{};
+    if (series[index - 1].awaits_earlier && series[index].awaits_earlier) {
+      edge.from_port = cudaGraphKernelNodePortProgrammatic;
+      edge.type = cudaGraphDependencyTypeProgrammatic;
+    }
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, &graph.nodes[index - 1],
+                       &graph.nodes[index], &edge, 1);
+  }
+  PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition, 0);
+  graph.series = series;
+}
+
+// Launches of the graph that are already queued keep their arguments.
+void GraphCache::update(Graph& graph, const LaunchSeries& series) {
+  bool has_changed = false;
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    if (graph.series.has_same_launch(series, index)) continue;
+    void* argument = nullptr;
+    const cudaKernelNodeParams node = node_of(series[index], argument);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphExecKernelNodeSetParams, graph.executable, graph.nodes[index], &node);
+    has_changed = true;
+  }
+  if (has_changed) graph.series = series;
+}
+
+void GraphCache::destroy(Sequence& sequence) {
+  for (const Graph& graph : sequence.graphs) {
+    if (graph.executable != nullptr) PERDURE_CUDA_ATTEMPT(seam_, cudaGraphExecDestroy, graph.executable);
+    if (graph.definition != nullptr) PERDURE_CUDA_ATTEMPT(seam_, cudaGraphDestroy, graph.definition);
+  }
+}
+
+}  // namespace perdure::engine
