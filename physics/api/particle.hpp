@@ -57,7 +57,7 @@ class Particle : public Body {
   // New for every particle, step and hook.
   HD Noise noise() const { return {noise_key_, step_, rank()}; }
   // Noise::normal3, in the plane if the system is.
-  HD Vec3 normal3(std::uint32_t draw) const { return in_plane(noise().normal3(draw)); }
+  HD Vec3 normal3(std::uint32_t draw) const { return in_plane(draw == 0 && has_first_normals_ ? first_normals_ : noise().normal3(draw)); }
 
   // The rest is for the engine's loops, and not for kernels.
   HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {
@@ -76,6 +76,12 @@ class Particle : public Body {
     if (moved_) apply_displacement(report);
     displacement_ = {};
     moved_ = false;
+  }
+
+  // What normal3(0) will give, if that is known already.
+  HD void set_first_normals(Vec3 normals) {
+    first_normals_ = normals;
+    has_first_normals_ = true;
   }
 
   HD void store_velocity() const { particles_.velocities[slot_] = {velocity, mass_}; }
@@ -134,7 +140,8 @@ class Particle : public Body {
   engine::PositionType listed_at_;
   engine::Vector3<std::int32_t> periodic_;
   Real jump2_max_;
-  Vec3 displacement_{};
+  Vec3 displacement_{}, first_normals_{};
+  bool has_first_normals_ = false;
   bool moved_ = false, rotated_without_orientation_ = false, dithers_kicks_ = false;
   int dimensions_ = 3;
   std::int64_t step_ = 0;

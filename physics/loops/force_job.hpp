@@ -101,7 +101,7 @@ struct ForceJob : Moment {
 
 // Whether a pair force needs its most general loop.
 inline bool measures_everything(const ForceJob& job, const PairLaunch& launch) {
-  return job.sums_shear || job.force_limit != 0 || launch.reads_fine_bits;
+  return job.sums_shear || launch.reads_fine_bits;
 }
 
 }  // namespace perdure::engine

@@ -37,15 +37,20 @@ struct FusedStep {
     before.begin();
   }
 
-  // Gives the particle the launch's force, and does the work.
+  // On a GPU: gives the particle the launch's force, and does the work.
   HD void finish(const ForceJob& job, std::uint32_t slot, Vec3d own_force) const {
     const Vec3d force = job.total_force(slot, own_force);
     if (work != Work::kick_and_move) job.particles.forces[slot] = force;
-    if (work != Work::none) call_hooks(job.particles, slot, force);
+    if (work == Work::none) return;
+    Particle particle(job.particles, slot, force, moved_positions);
+    call_hooks(particle);
   }
 
-  HD void call_hooks(const ParticleArrays& particles, std::uint32_t slot, Vec3d force) const {
-    Particle particle(particles, slot, force, moved_positions);
+  // On the CPU, for at most `block_size` slots whose forces are in their array.
+  static constexpr std::uint32_t block_size = 64;
+  void call_hooks(const ParticleArrays& particles, SlotRange slots) const;
+
+  HD void call_hooks(Particle& particle) const {
     call_hook<Hook::after_forces>(VelocityVerlet{}, particle, after);
     if (work == Work::kick_and_measure) {
       add_kinetic_energy(particle, kinetic_sums, sums_by_axis);

@@ -1,6 +1,8 @@
 #include "physics/loops/pair_batch.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "physics/loops/pair_terms.hpp"
 #include "runtime/device/simd_operations.hpp"
@@ -8,21 +10,40 @@
 namespace perdure::engine::cpu {
 namespace {
 
-// One vector of a row's entries.
+// One vector of a row's entries, with where they are.
 template <std::size_t width>
 struct Lanes {
-  alignas(4 * width) std::uint32_t listed[width], slots[width], words[4][width];
-  alignas(4 * width) Real x[width], y[width], z[width], cutoff2[width];
-  alignas(4 * width) std::int32_t is_near[width];
+  alignas(4 * width) Real x[width], y[width], z[width];
+  alignas(4 * width) std::uint32_t listed[width], entry[width];
+  std::uint32_t slot, near;  // the latter has a bit for each pair within its cutoff
 
   // A function of its own, since g++ vectorises no loop whose body declares a struct.
   template <bool tilted>
-  Real separate(const Metric& metric, const PositionType& position, std::size_t k) {
+  Real separate(const Metric& metric, const PositionType& position, const std::uint32_t (&words)[4][width], std::size_t k) {
     const Vec3 separation = metric.separation<tilted>(position, {words[0][k], words[1][k], words[2][k]});
     x[k] = separation.x, y[k] = separation.y, z[k] = separation.z;
     return dot(separation, separation);
   }
 };
+
+// Adds the pairs within their cutoff to the batch. It is a loop apart, since the place of each store depends on
+// all the distances before it, and some processors let no load pass a store whose place is unknown.
+template <bool one_entry, std::size_t width>
+void keep_near(std::span<const Lanes<width>> vectors, PairBatch& to) {
+  std::uint32_t size = to.size, rows = to.rows, slot = rows > 0 ? to.row[rows - 1].slot : ~0U;
+  for (const Lanes<width>& lanes : vectors) {
+    const simd::Selection<width> near(lanes.near);
+    rows += std::exchange(slot, lanes.slot) != lanes.slot ? 1 : 0;
+    near.copy(lanes.x, to.x + size), near.copy(lanes.y, to.y + size), near.copy(lanes.z, to.z + size);
+    near.copy(lanes.listed, to.other + size);
+    if constexpr (!one_entry) near.copy(lanes.entry, to.entry + size);
+#pragma omp simd
+    for (std::size_t k = 0; k < width; ++k) to.own[size + k] = slot;
+    size += near.count();
+    to.row[rows - 1] = {slot, size};
+  }
+  to.size = size, to.rows = rows;
+}
 
 }  // namespace
 
@@ -35,7 +56,6 @@ PairReader::PairReader(const ForceJob& job, const PairLaunch& launch, std::size_
 template <bool plain, bool one_entry, std::size_t width>
 void PairReader::fill() {
   // Copies, which no store can alias.
-  PairBatch& to = batch;
   const NeighborView list = launch_.list;
   const PositionType* const positions = job_.particles.positions;
   const Metric metric = job_.particles.geometry->to_length;
@@ -45,48 +65,42 @@ void PairReader::fill() {
   };
   const Real only_cutoff2 = cutoff2_of(0);
 
-  std::uint32_t slot = left_.begin, place = place_, size = 0, rows = 0;
-  while (slot < last && size + width <= PairBatch::capacity) {
+  Lanes<width> vectors[PairBatch::capacity / width];
+  Lanes<width>* next = vectors;
+  const Lanes<width>* const end = vectors + (PairBatch::capacity - batch.size) / width;
+  std::uint32_t slot = left_.begin, place = place_;
+  for (; slot < last && next < end; ++slot, place = 0) {
     const PositionType position = positions[slot];
     const std::uint32_t* const row = list.row(slot);
-    const std::uint32_t count = list.half_counts[slot], first_pair = size;
+    const std::uint32_t count = list.half_counts[slot];
     // Rows have gaps between them, which the processor's own prefetching does not cross.
-    const std::uint32_t* ahead = list.row(std::min(slot + 3, last - 1));
-    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(ahead + 16 * line);
+    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(row + std::size_t{3} * list.capacity + 16 * line);
 
-    for (const std::uint32_t end = std::min(count, place + PairBatch::capacity - size); place < end; place += width) {
-      Lanes<width> lanes;
-#pragma omp simd
-      for (std::uint32_t k = 0; k < width; ++k) {
-        const std::uint32_t listed = row[std::size_t{place} + k];
-        lanes.listed[k] = static_cast<int>(k) < static_cast<int>(count - place) ? listed : slot;
-        lanes.slots[k] = plain ? lanes.listed[k] : lanes.listed[k] & NeighborView::slot_mask;
-      }
-      simd::gather_transposed(positions, lanes.slots, lanes.words);
+    for (; place < count && next < end; place += width, ++next) {
+      Lanes<width>& lanes = *next;
+      alignas(4 * width) std::uint32_t words[4][width];
+      alignas(4 * width) Real cutoff2[width];
+      alignas(4 * width) std::int32_t is_near[width];
+      simd::gather_transposed<plain ? ~0U : NeighborView::slot_mask>(positions, row + place, words);
       if constexpr (!one_entry) {
 #pragma omp simd
-        for (std::size_t k = 0; k < width; ++k) lanes.words[3][k] += position.type * types;
+        for (std::size_t k = 0; k < width; ++k) lanes.entry[k] = position.type * types + words[3][k];
 #pragma omp simd
-        for (std::size_t k = 0; k < width; ++k) lanes.cutoff2[k] = cutoff2_of(lanes.words[3][k]);
+        for (std::size_t k = 0; k < width; ++k) cutoff2[k] = cutoff2_of(lanes.entry[k]);
       }
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
-        const Real r2 = lanes.template separate<!plain>(metric, position, k);
-        lanes.is_near[k] = -(static_cast<int>(r2 < (one_entry ? only_cutoff2 : lanes.cutoff2[k])) & static_cast<int>(lanes.slots[k] != slot));
-        to.own[size + k] = slot;
+        const Real r2 = lanes.template separate<!plain>(metric, position, words, k);
+        lanes.listed[k] = row[place + k];
+        is_near[k] = -(static_cast<int>(r2 < (one_entry ? only_cutoff2 : cutoff2[k])) & static_cast<int>(lanes.listed[k] != slot));
       }
-      const simd::Selection<width> near(lanes.is_near);
-      near.copy(lanes.x, to.x + size), near.copy(lanes.y, to.y + size), near.copy(lanes.z, to.z + size);
-      near.copy(lanes.listed, to.other + size);
-      if constexpr (!one_entry) near.copy(lanes.words[3], to.entry + size);
-      size += near.count();
+      lanes.slot = slot;
+      lanes.near = simd::bits_of(is_near) & ((1U << std::min<std::uint32_t>(count - place, width)) - 1);
     }
-    to.row[rows] = {slot, size};
-    rows += size > first_pair ? 1 : 0;
-    if (place >= count) ++slot, place = 0;
+    if (place < count) break;
   }
   left_.begin = slot, place_ = place;
-  to.size = size, to.rows = rows;
+  keep_near<one_entry, width>({vectors, next}, batch);
 }
 
 // Takes the marks off the entries, and drops the pairs that weigh nothing: a kernel never sees those.
@@ -112,10 +126,12 @@ void PairReader::weigh() {
 }
 
 bool PairReader::next() {
-  batch.size = 0;
-  while (batch.size == 0 && left_.begin < left_.end) {
+  do {
+    batch.size = batch.rows = 0;
     const auto fill_as = [this]<bool plain, bool one_entry>() {
-      with_vectors(vector_width(), [this]<std::size_t width>() { fill<plain, one_entry, width>(); });
+      with_vectors(vector_width(), [this]<std::size_t width>() {
+        while (left_.begin < left_.end && batch.size < PairBatch::capacity / 2 && batch.rows < PairBatch::capacity / 2) fill<plain, one_entry, width>();
+      });
     };
     const bool is_plain = !launch_.tilted && !launch_.weighted;
     if (!launch_.has_one_entry) {
@@ -124,7 +140,7 @@ bool PairReader::next() {
       is_plain ? fill_as.operator()<true, true>() : fill_as.operator()<false, true>();
     }
     if (launch_.weighted) weigh();
-  }
+  } while (batch.size == 0 && left_.begin < left_.end);
   const auto width = static_cast<std::uint32_t>(vector_width());
   batch.padded_size = (batch.size + width - 1) / width * width;
   for (std::uint32_t k = batch.size; k < batch.padded_size; ++k) batch.copy(k - 1, k);

@@ -9,7 +9,7 @@ namespace perdure::engine::cpu {
 
 // Pairs within their cutoff, each of a particle and one entry from the first half of its row.
 struct PairBatch {
-  static constexpr std::uint32_t capacity = 256, room = capacity + 2 * wide_vector;
+  static constexpr std::uint32_t capacity = 256, room = capacity + wide_vector;
 
   // The pairs of one particle end here.
   struct Row {

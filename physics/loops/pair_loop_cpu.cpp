@@ -1,9 +1,21 @@
 #include "physics/loops/pair_loop_cpu.hpp"
 
+#include <algorithm>
+
 #include "physics/loops/chunk_sums.hpp"
 
 namespace perdure::engine::cpu {
 namespace {
+
+void clamp(const ForceJob job, PairBatch& batch) {
+  const auto clamp_one = [&](std::size_t k) {
+    const Vec3 separation = batch.separation(k);
+    batch.force_over_r[k] = clamped_central(job, batch.force_over_r[k], dot(separation, separation));
+  };
+  const std::size_t size = batch.padded_size;
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) clamp_one(k);
+}
 
 template <Measure measure>
 class PairLoop {
@@ -15,27 +27,15 @@ class PairLoop {
     ChunkSums sums(launch_, chunk, chunk.end - chunk.begin == job_.particles.count, loops_.distance_only, measure);
     for (PairReader reader(job_, launch_, loops_.entry_bytes, chunk); reader.next();) {
       loops_.evaluate(job_, launch_, reader.batch);
+      if (job_.force_limit != 0) clamp(job_, reader.batch);
       sums.add(reader.batch);
     }
 
-    // Copies, which no store can alias.
-    const ForceJob job = job_;
-    const PairLaunch launch = launch_;
-    const FusedStep fused = fused_;
     std::uint32_t checksum = 0;
-    for (std::uint32_t slot = chunk.begin; slot < chunk.end; ++slot) {
-      const Int32Totals totals = sums.totals<measure>(slot);
-      Vec3d force = totals.force(launch.force_scale);
-      if (totals.is_final<measure>(launch)) [[likely]] {
-        checksum += totals.as_int64().checksum();
-        if constexpr (measure == Measure::pressure) {
-          add_half(job.virial, totals.virial, launch.energy_scale);
-          add_half(job.energy, totals.energy, launch.energy_scale);
-        }
-      } else {
-        force = refined_force(slot, totals.is_exact<measure>(launch) ? totals.as_int64() : first_pass(slot), checksum);
-      }
-      fused.finish(job, slot, force);
+    for (std::uint32_t begin = chunk.begin; begin < chunk.end; begin += FusedStep::block_size) {
+      const SlotRange block{begin, std::min(begin + FusedStep::block_size, chunk.end)};
+      finish(sums, block, checksum);
+      if (fused_.work != FusedStep::Work::none) fused_.call_hooks(job_.particles, block);
     }
     atomic_add(job_.report.status->force_checksum, checksum);
   }
@@ -47,6 +47,27 @@ class PairLoop {
   }
 
  private:
+  void finish(const ChunkSums& sums, SlotRange slots, std::uint32_t& checksum) const {
+    // Copies, which no store can alias.
+    const ForceJob job = job_;
+    const PairLaunch launch = launch_;
+    std::uint32_t usual_checksum = 0;
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
+      const Int32Totals totals = sums.totals<measure>(slot);
+      if (!totals.is_final<measure>(launch)) [[unlikely]] {
+        job.add_force(slot, refined_force(slot, totals.is_exact<measure>(launch) ? totals.as_int64() : first_pass(slot), checksum));
+        continue;
+      }
+      usual_checksum += totals.as_int64().checksum();
+      job.add_force(slot, totals.force(launch.force_scale));
+      if constexpr (measure == Measure::pressure) {
+        add_half(job.virial, totals.virial, launch.energy_scale);
+        add_half(job.energy, totals.energy, launch.energy_scale);
+      }
+    }
+    checksum += usual_checksum;
+  }
+
   PairTotals first_pass(std::uint32_t slot) const { return loops_.int64_totals(job_, launch_, slot, PairTotals::Scales(launch_)); }
 
   // The totals of a kernel without torques hold none, so they need no case of their own.

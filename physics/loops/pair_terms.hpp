@@ -71,31 +71,25 @@ HD PairForce evaluate_pair(const Entry<K>& entry, const Pair& pair, Shift shift)
 }
 
 // Under a force limit every overlap must be pushed out. So NaN, from an overflow or from below a table,
-// counts as an infinite repulsion, and particles on one spot are pushed apart along x.
-HD void clamp_central(const ForceJob& job, Real along_x, Real& force_over_r, Vec3& separation) {
-  if (force_over_r != force_over_r) force_over_r = INFINITY;
-  if (dot(separation, separation) == 0 && !math::is_finite(force_over_r)) separation = {along_x, 0, 0};
-  force_over_r = job.clamped(force_over_r, dot(separation, separation));
+// counts as an infinite repulsion. That stays infinite for particles on one spot, which add_pair pushes apart
+// along x.
+HD Real clamped_central(const ForceJob& job, Real force_over_r, Real r2) {
+  return job.clamped(force_over_r != force_over_r ? INFINITY : force_over_r, r2);
 }
 
-// Calls use(pair, is_first) with the Pair of a particle and its neighbour. `separation` points to the particle.
-template <bool orders_by_id, class Use>
-HD auto with_pair(const ForceJob& job, const Properties& own, const Properties& other, Vec3 separation, Real r2, Real weight, const Use& use) {
-  const bool is_first = !orders_by_id || own.rank < other.rank;
-  const auto signed_part = [is_first](Real part) { return is_first ? part : -part; };
-  return use(Pair{{job.particles, Properties::choose(is_first, own, other)},
-                  {job.particles, Properties::choose(is_first, other, own)},
-                  {signed_part(separation.x), signed_part(separation.y), signed_part(separation.z)},
-                  r2, job.step, job.noise_key, weight},
-             is_first);
+// `separation` points from the neighbour to the particle.
+HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& other, bool own_is_first, Vec3 separation, Real r2, Real weight) {
+  return {{job.particles, Properties::choose(own_is_first, own, other)},
+          {job.particles, Properties::choose(own_is_first, other, own)},
+          {own_is_first ? separation.x : -separation.x, own_is_first ? separation.y : -separation.y, own_is_first ? separation.z : -separation.z},
+          r2, job.step, job.noise_key, weight};
 }
 
 // What a central kernel gives for a pair within its cutoff, before the pair's weight.
 template <class K>
 HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own, const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
-  constexpr bool orders_by_id = !DistanceKernel<K> && !std::derived_from<K, Symmetric>;
-  return with_pair<orders_by_id>(job, own, other, separation, r2, weight,
-                                 [&](const Pair& pair, bool /*is_first*/) { return central_term(entry, pair, shift); });
+  const bool is_first = DistanceKernel<K> || std::derived_from<K, Symmetric> || own.rank < other.rank;
+  return central_term(entry, pair_of(job, own, other, is_first, separation, r2, weight), shift);
 }
 
 // What a central pair adds to PairTotals::magnitude. `scaled` is its force over r, in quanta.
@@ -131,20 +125,21 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   Real energy = 0, force_over_r = 0;
   Vec3 force, along = separation;
   if constexpr (VectorKernel<K>) {
-    with_pair<true>(job, own, other, separation, r2, weight, [&](const Pair& pair, bool is_first) {
-      const PairForce result = entry.kernel(pair);
-      const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
-      energy = result.energy;
-      force = (is_first ? weight : -weight) * result.force_on_first;
-      totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
-    });
-    if constexpr (is_general) force = job.clamped(force);
+    const bool is_first = own.rank < other.rank;
+    const PairForce result = entry.kernel(pair_of(job, own, other, is_first, separation, r2, weight));
+    const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
+    energy = result.energy;
+    force = (is_first ? weight : -weight) * result.force_on_first;
+    totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
+    force = job.clamped(force);
   } else {
     const PairTerm term = central_term(job, entry, own, other, separation, r2, weight, launch.shift);
     energy = term.energy;
     force_over_r = weight * term.force_over_r;
-    if (is_general && job.force_limit != 0)
-      clamp_central(job, r2 > 0 || own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, force_over_r, along);
+    if (job.force_limit != 0) {
+      if (r2 == 0 && !math::is_finite(force_over_r)) along = {own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, 0, 0};
+      force_over_r = clamped_central(job, force_over_r, dot(along, along));
+    }
     force = force_over_r * along;
   }
   const Real size = totals.force.add({force.x, force.y, force.z}, scales.force);

@@ -14,7 +14,7 @@ namespace perdure::engine {
 enum class Measure {
   nothing,
   pressure,   // the energy and the virial's diagonal
-  everything  // also the rest of the virial and the statistics. It alone clamps, and reads fine positions
+  everything  // also the rest of the virial and the statistics. It alone reads fine positions
 };
 
 // One pass over a particle's neighbours.

@@ -1,120 +1,92 @@
 #pragma once
 
-#include "physics/loops/force_job.hpp"
-#include "physics/loops/term_list.hpp"
+#include <utility>
+
+#include "physics/loops/term_access.hpp"
 #include "runtime/device/for_each.hpp"
+#include "runtime/device/simd.hpp"
 
 // The loop that computes each bond, angle or dihedral.
 namespace perdure::engine {
 
-// The bond vector bonds[k] runs from member k to member k + 1, and forces[k] is -dU/d(bonds[k]).
-template <int members>
-struct TermForces {
-  Real energy = 0;
-  Vec3 forces[members - 1]{};
-
-  // For members on one line, where the force has no direction. An energy that is not finite must still be
-  // reported.
-  HD static TermForces collinear(AngleTerm term) {
-    return {term.energy, {{math::is_finite(term.energy) ? 0 : NAN, 0, 0}}};
+template <class K, int members>
+HD TermForces<members> evaluate_term(const K& kernel, const Vec3 (&bonds)[members - 1], const ForceJob& job, Real per_length) {
+  if constexpr (members == 2) {
+    const Real r2 = dot(bonds[0], bonds[0]);
+    const PairTerm term = kernel(r2);
+    return {term.energy, {job.clamped(term.force_over_r, r2) * bonds[0]}};
+  } else if constexpr (members == 3) {
+    return angle_forces(kernel, bonds[0], bonds[1], per_length);
+  } else {
+    return dihedral_forces(kernel, bonds[0], bonds[1], bonds[2]);
   }
-};
-
-template <class K>
-HD TermForces<2> evaluate_term(const K& kernel, const Vec3 (&bonds)[1], const ForceJob& job) {
-  const Real r2 = dot(bonds[0], bonds[0]);
-  const PairTerm term = kernel(r2);
-  return {term.energy, {job.clamped(term.force_over_r, r2) * bonds[0]}};
-}
-
-template <class K>
-HD TermForces<3> evaluate_term(const K& kernel, const Vec3 (&bonds)[2], const ForceJob& job) {
-  // A length to the fourth power would leave the range of a float in units such as metres.
-  const Real per_length = job.particles.geometry->per_length;
-  const Vec3 a = -per_length * bonds[0];
-  const Vec3 b = per_length * bonds[1];
-  const Vec3 normal = cross(a, b);
-  const Real area = norm(normal);
-  const AngleTerm term = kernel(math::atan2(area, dot(a, b)));
-  if (area == 0) return TermForces<3>::collinear(term);
-  const Vec3 axis = normal / area;
-  const Real torque = per_length * term.torque;
-  return {term.energy,
-          {job.clamped((torque / dot(a, a)) * cross(axis, a)),
-           job.clamped((torque / dot(b, b)) * cross(axis, b))}};
-}
-
-// The IUPAC angle: 0 for cis, pi for trans. The gradient is Blondel and Karplus's (1996).
-template <class K>
-HD TermForces<4> evaluate_term(const K& kernel, const Vec3 (&bonds)[3], const ForceJob& job) {
-  const Real axis2 = dot(bonds[1], bonds[1]);
-  const Vec3 axis = bonds[1] / math::sqrt(axis2);
-  const Vec3 m = cross(bonds[0], axis);
-  const Vec3 n = cross(axis, bonds[2]);
-  const AngleTerm term = kernel(math::atan2(dot(bonds[0], n), dot(m, n)));
-  if (dot(m, m) == 0 || dot(n, n) == 0) return TermForces<4>::collinear(term);
-  const Vec3 first = (term.torque / dot(m, m)) * m;
-  const Vec3 last = (term.torque / dot(n, n)) * n;
-  const Vec3 middle = -(dot(bonds[0], bonds[1]) / axis2) * first - (dot(bonds[2], bonds[1]) / axis2) * last;
-  return {term.energy, {job.clamped(first), job.clamped(middle), job.clamped(last)}};
 }
 
 template <class K, int members>
 struct TermLoop {
-  ForceJob job;
-  TermList terms;
+  TermAccess<members> access;
 
-  HD bool begin() { return job.begin(); }
-  HD bool starts_early() const { return job.follows_a_force(); }
+  HD bool begin() { return access.job.begin(); }
+  HD bool starts_early() const { return access.job.follows_a_force(); }
 
   HD void operator()(std::uint32_t index) const {
-    constexpr std::size_t words = TermList::record_words(members);
-    const Record<words> record = reinterpret_cast<const Record<words>*>(terms.records)[index];
-    std::uint32_t slots[members];
-    for (int k = 0; k < members; ++k) slots[k] = terms.slot_of(job.particles, record.words[TermList::members + k]);
-
-    const TermForces<members> result = evaluate(record.words[TermList::number], record.words[TermList::type], slots);
-    for (int k = 0; k < members; ++k) {
-      const Vec3 inward = k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{};
-      const Vec3 outward = k + 1 < members ? result.forces[math::min(k, members - 2)] : Vec3{};
-      terms.forces[record.words[TermList::members + members + k]] = job.checked(inward - outward, slots[k]);
-    }
-  }
-
-  HD TermForces<members> evaluate(std::uint32_t term, std::uint32_t type, const std::uint32_t (&slots)[members]) const {
-    const ParticleArrays& particles = job.particles;
-    const Geometry& geometry = *particles.geometry;
-    PositionType positions[members];
-    for (int k = 0; k < members; ++k) positions[k] = particles.positions[slots[k]];
+    const ForceJob& job = access.job;
+    const auto record = access.record(index);
     Vec3 bonds[members - 1];
-    for (int k = 0; k + 1 < members; ++k) {
-      bonds[k] = particles.refined(geometry.to_length.separation(positions[k + 1], positions[k]), slots[k + 1], slots[k]);
-      const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.max_cutoff2;
-      if (is_short || keeps_its_image(std::size_t{term} * (members - 1) + k, slots + k)) continue;
-      job.report(particles.tags[slots[k]].id_index, FaultReason::term_too_long);
-      return {};
-    }
-
-    const TermForces<members> result = evaluate_term(job.entry<K>(type).kernel, bonds, job);
-    if (job.energy != nullptr) {
-      for (int k = 0; k + 1 < members; ++k) job.add_virial(bonds[k], result.forces[k]);
-      job.energy->add(result.energy);
-    }
-    return result;
-  }
-
-  // Past half the box, the nearest image is another one, and may look short again.
-  HD bool keeps_its_image(std::size_t bond, const std::uint32_t* ends) const {
-    const ParticleArrays& particles = job.particles;
-    return (terms.windings != nullptr ? terms.windings[bond] : 0) ==
-           winding(particles.positions[ends[1]], particles.tags[ends[1]].image, particles.positions[ends[0]],
-                   particles.tags[ends[0]].image);
+    TermForces<members> result;
+    if (access.find_bonds(record, bonds))
+      result = evaluate_term<K, members>(job.entry<K>(record.words[TermList::type]).kernel, bonds, job, job.particles.geometry->per_length);
+    access.store(record, bonds, result);
   }
 };
 
+namespace cpu {
+
+template <class K, int members, bool one_type>
+void evaluate_terms(const ForceJob job, std::size_t size, TermBatch<members>& batch) {
+  const Entry<K>* const entries = &job.entry<K>(0);
+  const K only = entries[batch.type[0]].kernel;  // a copy, which no store can alias
+  const Real per_length = job.particles.geometry->per_length;
+  // A function of its own, since g++ vectorises no loop whose body declares a struct.
+  const auto evaluate = [&](std::size_t k) {
+    [&]<int... bond>(std::integer_sequence<int, bond...>) {
+      const Vec3 bonds[]{batch.at(batch.bonds[bond], k)...};
+      const TermForces<members> result = evaluate_term<K, members>(one_type ? only : entries[batch.type[k]].kernel, bonds, job, per_length);
+      batch.energy[k] = result.energy;
+      (batch.set(batch.forces[bond], k, result.forces[bond]), ...);
+    }(std::make_integer_sequence<int, members - 1>());
+  };
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) evaluate(k);
+}
+
+template <class K, int members>
+void term_loop(const TermAccess<members>& access, std::uint32_t begin, std::uint32_t end) {
+  TermBatch<members> batch;
+  for (; begin < end; begin += batch.capacity) {
+    const std::uint32_t size = math::min(end - begin, std::uint32_t{batch.capacity});
+    batch.load(access, begin, size);
+    with_vectors(vector_width(), [&]<std::size_t width>() {
+      const std::size_t padded = (size + width - 1) / width * width;
+      batch.has_one_type ? evaluate_terms<K, members, true>(access.job, padded, batch) : evaluate_terms<K, members, false>(access.job, padded, batch);
+    });
+    batch.store(access, begin, size);
+  }
+}
+
+}  // namespace cpu
+
 template <class K, int members>
 void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
-  for_each(device, K::name, terms.count, TermLoop<K, members>{job, terms});
+  TermAccess<members> access{job, terms};
+#ifdef __CUDACC__
+  if (device.is_gpu()) launch(device, K::name, terms.count, gpu::Each<TermLoop<K, members>>{terms.count, {access}});
+#endif
+  if (!device.is_gpu() && access.job.begin()) {
+    launch_on_cpu(device, K::name, [&] {
+      device.team().for_ranges(terms.count, [&](std::uint32_t begin, std::uint32_t end) { cpu::term_loop<K>(access, begin, end); });
+    });
+  }
   add_term_forces(device, job, terms);
 }
 

@@ -31,8 +31,10 @@ class ClusterBuilder {
     std::fill_n(found_, size_max, 0);
     search<true>(job_.list.half_counts);
     search<false>(job_.list.counts);
-    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot)
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
+      std::fill_n(job_.list.row(slot) + job_.list.counts[slot], width, slot);
       job_.report_peak(slot, found_[slot - slots.begin]);
+    }
   }
 
  private:
@@ -66,42 +68,57 @@ class ClusterBuilder {
   }
 
   template <bool first_half>
-  void gather(const Cluster cluster, std::uint32_t begin, std::uint32_t end) {
-    const Metric metric = metric_;
-    for (; begin < end; begin += width) {
-      alignas(4 * width) std::uint32_t slots[width], words[4][width];
-      alignas(4 * width) std::int32_t keeps[width];
+  void gather(const Cluster& cluster, std::uint32_t begin, std::uint32_t end) {
+    while (begin < end) {
+      const std::uint32_t taken = std::min(end - begin, held_max - held_);
+      const PositionType* from = positions_ + begin;
+      const std::size_t at = held_;
 #pragma omp simd
-      for (std::uint32_t k = 0; k < width; ++k) {
-        slots[k] = std::min(begin + k, end - 1);
-        keeps[k] = -static_cast<int>(begin + k < end);
+      for (std::size_t k = 0; k < taken; ++k) {
+        words_[0][at + k] = from[k].x, words_[1][at + k] = from[k].y, words_[2][at + k] = from[k].z;
+        others_[at + k] = begin + static_cast<std::uint32_t>(k);
       }
-      simd::gather_transposed(positions_, slots, words);
-      if (cluster.is_compact) {
-#pragma omp simd
-        for (std::size_t k = 0; k < width; ++k) keeps[k] &= -static_cast<int>(to_place(cluster, metric, words, k));
-      }
-      const simd::Selection<width> kept(keeps);
-      for (int word = 0; word < 4; ++word) kept.copy(words[word], words_[word] + held_);
-      kept.copy(slots, others_ + held_);
-      held_ += kept.count();
-      if (held_ >= held_max) test_candidates<first_half>(cluster);
+      held_ += taken;
+      begin += taken;
+      if (held_ == held_max) test_candidates<first_half>(cluster);
     }
   }
 
+  // Drops the candidates that are out of the cluster's reach.
+  void keep_within_reach(const Cluster cluster) {
+    const Metric metric = metric_;
+    const std::size_t held = held_;
+    for (std::size_t first = 0; first < held; first += width) {
+      alignas(4 * width) std::int32_t keeps[width];
+#pragma omp simd
+      for (std::size_t k = 0; k < width; ++k) keeps[k] = -static_cast<int>(to_place(cluster, metric, first + k));
+      bits_[first / width] = simd::bits_of(keeps) & ((1U << std::min(held - first, width)) - 1);
+    }
+    std::uint32_t kept = 0;
+    for (std::size_t first = 0; first < held; first += width) {
+      const simd::Selection<width> selection(bits_[first / width]);
+      for (auto& words : words_) selection.copy(words + first, words + kept);
+      selection.copy(others_ + first, others_ + kept);
+      kept += selection.count();
+    }
+    held_ = kept;
+  }
+
   // Replaces a position by its place from the centre, and that place's square. False if it is out of reach.
-  static bool to_place(const Cluster& cluster, const Metric& metric, std::uint32_t (&words)[4][width], std::size_t k) {
-    const Vec3 place = metric.separation({words[0][k], words[1][k], words[2][k]}, cluster.centre);
-    words[0][k] = math::bit_cast<std::uint32_t>(place.x);
-    words[1][k] = math::bit_cast<std::uint32_t>(place.y);
-    words[2][k] = math::bit_cast<std::uint32_t>(place.z);
-    words[3][k] = math::bit_cast<std::uint32_t>(dot(place, place));
+  bool to_place(const Cluster& cluster, const Metric& metric, std::size_t k) {
+    const Vec3 place = metric.separation({words_[0][k], words_[1][k], words_[2][k]}, cluster.centre);
+    words_[0][k] = math::bit_cast<std::uint32_t>(place.x);
+    words_[1][k] = math::bit_cast<std::uint32_t>(place.y);
+    words_[2][k] = math::bit_cast<std::uint32_t>(place.z);
+    words_[3][k] = math::bit_cast<std::uint32_t>(dot(place, place));
     return cluster.may_reach(place);
   }
 
   template <bool first_half>
   void test_candidates(const Cluster& cluster) {
     if (held_ == 0) return;
+    if (cluster.is_compact) keep_within_reach(cluster);
+    std::fill_n(others_ + held_, width, first_half ? chunk_begin_ : slots_.end);  // so that the lanes past the end are not near
     for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot) {
       const PositionType position = positions_[slot];
       const Cluster::Member member = cluster.member_at(metric_.separation(position, cluster.centre));
@@ -128,8 +145,6 @@ class ClusterBuilder {
   std::uint32_t select_near(std::uint32_t slot, const Excess& excess) {
     const std::size_t held = held_;
     const std::uint32_t chunk_begin = chunk_begin_, own = slot - chunk_begin;
-    std::fill_n(others_ + held, width, slot);  // so that the lanes past the end are not near
-    std::uint32_t count = 0;
     for (std::size_t first = 0; first < held; first += width) {
       alignas(4 * width) std::int32_t is_near[width];
 #pragma omp simd
@@ -137,7 +152,12 @@ class ClusterBuilder {
         const std::uint32_t other = others_[first + k] - chunk_begin;
         is_near[k] = -(static_cast<int>(excess(first + k) < 0) & static_cast<int>(first_half ? other > own : other < own));
       }
-      const simd::Selection<width> near(is_near);
+      bits_[first / width] = simd::bits_of(is_near);
+    }
+    // A loop apart, so that no load waits to learn where a store goes.
+    std::uint32_t count = 0;
+    for (std::size_t first = 0; first < held; first += width) {
+      const simd::Selection<width> near(bits_[first / width]);
       near.copy(others_ + first, near_ + count);
       count += near.count();
     }
@@ -151,9 +171,9 @@ class ClusterBuilder {
   std::uint32_t chunk_begin_ = 0;
   Bounds bounds_;
   std::uint32_t found_[size_max]{};
-  std::uint32_t held_ = 0;
-  alignas(4 * width) std::uint32_t words_[4][held_max + 3 * width]{};
-  alignas(4 * width) std::uint32_t others_[held_max + 3 * width]{}, near_[held_max + 3 * width]{};
+  std::uint32_t held_ = 0, bits_[held_max / width]{};
+  alignas(4 * width) std::uint32_t words_[4][held_max + width]{};
+  alignas(4 * width) std::uint32_t others_[held_max + width]{}, near_[held_max + width]{};
 };
 
 template <std::size_t width>

@@ -42,9 +42,7 @@ struct ApplyBondedRules {
         places[k] = absent;
       }
       find(row, job.list.counts[slot], others, places);
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
+PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         if (first + k >= end || places[k] == absent) continue;
         const Bonded rule = rules[distances[k] - 1];

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "physics/neighbors/crowding.hpp"
-#include "runtime/device/simd.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -59,8 +58,7 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
       cells_(registry, "cells", planned_cells(system, classes_, shortest_of(cutoffs_))) {
   plan_rows(system, needs);
   const std::uint32_t groups = (particles_ + NeighborView::group - 1) / NeighborView::group;
-  // The CPU reads whole vectors of entries.
-  registry.array("neighbour list", view_.entries, view_.entries_before(groups) + wide_vector, Lifetime::scratch);
+  registry.array("neighbour list", view_.entries, view_.entries_before(groups), Lifetime::scratch);
   registry.array("neighbour list", view_.counts, particles_, Lifetime::scratch);
   registry.array("neighbour list", view_.half_counts, particles_, Lifetime::scratch);
   if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);

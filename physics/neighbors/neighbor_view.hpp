@@ -19,6 +19,9 @@ struct NeighborView {
   // The rows of this many slots have one width, and on a GPU their quads lie side by side.
   static constexpr std::uint32_t group = 32;
 
+  // The CPU reads whole vectors, so there a row ends with that much padding.
+  static constexpr std::uint32_t spare = 16;
+
   std::uint32_t* entries = nullptr;
   std::uint32_t* counts = nullptr;
   std::uint32_t capacity = 0;  // of an ordinary row
@@ -44,7 +47,7 @@ struct NeighborView {
   HD std::size_t entries_before(std::uint32_t groups) const {
     std::uint32_t widths = groups;
     for (const Widening& widening : widenings) widths += math::min(groups, widening.groups) * widening.more;
-    return std::size_t{widths} * capacity * group;
+    return (std::size_t{widths} * capacity + std::size_t{groups} * spare) * group;
   }
 
   // Entry k is at row(slot)[place(k)].
@@ -52,8 +55,8 @@ struct NeighborView {
 #ifdef __CUDA_ARCH__
     return entries + entries_before(slot / group) + slot % group * quad;
 #else
-    if (widenings[0].groups == 0) return entries + std::size_t{slot} * capacity;
-    return entries + entries_before(slot / group) + std::size_t{slot % group} * capacity * width_of(slot);
+    if (widenings[0].groups == 0) return entries + std::size_t{slot} * (capacity + spare);
+    return entries + entries_before(slot / group) + std::size_t{slot % group} * (capacity * width_of(slot) + spare);
 #endif
   }
   HD static std::uint32_t place(std::uint32_t k) {

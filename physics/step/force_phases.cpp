@@ -86,7 +86,7 @@ launch_force(batch, step, index, {});
   if (family != Family::external) phase.reads |= data::other_particles;
   if (!reads_list(stage, work, index)) return phase;
   phase.reads |= data::neighbor_list;
-  if (force.type().pair.distance_only && !stage.spec.force_limit) phase.fusable_force = index;  // see launch_pairs
+  if (force.type().pair.distance_only) phase.fusable_force = index;  // see launch_pairs
   return phase;
 }
 

@@ -64,24 +64,32 @@ inline void store_transposed(const std::uint32_t (&rows)[4][narrow_vector], void
 #endif
 }
 
-// Each word of the chosen 16-byte records, into a row of its own.
-template <std::size_t width>
+// Each word of the chosen 16-byte records, into a row of its own. Only the bits of `mask` choose.
+template <std::uint32_t mask, std::size_t width>
 void gather_transposed(const void* records, const std::uint32_t* chosen, std::uint32_t (&rows)[4][width]) {
   for (std::size_t k = 0; k < width; ++k) {
     std::uint32_t words[4];
-    std::memcpy(words, static_cast<const char*>(records) + sizeof(words) * chosen[k], sizeof(words));
+    std::memcpy(words, static_cast<const char*>(records) + sizeof(words) * (chosen[k] & mask), sizeof(words));
     for (int word = 0; word < 4; ++word) rows[word][k] = words[word];
   }
 }
 
-// The lanes whose marks are -1, not 0.
+// A bit for each mark that is -1, not 0.
+template <std::size_t width>
+std::uint32_t bits_of(const std::int32_t (&marks)[width]) {
+  std::uint32_t bits = 0;
+  for (std::size_t k = 0; k < width; ++k) bits |= (marks[k] & 1U) << k;
+  return bits;
+}
+
+// The lanes whose bits are set.
 template <std::size_t width>
 class Selection {
  public:
-  explicit Selection(const std::int32_t (&marks)[width]) {
+  explicit Selection(std::uint32_t bits) {
     for (std::uint32_t k = 0; k < width; ++k) {
       lanes_[count_] = k;
-      count_ += marks[k] & 1;
+      count_ += bits >> k & 1;
     }
   }
   std::uint32_t count() const { return count_; }
@@ -98,11 +106,12 @@ class Selection {
 #ifdef PERDURE_WIDE_VECTORS
 
 // Whole records are loaded and shuffled, since gather instructions are slow on many processors.
-inline void gather_transposed(const void* records, const std::uint32_t* chosen, std::uint32_t (&rows)[4][8]) {
+template <std::uint32_t mask>
+void gather_transposed(const void* records, const std::uint32_t* chosen, std::uint32_t (&rows)[4][8]) {
   const auto* from = static_cast<const __m128i*>(records);
   __m256i parts[4];
 #pragma GCC unroll 4
-  for (int k = 0; k < 4; ++k) parts[k] = _mm256_loadu2_m128i(from + chosen[4 + k], from + chosen[k]);
+  for (int k = 0; k < 4; ++k) parts[k] = _mm256_loadu2_m128i(from + (chosen[4 + k] & mask), from + (chosen[k] & mask));
   const __m256i low_a = _mm256_unpacklo_epi32(parts[0], parts[1]),
                 low_b = _mm256_unpacklo_epi32(parts[2], parts[3]);
   const __m256i high_a = _mm256_unpackhi_epi32(parts[0], parts[1]),
@@ -115,16 +124,17 @@ inline void gather_transposed(const void* records, const std::uint32_t* chosen, 
 }
 
 // The masked forms of the shuffles are the same instructions; g++ 12 warns of its own unmasked ones.
-PERDURE_WIDE_VECTORS inline void gather_transposed(const void* records, const std::uint32_t* chosen,
+template <std::uint32_t mask>
+PERDURE_WIDE_VECTORS void gather_transposed(const void* records, const std::uint32_t* chosen,
                                                    std::uint32_t (&rows)[4][16]) {
   const auto* from = static_cast<const __m128i*>(records);
   __m512i parts[4];
 #pragma GCC unroll 4
   for (int k = 0; k < 4; ++k) {
-    parts[k] = _mm512_maskz_broadcast_i32x4(0xffff, from[chosen[k]]);
-    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0x00f0, from[chosen[4 + k]]);
-    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0x0f00, from[chosen[8 + k]]);
-    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0xf000, from[chosen[12 + k]]);
+    parts[k] = _mm512_maskz_broadcast_i32x4(0xffff, from[chosen[k] & mask]);
+    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0x00f0, from[chosen[4 + k] & mask]);
+    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0x0f00, from[chosen[8 + k] & mask]);
+    parts[k] = _mm512_mask_broadcast_i32x4(parts[k], 0xf000, from[chosen[12 + k] & mask]);
   }
   const __m512i low_a = _mm512_maskz_unpacklo_epi32(0xffff, parts[0], parts[1]);
   const __m512i low_b = _mm512_maskz_unpacklo_epi32(0xffff, parts[2], parts[3]);
@@ -136,11 +146,16 @@ PERDURE_WIDE_VECTORS inline void gather_transposed(const void* records, const st
   _mm512_storeu_si512(rows[3], _mm512_maskz_unpackhi_epi64(0xff, high_a, high_b));
 }
 
+inline std::uint32_t bits_of(const std::int32_t (&marks)[8]) {
+  return static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(marks)))));
+}
+
+PERDURE_WIDE_VECTORS inline std::uint32_t bits_of(const std::int32_t (&marks)[16]) { return _mm512_movepi32_mask(_mm512_loadu_si512(marks)); }
+
 template <>
 class Selection<8> {
  public:
-  explicit Selection(const std::int32_t (&marks)[8])
-      : set_(static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(load(marks))))), order_(load(&orders[set_])) {}
+  explicit Selection(std::uint32_t bits) : set_(bits), order_(load(&orders[bits])) {}
   std::uint32_t count() const { return std::popcount(set_); }
   void copy(const void* values, void* to) const {
     _mm256_storeu_si256(static_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(load(values), order_));
@@ -165,7 +180,7 @@ class Selection<8> {
 template <>
 class Selection<16> {
  public:
-  PERDURE_WIDE_VECTORS explicit Selection(const std::int32_t (&marks)[16]) : set_(_mm512_movepi32_mask(_mm512_loadu_si512(marks))) {}
+  explicit Selection(std::uint32_t bits) : set_(static_cast<__mmask16>(bits)) {}
   std::uint32_t count() const { return std::popcount(std::uint32_t{set_}); }
   PERDURE_WIDE_VECTORS void copy(const void* values, void* to) const {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(set_, _mm512_loadu_si512(values)));

@@ -6,7 +6,7 @@
 namespace perdure::engine::gpu {
 
 // One thread's first pass over its part of a row, for a central kernel. `plain` code is for a launch that
-// is_simple, and for entries without marks.
+// is_simple and has no force limit, and for entries without marks.
 template <class K, bool one_entry, Measure measure>
 class Int32Pass {
  public:
@@ -22,7 +22,7 @@ class Int32Pass {
 
   __device__ __forceinline__ Int32Totals run(ListReader reader) {
     if constexpr (DistanceKernel<K>) {
-      while (!reader.is_empty() && (!launch_.is_simple() || reader.is_at_marks())) add_quad<false>(reader);
+      while (!reader.is_empty() && (!launch_.is_simple() || is_clamped() || reader.is_at_marks())) add_quad<false>(reader);
     } else {
       add_through_queue(reader);
     }
@@ -37,6 +37,13 @@ class Int32Pass {
   __device__ __forceinline__ const Entry<K>& entry_for(const PositionType& other) const {
     if constexpr (one_entry) return only_;
     return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
+  }
+
+  __device__ bool is_clamped() const { return job_.force_limit != 0; }
+  template <bool plain>
+  __device__ __forceinline__ PairTerm weighed(PairTerm term, Real weight, Real r2) const {
+    const Real force_over_r = weight * term.force_over_r;
+    return {weight * term.energy, !plain && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
   }
 
   // For a kernel that reads the particles, which is called again at the cutoff.
@@ -55,7 +62,7 @@ class Int32Pass {
   // within the cutoff.
   __device__ __forceinline__ void add_through_queue(ListReader& reader) {
     __shared__ std::uint32_t queues[queue_length][pair_block];
-    const bool takes_all = launch_.is_sparse || launch_.tilted || is_shifted();
+    const bool takes_all = launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped();
     const auto has_more = [&] { return !reader.is_empty() && (takes_all || reader.is_at_marks()); };
     while (has_more()) {
       int held = 0;
@@ -86,9 +93,9 @@ class Int32Pass {
     if constexpr (DistanceKernel<K>) {
       PairTerm term = entry.kernel(r2);
       if constexpr (plain && TableKernel<K>) term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
-      term = shifted(term, r2, entry.cut, plain ? Shift::none : launch_.shift);
+      term = weighed<plain>(shifted(term, r2, entry.cut, plain ? Shift::none : launch_.shift), weight, r2);
       const auto kept = [&](Real value) {
-        const Real if_near = is_near ? weight * value : 0;
+        const Real if_near = is_near ? value : 0;
         return counts ? if_near : 0;
       };
       add_term({kept(term.energy), kept(term.force_over_r)}, separation);
@@ -96,7 +103,7 @@ class Int32Pass {
       const Properties properties = Properties::of(job_.particles, plain ? list_entry : list_entry & NeighborView::slot_mask, other.type);
       if (!is_near || !counts) return;
       const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight, plain || !is_shifted() ? Shift::none : launch_.shift);
-      add_term({weight * term.energy, weight * term.force_over_r}, separation);
+      add_term(weighed<plain>(term, weight, r2), separation);
     }
   }
 
