@@ -41,7 +41,7 @@ class Rdf final : public Analysis {
     const double radius = bins * width_;
     const CellOrder cells{cells_.over(sample.box, radius), places_in_cells_, positions_};
     run_loop(device, sample.particles.count, CountInCells{sample.particles, members, cells});
-    cells_.finish_counting(device, cells);
+    cells_.finish_counting(device, cells.grid.cells());
     run_loop(device, sample.particles.count, FillCells{sample.particles, members, cells});
     run_loop(device, members.count(),
              CountPairs{sample.particles.geometry, cells, histogram_, members.pairs(), bins,

@@ -1,6 +1,7 @@
 #include "physics/loops/chunk_sums.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "physics/loops/pair_terms.hpp"
 #include "runtime/device/simd_operations.hpp"
@@ -63,17 +64,21 @@ void ChunkSums::add_forces(const PairBatch& batch, const ForceSums* pairs) {
   const std::uint32_t begin = chunk_.begin, size = chunk_.end - begin;
   constexpr Words opposite{~0U, ~0U, ~0U, 0};
   Words elsewhere{};  // another thread computes those pairs too
-  std::size_t k = 0;
-  for (std::uint32_t row = 0, rows = batch.rows; row < rows; ++row) {
+
+  // One loop over all pairs, whose end the processor can foresee. A row's sum is then a difference of two.
+  Words before[PairBatch::room + 1];
+  Words total = before[0] = Words{};
+#pragma GCC unroll 4
+  for (std::size_t k = 0, pairs = batch.size; k < pairs; ++k) {
+    const Words pair = from[k];
+    const std::uint32_t other = batch.other[k];
+    Words& to = is_only_chunk || other - begin < size ? sums[other] : elsewhere;
+    to = limited(to + pair);
+    before[k + 1] = total += pair;
+  }
+  for (std::uint32_t row = 0, rows = batch.rows, first = 0; row < rows; ++row) {
     const auto [slot, end] = batch.row[row];
-    Words own{};
-    for (; k < end; ++k) {
-      const Words pair = from[k];
-      const std::uint32_t other = batch.other[k];
-      Words& to = is_only_chunk || other - begin < size ? sums[other] : elsewhere;
-      to = limited(to + pair);
-      own += pair;
-    }
+    const Words own = before[end] - before[std::exchange(first, end)];
     sums[slot] = limited(sums[slot] + ((own ^ opposite) - opposite));
   }
 }

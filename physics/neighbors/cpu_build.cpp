@@ -51,7 +51,7 @@ class ClusterBuilder {
       const float radius = job_.radius_for(cutoffs[other]);
       const Vector3<std::uint32_t> reach = job_.particles.geometry->reach(radius);
       const Cluster cluster(bounds_, metric_, radius, reach);
-      const Candidates candidates = job_.cells.of[other].near(bounds_, reach);
+      const Candidates candidates = job_.cells.of(other).near(bounds_, reach);
       for (std::uint32_t index = 0; index < candidates.size(); ++index) {
         const auto [begin, end] = candidates[index];
         if constexpr (first_half) {
@@ -181,7 +181,7 @@ void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
   ClusterBuilder<width> builder(job);
   while (begin < end) {
     const PositionType& first = job.particles.positions[begin];
-    const Cells& cells = job.cells.holding(first);
+    const Cells cells = job.cells.holding(first);
     const std::uint32_t column_end = cells.starts[std::size_t{cells.grid.column(first) + 1} * cells.grid.bins];
     const std::uint32_t chunk_end = (begin / job.list.chunk_size + 1) * job.list.chunk_size;
     // Large particles lie far apart, with many small ones between them.

@@ -101,14 +101,15 @@ void NeighborList::begin_stage(const ClassCutoffs& cutoffs, BondedRules rules) {
 
 // Most searches come from the last class, so the cells suit those.
 CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
-  CellsByClass cells{.classes = classes_.size(), .class_of_type = class_of_type_};
+  CellsByClass cells = cells_.by_class();
+  cells.classes = classes_.size();
+  cells.class_of_type = class_of_type_;
   const std::uint32_t last = cells.classes - 1;
-  std::uint32_t left = cells_.cells_max();
   for (std::uint32_t own = 0; own <= last; ++own) {
     const double radius = std::max<double>(cutoffs_.of[own][last], shortest_of(cutoffs_)) + skin;
-    const Grid grid = Grid::over(box, radius, own == last ? left : cells_for(classes_.populations[own]));
-    cells.of[own] = own == 0 ? cells_.with(grid) : cells.of[own - 1].followed_by(grid);
-    left -= grid.cells();
+    const std::uint32_t most = own == last ? cells_.cells_max() - cells.first_cells[own] : cells_for(classes_.populations[own]);
+    cells.grids[own] = Grid::over(box, radius, most);
+    cells.first_cells[own + 1] = cells.first_cells[own] + cells.grids[own].cells();
   }
   return cells;
 }
@@ -131,7 +132,7 @@ void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box,
   view_.chunk_size = chunk_size_for(particles_, device.team().size());
   BuildJob job{store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
   count_cells(device, job);
-  cells_.finish_counting(device, job.cells.of[job.cells.classes - 1]);
+  cells_.finish_counting(device, job.cells.first_cells[job.cells.classes]);
   store.sort(device, job.cells, view_.counts);
   job.particles = store.arrays(0);
   build_rows(device, job);

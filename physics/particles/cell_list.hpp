@@ -26,23 +26,24 @@ struct Cells {
   HD Candidates near(const Bounds& bounds, Vector3<std::uint32_t> reach) const {
     return {grid, starts, bounds, reach};
   }
-
-  // More cells, whose particles are sorted after these.
-  Cells followed_by(const Grid& next) const { return {next, counts + grid.cells(), starts + grid.cells()}; }
 };
 
 // Cells for each class of types: see SizeClasses.
 struct CellsByClass {
   static constexpr std::uint32_t classes_max = 4;
 
-  Cells of[classes_max];
+  Grid grids[classes_max];
+  std::uint32_t first_cells[classes_max + 1]{};
   std::uint32_t classes = 1;
   const std::uint32_t* class_of_type = nullptr;  // if there are several
+  std::uint32_t* counts = nullptr;
+  const std::uint32_t* starts = nullptr;
 
+  HD Cells of(std::uint32_t own) const { return {grids[own], counts + first_cells[own], starts + first_cells[own]}; }
   HD std::uint32_t class_of(const PositionType& position) const {
     return classes == 1 ? 0 : class_of_type[position.type];
   }
-  HD const Cells& holding(const PositionType& position) const { return of[class_of(position)]; }
+  HD Cells holding(const PositionType& position) const { return of(class_of(position)); }
 };
 
 // Owns the memory of the cells.
@@ -53,13 +54,11 @@ class CellList {
 
   std::uint32_t cells_max() const { return cells_max_; }
   // Empty cells.
-  Cells with(const Grid& grid) const { return {grid, sum_.counts(), sum_.starts()}; }
-  Cells over(const Box& box, double radius) const { return with(Grid::over(box, radius, cells_max_)); }
+  Cells over(const Box& box, double radius) const { return {Grid::over(box, radius, cells_max_), sum_.counts(), sum_.starts()}; }
+  // The caller fills in the classes.
+  CellsByClass by_class() const { return {.counts = sum_.counts(), .starts = sum_.starts()}; }
 
-  // For these cells, and any that they follow.
-  void finish_counting(Device& device, const Cells& last) const {
-    sum_.run(device, static_cast<std::uint32_t>(last.counts - sum_.counts()) + last.grid.cells() + 1);
-  }
+  void finish_counting(Device& device, std::uint32_t cells) const { sum_.run(device, cells + 1); }
 
  private:
   std::uint32_t cells_max_;

@@ -40,6 +40,7 @@ class Device : public Memory {
   // Around launches that are likely to come again with the same arguments. A GPU then runs them as a graph.
   virtual void begin_series() {}
   virtual void end_series() {}
+  virtual bool is_in_series() const { return false; }
   // Whether it pays to queue work before the results of earlier work are known.
   virtual bool runs_ahead() const { return false; }
 

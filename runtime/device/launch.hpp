@@ -60,7 +60,9 @@ void launch(Device& device, const char* name, std::uint64_t threads, Body body) 
   const auto* kernel = reinterpret_cast<const void*>(gpu::kernel_of<Body>);
   static const bool waits = gpu::was_compiled_to_wait(kernel);
 #if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)
-  __builtin_clear_padding(&body);  // equal arguments are recognised by their bytes
+  // Equal arguments are recognised by their bytes. In an array of structs of over 64 bytes, g++ 12 clears the wrong
+  // ones, so a launch in a series must have no such array.
+  if (device.is_in_series()) __builtin_clear_padding(&body);
 #endif
   device.launch({name, kernel, static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block), Body::block,
                  waits, std::as_bytes(std::span(&body, 1))});

@@ -55,13 +55,13 @@ class WarpBuilder {
   __device__ __forceinline__ void run() {
     if (exists_) job_.particles.positions_at_build[slot_] = position_;
     const std::uint32_t own_class = job_.cells.classes - 1;
-    const std::uint32_t column = job_.cells.of[own_class].grid.column(position_);
+    const std::uint32_t column = job_.cells.of(own_class).grid.column(position_);
     // The lanes whose particles lie in one column make a cluster.
     for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
       is_member_ = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
       waiting &= ~__ballot_sync(all_lanes, is_member_);
       for (std::uint32_t other = 0; other <= own_class; ++other) {
-        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0) search(job_.cells.of[other], job_.radius_for(cutoff));
+        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0) search(job_.cells.of(other), job_.radius_for(cutoff));
       }
     }
     write_lists();

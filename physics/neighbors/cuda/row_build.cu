@@ -22,7 +22,7 @@ class RowBuilder {
     for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
       if (cutoffs[other] == 0) continue;
       const float radius = job_.radius_for(cutoffs[other]);
-      const Candidates candidates = job_.cells.of[other].near(Bounds::of(position_), job_.particles.geometry->reach(radius));
+      const Candidates candidates = job_.cells.of(other).near(Bounds::of(position_), job_.particles.geometry->reach(radius));
       for (std::uint32_t first = 0; first < candidates.size(); first += 32)
         search(first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{}, radius * radius);
     }

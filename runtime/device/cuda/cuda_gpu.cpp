@@ -130,6 +130,8 @@ class CudaGpu final : public Gpu {
   // A graph would hide its kernels from the checks, the timer and a profiler.
   void begin_series() override { is_in_series_ = !checking_ && !timing_ && !profiled_; }
 
+  bool is_in_series() const override { return is_in_series_; }
+
   void end_series() override {
     if (is_in_series_ && graphs_.value().launch(series_)) series_.clear();
     break_series();
