@@ -3,12 +3,13 @@
 
 A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Without :CELLS, a workload runs at the device's usual
 sizes. `suite` stands for the suite's workloads, and `all` for every one.
-Rates are in million particle-steps a second. That of `sweep` is the total of --replicas runs of `lj`.
+Rates are in million particle-steps a second. That of `sweep` is the total of --replicas runs of `lj`, and that of
+`nvt_sweep` the same of `nvt`. A case that comes after `lj` of its size is also given as a share of that.
 
 The programs of --beside are not part of this repository:
   lammps    `lmp` on PATH, on one core
   gromacs   with --device cpu, `gmx` on PATH; on a GPU, BENCH/run_peers.py with the build in PEERS
-  hoomd     PEERS/hoomd/bin/python3.13, a conda environment with HOOMD-blue
+  hoomd     PEERS/hoomd/bin/python3.13, a conda environment with HOOMD-blue, and BENCH/suite.py
   probe     BENCH/lj_probe.cu, compiled with the `nvcc` on PATH
 """
 
@@ -63,7 +64,7 @@ def parse_options() -> argparse.Namespace:
     add("--resume", action="store_true", help="also time a resume")
     add("--verbose", action="store_true", help="show what perdure prints")
     add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps"])
-    add("--bench", type=Path, default=SHARED / "bench", help="holds lj_probe.cu and run_peers.py")
+    add("--bench", type=Path, default=SHARED / "bench", help="holds the peers' scripts")
     add("--peers", type=Path, default=Path("peers"), help="holds the unpacked peers")
     options = parser.parse_intermixed_args()
     if options.repeats < 1:
@@ -140,19 +141,22 @@ def print_comparison(ours: list[Timing], baseline: list[Timing]) -> float:
 
 def time_peer(options: argparse.Namespace, peer: str, case: Case, folder: Path) -> float | None:
     """None if the peer does not run this workload."""
-    if peer == "hoomd" and case.workload in ("glass", "melt"):
-        output_of(options.engine, "export", folder / "run", folder / "state.gsd")
-        return peers.hoomd(options.peers, case.workload, folder / "state.gsd", case.particles)
+    if peer == "hoomd" and case.workload in peers.HOOMD_WORKLOADS:
+        state = folder / "state.gsd"
+        output_of(options.engine, "export", folder / "run", state)
+        return peers.hoomd(options.bench, options.peers, case.workload, state, case.particles)
+    if peer == "gromacs" and options.device != "cpu" and case.workload in peers.GROMACS_RUNS:
+        return peers.gromacs(options.bench, options.peers, peers.GROMACS_RUNS[case.workload], case.cells)
     if peer == "hoomd" or case.workload != "lj":
         return None
-    if peer == "gromacs" and options.device == "cpu":
-        return peers.gromacs_on_a_core(case.cells, folder)
     if peer == "gromacs":
-        return peers.gromacs(options.bench, options.peers, case.cells)
+        return peers.gromacs_on_a_core(case.cells, folder)
     return peers.probe(options.bench, case.cells, folder) if peer == "probe" else peers.lammps(case.cells)
 
 
-def measure(options: argparse.Namespace, engines: list[Path], workload: str, cells: int) -> float | None:
+def measure(
+    options: argparse.Namespace, engines: list[Path], workload: str, cells: int, lj_rates: dict[int, float]
+) -> float | None:
     """Times one case and prints its lines. Returns its ratio to the baseline, if there is one."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -161,8 +165,11 @@ def measure(options: argparse.Namespace, engines: list[Path], workload: str, cel
         rate, last = median_rate(ours), ours[-1]
         if options.verbose:
             print(last.printed)
+        if workload == "lj":
+            lj_rates[cells] = rate
+        share = f"{rate / lj_rates[cells]:.2f} of lj  " if cells in lj_rates else ""
         print(
-            f"{workload:12} N={case.particles:<9} {rate / 1e6:8.2f} M/s  "
+            f"{workload:12} N={case.particles:<9} {rate / 1e6:8.2f} M/s  {share}"
             f"digest {last.digest[:8]}  {last.device}  {last.details}"
         )
         ratio = print_comparison(ours, baseline[0]) if baseline else None
@@ -190,10 +197,11 @@ def main() -> None:
 
     engines = [options.engine, *([options.baseline] if options.baseline else [])]
     ratios = []
+    lj_rates: dict[int, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         extended = [with_user_kernels(one, workloads, Path(folder, str(k))) for k, one in enumerate(engines)]
         for workload, cells in cases:
-            if ratio := measure(options, extended if workload in HEADERS else engines, workload, cells):
+            if ratio := measure(options, extended if workload in HEADERS else engines, workload, cells, lj_rates):
                 ratios.append((ratio, f"{workload}:{cells}"))
     if ratios:
         print("lowest ratio: {:.3f}, of {}".format(*min(ratios)))

@@ -8,7 +8,7 @@ import os
 
 import numpy as np
 import pytest
-from support.dynamics import npt, shortened, simulate, stage, thermostat
+from support.dynamics import cell_rescaling, npt, shortened, simulate, stage, thermostat
 from support.engine import reference
 
 pytestmark = pytest.mark.unsanitized
@@ -61,12 +61,13 @@ def nist_cases(*kinds):
 
 @pytest.mark.parametrize(
     ("kind", "temperature", "density"),
-    cases(nist_cases("langevin"), nist_cases("bussi", "nose_hoover", "npt")),
+    cases(nist_cases("langevin"), nist_cases("bussi", "nose_hoover", "npt", "cell_rescaling")),
 )
 def test_nist_liquid(tmp_path, kind, temperature, density):
     row = nist_row(temperature, density)
     system = {"lattice": "fcc", "cells": [5, 5, 5], "number_density": density, "temperature": 4.0}
-    held = npt(temperature, row["p"]) if kind == "npt" else thermostat(kind, temperature)
+    barostats = {"npt": npt(temperature, row["p"]), "cell_rescaling": cell_rescaling(temperature, row["p"], 0.1)}
+    held = barostats.get(kind, thermostat(kind, temperature))
     stages = [
         stage(1000, thermostat("langevin", 3.0, 0.2), dt=0.003),
         stage(1000, thermostat("langevin", temperature, 0.2)),
@@ -77,7 +78,7 @@ def test_nist_liquid(tmp_path, kind, temperature, density):
     )
     compare = Comparison(f"T = {temperature}, ρ = {density}, `{kind}`")
     compare("U / N", result.after(3000, "potential_energy") / 500, row["U"], row["U_sd"])
-    if kind == "npt":
+    if kind in barostats:
         compare("ρ", 500 / result.after(3000, "volume"), density)
     else:
         compare("p", result.after(3000, "pressure"), row["p"], row["p_sd"])
@@ -159,13 +160,14 @@ def test_kinetic_energy_of_a_small_system(tmp_path, kind, freedom):
 
 
 @pytest.mark.parametrize(("dimensions", "free"), [(3, 5), (2, 5), (3, 4)], ids=["3d", "2d", "one_frozen"])
-def test_volume_of_an_ideal_gas(tmp_path, dimensions, free):
+@pytest.mark.parametrize("barostat", [npt(2.0, 0.2, 0.2, 0.3), cell_rescaling(2.0, 0.2, 5, 0.2, 1.0, interval=1)], ids=lambda barostat: barostat["kind"])
+def test_volume_of_an_ideal_gas(tmp_path, barostat, dimensions, free):
     """The weight V^N exp(-PV / kT) gives PV / kT a mean and a variance of N + 1."""
     system = {"particles": 5, "number_density": 0.1, "dimensions": dimensions, "temperature": 2.0}
-    barostat = npt(2.0, 0.2, 0.2, 0.3, group={"ids": [1, free]})
-    result = simulate(tmp_path / "run", system, [], [stage(300_000, barostat, dt=0.01)], every=30)
+    stages = [stage(300_000, barostat | {"group": {"ids": [1, free]}}, dt=0.01)]
+    result = simulate(tmp_path / "run", system, [], stages, every=30)
     volume, kinetic = result.after(3000, "volume") * 0.2 / 2.0, result.after(3000, "kinetic_energy") / 2.0
-    compare = Comparison(f"ideal gas of {free}, {dimensions}D, `npt`")
+    compare = Comparison(f"ideal gas of {free}, {dimensions}D, `{barostat['kind']}`")
     compare("PV / kT", volume, free + 1)
     compare("its variance", spread(volume), free + 1)
     compare("variance of K / kT", spread(kinetic), dimensions * 4 / 2)  # 4 moving, or 5 less their centre
@@ -186,5 +188,20 @@ def test_volume_of_a_dilute_gas_by_axis(tmp_path, keys):
     volume = result.after(30_000, "volume") * pressure / temperature
     compare = Comparison(f"dilute gas of 16, `npt` along {keys['axes']}")
     compare("PV / kT", volume, count + 1 + (count - 1) * second_virial * pressure / temperature)
+    compare("its variance", spread(volume), count + 1)
+    assert not compare.misses
+
+
+@pytest.mark.parametrize("keys", cases([{}], [{"axes": "z"}, {"coupling": "xy", "axes": "xy"}]), ids=str)
+def test_volume_at_the_longest_interval_of_cell_rescaling(tmp_path, keys):
+    """Ten couplings in a damping time are the fewest that are allowed. Plain Euler steps would widen the variance
+    by a twentieth."""
+    count = 200
+    system = {"particles": count, "number_density": 0.01, "temperature": 1.0}
+    barostat = cell_rescaling(1.0, 0.01, 100, 0.01, 0.2, interval=2, **keys)
+    result = simulate(tmp_path / "run", system, [], [stage(200_000, barostat, dt=0.01)], every=10)
+    volume = result.after(2000, "volume") * 0.01
+    compare = Comparison(f"ideal gas of {count}, 10 couplings, {keys}")
+    compare("PV / kT", volume, count + 1)
     compare("its variance", spread(volume), count + 1)
     assert not compare.misses

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support.dynamics import npt, ramp, simulate, stage, thermostat, write_config
+from support.dynamics import cell_rescaling, npt, ramp, simulate, stage, thermostat, write_config
 from support.engine import perdure, run
 from support.outputs import assert_same_run, checkpoints, datasets, gsd_frames, last_state
 
@@ -25,6 +25,7 @@ RAMPED = {kind: thermostat(kind, WARMING, ramp(0.5, 0.2)) for kind in THERMOSTAT
     "npt_two_and_one": npt(WARMING, ramp(2.0, 8.0), coupling="xy"),
 }
 RAMPED_OTHERS = {
+    "cell_rescaling": cell_rescaling(WARMING, ramp(2.0, 8.0), 0.05),
     "brownian": {"kind": "brownian", "temperature": WARMING, "friction": 50},
     "active_brownian": {
         "kind": "active_brownian",
@@ -176,12 +177,28 @@ def test_the_box_ramps_linearly_and_carries_the_particles(tmp_path, device):
         ({"axes": "y", "coupling": "none"}, [0, 1, 0]),
     ],
 )
-def test_a_barostat_moves_the_axes_that_it_is_told_to(tmp_path, keys, classes):
+@pytest.mark.parametrize("barostat", [npt(1.0, 3.0), cell_rescaling(1.0, 3.0, 0.05)], ids=["npt", "rescaling"])
+def test_a_barostat_moves_the_axes_that_it_is_told_to(tmp_path, barostat, keys, classes):
     """Axes of one class share their strain, and those of class 0 have none; whatever the stage before did."""
-    stages = [stage(100, npt(1.0, 3.0, coupling="none")), stage(100, npt(1.0, 3.0, **keys))]
+    stages = [stage(100, barostat | {"coupling": "none"}), stage(100, barostat | keys)]
     lengths = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, frames=100).lengths()
     strains, classes = np.append(np.log(lengths[2] / lengths[1]), 0), np.append(classes, 0)
     assert ((np.abs(strains - strains[:, None]) < 1e-6) == (classes == classes[:, None])).all()
+
+
+def test_cell_rescaling_acts_once_in_its_interval_from_the_start_of_its_stage(tmp_path, device):
+    stages = [stage(3, NVE), stage(30, cell_rescaling(1.0, 3.0, 0.05))]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, every=1)
+    assert list(result["step"][1:][np.diff(result["volume"]) != 0]) == [10, 17, 24, 31]
+
+
+def test_cell_rescaling_relaxes_the_volume_in_its_damping_time(tmp_path, device):
+    """An ideal gas has the compressibility 1 / P."""
+    system = {"particles": 100_000, "number_density": 1.0, "temperature": 1.0}
+    barostat = cell_rescaling(1.0, 1.1, 1 / 1.05, 0.001, 0.5, interval=1)
+    volume = simulate(tmp_path / "run", system, [], [stage(50, barostat, 0.01)], device, every=50)["volume"]
+    excess = np.log(volume * 1.1 / 100_000)
+    assert excess[1] / excess[0] == pytest.approx(np.exp(-1), abs=0.08)
 
 
 def test_a_crystal_bears_a_different_pressure_along_each_axis(tmp_path, device):
@@ -201,6 +218,8 @@ SLAB = CRYSTAL | {"periodic": [True, True, False]}
     ("system", "given", "message"),
     [
         (SLAB, stage(1, BAROSTAT), "z axis, which is not periodic"),
+        (SLAB, stage(1, cell_rescaling(1, 1, 0.1)), "z axis, which is not periodic"),
+        (CRYSTAL, stage(1, cell_rescaling(1, 1, 0.1, interval=100)), "must span at least 10 couplings"),
         (SHEET, stage(1, BAROSTAT | {"axes": "z"}), "none of the system's axes"),
         (CRYSTAL, stage(1, BAROSTAT, box={"number_density": 0.9}), "would both set the box"),
         (CRYSTAL, stage(1, [HALF_BAROSTAT, BAROSTAT | {"group": SECOND_HALF}]), "only one barostat"),
@@ -245,14 +264,16 @@ UNITS = {
 
 
 @pytest.mark.parametrize("units", UNITS)
-@pytest.mark.parametrize("name", [*THERMOSTATS, "npt", "brownian", "capped", "fire"])
+@pytest.mark.parametrize("name", [*THERMOSTATS, "npt", "cell_rescaling", "brownian", "capped", "fire"])
 def test_argon_moves_in_every_unit_system_as_in_reduced_units(tmp_path, device, name, units):
     def measure(units, kelvin, sigma, mass, constants):
         boltzmann, energy_per_mv2, pressure_factor = constants
         epsilon = kelvin * boltzmann
         tau = sigma * (mass * energy_per_mv2 / epsilon) ** 0.5
+        pressure = epsilon / sigma**3 * pressure_factor
         integrator = {
-            "npt": npt(kelvin, 3 * epsilon / sigma**3 * pressure_factor, 0.5 * tau, tau),
+            "npt": npt(kelvin, 3 * pressure, 0.5 * tau, tau),
+            "cell_rescaling": cell_rescaling(kelvin, 3 * pressure, 0.05 / pressure, 0.5 * tau, tau),
             "brownian": {"kind": name, "temperature": kelvin, "friction": 50 * epsilon * tau / sigma**2},
             "capped": {"kind": name, "max_displacement": 0.005 * sigma, "damping_time": tau},
             "fire": {"kind": name, "max_displacement": 0.1 * sigma},
@@ -267,7 +288,7 @@ def test_argon_moves_in_every_unit_system_as_in_reduced_units(tmp_path, device, 
             units=units,
         )
         scales = {"temperature": kelvin, "potential_energy": N * epsilon, "volume": N * sigma**3}
-        scales["pressure"] = epsilon / sigma**3 * pressure_factor
+        scales["pressure"] = pressure
         return np.array([result[column] / scale for column, scale in scales.items()])
 
     argon = measure(units, 119.8, 3.405, 39.948, UNITS[units])
@@ -316,7 +337,8 @@ def test_capped_is_velocity_verlet_below_its_cap_and_damps_as_told(tmp_path):
 
 
 SCALING = {kind: thermostat(kind, 0.5, 0.1) for kind in ("bussi", "nose_hoover")} | {
-    "npt": npt(0.5, 1.0, 0.1)
+    "npt": npt(0.5, 1.0, 0.1),
+    "cell_rescaling": cell_rescaling(0.5, 1.0, 0.05, 0.1),
 }
 
 

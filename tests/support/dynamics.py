@@ -32,6 +32,11 @@ def npt(temperature, pressure, damping_time=0.5, pressure_damping_time=2.0, **mo
     return thermostat("npt", temperature, damping_time, **barostat, **more)
 
 
+def cell_rescaling(temperature, pressure, compressibility, damping_time=0.5, pressure_damping_time=2.0, **more):
+    own = {"kind": "cell_rescaling", "compressibility": compressibility, "interval": 7}
+    return npt(temperature, pressure, damping_time, pressure_damping_time) | own | more
+
+
 def write_config(path, system, forces, stages, every=10, frames=0, **more):
     config = {"seed": 1, "system": system, "force": forces, "stage": stages, "thermo": {"every": every}}
     config |= {"trajectory": {"every": frames}} if frames else {}

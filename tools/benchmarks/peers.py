@@ -1,8 +1,9 @@
 """The rates of other programs, in particle-steps a second.
 
-`bench` is a folder with lj_probe.cu and run_peers.py; `peers` is one with what its pack_peers.sh packs.
+`bench` is a folder with lj_probe.cu, run_peers.py and suite.py; `peers` is one with what its pack_peers.sh packs.
 """
 
+import functools
 import itertools
 import os
 import re
@@ -10,6 +11,15 @@ import sys
 from pathlib import Path
 
 from benchmarks.programs import output_of
+
+# What run_peers.py calls GROMACS's nearest match for each workload.
+GROMACS_RUNS = {
+    **dict.fromkeys(["lj", "user", "bussi", "nvt"], "gromacs"),
+    **dict.fromkeys(["npt", "rescaling"], "gromacs_npt"),
+    "salt": "gromacs_salt",
+}
+HOOMD_IN_SUITE = ["dpd", "active", "chains"]
+HOOMD_WORKLOADS = [*HOOMD_IN_SUITE, "glass", "melt"]
 
 PROBE_MAIN = """
 #define main every_variant
@@ -65,10 +75,10 @@ def probe(bench: Path, cells: int, scratch: Path) -> float:
     return best_rate(r"(\d+) M/s", output_of(program, str(cells)))
 
 
-def gromacs(bench: Path, peers: Path, cells: int) -> float:
-    return best_rate(
-        r"(\d+) M particle", output_of(sys.executable, bench / "run_peers.py", peers, "gromacs", str(cells))
-    )
+@functools.cache
+def gromacs(bench: Path, peers: Path, run: str, cells: int) -> float:
+    printed = output_of(sys.executable, bench / "run_peers.py", peers, run, str(cells))
+    return best_rate(r"(\d+) M particle", printed)
 
 
 def gromacs_on_a_core(cells: int, scratch: Path) -> float:
@@ -90,11 +100,13 @@ def gromacs_on_a_core(cells: int, scratch: Path) -> float:
     return len(sites) * nanoseconds_a_day * 1000 / 0.005 / 86400
 
 
-def hoomd(peers: Path, workload: str, state: Path, particles: int) -> float:
+def hoomd(bench: Path, peers: Path, workload: str, state: Path, particles: int) -> float:
     home = peers / "hoomd"
     env = {**os.environ, "LD_LIBRARY_PATH": f"{home}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}"}
-    script = Path(__file__).with_name("hoomd_rate.py")
-    return particles * float(output_of(home / "bin/python3.13", script, workload, state, env=env).split()[-1])
+    script: list[str | Path] = [Path(__file__).with_name("hoomd_rate.py")]
+    if workload in HOOMD_IN_SUITE:
+        script = [bench / "suite.py", "--inside"]
+    return particles * float(output_of(home / "bin/python3.13", *script, workload, state, env=env).split()[-1])
 
 
 def lammps(cells: int) -> float:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.programs import output_of
-from benchmarks.workloads import Case
+from benchmarks.workloads import SWEEPS, Case
 
 WARM_UP_STEPS = 500  # of the timed stage, in which the engine tunes itself
 LEAST_SECONDS = 0.2  # the journal's times are whole milliseconds
@@ -85,4 +85,4 @@ def time_run(options: argparse.Namespace, engine: Path, case: Case, directory: P
 
 
 def time_case(options: argparse.Namespace, engine: Path, case: Case, directory: Path) -> Timing:
-    return (time_sweep if case.workload == "sweep" else time_run)(options, engine, case, directory)
+    return (time_sweep if case.workload in SWEEPS else time_run)(options, engine, case, directory)

@@ -14,7 +14,6 @@ SUITE = ["lj", "user", "bussi", "nvt", "npt", "rescaling", "salt", "dpd", "activ
 # These change lj.toml.
 VARIANTS = {
     "langevin": ['stage.timed.integrator={kind="langevin", temperature=0.7, damping_time=1.0}'],
-    "nose_hoover": ['stage.timed.integrator={kind="nose_hoover", temperature=0.7, damping_time=1.0}'],
     "thermo100": ["thermo.every=100"],
     "checkpoint1s": ['checkpoint.every="1s"'],
     "analysis": [
@@ -27,9 +26,10 @@ VARIANTS = {
     "formula": ['force.0={kind="formula", cutoff=2.5, energy="4*(r^-12-r^-6)"}'],
     "my_lj": ['force.0.kind="my_lj"'],
     "droplet": [],
-    "sweep": [],
 }
-WORKLOADS = [*SUITE, "glass", "melt", *VARIANTS]
+# The config of which each runs replicas.
+SWEEPS = {"sweep": "lj", "nvt_sweep": "nvt"}
+WORKLOADS = [*SUITE, "glass", "melt", *VARIANTS, *SWEEPS]
 # The workloads that need a user's kernel. Each header is named after its kernel.
 HEADERS = {"user": HERE / "my_verlet.hpp", "my_lj": ROOT / "tests/kernels/my_lj.hpp"}
 CHAIN_LENGTHS = {"chains": 32, "melt": 100}
@@ -85,5 +85,5 @@ def make_case(workload: str, cells: int, eam_file: Path, folder: Path) -> Case:
     settings = [size, *VARIANTS.get(workload, [])]
     if workload == "copper":
         settings.append(f'force.0.file="{eam_file.resolve()}"')
-    config = "lj" if workload in VARIANTS else workload
+    config = "lj" if workload in VARIANTS else SWEEPS.get(workload, workload)
     return Case(workload, cells, particles, HERE / f"{config}.toml", settings)

@@ -41,7 +41,7 @@ struct Machine {
       EXPECT_LE(peak, limits.capacity);
       total += cost(now);
       const auto steps = static_cast<std::uint32_t>(std::lround(lifetime(now.skin)));
-      tuner.on_list_expired({steps, peak, disturbed(step(now)), disturbed(build(now.skin))}, limits);
+      tuner.on_list_expired({now, steps, peak, disturbed(step(now)), disturbed(build(now.skin))}, limits);
     }
     return total / cycles;
   }

@@ -13,7 +13,7 @@ namespace {
 
 class CountingDevice final : public Device {
  public:
-  CountingDevice() : Device(false, 1) {}
+  CountingDevice() : Device(false, {}) {}
 
   void* allocate(std::size_t bytes) override { return cpu_->allocate(bytes); }
   void* allocate_host(std::size_t bytes) override { return cpu_->allocate_host(bytes); }
@@ -26,16 +26,16 @@ class CountingDevice final : public Device {
   void synchronize() override {}
   void launching(const char* kernel) override { ++counts[kernel]; }
   void launched() override {}
-  volatile std::uint64_t* mailbox() override { return cpu_->mailbox(); }
-  std::uint32_t await_mail(std::uint32_t ticket) override {
-    ++counts["report"];
+  volatile Mailbox* mailbox() override { return cpu_->mailbox(); }
+  Mailbox::Message await_mail(std::uint32_t ticket) override {
+    ++counts["wait"];
     return cpu_->await_mail(ticket);
   }
 
   std::map<std::string, int> counts;
 
  private:
-  std::unique_ptr<Device> cpu_ = open_cpu(1);
+  std::unique_ptr<Device> cpu_ = open_cpu({});
 };
 
 Snapshot cubic_crystal() {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <vector>
 
 #include "runtime/device/for_each.hpp"
 #include "runtime/device/gpu.hpp"
@@ -10,10 +11,19 @@ namespace perdure::engine {
 namespace {
 
 struct Post {
-  volatile std::uint64_t* mailbox;
+  volatile Mailbox* mailbox;
   const std::uint32_t* message;
   std::uint32_t ticket;
-  HD void operator()(std::uint32_t) const { *mailbox = std::uint64_t{ticket} << 32 | *message; }
+  HD void operator()(std::uint32_t) const { mailbox->post(ticket, {{*message}}); }
+};
+
+// Each launch reads what other threads of the one before wrote.
+struct Rotate {
+  static constexpr std::uint32_t count = 50'000;
+  const std::uint32_t* from;
+  std::uint32_t* to;
+  std::uint32_t added;
+  HD void operator()(std::uint32_t i) const { to[i] = 3 * from[(i + 20'011) % count] + added + i; }
 };
 
 class RealGpu : public testing::Test {
@@ -34,7 +44,7 @@ void exchange_mail(Gpu& gpu) {
     const std::uint32_t sent = 7 * ticket;
     gpu.upload(message, &sent, sizeof sent);
     for_each(gpu, "post", 1, Post{gpu.mailbox(), message, ticket});
-    ASSERT_EQ(gpu.await_mail(ticket), sent);
+    ASSERT_EQ(gpu.await_mail(ticket).parts[0], sent);
   }
   EXPECT_THROW(gpu.await_mail(1000), Failure);
 }
@@ -57,6 +67,26 @@ TEST_F(RealGpu, MailArrivesWithoutPinnedMemory) {
   const auto gpu = open_gpu({});
   unsetenv("PERDURE_INJECT_CUDA");
   exchange_mail(*gpu);
+}
+
+std::vector<std::uint32_t> after_many_series(Device& device) {
+  std::vector<std::uint32_t> values(Rotate::count);
+  const std::size_t bytes = sizeof(values[0]) * values.size();
+  auto* from = static_cast<std::uint32_t*>(device.allocate(bytes));
+  auto* to = static_cast<std::uint32_t*>(device.allocate(bytes));
+  device.fill(from, 1, bytes);
+  for (std::uint32_t series = 0; series < 300; ++series) {
+    device.begin_series();
+    for (std::uint32_t launch = 0; launch < 4 + series % 3; ++launch, std::swap(from, to))
+      for_each(device, "rotate", Rotate::count, Rotate{from, to, launch == 2 ? series / 7 : launch});
+    device.end_series();
+  }
+  device.download(values.data(), from, bytes);
+  return values;
+}
+
+TEST_F(RealGpu, ASeriesKeepsItsOrderAndTakesNewArguments) {
+  EXPECT_TRUE(after_many_series(*open_gpu({})) == after_many_series(*open_cpu({})));
 }
 
 void commit(GpuFault fault, bool checked) {

@@ -20,7 +20,7 @@ int most_at_once(const MemoryBudget::Load& load, int count, int together) {
   const auto visit = [&] {
     MemoryBudget::Reservation reservation(budget);
     EXPECT_TRUE(reservation.admit(load));
-    reservation.opened(*open_cpu(1));
+    reservation.opened(*open_cpu({}));
     const auto add = [&](int change) {
       const std::lock_guard lock(mutex);
       most = std::max(most, inside += change);

@@ -28,8 +28,8 @@ void run_kernel(Gpu& gpu, const char* name, std::function<void()> body) {
   gpu.launched();
 }
 
-void post(Gpu& gpu, std::uint64_t ticket, std::uint32_t message) {
-  run_kernel(gpu, "post", [=, mailbox = gpu.mailbox()] { *mailbox = ticket << 32 | message; });
+void post(Gpu& gpu, std::uint32_t ticket, std::uint32_t message) {
+  run_kernel(gpu, "post", [=, mailbox = gpu.mailbox()] { mailbox->post(ticket, {{message}}); });
 }
 
 TEST_F(CudaDevice, KnowsItsIdentity) {
@@ -77,7 +77,7 @@ TEST_F(CudaDevice, SteppingNeverWaitsForTheQueue) {
   gpu->upload(gpu->allocate(sizeof value), &value, sizeof value);
   post(*gpu, 1, 42);
   run_kernel(*gpu, "later", [] {});
-  EXPECT_EQ(gpu->await_mail(1), 42U);
+  EXPECT_EQ(gpu->await_mail(1).parts[0], 42U);
   EXPECT_EQ(fake.queue.size(), 1U);
   EXPECT_EQ(fake.waits, 0);
 }
@@ -87,9 +87,50 @@ TEST_F(CudaDevice, MailThatNobodyPostedIsABug) {
     fake.can_pin = can_pin;
     const auto gpu = open_gpu({});
     post(*gpu, 1, 42);
-    EXPECT_EQ(gpu->await_mail(1), 42U);
+    EXPECT_EQ(gpu->await_mail(1).parts[0], 42U);
     expect_failure([&] { gpu->await_mail(2); }, Exit::bug, "ticket 2");
   }
+}
+
+std::vector<int> launched;
+void note(const void* argument) { launched.push_back(*static_cast<const int*>(argument)); }
+void note_negated(const void* argument) { launched.push_back(-*static_cast<const int*>(argument)); }
+
+void launch_note(Gpu& gpu, int value) {
+  const int argument = std::abs(value);
+  const auto* kernel = reinterpret_cast<const void*>(value < 0 ? note_negated : note);
+  gpu.launch({"note", kernel, 1, 1, true, std::as_bytes(std::span(&argument, 1))});
+}
+
+TEST_F(CudaDevice, ASeriesThatKeepsComingBecomesOneLaunch) {
+  const auto gpu = open_gpu({});
+  for (int series = 0; series < 100; ++series) {
+    gpu->begin_series();
+    for (const int value : {1, 2, -3, 4 + series % 2}) launch_note(*gpu, value);
+    gpu->end_series();
+  }
+  EXPECT_EQ(fake.graph_launches, 95);
+  EXPECT_EQ(fake.node_updates, 0);
+}
+
+TEST_F(CudaDevice, SeriesOfAnyShapeMakeTheirLaunchesInOrder) {
+  const auto gpu = open_gpu({});
+  std::mt19937 random(1);
+  std::vector<int> expected;
+  launched.clear();
+  for (int series = 0; series < 5000; ++series) {
+    gpu->begin_series();
+    // More sequences of kernels than the cache holds, some of them often.
+    for (auto shape = 2 + random() % (series % 2 == 0 ? 6 : 200); shape > 1; shape /= 2) {
+      const int size = 1 + static_cast<int>(random() % 3);
+      launch_note(*gpu, expected.emplace_back(shape % 2 == 0 ? size : -size));
+      if (random() % 50 == 0) run_kernel(*gpu, "outside", [value = expected.emplace_back(9)] { note(&value); });
+    }
+    gpu->end_series();
+  }
+  gpu->synchronize();
+  EXPECT_EQ(launched, expected);
+  EXPECT_GT(fake.graph_launches, 2000);
 }
 
 TEST_F(CudaDevice, PinningThatFailsInADeadContextIsNotSurvived) {

@@ -10,6 +10,7 @@
 #include <deque>
 #include <functional>
 #include <utility>
+#include <vector>
 
 #include "runtime/device/cuda/faults.hpp"
 
@@ -17,8 +18,8 @@ struct FakeCuda {
   std::deque<std::function<void()>> queue;
   cudaError_t sticky = cudaSuccess, last = cudaSuccess;
   bool can_pin = true;
-  int live = 0;  // blocks, events and streams
-  int waits = 0;
+  int live = 0;  // blocks, events, streams and graphs
+  int waits = 0, graph_launches = 0, node_updates = 0;
   float clock_ms = 0;
 
   void run_one() {
@@ -43,6 +44,24 @@ struct FakeCuda {
 };
 
 inline FakeCuda fake;
+
+// A kernel is a host function, whose argument is one int.
+inline std::function<void()> fake_launch(const void* kernel, void** arguments) {
+  return [kernel, argument = *static_cast<int*>(*arguments)] {
+    reinterpret_cast<void (*)(const void*)>(const_cast<void*>(kernel))(&argument);
+  };
+}
+
+// CUDA leaves these types incomplete. A graph's launches run in the order in which they were added.
+struct CUgraphNode_st {
+  std::size_t index;
+};
+struct CUgraphExec_st {
+  std::vector<std::function<void()>> launches;
+};
+struct CUgraph_st : CUgraphExec_st {
+  std::deque<CUgraphNode_st> nodes;
+};
 
 template <class T>
 cudaError_t answer(T* to, T value) {
@@ -100,6 +119,35 @@ cudaError_t cudaStreamQuery(cudaStream_t) {
   if (!fake.queue.empty()) fake.run_one();
   return fake.queue.empty() || fake.sticky != cudaSuccess ? fake.sticky : cudaErrorNotReady;
 }
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3, dim3, void** arguments, size_t, cudaStream_t) {
+  return fake.enqueue(fake_launch(kernel, arguments));
+}
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) { return ++fake.live, answer(graph, new CUgraph_st); }
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
+                                   const cudaKernelNodeParams* launch) {
+  graph->launches.push_back(fake_launch(launch->func, launch->kernelParams));
+  return answer(node, &graph->nodes.emplace_back(CUgraphNode_st{graph->nodes.size()}));
+}
+cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                     const cudaGraphEdgeData*, size_t) {
+  return (*from)->index + 1 == (*to)->index ? fake.sticky : cudaErrorInvalidValue;
+}
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
+  return ++fake.live, answer(executable, new CUgraphExec_st{graph->launches});
+}
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* launch) {
+  ++fake.node_updates;
+  return answer(&executable->launches[node->index], fake_launch(launch->func, launch->kernelParams));
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t) {
+  ++fake.graph_launches;
+  for (const auto& launch : executable->launches) fake.enqueue(launch);
+  return fake.sticky;
+}
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return delete executable, --fake.live, fake.sticky; }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return delete graph, --fake.live, fake.sticky; }
 
 const char* perdure::engine::fault_kernel_name(GpuFault) { return "faulty"; }
 const void* perdure::engine::any_kernel() { return nullptr; }

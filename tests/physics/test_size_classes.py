@@ -1,0 +1,81 @@
+"""Types with very unlike cutoffs have list radii of their own, and no pair is missed."""
+
+import re
+
+import numpy as np
+import pytest
+from support.dynamics import cell_rescaling, simulate, stage, thermostat, write_config
+from support.engine import digest_of_run, perdure, run, status, write
+from support.forces import measure, relative_error
+
+BATH = thermostat("langevin", 1.0)
+
+
+def soft_force(cutoffs):
+    """Its force is largest at the cutoff, so that a missed pair shows."""
+    names = range(len(cutoffs))
+    params = {f"T{a}": {f"T{b}": {"cutoff": float(cutoffs[a, b])} for b in names if b >= a} for a in names}
+    return {"kind": "gaussian", "epsilon": 20.0, "sigma": 6.0, "shift": "none", "params": params}
+
+
+def random_mixture(folder, seed):
+    """A few large particles of up to four sizes among many small ones. Also returns the forces that NumPy finds."""
+    random = np.random.default_rng(seed)
+    dimensions = 2 if seed % 3 == 2 else 3
+    counts = [int(random.integers(1200, 1800)), *random.choice([1, 2, 33, 70], random.integers(1, 5))]
+    radii = np.array([0.5, *random.choice([0.8, 1.5, 2.8], len(counts) - 1)])
+    cutoffs = radii[:, None] + radii
+    if seed % 4 == 1:
+        cutoffs[0, :] = cutoffs[:, 0] = 1  # as for charged colloids
+    cell = np.diag(random.uniform(13, 16, 3) * (3 if dimensions == 2 else 1))
+    cell[1, 0] = 2.5 * (seed % 2)
+    periodic = np.array([True, True, dimensions == 3 and seed % 5 != 0])
+    types = random.permutation(np.repeat(range(len(counts)), counts))
+    fractions = random.uniform(0.0, 1.0, (len(types), 3))
+    fractions[:, 2] = 0 if dimensions == 2 else fractions[:, 2] if periodic[2] else 0.2 + 0.6 * fractions[:, 2]
+    head = f'Lattice="{" ".join(map(str, cell.flat))}" pbc="{" ".join("FT"[int(on)] for on in periodic)}"'
+    rows = [f"T{k} {x} {y} {z}" for k, (x, y, z) in zip(types, fractions @ cell, strict=True)]
+    write(folder / "mixture.xyz", "\n".join([str(len(rows)), head, *rows, ""]))
+
+    apart = fractions[:, None] - fractions
+    apart = (apart - periodic * np.round(apart)) @ cell
+    r2 = (apart**2).sum(axis=2)
+    over_r = np.where(r2 < cutoffs[types[:, None], types] ** 2, 20 / 36 * np.exp(-r2 / 72), 0)
+    system = {"file": "mixture.xyz", "dimensions": dimensions, "temperature": 1.0}
+    return system, soft_force(cutoffs), (over_r[..., None] * apart).sum(axis=1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_mixture_misses_no_pair(tmp_path, device, seed):
+    system, force, expected = random_mixture(tmp_path, seed)
+    config = write_config(tmp_path / "job.toml", system, [force], [stage(40, BATH, 0.01)], every=40)
+    forces = measure(config, device)[1]
+    assert relative_error(forces, expected) < 1e-5 and np.abs(forces - expected).max() < 0.01
+
+    anew = digest_of_run(config, tmp_path / "anew", "--threads", 1, settings={"tuning.skin": 0, "thermo.every": 1})
+    assert digest_of_run(config, tmp_path / "run", "--threads", 2, device=device) == anew
+
+
+SOLVENT = {"lattice": "sc", "cells": [22, 22, 22], "number_density": 0.7, "temperature": 1.0}
+COLLOIDS = SOLVENT | {"types": {"S": {"fraction": 0.9998}, "C": {"fraction": 0.0002}}}
+WCA = {"kind": "wca", "epsilon": 1.0, "sigma": 1.0}
+SHORT = {"kind": "yukawa", "kappa": 0.1, "a": 0.1, "cutoff": 1.0}
+
+
+@pytest.mark.parametrize("pairs", [{"C": {"cutoff": 10}}, {"C": {"cutoff": 10}, "S": {"cutoff": 5.5}}], ids=["like", "all"])
+def test_two_long_cutoffs_cost_little_memory(tmp_path, pairs):
+    def planned(force):
+        config = write_config(tmp_path / "job.toml", COLLOIDS, [WCA, force], [stage(1, BATH)])
+        return int(re.search(r"bytes, (\d+) a particle", perdure("plan", config, "--device", "cpu").stdout)[1])
+
+    assert planned(SHORT | {"params": {"C": pairs}}) < 1.1 * planned(SHORT)
+
+
+@pytest.mark.unsanitized
+def test_colloids_under_a_barostat_have_the_same_bits_through_a_kill(tmp_path, device):
+    forces = [WCA, SHORT | {"params": {"C": {"C": {"cutoff": 10}, "S": {"cutoff": 5.5}}}}]
+    stages = [stage(120, cell_rescaling(1.0, 6.0, 0.05))]
+    whole = simulate(tmp_path / "whole", COLLOIDS, forces, stages, checkpoint={"every": 50}).directory
+    config, pieces = tmp_path / "whole.toml", tmp_path / "pieces"
+    run(config, pieces, "--inject", "kill@90", device=device, expect=-9)
+    assert digest_of_run(config, pieces, device=device) == status(whole)["digest"]
