@@ -3,8 +3,8 @@
 
 A case is WORKLOAD:CELLS, for about 4 CELLS^3 particles. Without :CELLS, a workload runs at the device's usual
 sizes. `suite` stands for the suite's workloads, and `all` for every one.
-Rates are in million particle-steps a second. That of `sweep` is the total of --replicas runs of `lj`, and that of
-`nvt_sweep` the same of `nvt`. A case that comes after `lj` of its size is also given as a share of that.
+Rates are in million particle-steps a second. That of `sweep` is the total of --replicas runs of `lj`, and
+that of `nvt_sweep` the same of `nvt`. A case after `lj` of its size is also given as a share of that.
 
 The programs of --beside are not part of this repository:
   lammps    `lmp` on PATH, on one core
@@ -201,7 +201,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         extended = [with_user_kernels(one, workloads, Path(folder, str(k))) for k, one in enumerate(engines)]
         for workload, cells in cases:
-            if ratio := measure(options, extended if workload in HEADERS else engines, workload, cells, lj_rates):
+            if ratio := measure(
+                options, extended if workload in HEADERS else engines, workload, cells, lj_rates
+            ):
                 ratios.append((ratio, f"{workload}:{cells}"))
     if ratios:
         print("lowest ratio: {:.3f}, of {}".format(*min(ratios)))

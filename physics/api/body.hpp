@@ -15,8 +15,8 @@ namespace engine {
 // Where the particle lies in the engine's arrays, which changes with every neighbour list.
 HD std::uint32_t slot_of(const Body& body);
 
-// What pair kernels often ask of a particle, read ahead so that a loop can keep its own particle's in registers.
-// The compiler drops the reading of any that a kernel does not use.
+// What pair kernels often ask of a particle, read ahead so that a loop can keep its own particle's in
+// registers. The compiler drops the reading of any that a kernel does not use.
 struct Properties {
   std::uint32_t slot = 0, type = 0, rank = 0;
   Vec3 velocity;
@@ -24,14 +24,25 @@ struct Properties {
 
   HD static Properties of(const ParticleArrays& particles, std::uint32_t slot, std::uint32_t type) {
     const VelocityMass motion = particles.velocities[slot];
-    return {slot, type, particles.tags[slot].id_index, motion.velocity, motion.mass, particles.charge(slot), particles.diameter(slot)};
+    return {slot,
+            type,
+            particles.tags[slot].id_index,
+            motion.velocity,
+            motion.mass,
+            particles.charge(slot),
+            particles.diameter(slot)};
   }
   // Member by member, since a choice between two addresses would keep both in memory.
   HD static Properties choose(bool takes_a, const Properties& a, const Properties& b) {
     const auto one = [takes_a](auto of_a, auto of_b) { return takes_a ? of_a : of_b; };
-    return {one(a.slot, b.slot), one(a.type, b.type), one(a.rank, b.rank),
-            {one(a.velocity.x, b.velocity.x), one(a.velocity.y, b.velocity.y), one(a.velocity.z, b.velocity.z)},
-            one(a.mass, b.mass), one(a.charge, b.charge), one(a.diameter, b.diameter)};
+    return {
+        one(a.slot, b.slot),
+        one(a.type, b.type),
+        one(a.rank, b.rank),
+        {one(a.velocity.x, b.velocity.x), one(a.velocity.y, b.velocity.y), one(a.velocity.z, b.velocity.z)},
+        one(a.mass, b.mass),
+        one(a.charge, b.charge),
+        one(a.diameter, b.diameter)};
   }
 };
 }  // namespace engine

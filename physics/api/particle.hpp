@@ -57,7 +57,9 @@ class Particle : public Body {
   // New for every particle, step and hook.
   HD Noise noise() const { return {noise_key_, step_, rank()}; }
   // Noise::normal3, in the plane if the system is.
-  HD Vec3 normal3(std::uint32_t draw) const { return in_plane(draw == 0 && has_first_normals_ ? first_normals_ : noise().normal3(draw)); }
+  HD Vec3 normal3(std::uint32_t draw) const {
+    return in_plane(draw == 0 && has_first_normals_ ? first_normals_ : noise().normal3(draw));
+  }
 
   // The rest is for the engine's loops, and not for kernels.
   HD void begin_hook(const Step& step, std::uint64_t noise_key, bool dithers_kicks) {

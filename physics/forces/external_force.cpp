@@ -52,7 +52,8 @@ class ExternalForce final : public KernelForce {
     });
   }
 
-  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/, const FusedStep& /*fused*/) override {
+  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/,
+              const FusedStep& /*fused*/) override {
     type().external.launch(device, job, field_);
   }
 

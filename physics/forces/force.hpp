@@ -39,7 +39,9 @@ class Force {
 
   // Above zero for a force that reads the neighbour list.
   virtual double cutoff(int /*stage*/) const { return 0; }
-  virtual double cutoff_between(int stage, std::uint32_t /*a*/, std::uint32_t /*b*/) const { return cutoff(stage); }
+  virtual double cutoff_between(int stage, std::uint32_t /*a*/, std::uint32_t /*b*/) const {
+    return cutoff(stage);
+  }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }

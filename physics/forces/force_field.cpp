@@ -20,8 +20,8 @@ ForceField::ForceField(StateRegistry& registry, const Model& model, const System
         make_force({find_force(spec.settings, defaults), spec, model, system, registry, defaults}));
 }
 
-// Those that read the list come last, and of them those of the distance alone, whose launch can go on to move the
-// particles.
+// Those that read the list come last, and of them those of the distance alone, whose launch can go on to move
+// the particles.
 std::vector<std::uint32_t> ForceField::in_order(int stage) const {
   std::vector<std::uint32_t> order;
   for (std::uint32_t index = 0; index < forces_.size(); ++index) {
@@ -69,11 +69,14 @@ int ForceField::bond_depth() const {
 }
 
 bool ForceField::is_ramped_in(int stage) const {
-  return std::ranges::any_of(forces_, [&](const auto& force) { return force->is_active(stage) && force->is_ramped_in(stage); });
+  return std::ranges::any_of(
+      forces_, [&](const auto& force) { return force->is_active(stage) && force->is_ramped_in(stage); });
 }
 
 bool ForceField::may_give_torques(int stage) const {
-  return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) { return force->cutoff(stage) > 0 && !force->type().pair.central; });
+  return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) {
+           return force->cutoff(stage) > 0 && !force->type().pair.central;
+         });
 }
 
 bool ForceField::has_external(int stage) const {

@@ -13,7 +13,8 @@ class ForceSums {
  public:
   static constexpr std::size_t virial_parts = 6;
 
-  ForceSums(StateRegistry& registry, const ForceField& field, std::size_t stages) : tails_(field.forces().size()) {
+  ForceSums(StateRegistry& registry, const ForceField& field, std::size_t stages)
+      : tails_(field.forces().size()) {
     bool is_ramped = false;
     for (int stage = 0; stage < static_cast<int>(stages); ++stage) is_ramped |= field.is_ramped_in(stage);
     total_tails_.plan(registry, "sums", sizeof(Tail), is_ramped);

@@ -66,7 +66,8 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
   entry_count_ = variants_.front().binding_of.size();
   entry_bytes_ = sizeof(Cutoff) + KernelBytes(type().size).size();
   host_ = KernelBytes(entry_count_ * entry_bytes_);
-  table().plan(inputs.registry, "parameters of " + spec().name, host_.size(), std::ranges::any_of(variants_, &Variant::is_ramped));
+  table().plan(inputs.registry, "parameters of " + spec().name, host_.size(),
+               std::ranges::any_of(variants_, &Variant::is_ramped));
 }
 
 void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
@@ -114,7 +115,8 @@ void KernelForce::write_step(std::int64_t step, double progress) {
   std::byte* row = table().row(step);
   std::memcpy(row, host_.data(), host_.size());
   for (std::size_t index = 0; index < entry_count_; ++index)
-    variant_->bindings[variant_->binding_of[index]].kernel.point_to_device(row + index * entry_bytes_ + sizeof(Cutoff));
+    variant_->bindings[variant_->binding_of[index]].kernel.point_to_device(row + index * entry_bytes_ +
+                                                                           sizeof(Cutoff));
 }
 
 void KernelForce::enter(Device& device, int stage, const Context& context) {

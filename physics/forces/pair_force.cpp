@@ -36,7 +36,8 @@ class PairKernelForce final : public KernelForce {
 
   double cutoff(int stage) const override { return is_active(stage) ? variant(stage).longest_cutoff : 0; }
   double cutoff_between(int stage, std::uint32_t a, std::uint32_t b) const override {
-    return is_active(stage) ? variant(stage).bindings[variant(stage).binding_of[a * names_.size() + b]].cutoff : 0;
+    return is_active(stage) ? variant(stage).bindings[variant(stage).binding_of[a * names_.size() + b]].cutoff
+                            : 0;
   }
   double shortest_cutoff(int stage) const override { return variant(stage).shortest_cutoff; }
   std::array<Real, 3> bonded_weights() const override { return weights_; }

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "physics/loops/pair_totals.hpp"
-#include "runtime/device/device.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -50,7 +49,7 @@ void PairRounding::update(const PairLaunch::Statistics& statistics, std::uint32_
   // With few digits, so that it seldom changes, and the GPU's graphs with it.
   const double mean = static_cast<double>(statistics.pairs2) / static_cast<double>(statistics.pairs);
   const double unit = power_of_two_below(static_cast<Real>(mean)) / 4;
-  neighbors = static_cast<Real>(knob("OLD", 0) ? mean : std::ceil(mean / unit) * unit);
+  neighbors = static_cast<Real>(std::ceil(mean / unit) * unit);
 }
 
 void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {

@@ -20,7 +20,7 @@ class TermForce final : public KernelForce {
   explicit TermForce(const ForceInputs& inputs)
       : KernelForce(inputs),
         force_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1),
- term_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
+        term_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
     const std::size_t family = topology_index();
     terms_ = inputs.system.topology()[family];
     if (terms_.types.empty())
@@ -65,7 +65,14 @@ class TermForce final : public KernelForce {
   void after_sort(Device& device, const ParticleArrays& particles) override {
     list_ = by_id_;
     if (device.is_gpu() && particles.count <= knob("TERMS", unsorted_particles_max)) return;
-    const TermSort sort{by_id_, members(), led_terms_on_device_, force_starts_.counts(), term_starts_.counts(), force_starts_.starts(), term_starts_.starts(), sorted_records_};
+    const TermSort sort{by_id_,
+                        members(),
+                        led_terms_on_device_,
+                        force_starts_.counts(),
+                        term_starts_.counts(),
+                        force_starts_.starts(),
+                        term_starts_.starts(),
+                        sorted_records_};
     count_terms(device, particles, sort);
     force_starts_.run(device, particles.count + 1);
     term_starts_.run(device, particles.count + 1);
@@ -75,7 +82,8 @@ class TermForce final : public KernelForce {
     list_.is_by_slot = true;
   }
 
-  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/, const FusedStep& /*fused*/) override {
+  void launch(Device& device, const ForceJob& job, PairLaunch /*pairs*/,
+              const FusedStep& /*fused*/) override {
     type().term.launch(device, job, list_);
   }
 

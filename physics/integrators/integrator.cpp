@@ -38,7 +38,9 @@ Integrator::Integrator(const KernelType& type, const Inputs& inputs, const Syste
   if (type.integrator.coupling_interval == nullptr) return;
   bound_.write(readable_.data(), 0, inputs.clock.context);
   coupling_interval_ = type.integrator.coupling_interval(readable_.data());
-  if (coupling_interval_ < 1) settings_at(inputs).refuse(fmt::format("its coupling_interval is {}, and must be at least 1", coupling_interval_));
+  if (coupling_interval_ < 1)
+    settings_at(inputs).refuse(
+        fmt::format("its coupling_interval is {}, and must be at least 1", coupling_interval_));
 }
 
 bool Integrator::scales_axis(int axis) const {
@@ -89,7 +91,7 @@ StepRows Integrator::kernels() const {
 HookCall Integrator::call(const Target& target, Hook hook, std::int64_t step) const {
   const bool is_early = hook == Hook::before_enter || hook == Hook::enter || hook == Hook::before_forces ||
                         hook == Hook::begin_step;
-  return {target.timeline.at(step, is_early ? StepPart::before_forces : StepPart::after_forces, inputs_.index),
+  return {target.clock.at(step, is_early ? StepPart::before_forces : StepPart::after_forces, inputs_.index),
           noise_key(inputs_.model.seed, Stream::integrator, inputs_.stage,
                     inputs_.index * 8 + static_cast<std::uint32_t>(hook)),
           inputs_.dithers_kicks};
@@ -98,7 +100,8 @@ HookCall Integrator::call(const Target& target, Hook hook, std::int64_t step) co
 // These are the forms of ParticleLoop and GlobalLoop.
 bool Integrator::can_combine(unsigned operations) const {
   if (is_global(operations)) return (operations & ~(close_force_sums | begin_step)) == end_step;
-  if (operations == (after_forces | before_forces)) return !has_global_hooks() || type_.integrator.coupling_interval != nullptr;
+  if (operations == (after_forces | before_forces))
+    return !has_global_hooks() || type_.integrator.coupling_interval != nullptr;
   if (operations == (after_forces | measure)) return type_.integrator.has_end_step;
   return has_global_hooks() && (operations & ~(end_scale | begin_scale)) == before_forces;
 }
@@ -107,7 +110,7 @@ void Integrator::run(const Target& target, unsigned operations, std::int64_t ste
   if (is_global(operations)) return run_global(target, operations, step);
   if (operations != end_scale && operations != begin_scale) return run_on_particles(target, operations, step);
   const auto* factors = operations == end_scale ? &memory_.scales->after_end : &memory_.scales->after_begin;
-  scale_velocities(target.device, target.particles, group_, factors, target.timeline.at(step));
+  scale_velocities(target.device, target.particles, group_, factors, target.clock.at(step));
 }
 
 void Integrator::run_on_particles(const Target& target, unsigned operations, std::int64_t step) {
@@ -119,17 +122,18 @@ void Integrator::run_on_particles(const Target& target, unsigned operations, std
   const Hook last_hook = has(enter)           ? Hook::enter
                          : has(before_forces) ? Hook::before_forces
                                               : Hook::after_forces;
-  ParticlePass pass{.kind = kind,
-                    .particles = target.particles,
-                    .group = group_,
-                    .earlier = call(target, Hook::after_forces, kind == Kind::after_then_before ? step - 1 : step),
-                    .later = call(target, last_hook, step),
-                    .kernels = kernels(),
-                    .scales = memory_.scales,
-                    .applies_end_scale = has(end_scale),
-                    .applies_begin_scale = has(begin_scale),
-                    .measures = has(measure),
-                    .sums = memory_.sums};
+  ParticlePass pass{
+      .kind = kind,
+      .particles = target.particles,
+      .group = group_,
+      .earlier = call(target, Hook::after_forces, kind == Kind::after_then_before ? step - 1 : step),
+      .later = call(target, last_hook, step),
+      .kernels = kernels(),
+      .scales = memory_.scales,
+      .applies_end_scale = has(end_scale),
+      .applies_begin_scale = has(begin_scale),
+      .measures = has(measure),
+      .sums = memory_.sums};
   // They are all zero then, and need not be read.
   if (!inputs_.feels_torques && (has(before_forces) || has(after_forces))) pass.particles.torques = nullptr;
   type_.integrator.particle_pass(target.device, pass);
@@ -149,7 +153,11 @@ void Integrator::run_global(const Target& target, unsigned operations, std::int6
                   .measured = memory_.measured,
                   .scales = memory_.scales,
                   .geometry = target.particles.geometry,
-                  .facts = {.dt = context.dt, .particles = particles_, .degrees_of_freedom = degrees_of_freedom_, .units = context.units, .has_pressure = type_.integrator.needs_pressure},
+                  .facts = {.dt = context.dt,
+                            .particles = particles_,
+                            .degrees_of_freedom = degrees_of_freedom_,
+                            .units = context.units,
+                            .has_pressure = type_.integrator.needs_pressure},
                   .sums = memory_.sums,
                   .sum_count = static_cast<std::uint32_t>(memory_.sum_offsets.size()),
                   .force_sums = target.force_sums.virial(),
@@ -163,26 +171,30 @@ void Integrator::run_global(const Target& target, unsigned operations, std::int6
 FusedStep::Work Integrator::fusable_work(unsigned operations) const {
   const auto& traits = type_.integrator;
   if (!group_.everyone) return FusedStep::Work::none;
-  if (operations == (after_forces | before_forces) && traits.splitting != Splitting::none) return FusedStep::Work::kick_and_move;
-  const bool only_kicks = operations == (after_forces | measure) && traits.inherits_kick && !traits.has_measure;
+  if (operations == (after_forces | before_forces) && traits.splitting != Splitting::none)
+    return FusedStep::Work::kick_and_move;
+  const bool only_kicks =
+      operations == (after_forces | measure) && traits.inherits_kick && !traits.has_measure;
   return only_kicks ? FusedStep::Work::kick_and_measure : FusedStep::Work::none;
 }
 
 FusedStep Integrator::fused_step(const Target& target, unsigned operations, std::int64_t step) const {
   const FusedStep::Work work = fusable_work(operations);
-  FusedStep fused{.work = work,
-                  .splitting = type_.integrator.splitting,
-                  .after = call(target, Hook::after_forces, work == FusedStep::Work::kick_and_move ? step - 1 : step),
-                  .before = call(target, Hook::before_forces, step),
-                  .kinetic_sums = memory_.sums,
-                  .sums_by_axis = type_.integrator.needs_pressure,
-                  .baoab = kernels()};
+  FusedStep fused{
+      .work = work,
+      .splitting = type_.integrator.splitting,
+      .after = call(target, Hook::after_forces, work == FusedStep::Work::kick_and_move ? step - 1 : step),
+      .before = call(target, Hook::before_forces, step),
+      .kinetic_sums = memory_.sums,
+      .sums_by_axis = type_.integrator.needs_pressure,
+      .baoab = kernels()};
   fused.baoab.first += type_.integrator.baoab_offset;
   return fused;
 }
 
 bool Integrator::reports_half_step(std::int64_t step) {
-  return type_.integrator.reports_half_step != nullptr && type_.integrator.reports_half_step(table().row(step));
+  return type_.integrator.reports_half_step != nullptr &&
+         type_.integrator.reports_half_step(table().row(step));
 }
 
 void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,

@@ -25,7 +25,7 @@ class Integrator {
     Device& device;
     ParticleArrays particles;
     ForceSums& force_sums;
-    Timeline timeline;
+    BatchClock clock;
   };
   // What it can launch, as bits. A launch does its operations in this order.
   enum Operation : unsigned {
@@ -54,7 +54,9 @@ class Integrator {
   bool is_ramped() const { return bound_.is_ramped(); }
   // Its end_step runs in every so many steps, counted from the stage's first.
   std::int64_t coupling_interval() const { return coupling_interval_; }
-  std::int64_t steps_to_coupling(std::int64_t step) const { return coupling_interval_ - (step - inputs_.clock.first_step) % coupling_interval_; }
+  std::int64_t steps_to_coupling(std::int64_t step) const {
+    return coupling_interval_ - (step - inputs_.clock.first_step) % coupling_interval_;
+  }
   bool is_coupled_at(std::int64_t step) const { return steps_to_coupling(step) == coupling_interval_; }
   double particles() const { return particles_; }
   double degrees_of_freedom() const { return degrees_of_freedom_; }
@@ -74,7 +76,8 @@ class Integrator {
 
   // Whether one launch can do all of these. It can do any single one but close_force_sums.
   bool can_combine(unsigned operations) const;
-  // `step` is that of the last operation. With one that begins a step, those that end one belong to `step - 1`.
+  // `step` is that of the last operation. With one that begins a step, those that end one belong to `step -
+  // 1`.
   void run(const Target& target, unsigned operations, std::int64_t step);
   // What of these a pair launch can do in place of `run`.
   FusedStep::Work fusable_work(unsigned operations) const;

@@ -19,7 +19,9 @@ class IntegratorMemory {
   bool has_global_hooks() const { return type_.integrator.global_pass != nullptr; }
 
   // Once all stages are known.
-  void plan_table(StateRegistry& registry) { table.plan(registry, "parameters of " + type_.name, on_host_.size(), is_ever_ramped); }
+  void plan_table(StateRegistry& registry) {
+    table.plan(registry, "parameters of " + type_.name, on_host_.size(), is_ever_ramped);
+  }
 
   // Points the struct's PerParticle and Sum members at their memory.
   void connect(std::byte* kernel) const;

@@ -10,10 +10,12 @@
 namespace perdure::engine {
 
 template <class K, Measure measure>
-void launch_pairs_with(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
+void launch_pairs_with(Device& device, const ForceJob& job, const PairLaunch& launch,
+                       const FusedStep& fused) {
 #ifdef __CUDACC__
   if constexpr (gpu::PairLoop<K, false, measure>::tries_32_bits) {
-    if (device.is_gpu() && launch.has_one_entry) return gpu::pair_loop<K, true, measure>(device, job, launch, fused);
+    if (device.is_gpu() && launch.has_one_entry)
+      return gpu::pair_loop<K, true, measure>(device, job, launch, fused);
   }
   if (device.is_gpu()) return gpu::pair_loop<K, false, measure>(device, job, launch, fused);
 #endif
@@ -25,7 +27,8 @@ template <class K>
 void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
   if (!measures_everything(job, launch)) {
     if (job.energy == nullptr) return launch_pairs_with<K, Measure::nothing>(device, job, launch, fused);
-    if constexpr (!VectorKernel<K>) return launch_pairs_with<K, Measure::pressure>(device, job, launch, fused);
+    if constexpr (!VectorKernel<K>)
+      return launch_pairs_with<K, Measure::pressure>(device, job, launch, fused);
   }
   launch_pairs_with<K, Measure::everything>(device, job, launch, fused);
 }

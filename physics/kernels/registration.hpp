@@ -33,7 +33,8 @@ concept ExternalKernel = requires(const K kernel, const Body& body, const Step& 
 template <auto function>
 struct FunctionTag {};
 template <class K>
-concept InheritsKick = std::same_as<FunctionTag<&K::after_forces>, FunctionTag<&VelocityVerlet::after_forces>>;
+concept InheritsKick =
+    std::same_as<FunctionTag<&K::after_forces>, FunctionTag<&VelocityVerlet::after_forces>>;
 template <class K, class Base>
 concept InheritsHooks = std::derived_from<K, Base> && InheritsKick<K> &&
     std::same_as<FunctionTag<&K::before_forces>, FunctionTag<&Base::before_forces>>;
@@ -62,7 +63,8 @@ constexpr bool has_valid_hooks() {
                 "perdure: before_enter, start, begin_step and end_step have the form `HD void "
                 "end_step(System& system)`");
   static_assert(small, "perdure: an integrator's struct holds at most 1024 bytes");
-  static_assert(interval, "perdure: an integrator with a coupling_interval needs end_step, and cannot have begin_step");
+  static_assert(interval,
+                "perdure: an integrator with a coupling_interval needs end_step, and cannot have begin_step");
   return per_particle && measure && global && interval && small;
 }
 
@@ -170,11 +172,14 @@ void add_integrator(KernelType& type) {
   if constexpr (InheritsHooks<K, Baoab>) {
     integrator.splitting = Splitting::baoab;
     const K sample{};
-    integrator.baoab_offset = reinterpret_cast<const char*>(static_cast<const Baoab*>(&sample)) - reinterpret_cast<const char*>(&sample);
+    integrator.baoab_offset = reinterpret_cast<const char*>(static_cast<const Baoab*>(&sample)) -
+                              reinterpret_cast<const char*>(&sample);
   }
   integrator.inherits_kick = InheritsKick<K>;
   if constexpr (Hooks<K>::has_interval) {
-    integrator.coupling_interval = [](const void* kernel) -> std::int64_t { return static_cast<const K*>(kernel)->coupling_interval(); };
+    integrator.coupling_interval = [](const void* kernel) -> std::int64_t {
+      return static_cast<const K*>(kernel)->coupling_interval();
+    };
   }
   integrator.has_before_enter = Hooks<K>::before_enter;
   integrator.has_enter = Hooks<K>::enter;

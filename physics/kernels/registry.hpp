@@ -49,7 +49,8 @@ struct KernelType {
     double (*default_cutoff)(const void* kernel) = nullptr;
     bool (*is_piecewise)(const void* kernel) = nullptr;  // null unless it is a table
     PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
-    void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch,
+                   const FusedStep& fused) = nullptr;
   } pair;
 
   struct {

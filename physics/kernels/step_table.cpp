@@ -5,7 +5,8 @@
 
 namespace perdure::engine {
 
-void StepTable::plan(StateRegistry& registry, const std::string& label, std::size_t row_bytes, bool may_be_ramped) {
+void StepTable::plan(StateRegistry& registry, const std::string& label, std::size_t row_bytes,
+                     bool may_be_ramped) {
   constexpr std::size_t bytes_max = 1 << 20, rows_max = 1024;
   row_bytes_ = static_cast<std::uint32_t>(row_bytes);
   if (may_be_ramped) rows_ = std::bit_floor(std::clamp<std::size_t>(bytes_max / row_bytes, 2, rows_max));

@@ -5,8 +5,8 @@
 
 namespace perdure::engine {
 
-// Owns StepRows. A kernel's `prepare` runs on the host, so under a ramp the host writes the rows of a whole batch
-// before it begins.
+// Owns StepRows. A kernel's `prepare` runs on the host, so under a ramp the host writes the rows of a whole
+// batch before it begins.
 class StepTable {
  public:
   // A row's size is a multiple of 16.

@@ -22,11 +22,17 @@ std::uint32_t size_bits(Real value) { return math::bit_cast<std::uint32_t>(math:
 
 }  // namespace
 
-ChunkSums::ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only, Measure measure)
-    : launch_(launch), chunk_(chunk), is_only_chunk_(is_only_chunk), distance_only_(distance_only), sums_pressure_(measure == Measure::pressure),
+ChunkSums::ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only,
+                     Measure measure)
+    : launch_(launch),
+      chunk_(chunk),
+      is_only_chunk_(is_only_chunk),
+      distance_only_(distance_only),
+      sums_pressure_(measure == Measure::pressure),
       forces_(static_cast<ForceSums*>(launch.scratch)) {
   std::fill(forces_ + chunk.begin, forces_ + chunk.end, ForceSums{});
-  if (sums_pressure_) std::fill(launch.pressure_sums + chunk.begin, launch.pressure_sums + chunk.end, PressureSums{});
+  if (sums_pressure_)
+    std::fill(launch.pressure_sums + chunk.begin, launch.pressure_sums + chunk.end, PressureSums{});
 }
 
 void ChunkSums::add(const PairBatch& batch) {
@@ -39,9 +45,11 @@ void ChunkSums::add(const PairBatch& batch) {
 // Out of range, the totals are not exact and go unused.
 template <bool distance_only>
 void ChunkSums::round_forces(const PairBatch& batch, ForceSums* pairs) const {
-  const Real scale = launch_.force_scale, inverse_cutoff = launch_.inverse_cutoff, start = launch_.magnitude_start;
+  const Real scale = launch_.force_scale, inverse_cutoff = launch_.inverse_cutoff,
+             start = launch_.magnitude_start;
   const auto magnitude = [&](Real scaled, std::size_t k) {
-    return PairTotals::Magnitudes::in_last_bits(magnitude_of<distance_only>(scaled, batch.separation(k), inverse_cutoff), start);
+    return PairTotals::Magnitudes::in_last_bits(
+        magnitude_of<distance_only>(scaled, batch.separation(k), inverse_cutoff), start);
   };
   for (std::size_t first = 0, size = batch.size; first < size; first += width) {
     alignas(4 * width) Real force[3][width];
@@ -49,7 +57,8 @@ void ChunkSums::round_forces(const PairBatch& batch, ForceSums* pairs) const {
 #pragma omp simd
     for (std::size_t k = 0; k < width; ++k) {
       const Real scaled = scale * batch.force_over_r[first + k];
-      force[0][k] = scaled * batch.x[first + k], force[1][k] = scaled * batch.y[first + k], force[2][k] = scaled * batch.z[first + k];
+      force[0][k] = scaled * batch.x[first + k], force[1][k] = scaled * batch.y[first + k],
+      force[2][k] = scaled * batch.z[first + k];
       words[3][k] = magnitude(scaled, first + k);
     }
     simd::round(force[0], words[0]), simd::round(force[1], words[1]), simd::round(force[2], words[2]);
@@ -96,8 +105,10 @@ void ChunkSums::add_pressures(const PairBatch& batch) {
       const std::size_t k = first + lane;
       const auto virial = [factor = batch.force_over_r[k]](Real part) { return part * (factor * part); };
       const Real x = virial(batch.x[k]), y = virial(batch.y[k]), z = virial(batch.z[k]);
-      words[0][lane] = math::bit_cast<std::uint32_t>(scale * x), words[1][lane] = math::bit_cast<std::uint32_t>(scale * y);
-      words[2][lane] = math::bit_cast<std::uint32_t>(scale * z), words[3][lane] = math::bit_cast<std::uint32_t>(scale * batch.energy[k]);
+      words[0][lane] = math::bit_cast<std::uint32_t>(scale * x),
+      words[1][lane] = math::bit_cast<std::uint32_t>(scale * y);
+      words[2][lane] = math::bit_cast<std::uint32_t>(scale * z),
+      words[3][lane] = math::bit_cast<std::uint32_t>(scale * batch.energy[k]);
       largest[k][0] = math::max(math::max(size_bits(x), size_bits(y)), size_bits(z));
       largest[k][1] = size_bits(batch.energy[k]);
     }

@@ -5,11 +5,12 @@
 
 namespace perdure::engine::cpu {
 
-// The first pass over a chunk of slots. It rounds each pair's force once, and adds it to both particles; integers
-// add up to what each would have got from its own row.
+// The first pass over a chunk of slots. It rounds each pair's force once, and adds it to both particles;
+// integers add up to what each would have got from its own row.
 class ChunkSums {
  public:
-  ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only, Measure measure);
+  ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only,
+            Measure measure);
 
   void add(const PairBatch& batch);
 
@@ -17,7 +18,9 @@ class ChunkSums {
   template <Measure measure>
   Int32Totals totals(std::uint32_t slot) const {
     const ForceSums& sums = forces_[slot];
-    Int32Totals totals{-sums.x, -sums.y, -sums.z, static_cast<Real>(static_cast<std::int32_t>(sums.magnitude)) * PairTotals::Magnitudes::last_bit(launch_.magnitude_start)};
+    Int32Totals totals{-sums.x, -sums.y, -sums.z,
+                       static_cast<Real>(static_cast<std::int32_t>(sums.magnitude)) *
+                           PairTotals::Magnitudes::last_bit(launch_.magnitude_start)};
     if constexpr (measure == Measure::pressure) {
       const auto& [quanta, largest_bits] = launch_.pressure_sums[slot];
       totals.virial = {{quanta[0], quanta[1], quanta[2]}, largest_bits[0]};

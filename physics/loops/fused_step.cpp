@@ -5,14 +5,15 @@
 namespace perdure::engine {
 namespace {
 
-// The first draw of each particle of a block. It costs more than the rest of a step's hooks, unless it is made in
-// vectors.
+// The first draw of each particle of a block. It costs more than the rest of a step's hooks, unless it is
+// made in vectors.
 struct Normals {
   alignas(64) Real x[FusedStep::block_size], y[FusedStep::block_size], z[FusedStep::block_size];
 
   void draw(const HookCall& when, const ParticleArrays& particles, SlotRange slots) {
     alignas(64) std::uint32_t ranks[FusedStep::block_size]{};
-    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) ranks[slot - slots.begin] = particles.tags[slot].id_index;
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot)
+      ranks[slot - slots.begin] = particles.tags[slot].id_index;
     // A function of its own, since g++ vectorises no loop whose body declares a struct.
     const auto draw_one = [&, key = when.noise_key, step = when.step.number](std::size_t k) {
       const Vec3 normal = Noise(key, step, ranks[k]).normal3(0);
@@ -32,7 +33,8 @@ void call_hooks_as(FusedStep fused, const ParticleArrays particles, SlotRange sl
   if constexpr (splitting == Splitting::baoab) normals.draw(fused.before, particles, slots);
   for (std::uint32_t slot = slots.begin, k = 0; slot < slots.end; ++slot, ++k) {
     Particle particle(particles, slot, particles.forces[slot], fused.moved_positions);
-    if constexpr (splitting == Splitting::baoab) particle.set_first_normals({normals.x[k], normals.y[k], normals.z[k]});
+    if constexpr (splitting == Splitting::baoab)
+      particle.set_first_normals({normals.x[k], normals.y[k], normals.z[k]});
     fused.call_hooks(particle);
   }
 }
@@ -40,8 +42,10 @@ void call_hooks_as(FusedStep fused, const ParticleArrays particles, SlotRange sl
 }  // namespace
 
 void FusedStep::call_hooks(const ParticleArrays& particles, SlotRange slots) const {
-  if (work == Work::kick_and_measure) return call_hooks_as<Work::kick_and_measure, Splitting::none>(*this, particles, slots);
-  if (splitting == Splitting::baoab) return call_hooks_as<Work::kick_and_move, Splitting::baoab>(*this, particles, slots);
+  if (work == Work::kick_and_measure)
+    return call_hooks_as<Work::kick_and_measure, Splitting::none>(*this, particles, slots);
+  if (splitting == Splitting::baoab)
+    return call_hooks_as<Work::kick_and_move, Splitting::baoab>(*this, particles, slots);
   call_hooks_as<Work::kick_and_move, Splitting::velocity_verlet>(*this, particles, slots);
 }
 

@@ -9,8 +9,8 @@ namespace perdure::engine {
 // Whose hooks an integrator inherits, if any.
 enum class Splitting : std::uint32_t { none, velocity_verlet, baoab };
 
-// Lets the launch of a pair force that reads only positions go on with the hooks that the integrator's own pass
-// would run next.
+// Lets the launch of a pair force that reads only positions go on with the hooks that the integrator's own
+// pass would run next.
 struct FusedStep {
   enum class Work : std::uint32_t {
     none,

@@ -7,8 +7,8 @@
 
 namespace perdure::engine {
 
-// Calls an integrator's global hooks. The whole step waits for their one thread, so the others of its block close
-// the sums for it, and bring all that it touches into shared memory.
+// Calls an integrator's global hooks. The whole step waits for their one thread, so the others of its block
+// close the sums for it, and bring all that it touches into shared memory.
 template <class K>
 struct GlobalLoop {
   static constexpr std::uint32_t own_sums_max = 3 + integrator_sums_max, virial_parts = 6;
@@ -32,7 +32,8 @@ struct GlobalLoop {
     Copy<Geometry> geometry;
     double totals[own_sums_max + virial_parts + Fault::sources_max];  // the integrator's, then the forces'
   };
-  static constexpr std::uint32_t words = std::max({Copy<K>::size, Copy<Measured>::size, Copy<Geometry>::size});
+  static constexpr std::uint32_t words =
+      std::max({Copy<K>::size, Copy<Measured>::size, Copy<Geometry>::size});
 
   GlobalPass pass;
 
@@ -41,8 +42,11 @@ struct GlobalLoop {
     beginning.begin();
     if (!reading.begin()) return;
 
-    const std::uint32_t own_sums = pass.reads_sums ? 3 + pass.sum_count : 0, force_sums = virial_parts + pass.forces;
-    const auto sum = [&](std::uint32_t k) -> ExactSum& { return k < own_sums ? pass.sums[k] : pass.force_sums[k - own_sums]; };
+    const std::uint32_t own_sums = pass.reads_sums ? 3 + pass.sum_count : 0,
+                        force_sums = virial_parts + pass.forces;
+    const auto sum = [&](std::uint32_t k) -> ExactSum& {
+      return k < own_sums ? pass.sums[k] : pass.force_sums[k - own_sums];
+    };
     const std::uint32_t bins = (own_sums + (pass.closes_force_sums ? force_sums : 0)) * ExactSum::bins;
     Block::for_each(bins + words, [&](std::uint32_t i) {
       if (i < bins) return sum(i / ExactSum::bins).close(static_cast<int>(i % ExactSum::bins));
@@ -52,7 +56,8 @@ struct GlobalLoop {
     });
 
     if (pass.reads_sums) {
-      Block::for_each(own_sums + (Hooks<K>::needs_pressure ? force_sums : 0), [&](std::uint32_t k) { shared.totals[k] = sum(k).total(); });
+      Block::for_each(own_sums + (Hooks<K>::needs_pressure ? force_sums : 0),
+                      [&](std::uint32_t k) { shared.totals[k] = sum(k).total(); });
     }
     Block::for_each(1, [&](std::uint32_t /*thread*/) {
       if (pass.reads_sums) {
@@ -97,7 +102,8 @@ struct GlobalLoop {
         measured.virial[axis] = of_forces[axis] + tail_virial;
       }
       measured.potential_energy = tail.energy / box.volume();
-      for (std::uint32_t force = 0; force < pass.forces; ++force) measured.potential_energy += of_forces[virial_parts + force];
+      for (std::uint32_t force = 0; force < pass.forces; ++force)
+        measured.potential_energy += of_forces[virial_parts + force];
     }
     for (std::uint32_t k = 0; k < pass.sum_count; ++k)
       reinterpret_cast<Sum*>(shared.kernel.bytes + pass.sum_offsets[k])->total = shared.totals[3 + k];

@@ -118,7 +118,7 @@ struct GlobalPass {
   Geometry* geometry = nullptr;
   System::Facts facts{};
 
-  ExactSum* sums = nullptr;  // the launch closes them
+  ExactSum* sums = nullptr;     // the launch closes them
   std::uint32_t sum_count = 0;  // of the declared ones
   std::uint32_t sum_offsets[integrator_sums_max]{};
 

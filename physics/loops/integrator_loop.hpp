@@ -62,7 +62,8 @@ void launch_particle_pass(Device& device, const ParticlePass& pass) {
   run.template operator()<Kind::before>();
   run.template operator()<Kind::after>();
   if constexpr (Hooks<K>::enter) run.template operator()<Kind::enter>();
-  if constexpr (!Hooks<K>::global || Hooks<K>::has_interval) run.template operator()<Kind::after_then_before>();
+  if constexpr (!Hooks<K>::global || Hooks<K>::has_interval)
+    run.template operator()<Kind::after_then_before>();
   if constexpr (Hooks<K>::global || Hooks<K>::measure) run.template operator()<Kind::measure>();
 }
 

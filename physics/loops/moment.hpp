@@ -16,23 +16,27 @@ struct StepTimes {
 
   // From 0 to 1 over the stage.
   HD double progress_at(std::int64_t step) const {
-    return step == first_step ? 0 : static_cast<double>(step - first_step) / static_cast<double>(last_step - first_step);
+    return step == first_step
+               ? 0
+               : static_cast<double>(step - first_step) / static_cast<double>(last_step - first_step);
   }
-  HD double time_at(std::int64_t step) const { return first_time + static_cast<double>(step - first_step) * dt; }
+  HD double time_at(std::int64_t step) const {
+    return first_time + static_cast<double>(step - first_step) * dt;
+  }
 };
 
 // The step of a launch, and where it reports. The host queues a series of steps without knowing how far the
 // device has come. Their launches learn that from the Status, and so have the same arguments every time.
 struct Moment {
   Step step{};
-  FaultReporter report{};  // in a series, its step counts from the series' first
+  FaultReporter report{};             // in a series, its step counts from the series' first
   std::uint32_t place_in_series = 0;  // from 1; 0 if the step is known
   StepTimes times;
 
   // Fills in the step. False if the launch must do nothing, since the list is stale or the batch at its end.
   HD bool begin() {
     if (place_in_series == 0) return true;
-    const Progress progress = report.status->progress;
+    const BatchProgress progress = report.status->progress;
     const bool is_due = progress.next + place_in_series <= progress.stop;
     place_in_series = 0;
     report.step_in_batch += progress.next;

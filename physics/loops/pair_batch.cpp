@@ -10,6 +10,8 @@
 namespace perdure::engine::cpu {
 namespace {
 
+static_assert(NeighborView::spare >= wide_vector);
+
 // One vector of a row's entries, with where they are.
 template <std::size_t width>
 struct Lanes {
@@ -19,15 +21,16 @@ struct Lanes {
 
   // A function of its own, since g++ vectorises no loop whose body declares a struct.
   template <bool tilted>
-  Real separate(const Metric& metric, const PositionType& position, const std::uint32_t (&words)[4][width], std::size_t k) {
+  Real separate(const Metric& metric, const PositionType& position, const std::uint32_t (&words)[4][width],
+                std::size_t k) {
     const Vec3 separation = metric.separation<tilted>(position, {words[0][k], words[1][k], words[2][k]});
     x[k] = separation.x, y[k] = separation.y, z[k] = separation.z;
     return dot(separation, separation);
   }
 };
 
-// Adds the pairs within their cutoff to the batch. It is a loop apart, since the place of each store depends on
-// all the distances before it, and some processors let no load pass a store whose place is unknown.
+// Adds the pairs within their cutoff to the batch. It is a loop apart, since the place of each store depends
+// on all the distances before it, and some processors let no load pass a store whose place is unknown.
 template <bool one_entry, std::size_t width>
 void keep_near(std::span<const Lanes<width>> vectors, PairBatch& to) {
   std::uint32_t size = to.size, rows = to.rows, slot = rows > 0 ? to.row[rows - 1].slot : ~0U;
@@ -47,8 +50,13 @@ void keep_near(std::span<const Lanes<width>> vectors, PairBatch& to) {
 
 }  // namespace
 
-PairReader::PairReader(const ForceJob& job, const PairLaunch& launch, std::size_t entry_bytes, SlotRange chunk)
-    : job_(job), launch_(launch), entries_(job.entries.at<std::byte>(job.step.number)), entry_bytes_(entry_bytes), left_(chunk) {
+PairReader::PairReader(const ForceJob& job, const PairLaunch& launch, std::size_t entry_bytes,
+                       SlotRange chunk)
+    : job_(job),
+      launch_(launch),
+      entries_(job.entries.at<std::byte>(job.step.number)),
+      entry_bytes_(entry_bytes),
+      left_(chunk) {
   std::ranges::fill(batch.weight, 1);
 }
 
@@ -69,35 +77,37 @@ void PairReader::fill() {
   Lanes<width>* next = vectors;
   const Lanes<width>* const end = vectors + (PairBatch::capacity - batch.size) / width;
   std::uint32_t slot = left_.begin, place = place_;
-  for (; slot < last && next < end; ++slot, place = 0) {
+  // One loop for all rows, since the processor cannot foresee where each ends.
+  for (; slot < last && next < end; ++next) {
     const PositionType position = positions[slot];
-    const std::uint32_t* const row = list.row(slot);
-    const std::uint32_t count = list.half_counts[slot];
+    const std::uint32_t* const row = list.row(slot) + place;
+    const std::uint32_t left = list.half_counts[slot] - place;
     // Rows have gaps between them, which the processor's own prefetching does not cross.
-    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(row + std::size_t{3} * list.capacity + 16 * line);
+    __builtin_prefetch(row + std::size_t{3} * list.capacity);
 
-    for (; place < count && next < end; place += width, ++next) {
-      Lanes<width>& lanes = *next;
-      alignas(4 * width) std::uint32_t words[4][width];
-      alignas(4 * width) Real cutoff2[width];
-      alignas(4 * width) std::int32_t is_near[width];
-      simd::gather_transposed<plain ? ~0U : NeighborView::slot_mask>(positions, row + place, words);
-      if constexpr (!one_entry) {
+    Lanes<width>& lanes = *next;
+    alignas(4 * width) std::uint32_t words[4][width];
+    alignas(4 * width) Real cutoff2[width];
+    alignas(4 * width) std::int32_t is_near[width];
+    simd::gather_transposed<plain ? ~0U : NeighborView::slot_mask>(positions, row, words);
+    if constexpr (!one_entry) {
 #pragma omp simd
-        for (std::size_t k = 0; k < width; ++k) lanes.entry[k] = position.type * types + words[3][k];
+      for (std::size_t k = 0; k < width; ++k) lanes.entry[k] = position.type * types + words[3][k];
 #pragma omp simd
-        for (std::size_t k = 0; k < width; ++k) cutoff2[k] = cutoff2_of(lanes.entry[k]);
-      }
-#pragma omp simd
-      for (std::size_t k = 0; k < width; ++k) {
-        const Real r2 = lanes.template separate<!plain>(metric, position, words, k);
-        lanes.listed[k] = row[place + k];
-        is_near[k] = -(static_cast<int>(r2 < (one_entry ? only_cutoff2 : cutoff2[k])) & static_cast<int>(lanes.listed[k] != slot));
-      }
-      lanes.slot = slot;
-      lanes.near = simd::bits_of(is_near) & ((1U << std::min<std::uint32_t>(count - place, width)) - 1);
+      for (std::size_t k = 0; k < width; ++k) cutoff2[k] = cutoff2_of(lanes.entry[k]);
     }
-    if (place < count) break;
+#pragma omp simd
+    for (std::size_t k = 0; k < width; ++k) {
+      const Real r2 = lanes.template separate<!plain>(metric, position, words, k);
+      lanes.listed[k] = row[k];
+      is_near[k] = -(static_cast<int>(r2 < (one_entry ? only_cutoff2 : cutoff2[k])) &
+                     static_cast<int>(lanes.listed[k] != slot));
+    }
+    lanes.slot = slot;
+    lanes.near = simd::bits_of(is_near) & ((1U << std::min<std::uint32_t>(left, width)) - 1);
+    const std::uint32_t ends_row = left <= width ? 1 : 0;
+    slot += ends_row;
+    place = (place + width) & (ends_row - 1);
   }
   left_.begin = slot, place_ = place;
   keep_near<one_entry, width>({vectors, next}, batch);
@@ -130,7 +140,9 @@ bool PairReader::next() {
     batch.size = batch.rows = 0;
     const auto fill_as = [this]<bool plain, bool one_entry>() {
       with_vectors(vector_width(), [this]<std::size_t width>() {
-        while (left_.begin < left_.end && batch.size < PairBatch::capacity / 2 && batch.rows < PairBatch::capacity / 2) fill<plain, one_entry, width>();
+        while (left_.begin < left_.end && batch.size < PairBatch::capacity / 2 &&
+               batch.rows < PairBatch::capacity / 2)
+          fill<plain, one_entry, width>();
       });
     };
     const bool is_plain = !launch_.tilted && !launch_.weighted;

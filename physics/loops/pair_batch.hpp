@@ -3,8 +3,8 @@
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/simd.hpp"
 
-// How the CPU finds the pairs that it has to compute, and lays them side by side for its vector units. This part
-// is the same for every kernel.
+// How the CPU finds the pairs that it has to compute, and lays them side by side for its vector units. This
+// part is the same for every kernel.
 namespace perdure::engine::cpu {
 
 // Pairs within their cutoff, each of a particle and one entry from the first half of its row.
@@ -23,12 +23,16 @@ struct PairBatch {
   alignas(64) Real x[room]{}, y[room]{}, z[room]{};  // the separation, towards the particle
   alignas(64) Real weight[room]{};
   alignas(64) std::uint32_t own[room]{}, other[room]{};  // slots
-  alignas(64) std::uint32_t entry[room]{};  // of the two types, unless the launch has one entry
+  alignas(64) std::uint32_t entry[room]{};               // of the two types, unless the launch has one entry
 
   // What the kernel gives, times the weight.
   alignas(64) Real force_over_r[room]{}, energy[room]{};
 
   Vec3 separation(std::size_t k) const { return {x[k], y[k], z[k]}; }
+  void set_term(std::size_t k, PairTerm term) {
+    force_over_r[k] = weight[k] * term.force_over_r;
+    energy[k] = weight[k] * term.energy;
+  }
   void copy(std::size_t from, std::size_t to) {
     x[to] = x[from], y[to] = y[from], z[to] = z[from], weight[to] = weight[from];
     own[to] = own[from], other[to] = other[from], entry[to] = entry[from];

@@ -41,8 +41,8 @@ struct PairLaunch {
   bool weighted = false;   // whether entries carry a bond distance
   Real weights[4]{1, 1, 1, 1};
   bool follows_own_pass = false;  // it reads what the launch before it wrote
-  bool is_sparse = false;  // most entries lie beyond the cutoff
-  int lanes_log2 = 0;  // GPU threads that share a particle
+  bool is_sparse = false;         // most entries lie beyond the cutoff
+  int lanes_log2 = 0;             // GPU threads that share a particle
 
   // How contributions are rounded: see PairTotals and PairRounding.
   Real force_scale = 1, energy_scale = 1;  // of the first pass

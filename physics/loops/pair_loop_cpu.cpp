@@ -20,11 +20,13 @@ void clamp(const ForceJob job, PairBatch& batch) {
 template <Measure measure>
 class PairLoop {
  public:
-  PairLoop(const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused)
+  PairLoop(const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch,
+           const FusedStep& fused)
       : loops_(loops), job_(job), launch_(launch), fused_(fused) {}
 
   void run_in_32_bits(SlotRange chunk) const {
-    ChunkSums sums(launch_, chunk, chunk.end - chunk.begin == job_.particles.count, loops_.distance_only, measure);
+    ChunkSums sums(launch_, chunk, chunk.end - chunk.begin == job_.particles.count, loops_.distance_only,
+                   measure);
     for (PairReader reader(job_, launch_, loops_.entry_bytes, chunk); reader.next();) {
       loops_.evaluate(job_, launch_, reader.batch);
       if (job_.force_limit != 0) clamp(job_, reader.batch);
@@ -42,7 +44,8 @@ class PairLoop {
 
   void run_in_64_bits(SlotRange slots) const {
     std::uint32_t checksum = 0;
-    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) job_.add_force(slot, refined_force(slot, first_pass(slot), checksum));
+    for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot)
+      job_.add_force(slot, refined_force(slot, first_pass(slot), checksum));
     atomic_add(job_.report.status->force_checksum, checksum);
   }
 
@@ -55,7 +58,9 @@ class PairLoop {
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
       const Int32Totals totals = sums.totals<measure>(slot);
       if (!totals.is_final<measure>(launch)) [[unlikely]] {
-        job.add_force(slot, refined_force(slot, totals.is_exact<measure>(launch) ? totals.as_int64() : first_pass(slot), checksum));
+        job.add_force(
+            slot, refined_force(slot, totals.is_exact<measure>(launch) ? totals.as_int64() : first_pass(slot),
+                                checksum));
         continue;
       }
       usual_checksum += totals.as_int64().checksum();
@@ -68,14 +73,19 @@ class PairLoop {
     checksum += usual_checksum;
   }
 
-  PairTotals first_pass(std::uint32_t slot) const { return loops_.int64_totals(job_, launch_, slot, PairTotals::Scales(launch_)); }
+  PairTotals first_pass(std::uint32_t slot) const {
+    return loops_.int64_totals(job_, launch_, slot, PairTotals::Scales(launch_));
+  }
 
   // The totals of a kernel without torques hold none, so they need no case of their own.
-  __attribute__((noinline)) Vec3d refined_force(std::uint32_t slot, PairTotals totals, std::uint32_t& checksum) const {
+  __attribute__((noinline)) Vec3d refined_force(std::uint32_t slot, PairTotals totals,
+                                                std::uint32_t& checksum) const {
     checksum += totals.checksum();
     PairTotals::Scales scales(launch_);
-    while (scales.refine<true, measure>(launch_, totals)) totals = loops_.int64_totals(job_, launch_, slot, scales);
-    return loops_.has_torque ? finish_totals<true, measure>(job_, launch_, slot, totals, scales) : finish_totals<false, measure>(job_, launch_, slot, totals, scales);
+    while (scales.refine<true, measure>(launch_, totals))
+      totals = loops_.int64_totals(job_, launch_, slot, scales);
+    return loops_.has_torque ? finish_totals<true, measure>(job_, launch_, slot, totals, scales)
+                             : finish_totals<false, measure>(job_, launch_, slot, totals, scales);
   }
 
   const PairKernelLoops& loops_;
@@ -85,20 +95,26 @@ class PairLoop {
 };
 
 template <Measure measure>
-void run_as(Device& device, const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
+void run_as(Device& device, const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch,
+            const FusedStep& fused) {
   const PairLoop<measure> loop(loops, job, launch, fused);
   const std::uint32_t particles = job.particles.count;
   if constexpr (measure != Measure::everything) {
     if (loops.evaluate != nullptr) {
-      return device.team().for_tasks(launch.list.chunks(particles), [&](std::uint32_t chunk) { loop.run_in_32_bits(launch.list.chunk(chunk, particles)); });
+      return device.team().for_tasks(launch.list.chunks(particles), [&](std::uint32_t chunk) {
+        loop.run_in_32_bits(launch.list.chunk(chunk, particles));
+      });
     }
   }
-  device.team().for_ranges(particles, [&](std::uint32_t begin, std::uint32_t end) { loop.run_in_64_bits({begin, end}); });
+  device.team().for_ranges(particles, [&](std::uint32_t begin, std::uint32_t end) {
+    loop.run_in_64_bits({begin, end});
+  });
 }
 
 }  // namespace
 
-void run_pair_loop(Device& device, const PairKernelLoops& loops, ForceJob job, const PairLaunch& launch, FusedStep fused) {
+void run_pair_loop(Device& device, const PairKernelLoops& loops, ForceJob job, const PairLaunch& launch,
+                   FusedStep fused) {
   if (!job.begin()) return;
   if (fused.work != FusedStep::Work::none) fused.begin();
   device.launching(loops.name);

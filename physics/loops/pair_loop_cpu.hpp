@@ -15,10 +15,12 @@ struct PairKernelLoops {
   Measure measure;
   // Fills in a batch's forces and energies. Null if the sums cannot be made in 32 bits.
   void (*evaluate)(const ForceJob& job, const PairLaunch& launch, PairBatch& batch);
-  PairTotals (*int64_totals)(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot, const PairTotals::Scales& scales);
+  PairTotals (*int64_totals)(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                             const PairTotals::Scales& scales);
 };
 
-void run_pair_loop(Device& device, const PairKernelLoops& loops, ForceJob job, const PairLaunch& launch, FusedStep fused);
+void run_pair_loop(Device& device, const PairKernelLoops& loops, ForceJob job, const PairLaunch& launch,
+                   FusedStep fused);
 
 template <class K, bool one_entry, bool is_shifted, std::size_t width>
 void evaluate_vectors(const ForceJob job, Shift shift, PairBatch& batch) {
@@ -32,7 +34,8 @@ void evaluate_vectors(const ForceJob job, Shift shift, PairBatch& batch) {
     const auto read = [&](int end, std::uint32_t slot) {
       const Properties from = Properties::of(job.particles, slot, job.particles.positions[slot].type);
       type[end][k] = from.type, rank[end][k] = from.rank;
-      velocity_x[end][k] = from.velocity.x, velocity_y[end][k] = from.velocity.y, velocity_z[end][k] = from.velocity.z;
+      velocity_x[end][k] = from.velocity.x, velocity_y[end][k] = from.velocity.y,
+      velocity_z[end][k] = from.velocity.z;
       mass[end][k] = from.mass, charge[end][k] = from.charge, diameter[end][k] = from.diameter;
     };
     read(0, batch.own[k]), read(1, batch.other[k]);
@@ -44,13 +47,20 @@ void evaluate_vectors(const ForceJob job, Shift shift, PairBatch& batch) {
   const auto evaluate = [&](std::size_t k) {
     const auto properties = [&](int end, std::uint32_t slot) -> Properties {
       if constexpr (DistanceKernel<K>) return {};
-      return {slot, type[end][k], rank[end][k], {velocity_x[end][k], velocity_y[end][k], velocity_z[end][k]}, mass[end][k], charge[end][k], diameter[end][k]};
+      return {slot,
+              type[end][k],
+              rank[end][k],
+              {velocity_x[end][k], velocity_y[end][k], velocity_z[end][k]},
+              mass[end][k],
+              charge[end][k],
+              diameter[end][k]};
     };
     const Vec3 separation = batch.separation(k);
-    const PairTerm term = central_term(job, one_entry ? only : entries[batch.entry[k]], properties(0, batch.own[k]), properties(1, batch.other[k]),
-                                       separation, dot(separation, separation), batch.weight[k], is_shifted ? shift : Shift::none);
-    batch.force_over_r[k] = batch.weight[k] * term.force_over_r;
-    batch.energy[k] = batch.weight[k] * term.energy;
+    const PairTerm term =
+        central_term(job, one_entry ? only : entries[batch.entry[k]], properties(0, batch.own[k]),
+                     properties(1, batch.other[k]), separation, dot(separation, separation), batch.weight[k],
+                     is_shifted ? shift : Shift::none);
+    batch.set_term(k, term);
   };
 #pragma omp simd
   for (std::size_t k = 0; k < size; ++k) evaluate(k);
@@ -59,16 +69,21 @@ void evaluate_vectors(const ForceJob job, Shift shift, PairBatch& batch) {
 template <class K>
 void evaluate(const ForceJob& job, const PairLaunch& launch, PairBatch& batch) {
   const auto evaluate_as = [&]<bool one_entry, bool is_shifted>() {
-    with_vectors(vector_width(), [&]<std::size_t width>() { evaluate_vectors<K, one_entry, is_shifted, width>(job, launch.shift, batch); });
+    with_vectors(vector_width(), [&]<std::size_t width>() {
+      evaluate_vectors<K, one_entry, is_shifted, width>(job, launch.shift, batch);
+    });
   };
   // The entry of a kernel of the distance alone holds its energy's shift.
-  if (launch.shift == Shift::force || (!DistanceKernel<K> && launch.shift == Shift::energy && job.energy != nullptr))
+  if (launch.shift == Shift::force ||
+      (!DistanceKernel<K> && launch.shift == Shift::energy && job.energy != nullptr))
     return evaluate_as.template operator()<false, true>();
-  launch.has_one_entry ? evaluate_as.template operator()<true, false>() : evaluate_as.template operator()<false, false>();
+  launch.has_one_entry ? evaluate_as.template operator()<true, false>()
+                       : evaluate_as.template operator()<false, false>();
 }
 
 template <class K, Measure measure>
-PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot, const PairTotals::Scales& scales) {
+PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
+                        const PairTotals::Scales& scales) {
   const Metric metric = job.particles.geometry->to_length;
   const PositionType position = job.particles.positions[slot];
   const std::uint32_t* row = launch.list.row(slot);
@@ -82,8 +97,13 @@ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch, std::uint
 
 template <class K, Measure measure>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
-  PairKernelLoops loops{K::name, sizeof(Entry<K>), DistanceKernel<K>, VectorKernel<K>, measure, nullptr, int64_totals<K, measure>};
-  if constexpr (!VectorKernel<K> && measure != Measure::everything) loops.evaluate = evaluate<K>;
+  PairKernelLoops loops{K::name, sizeof(Entry<K>), DistanceKernel<K>,       VectorKernel<K>,
+                        measure, nullptr,          int64_totals<K, measure>};
+  if constexpr (std::derived_from<K, InternalPairKernel>) {
+    loops.evaluate = K::evaluate_batch;
+  } else if constexpr (!VectorKernel<K> && measure != Measure::everything) {
+    loops.evaluate = evaluate<K>;
+  }
   run_pair_loop(device, loops, job, launch, fused);
 }
 

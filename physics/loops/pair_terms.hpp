@@ -25,7 +25,8 @@ concept TableKernel = requires {
   requires K::is_tabulated;
 };
 // For a force with loops of its own, whose kernel gives the same bits whichever particle is first.
-struct Symmetric {};
+// It has an `evaluate_batch` for the CPU.
+struct InternalPairKernel {};
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cutoff& at_cutoff, Shift shift) {
@@ -78,17 +79,24 @@ HD Real clamped_central(const ForceJob& job, Real force_over_r, Real r2) {
 }
 
 // `separation` points from the neighbour to the particle.
-HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& other, bool own_is_first, Vec3 separation, Real r2, Real weight) {
+HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& other, bool own_is_first,
+                Vec3 separation, Real r2, Real weight) {
   return {{job.particles, Properties::choose(own_is_first, own, other)},
           {job.particles, Properties::choose(own_is_first, other, own)},
-          {own_is_first ? separation.x : -separation.x, own_is_first ? separation.y : -separation.y, own_is_first ? separation.z : -separation.z},
-          r2, job.step, job.noise_key, weight};
+          {own_is_first ? separation.x : -separation.x, own_is_first ? separation.y : -separation.y,
+           own_is_first ? separation.z : -separation.z},
+          r2,
+          job.step,
+          job.noise_key,
+          weight};
 }
 
 // What a central kernel gives for a pair within its cutoff, before the pair's weight.
 template <class K>
-HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own, const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
-  const bool is_first = DistanceKernel<K> || std::derived_from<K, Symmetric> || own.rank < other.rank;
+HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own,
+                         const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
+  const bool is_first =
+      DistanceKernel<K> || std::derived_from<K, InternalPairKernel> || own.rank < other.rank;
   return central_term(entry, pair_of(job, own, other, is_first, separation, r2, weight), shift);
 }
 
@@ -97,7 +105,9 @@ template <bool distance_only>
 HD Real magnitude_of(Real scaled, Vec3 separation, Real inverse_cutoff) {
   if constexpr (distance_only) return scaled;
   // Such a force may stay finite where r is near zero.
-  return scaled * math::max(math::max(math::abs(separation.x), math::abs(separation.y)), math::abs(separation.z)) * inverse_cutoff;
+  return scaled *
+         math::max(math::max(math::abs(separation.x), math::abs(separation.y)), math::abs(separation.z)) *
+         inverse_cutoff;
 }
 
 HD Real weight_of(const PairLaunch& launch, std::uint32_t list_entry) {
@@ -137,14 +147,16 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
     energy = term.energy;
     force_over_r = weight * term.force_over_r;
     if (job.force_limit != 0) {
-      if (r2 == 0 && !math::is_finite(force_over_r)) along = {own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, 0, 0};
+      if (r2 == 0 && !math::is_finite(force_over_r))
+        along = {own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, 0, 0};
       force_over_r = clamped_central(job, force_over_r, dot(along, along));
     }
     force = force_over_r * along;
   }
   const Real size = totals.force.add({force.x, force.y, force.z}, scales.force);
   magnitudes.add(VectorKernel<K> ? scales.force * size * launch.inverse_cutoff
-                                 : magnitude_of<DistanceKernel<K>>(scales.force * force_over_r, along, launch.inverse_cutoff));
+                                 : magnitude_of<DistanceKernel<K>>(scales.force * force_over_r, along,
+                                                                   launch.inverse_cutoff));
 
   if constexpr (measure != Measure::nothing) {
     Real virial[6];
@@ -188,7 +200,8 @@ HD Vec3d finish_totals(const ForceJob& job, const PairLaunch& launch, std::uint3
                        const PairTotals& totals, const PairTotals::Scales& scales) {
   if (!totals.force.is_finite() || !totals.torque.is_finite())
     job.report(job.particles.tags[slot].id_index, FaultReason::force_not_finite);
-  if (has_torque && job.particles.torques != nullptr) job.particles.torques[slot] += totals.torque.vector(scales.torque);
+  if (has_torque && job.particles.torques != nullptr)
+    job.particles.torques[slot] += totals.torque.vector(scales.torque);
   if (measure != Measure::nothing && job.energy != nullptr) {
     add_half(job.virial, totals.virial, scales.virial);
     add_half(job.energy, totals.energy, scales.energy);

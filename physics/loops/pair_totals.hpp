@@ -176,7 +176,8 @@ struct Int32Totals {
   template <Measure measure>
   HD bool is_final(const PairLaunch& launch) const {
     const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
-    const bool has_force = (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine & !PairTotals::has_too_few_bits(x, y, z));
+    const bool has_force = (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine &
+                                               !PairTotals::has_too_few_bits(x, y, z));
     return has_force & has_pressure<measure>(launch);
   }
   // Whether they are those of a first pass in 64 bits.
@@ -186,14 +187,18 @@ struct Int32Totals {
   }
   template <Measure measure>
   HD bool has_pressure(const PairLaunch& launch) const {
-    return measure == Measure::nothing || (virial.fits(launch.energy_scale) && energy.fits(launch.energy_scale));
+    return measure == Measure::nothing ||
+           (virial.fits(launch.energy_scale) && energy.fits(launch.energy_scale));
   }
   HD Vec3d force(Real scale) const {
     return double{math::reciprocal(scale)} * Vector3<std::uint32_t>{x, y, z}.as<std::int32_t>().as<double>();
   }
   HD PairTotals as_int64() const {
     const auto int64 = [](std::uint32_t sum) -> std::int64_t { return static_cast<std::int32_t>(sum); };
-    return {.force = {{int64(x), int64(y), int64(z)}}, .virial = virial, .energy = energy, .magnitude = magnitude};
+    return {.force = {{int64(x), int64(y), int64(z)}},
+            .virial = virial,
+            .energy = energy,
+            .magnitude = magnitude};
   }
 };
 

@@ -13,12 +13,13 @@ HD std::uint32_t clock_ticks() {
   std::uint64_t nanoseconds;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
 #else
-  const auto nanoseconds = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  const auto nanoseconds =
+      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 #endif
   return static_cast<std::uint32_t>(nanoseconds / Report::nanoseconds_a_tick);
 }
 
-HD std::uint32_t steps_taken(const Progress& progress, std::uint32_t queued) {
+HD std::uint32_t steps_taken(const BatchProgress& progress, std::uint32_t queued) {
   return progress.stop > progress.next ? math::min(progress.stop - progress.next, queued) : 0;
 }
 
@@ -44,10 +45,11 @@ struct PostReport {
   bool follows_build;
 
   HD void operator()(std::uint32_t /*thread*/) const {
-    Progress progress = status->progress;
+    BatchProgress progress = status->progress;
     const std::uint32_t now = clock_ticks(), ticket = status->ticket + 1, batch_steps = status->batch_steps;
     const Report report{steps_taken(progress, steps), now - status->ticks, status->neighbors_peak,
-                        !follows_build && status->stale != 0, status->fault != Fault::none || status->outgrown != 0};
+                        !follows_build && status->stale != 0,
+                        status->fault != Fault::none || status->outgrown != 0};
     mailbox->post(ticket, math::bit_cast<Mailbox::Message>(report));
 
     progress.next += report.steps;
@@ -75,13 +77,15 @@ struct ReturnPositions {
 
   HD bool begin() const { return steps_taken(status->progress, steps) % 2 == 1; }
   HD void operator()(std::uint32_t thread) const {
-    for (std::uint32_t slot = thread; slot < particles.count; slot += threads_max) particles.positions[slot] = other[slot];
+    for (std::uint32_t slot = thread; slot < particles.count; slot += threads_max)
+      particles.positions[slot] = other[slot];
   }
 };
 
 }  // namespace
 
-void begin_batch(Device& device, Status* status, std::int64_t start, std::uint32_t steps, bool has_list, std::uint32_t last_ticket) {
+void begin_batch(Device& device, Status* status, std::int64_t start, std::uint32_t steps, bool has_list,
+                 std::uint32_t last_ticket) {
   for_each(device, "begin batch", 1, BeginBatch{status, start, steps, last_ticket, has_list});
 }
 
@@ -89,8 +93,10 @@ void post_report(Device& device, Status* status, std::uint32_t steps, bool follo
   for_each(device, "report", 1, PostReport{status, device.mailbox(), steps, follows_build});
 }
 
-void return_positions(Device& device, const ParticleArrays& particles, const PositionType* other, const Status* status, std::uint32_t steps) {
-  for_each(device, "return positions", math::min(particles.count, ReturnPositions::threads_max), ReturnPositions{particles, other, status, steps});
+void return_positions(Device& device, const ParticleArrays& particles, const PositionType* other,
+                      const Status* status, std::uint32_t steps) {
+  for_each(device, "return positions", math::min(particles.count, ReturnPositions::threads_max),
+           ReturnPositions{particles, other, status, steps});
 }
 
 }  // namespace perdure::engine

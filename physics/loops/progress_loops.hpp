@@ -4,7 +4,7 @@
 #include "physics/particles/status.hpp"
 #include "runtime/device/device.hpp"
 
-// The launches that keep the device's Progress, and tell the host of it.
+// The launches that keep the device's BatchProgress, and tell the host of it.
 namespace perdure::engine {
 
 // What the device has done since its last report.
@@ -17,14 +17,17 @@ struct Report {
   std::uint16_t is_stale, has_fault;
 };
 
-// The batch has `steps` after `start`, and its last is never part of a series. Reports go on from this ticket.
-void begin_batch(Device& device, Status* status, std::int64_t start, std::uint32_t steps, bool has_list, std::uint32_t last_ticket);
+// The batch has `steps` after `start`, and its last is never part of a series. Reports go on from this
+// ticket.
+void begin_batch(Device& device, Status* status, std::int64_t start, std::uint32_t steps, bool has_list,
+                 std::uint32_t last_ticket);
 
 // Ends a series of so many steps, which may be none, or the build of a list. It posts a Report.
 void post_report(Device& device, Status* status, std::uint32_t steps, bool follows_build);
 
-// Fused steps write positions to two buffers in turn. If the series took an odd number of its steps, this brings
-// them back.
-void return_positions(Device& device, const ParticleArrays& particles, const PositionType* other, const Status* status, std::uint32_t steps);
+// Fused steps write positions to two buffers in turn. If the series took an odd number of its steps, this
+// brings them back.
+void return_positions(Device& device, const ParticleArrays& particles, const PositionType* other,
+                      const Status* status, std::uint32_t steps);
 
 }  // namespace perdure::engine

@@ -125,7 +125,8 @@ void release_velocities(Device& device, const ParticleArrays& particles, const G
   for_each(device, "release velocities", particles.count, MoveVelocities{particles, group, held, false});
 }
 
-void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths, const Moment& when) {
+void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths,
+                const Moment& when) {
   for_each(device, "resize box", 1, ResizeBox{when, geometry, first_lengths, last_lengths});
 }
 

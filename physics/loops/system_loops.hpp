@@ -32,6 +32,7 @@ void hold_velocities(Device& device, const ParticleArrays& particles, Vec3* held
 void release_velocities(Device& device, const ParticleArrays& particles, const Group& group, Vec3* held);
 
 // To its lengths at that step, on the way from the first to the last of the stage.
-void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths, const Moment& when);
+void resize_box(Device& device, Geometry* geometry, Vec3d first_lengths, Vec3d last_lengths,
+                const Moment& when);
 
 }  // namespace perdure::engine

@@ -22,13 +22,15 @@ void TermBatch<members>::load(const TermAccess<members>& shared, std::uint32_t f
 }
 
 template <int members>
-void TermBatch<members>::store(const TermAccess<members>& shared, std::uint32_t first, std::uint32_t size) const {
+void TermBatch<members>::store(const TermAccess<members>& shared, std::uint32_t first,
+                               std::uint32_t size) const {
   const TermAccess<members> access = shared;
   for (std::uint32_t k = 0; k < size; ++k) {
     Vec3 found[members - 1];
     TermForces<members> result{energy[k]};
     PERDURE_UNROLL
-    for (int bond = 0; bond < members - 1; ++bond) found[bond] = at(bonds[bond], k), result.forces[bond] = at(forces[bond], k);
+    for (int bond = 0; bond < members - 1; ++bond)
+      found[bond] = at(bonds[bond], k), result.forces[bond] = at(forces[bond], k);
     if (!is_whole[k]) result = {};
     access.store(access.record(first + k), found, result);
   }

@@ -14,7 +14,9 @@ struct TermAccess {
   ForceJob job;
   TermList terms;
 
-  HD TermRecord record(std::uint32_t index) const { return reinterpret_cast<const TermRecord*>(terms.records)[index]; }
+  HD TermRecord record(std::uint32_t index) const {
+    return reinterpret_cast<const TermRecord*>(terms.records)[index];
+  }
   HD std::uint32_t slot_of(const TermRecord& record, int member) const {
     return terms.slot_of(job.particles, record.words[TermList::members + member]);
   }
@@ -29,9 +31,12 @@ struct TermAccess {
     for (int k = 0; k < members; ++k) positions[k] = particles.positions[slots[k] = slot_of(record, k)];
     PERDURE_UNROLL
     for (int k = 0; k < members - 1; ++k) {
-      bonds[k] = particles.refined(geometry.to_length.separation(positions[k + 1], positions[k]), slots[k + 1], slots[k]);
+      bonds[k] = particles.refined(geometry.to_length.separation(positions[k + 1], positions[k]),
+                                   slots[k + 1], slots[k]);
       const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.max_cutoff2;
-      if (is_short || keeps_its_image(std::size_t{record.words[TermList::number]} * (members - 1) + k, slots[k], slots[k + 1])) continue;
+      if (is_short || keeps_its_image(std::size_t{record.words[TermList::number]} * (members - 1) + k,
+                                      slots[k], slots[k + 1]))
+        continue;
       job.report(particles.tags[slots[k]].id_index, FaultReason::term_too_long);
       return false;
     }
@@ -42,10 +47,12 @@ struct TermAccess {
   HD bool keeps_its_image(std::size_t bond, std::uint32_t from, std::uint32_t to) const {
     const ParticleArrays& particles = job.particles;
     return (terms.windings != nullptr ? terms.windings[bond] : 0) ==
-           winding(particles.positions[to], particles.tags[to].image, particles.positions[from], particles.tags[from].image);
+           winding(particles.positions[to], particles.tags[to].image, particles.positions[from],
+                   particles.tags[from].image);
   }
 
-  HD void store(const TermRecord& record, const Vec3 (&bonds)[members - 1], TermForces<members> result) const {
+  HD void store(const TermRecord& record, const Vec3 (&bonds)[members - 1],
+                TermForces<members> result) const {
     if (members > 2 && job.force_limit != 0) {
       PERDURE_UNROLL
       for (Vec3& force : result.forces) force = job.clamped(force);
@@ -57,7 +64,8 @@ struct TermAccess {
     }
     PERDURE_UNROLL
     for (int k = 0; k < members; ++k) {
-      Vec3 force = (k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{}) - (k < members - 1 ? result.forces[math::min(k, members - 2)] : Vec3{});
+      Vec3 force = (k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{}) -
+                   (k < members - 1 ? result.forces[math::min(k, members - 2)] : Vec3{});
       if (!is_finite(force)) force = job.checked(force, slot_of(record, k));
       terms.forces[record.words[TermList::members + members + k]] = force;
     }
@@ -75,8 +83,12 @@ struct TermBatch {
   void load(const TermAccess<members>& access, std::uint32_t first, std::uint32_t size);
   void store(const TermAccess<members>& access, std::uint32_t first, std::uint32_t size) const;
 
-  HD static Vec3 at(const Real (&rows)[3][capacity], std::size_t k) { return {rows[0][k], rows[1][k], rows[2][k]}; }
-  HD static void set(Real (&rows)[3][capacity], std::size_t k, Vec3 value) { rows[0][k] = value.x, rows[1][k] = value.y, rows[2][k] = value.z; }
+  HD static Vec3 at(const Real (&rows)[3][capacity], std::size_t k) {
+    return {rows[0][k], rows[1][k], rows[2][k]};
+  }
+  HD static void set(Real (&rows)[3][capacity], std::size_t k, Vec3 value) {
+    rows[0][k] = value.x, rows[1][k] = value.y, rows[2][k] = value.z;
+  }
 
   alignas(64) Real bonds[members - 1][3][capacity], forces[members - 1][3][capacity], energy[capacity];
   alignas(64) std::int32_t type[capacity];

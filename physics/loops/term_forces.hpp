@@ -2,8 +2,8 @@
 
 #include "physics/api/body.hpp"
 
-// From the kernel of a bond, an angle or a dihedral to the forces on its bond vectors. Nothing here branches, so that
-// the CPU can compute many terms at once.
+// From the kernel of a bond, an angle or a dihedral to the forces on its bond vectors. Nothing here branches,
+// so that the CPU can compute many terms at once.
 namespace perdure::engine {
 
 // The bond vector bonds[k] runs from member k to member k + 1, and forces[k] is -dU/d(bonds[k]).
@@ -15,10 +15,12 @@ struct TermForces {
 
 // For members on one line, the force has no direction. An energy that is not finite must still be reported.
 HD Vec3 unless_collinear(bool is_collinear, Real energy, Vec3 force) {
-  return {is_collinear ? (math::is_finite(energy) ? 0 : NAN) : force.x, is_collinear ? 0 : force.y, is_collinear ? 0 : force.z};
+  return {is_collinear ? (math::is_finite(energy) ? 0 : NAN) : force.x, is_collinear ? 0 : force.y,
+          is_collinear ? 0 : force.z};
 }
 
-// `per_length` is Geometry's: a length to the fourth power would leave the range of a float in units such as metres.
+// `per_length` is Geometry's: a length to the fourth power would leave the range of a float in units such as
+// metres.
 template <class K>
 HD TermForces<3> angle_forces(const K& kernel, Vec3 first, Vec3 second, Real per_length) {
   const Vec3 a = -per_length * first;
@@ -45,7 +47,9 @@ HD TermForces<4> dihedral_forces(const K& kernel, Vec3 a, Vec3 b, Vec3 c) {
   const Vec3 first = (term.torque / dot(m, m)) * m;
   const Vec3 last = (term.torque / dot(n, n)) * n;
   const Vec3 middle = -(dot(a, b) / axis2) * first - (dot(c, b) / axis2) * last;
-  return {term.energy, {unless_collinear(is_collinear, term.energy, first), unless_collinear(is_collinear, 0, middle), unless_collinear(is_collinear, 0, last)}};
+  return {term.energy,
+          {unless_collinear(is_collinear, term.energy, first), unless_collinear(is_collinear, 0, middle),
+           unless_collinear(is_collinear, 0, last)}};
 }
 
 }  // namespace perdure::engine

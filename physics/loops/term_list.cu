@@ -68,7 +68,8 @@ void count_terms(Device& device, const ParticleArrays& particles, const TermSort
 
 void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
   const auto sort_as = [&]<int members>() {
-    if (sort.members == members) for_each(device, "sort bonded terms", sort.by_id.count, SortTerms<members>{particles.slots, sort});
+    if (sort.members == members)
+      for_each(device, "sort bonded terms", sort.by_id.count, SortTerms<members>{particles.slots, sort});
   };
   sort_as.operator()<2>();
   sort_as.operator()<3>();

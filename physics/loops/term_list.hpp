@@ -5,8 +5,8 @@
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
 
-// Bonds, angles and dihedrals take two loops. The first computes each term, and leaves a force for each of its
-// members. The second adds up each particle's, in a fixed order.
+// Bonds, angles and dihedrals take two loops. The first computes each term, and leaves a force for each of
+// its members. The second adds up each particle's, in a fixed order.
 namespace perdure::engine {
 
 // So that a GPU thread reads several words at once.
@@ -16,7 +16,8 @@ struct alignas(size % 4 == 0 ? 16 : 8) Record {
 };
 
 struct TermList {
-  // The words of a record: the term's number and type, its members, and then the place of each member's force.
+  // The words of a record: the term's number and type, its members, and then the place of each member's
+  // force.
   enum Word { number, type, members };
   HD static constexpr std::size_t record_words(std::size_t size) { return members + 2 * size; }
 

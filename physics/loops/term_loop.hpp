@@ -10,7 +10,8 @@
 namespace perdure::engine {
 
 template <class K, int members>
-HD TermForces<members> evaluate_term(const K& kernel, const Vec3 (&bonds)[members - 1], const ForceJob& job, Real per_length) {
+HD TermForces<members> evaluate_term(const K& kernel, const Vec3 (&bonds)[members - 1], const ForceJob& job,
+                                     Real per_length) {
   if constexpr (members == 2) {
     const Real r2 = dot(bonds[0], bonds[0]);
     const PairTerm term = kernel(r2);
@@ -35,7 +36,8 @@ struct TermLoop {
     Vec3 bonds[members - 1];
     TermForces<members> result;
     if (access.find_bonds(record, bonds))
-      result = evaluate_term<K, members>(job.entry<K>(record.words[TermList::type]).kernel, bonds, job, job.particles.geometry->per_length);
+      result = evaluate_term<K, members>(job.entry<K>(record.words[TermList::type]).kernel, bonds, job,
+                                         job.particles.geometry->per_length);
     access.store(record, bonds, result);
   }
 };
@@ -51,10 +53,12 @@ void evaluate_terms(const ForceJob job, std::size_t size, TermBatch<members>& ba
   const auto evaluate = [&](std::size_t k) {
     [&]<int... bond>(std::integer_sequence<int, bond...>) {
       const Vec3 bonds[]{batch.at(batch.bonds[bond], k)...};
-      const TermForces<members> result = evaluate_term<K, members>(one_type ? only : entries[batch.type[k]].kernel, bonds, job, per_length);
+      const TermForces<members> result =
+          evaluate_term<K, members>(one_type ? only : entries[batch.type[k]].kernel, bonds, job, per_length);
       batch.energy[k] = result.energy;
       (batch.set(batch.forces[bond], k, result.forces[bond]), ...);
-    }(std::make_integer_sequence<int, members - 1>());
+    }
+    (std::make_integer_sequence<int, members - 1>());
   };
 #pragma omp simd
   for (std::size_t k = 0; k < size; ++k) evaluate(k);
@@ -68,7 +72,8 @@ void term_loop(const TermAccess<members>& access, std::uint32_t begin, std::uint
     batch.load(access, begin, size);
     with_vectors(vector_width(), [&]<std::size_t width>() {
       const std::size_t padded = (size + width - 1) / width * width;
-      batch.has_one_type ? evaluate_terms<K, members, true>(access.job, padded, batch) : evaluate_terms<K, members, false>(access.job, padded, batch);
+      batch.has_one_type ? evaluate_terms<K, members, true>(access.job, padded, batch)
+                         : evaluate_terms<K, members, false>(access.job, padded, batch);
     });
     batch.store(access, begin, size);
   }
@@ -80,11 +85,14 @@ template <class K, int members>
 void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
   TermAccess<members> access{job, terms};
 #ifdef __CUDACC__
-  if (device.is_gpu()) launch(device, K::name, terms.count, gpu::Each<TermLoop<K, members>>{terms.count, {access}});
+  if (device.is_gpu())
+    launch(device, K::name, terms.count, gpu::Each<TermLoop<K, members>>{terms.count, {access}});
 #endif
   if (!device.is_gpu() && access.job.begin()) {
     launch_on_cpu(device, K::name, [&] {
-      device.team().for_ranges(terms.count, [&](std::uint32_t begin, std::uint32_t end) { cpu::term_loop<K>(access, begin, end); });
+      device.team().for_ranges(terms.count, [&](std::uint32_t begin, std::uint32_t end) {
+        cpu::term_loop<K>(access, begin, end);
+      });
     });
   }
   add_term_forces(device, job, terms);

@@ -54,17 +54,20 @@ struct Cluster {
   HD Cluster(const Bounds& bounds, const Metric& metric, float radius, Vector3<std::uint32_t> reach) {
     const Vector3<std::uint32_t> halves = (bounds.high - bounds.low) / 2U, middle = bounds.low + halves;
     centre = {middle.x, middle.y, middle.z};
-    const Metric spread{metric.xx, metric.yy, metric.zz, math::abs(metric.xy), math::abs(metric.xz), math::abs(metric.yz)};
+    const Metric spread{metric.xx,           metric.yy, metric.zz, math::abs(metric.xy), math::abs(metric.xz),
+                        math::abs(metric.yz)};
     half_size = spread.apply(halves.as<float>() + Vec3{1, 1, 1});
     const float extent = norm(half_size) + radius;
     const Vector3<std::uint32_t> farthest = halves + reach;
-    is_compact = math::max(farthest.x, math::max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * radius;
+    is_compact =
+        math::max(farthest.x, math::max(farthest.y, farthest.z)) < 0x7FFFFF00 && extent < 30 * radius;
     radius2 = radius * radius + (is_compact ? 2e-6f * extent * extent : 0);
   }
 
   // The rest is for a compact one. Places are from its centre.
   HD bool may_reach(Vec3 place) const {
-    const Vec3 gap{math::max(math::abs(place.x) - half_size.x, 0.f), math::max(math::abs(place.y) - half_size.y, 0.f),
+    const Vec3 gap{math::max(math::abs(place.x) - half_size.x, 0.f),
+                   math::max(math::abs(place.y) - half_size.y, 0.f),
                    math::max(math::abs(place.z) - half_size.z, 0.f)};
     return dot(gap, gap) < radius2;
   }

@@ -32,15 +32,16 @@ class ClusterBuilder {
     search<true>(job_.list.half_counts);
     search<false>(job_.list.counts);
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
-      std::fill_n(job_.list.row(slot) + job_.list.counts[slot], width, slot);
+      const std::uint32_t count = job_.list.counts[slot], padded = count + NeighborView::spare;
+      const std::uint32_t end =
+          slot + 1 == job_.particles.count ? padded : std::min(padded, job_.list.room_of(slot));
+      std::fill(job_.list.row(slot) + count, job_.list.row(slot) + end, slot);
       job_.report_peak(slot, found_[slot - slots.begin]);
     }
   }
 
  private:
   static constexpr std::uint32_t held_max = 1024;
-
-  std::uint32_t room_of(std::uint32_t slot) const { return job_.list.capacity * job_.list.width_of(slot); }
 
   // Adds to each row its first half, or the rest: see NeighborView::half_counts.
   template <bool first_half>
@@ -64,7 +65,7 @@ class ClusterBuilder {
       test_candidates<first_half>(cluster);
     }
     for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot)
-      counts[slot] = std::min(found_[slot - slots_.begin], room_of(slot));
+      counts[slot] = std::min(found_[slot - slots_.begin], job_.list.room_of(slot));
   }
 
   template <bool first_half>
@@ -91,7 +92,8 @@ class ClusterBuilder {
     for (std::size_t first = 0; first < held; first += width) {
       alignas(4 * width) std::int32_t keeps[width];
 #pragma omp simd
-      for (std::size_t k = 0; k < width; ++k) keeps[k] = -static_cast<int>(to_place(cluster, metric, first + k));
+      for (std::size_t k = 0; k < width; ++k)
+        keeps[k] = -static_cast<int>(to_place(cluster, metric, first + k));
       bits_[first / width] = simd::bits_of(keeps) & ((1U << std::min(held - first, width)) - 1);
     }
     std::uint32_t kept = 0;
@@ -118,7 +120,8 @@ class ClusterBuilder {
   void test_candidates(const Cluster& cluster) {
     if (held_ == 0) return;
     if (cluster.is_compact) keep_within_reach(cluster);
-    std::fill_n(others_ + held_, width, first_half ? chunk_begin_ : slots_.end);  // so that the lanes past the end are not near
+    std::fill_n(others_ + held_, width,
+                first_half ? chunk_begin_ : slots_.end);  // so that the lanes past the end are not near
     for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot) {
       const PositionType position = positions_[slot];
       const Cluster::Member member = cluster.member_at(metric_.separation(position, cluster.centre));
@@ -126,14 +129,15 @@ class ClusterBuilder {
         const auto part = [&](int word) { return math::bit_cast<float>(words_[word][k]); };
         return member.excess(part(0), part(1), part(2), part(3));
       };
-      const auto from_positions = [this, position, metric = metric_, radius2 = cluster.radius2](std::size_t k) {
+      const auto from_positions = [this, position, metric = metric_,
+                                   radius2 = cluster.radius2](std::size_t k) {
         const Vec3 apart = metric.separation(position, {words_[0][k], words_[1][k], words_[2][k]});
         return dot(apart, apart) - radius2;
       };
       const std::uint32_t count = cluster.is_compact ? select_near<first_half>(slot, from_centre)
                                                      : select_near<first_half>(slot, from_positions);
       std::uint32_t& found = found_[slot - slots_.begin];
-      const std::uint32_t room = room_of(slot);
+      const std::uint32_t room = job_.list.room_of(slot);
       if (found < room) std::copy_n(near_, std::min(count, room - found), job_.list.row(slot) + found);
       found += count;
     }
@@ -150,7 +154,8 @@ class ClusterBuilder {
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
         const std::uint32_t other = others_[first + k] - chunk_begin;
-        is_near[k] = -(static_cast<int>(excess(first + k) < 0) & static_cast<int>(first_half ? other > own : other < own));
+        is_near[k] = -(static_cast<int>(excess(first + k) < 0) &
+                       static_cast<int>(first_half ? other > own : other < own));
       }
       bits_[first / width] = simd::bits_of(is_near);
     }
@@ -182,7 +187,8 @@ void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
   while (begin < end) {
     const PositionType& first = job.particles.positions[begin];
     const Cells cells = job.cells.holding(first);
-    const std::uint32_t column_end = cells.starts[std::size_t{cells.grid.column(first) + 1} * cells.grid.bins];
+    const std::uint32_t column_end =
+        cells.starts[std::size_t{cells.grid.column(first) + 1} * cells.grid.bins];
     const std::uint32_t chunk_end = (begin / job.list.chunk_size + 1) * job.list.chunk_size;
     // Large particles lie far apart, with many small ones between them.
     const std::uint32_t size = job.cells.class_of(first) + 1 < job.cells.classes ? 1 : builder.size_max;

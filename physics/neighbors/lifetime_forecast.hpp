@@ -6,8 +6,8 @@
 
 namespace perdure::engine {
 
-// Foresees after how many steps a neighbour list goes stale, so that the host can queue the next build without
-// waiting to hear of it. A wrong forecast costs an early build, or some launches that do nothing.
+// Foresees after how many steps a neighbour list goes stale, so that the host can queue the next build
+// without waiting to hear of it. A wrong forecast costs an early build, or some launches that do nothing.
 class LifetimeForecast {
  public:
   // None if too little is known. `margin` makes an early build less likely.

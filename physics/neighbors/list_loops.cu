@@ -42,7 +42,7 @@ struct ApplyBondedRules {
         places[k] = absent;
       }
       find(row, job.list.counts[slot], others, places);
-PERDURE_UNROLL
+      PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         if (first + k >= end || places[k] == absent) continue;
         const Bonded rule = rules[distances[k] - 1];
@@ -63,7 +63,8 @@ PERDURE_UNROLL
 #pragma unroll 8
     for (std::uint32_t place = 0; place < count; place += NeighborView::quad) {
       const uint4 quad = *reinterpret_cast<const uint4*>(row + NeighborView::place(place));
-      compare(quad.x, place), compare(quad.y, place + 1), compare(quad.z, place + 2), compare(quad.w, place + 3);
+      compare(quad.x, place), compare(quad.y, place + 1), compare(quad.z, place + 2),
+          compare(quad.w, place + 3);
     }
 #else
     for (std::uint32_t place = 0; place < count; ++place) compare(row[place], place);
@@ -71,7 +72,8 @@ PERDURE_UNROLL
   }
 
   // Returns the entry's new place. The CPU's rows have an order of their own, which must stay.
-  HD static std::uint32_t move_to_front([[maybe_unused]] std::uint32_t* row, std::uint32_t place, [[maybe_unused]] std::uint32_t front,
+  HD static std::uint32_t move_to_front([[maybe_unused]] std::uint32_t* row, std::uint32_t place,
+                                        [[maybe_unused]] std::uint32_t front,
                                         [[maybe_unused]] std::uint32_t (&places)[at_once]) {
 #ifdef __CUDA_ARCH__
     row[NeighborView::place(place)] = row[NeighborView::place(front)];

@@ -55,7 +55,8 @@ std::optional<std::uint32_t> ListSchedule::steps_left(const Device& device) cons
   return *lifetime - std::min(*lifetime, age_);
 }
 
-void ListSchedule::on_built(const Device& device, const Tuned& built_with, std::uint32_t neighbors_peak, double seconds) {
+void ListSchedule::on_built(const Device& device, const Tuned& built_with, std::uint32_t neighbors_peak,
+                            double seconds) {
   if (cycle_) close_cycle(device, false);
   --unheard_builds_;
   cycle_ = {.tuned = built_with, .neighbors_peak = neighbors_peak, .build_seconds = seconds};
@@ -65,7 +66,8 @@ void ListSchedule::on_built(const Device& device, const Tuned& built_with, std::
 void ListSchedule::on_steps(const Device& device, std::uint32_t steps, double seconds, bool is_stale) {
   if (!cycle_) return;
   cycle_->steps += steps;
-  if (steps > 0 && std::isfinite(seconds)) cycle_->step_seconds = (timed_seconds_ += seconds) / (timed_steps_ += steps);
+  if (steps > 0 && std::isfinite(seconds))
+    cycle_->step_seconds = (timed_seconds_ += seconds) / (timed_steps_ += steps);
   if (!is_stale) return;
   is_stale_ = unheard_builds_ == 0;
   close_cycle(device, true);

@@ -10,8 +10,8 @@
 
 namespace perdure::engine {
 
-// Says when the next neighbour list is due, and with what skin. The host queues builds and steps, and hears of
-// them later, in the same order.
+// Says when the next neighbour list is due, and with what skin. The host queues builds and steps, and hears
+// of them later, in the same order.
 class ListSchedule {
  public:
   ListSchedule(const SystemView& system, const Tuning& tuning, double first_skin);

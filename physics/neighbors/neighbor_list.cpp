@@ -25,7 +25,8 @@ double skin_widening(std::size_t particles) {
 
 // A sparse system's counts scatter widely, and it may yet condense.
 double room_for(double expected, std::size_t particles) {
-  return std::max({1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.), is_small(particles) ? 128. : 32.});
+  return std::max({1.2 * expected + 8, std::min(expected + 7 * math::sqrt(expected), 64.),
+                   is_small(particles) ? 128. : 32.});
 }
 
 // Of a class other than the last.
@@ -54,11 +55,13 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
     : particles_(static_cast<std::uint32_t>(system.size())),
       classes_(system, needs.cutoffs, density_within(system, needs.longest_cutoff)),
       cutoffs_(classes_.cutoffs(needs.cutoffs)),
-      schedule_(system, needs.tuning, needs.tuning.skin ? *needs.tuning.skin : first_skin(system, shortest_of(cutoffs_))),
+      schedule_(system, needs.tuning,
+                needs.tuning.skin ? *needs.tuning.skin : first_skin(system, shortest_of(cutoffs_))),
       cells_(registry, "cells", planned_cells(system, classes_, shortest_of(cutoffs_))) {
   plan_rows(system, needs);
   const std::uint32_t groups = (particles_ + NeighborView::group - 1) / NeighborView::group;
-  registry.array("neighbour list", view_.entries, view_.entries_before(groups), Lifetime::scratch);
+  registry.array("neighbour list", view_.entries, view_.entries_before(groups) + NeighborView::spare,
+                 Lifetime::scratch);
   registry.array("neighbour list", view_.counts, particles_, Lifetime::scratch);
   registry.array("neighbour list", view_.half_counts, particles_, Lifetime::scratch);
   if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);
@@ -69,14 +72,16 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
   registry.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
 }
 
-// The capacity is that of the last class. The others get multiples of it, so that one number says what did not
-// fit.
+// The capacity is that of the last class. The others get multiples of it, so that one number says what did
+// not fit.
 void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
   const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(particles_));
   const double radius = shortest_of(cutoffs_) + skin;
-  const double density = needs.compression * crowding(system, radius) / ball_volume(radius, system.box.dimensions);
+  const double density =
+      needs.compression * crowding(system, radius) / ball_volume(radius, system.box.dimensions);
   const auto room_of = [&](std::uint32_t own) {
-    return std::min<double>(room_for(classes_.neighbors(own, cutoffs_, skin, density), particles_), particles_);
+    return std::min<double>(room_for(classes_.neighbors(own, cutoffs_, skin, density), particles_),
+                            particles_);
   };
 
   const std::uint32_t last = classes_.size() - 1;
@@ -107,7 +112,8 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
   const std::uint32_t last = cells.classes - 1;
   for (std::uint32_t own = 0; own <= last; ++own) {
     const double radius = std::max<double>(cutoffs_.of[own][last], shortest_of(cutoffs_)) + skin;
-    const std::uint32_t most = own == last ? cells_.cells_max() - cells.first_cells[own] : cells_for(classes_.populations[own]);
+    const std::uint32_t most =
+        own == last ? cells_.cells_max() - cells.first_cells[own] : cells_for(classes_.populations[own]);
     cells.grids[own] = Grid::over(box, radius, most);
     cells.first_cells[own + 1] = cells.first_cells[own] + cells.grids[own].cells();
   }
@@ -118,7 +124,8 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 #if PERDURE_CUDA
   if (device.is_gpu()) {
     const bool are_few = schedule_.particles_on(device) <= knob("ROWS", 16'000);
-    const std::uint32_t singly = are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
+    const std::uint32_t singly =
+        are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
     if (singly > 0) build_single_rows(device, job, singly);
     if (singly < particles_) build_groups_of_rows(device, job, singly);
     return;

@@ -19,7 +19,8 @@ struct NeighborView {
   // The rows of this many slots have one width, and on a GPU their quads lie side by side.
   static constexpr std::uint32_t group = 32;
 
-  // The CPU reads whole vectors, so there a row ends with that much padding.
+  // The CPU reads whole vectors, so there at least this many valid entries follow each row's last: padding,
+  // or the next row's.
   static constexpr std::uint32_t spare = 16;
 
   std::uint32_t* entries = nullptr;
@@ -44,10 +45,11 @@ struct NeighborView {
     for (const Widening& widening : widenings) width += slot / group < widening.groups ? widening.more : 0;
     return width;
   }
+  HD std::uint32_t room_of(std::uint32_t slot) const { return capacity * width_of(slot); }
   HD std::size_t entries_before(std::uint32_t groups) const {
     std::uint32_t widths = groups;
     for (const Widening& widening : widenings) widths += math::min(groups, widening.groups) * widening.more;
-    return (std::size_t{widths} * capacity + std::size_t{groups} * spare) * group;
+    return std::size_t{widths} * capacity * group;
   }
 
   // Entry k is at row(slot)[place(k)].
@@ -55,8 +57,8 @@ struct NeighborView {
 #ifdef __CUDA_ARCH__
     return entries + entries_before(slot / group) + slot % group * quad;
 #else
-    if (widenings[0].groups == 0) return entries + std::size_t{slot} * (capacity + spare);
-    return entries + entries_before(slot / group) + std::size_t{slot % group} * (capacity * width_of(slot) + spare);
+    if (widenings[0].groups == 0) return entries + std::size_t{slot} * capacity;
+    return entries + entries_before(slot / group) + std::size_t{slot % group} * room_of(slot);
 #endif
   }
   HD static std::uint32_t place(std::uint32_t k) {

@@ -55,17 +55,20 @@ SizeClasses::SizeClasses(const SystemView& system, const TypeCutoffs& cutoff, do
   std::vector<std::uint32_t> type_populations(types);
   for (const std::uint32_t type : system.types) ++type_populations[type];
   std::vector<float> matrix;
-  for (std::uint32_t pair = 0; pair < types * types; ++pair) matrix.push_back(static_cast<float>(cutoff(pair / types, pair % types)));
+  for (std::uint32_t pair = 0; pair < types * types; ++pair)
+    matrix.push_back(static_cast<float>(cutoff(pair / types, pair % types)));
   const Ranking ranking(type_populations, matrix);
 
   // Makes the classes that begin at these ranks, and returns their cost.
   const auto divide_at = [&](const std::vector<std::uint32_t>& cuts) {
     populations.assign(cuts.size() + 1, 0);
     for (std::uint32_t type = 0; type < types; ++type) {
-      of_type[type] = static_cast<std::uint32_t>(std::ranges::count_if(cuts, [&](std::uint32_t cut) { return cut <= ranking.rank_of_type[type]; }));
+      of_type[type] = static_cast<std::uint32_t>(
+          std::ranges::count_if(cuts, [&](std::uint32_t cut) { return cut <= ranking.rank_of_type[type]; }));
       populations[of_type[type]] += type_populations[type];
     }
-    return cost_of(*this, cutoffs([&](std::uint32_t a, std::uint32_t b) { return matrix[a * types + b]; }), density);
+    return cost_of(*this, cutoffs([&](std::uint32_t a, std::uint32_t b) { return matrix[a * types + b]; }),
+                   density);
   };
 
   std::vector<std::uint32_t> chosen;
@@ -82,12 +85,14 @@ SizeClasses::SizeClasses(const SystemView& system, const TypeCutoffs& cutoff, do
   divide_at(chosen);
 }
 
-double SizeClasses::neighbors(std::uint32_t own, const ClassCutoffs& cutoffs, double skin, double density) const {
+double SizeClasses::neighbors(std::uint32_t own, const ClassCutoffs& cutoffs, double skin,
+                              double density) const {
   const double particles = std::accumulate(populations.begin(), populations.end(), 0.);
   double count = 0;
   for (std::uint32_t other = 0; other < size(); ++other) {
     if (const double cutoff = cutoffs.of[own][other]; cutoff > 0)
-      count += populations[other] * std::min(density * ball_volume(cutoff + skin, dimensions) / particles, 1.);
+      count +=
+          populations[other] * std::min(density * ball_volume(cutoff + skin, dimensions) / particles, 1.);
   }
   return count;
 }
@@ -95,7 +100,8 @@ double SizeClasses::neighbors(std::uint32_t own, const ClassCutoffs& cutoffs, do
 double shortest_of(const ClassCutoffs& cutoffs) {
   float shortest = 0;
   for (const auto& row : cutoffs.of) {
-    for (const float cutoff : row) shortest = shortest == 0 || (cutoff > 0 && cutoff < shortest) ? cutoff : shortest;
+    for (const float cutoff : row)
+      shortest = shortest == 0 || (cutoff > 0 && cutoff < shortest) ? cutoff : shortest;
   }
   return shortest;
 }

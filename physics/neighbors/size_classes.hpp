@@ -12,8 +12,9 @@ namespace perdure::engine {
 // The longest cutoff between two types.
 using TypeCutoffs = std::function<double(std::uint32_t, std::uint32_t)>;
 
-// Sorts the types into a few classes, the largest particles first. Each two classes have a list radius of their
-// own, so that a few long cutoffs do not lengthen every row. There is one class unless more save much work.
+// Sorts the types into a few classes, the largest particles first. Each two classes have a list radius of
+// their own, so that a few long cutoffs do not lengthen every row. There is one class unless more save much
+// work.
 struct SizeClasses {
   // `density` is that where the system is densest.
   SizeClasses(const SystemView& system, const TypeCutoffs& cutoff, double density);

@@ -121,7 +121,8 @@ void Tuner::on_list_expired(const Cycle& cycle, const Limits& limits) {
   const double widest =
       (limits.cutoff + cycle.tuned.skin) * std::pow(room, 1. / limits.dimensions) - limits.cutoff;
 
-  const bool is_of_these_values = cycle.tuned.lanes == tuned_.lanes && std::abs(cycle.tuned.skin - tuned_.skin) <= 0.04 * tuned_.skin;
+  const bool is_of_these_values =
+      cycle.tuned.lanes == tuned_.lanes && std::abs(cycle.tuned.skin - tuned_.skin) <= 0.04 * tuned_.skin;
   if (is_of_these_values) add_to_window(cycle, limits);
   if (limits.tunes_skin)
     tuned_.skin = std::clamp(std::min(tuned_.skin, widest), 0.02 * limits.cutoff, 4 * limits.cutoff);

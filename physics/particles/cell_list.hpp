@@ -39,7 +39,9 @@ struct CellsByClass {
   std::uint32_t* counts = nullptr;
   const std::uint32_t* starts = nullptr;
 
-  HD Cells of(std::uint32_t own) const { return {grids[own], counts + first_cells[own], starts + first_cells[own]}; }
+  HD Cells of(std::uint32_t own) const {
+    return {grids[own], counts + first_cells[own], starts + first_cells[own]};
+  }
   HD std::uint32_t class_of(const PositionType& position) const {
     return classes == 1 ? 0 : class_of_type[position.type];
   }
@@ -54,7 +56,9 @@ class CellList {
 
   std::uint32_t cells_max() const { return cells_max_; }
   // Empty cells.
-  Cells over(const Box& box, double radius) const { return {Grid::over(box, radius, cells_max_), sum_.counts(), sum_.starts()}; }
+  Cells over(const Box& box, double radius) const {
+    return {Grid::over(box, radius, cells_max_), sum_.counts(), sum_.starts()};
+  }
   // The caller fills in the classes.
   CellsByClass by_class() const { return {.counts = sum_.counts(), .starts = sum_.starts()}; }
 

@@ -48,7 +48,7 @@ struct Fault {
 };
 
 // How far the queued steps of a batch have come: see Moment. Steps count from the batch's start.
-struct alignas(16) Progress {
+struct alignas(16) BatchProgress {
   std::int64_t batch_start = 0;
   std::uint32_t next = 0;  // the first step of the series of launches that is running
   std::uint32_t stop = 0;  // launches of this step and of later ones do nothing
@@ -58,7 +58,7 @@ struct alignas(16) Progress {
 struct Status {
   static constexpr int checksum_copies = 32;
 
-  Progress progress;
+  BatchProgress progress;
   std::uint64_t fault = Fault::none;
   std::uint32_t stale = 0;           // 1 if a particle has moved too far for the list
   std::uint32_t neighbors_peak = 0;  // in the latest build, whether or not they fitted

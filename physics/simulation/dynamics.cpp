@@ -75,7 +75,8 @@ Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step)
     refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);
   for (IntegratorMemory& memory : memories_) memory.plan_table(registry);
-  work_.plan_list(registry, system, stages_, check_boxes(stages_, system.snapshot.stage, work_.box), neighbors_needed);
+  work_.plan_list(registry, system, stages_, check_boxes(stages_, system.snapshot.stage, work_.box),
+                  neighbors_needed);
 }
 
 void Dynamics::start(Device& device, const Snapshot& state) {
@@ -117,7 +118,9 @@ void Dynamics::set_up_stage(bool is_new) {
   device.upload(work_.store.geometry(), &geometry, sizeof(geometry));
 
   if (work_.list) {
-    const auto cutoff = [&](std::uint32_t a, std::uint32_t b) { return work_.field.cutoff_between(stage_, a, b); };
+    const auto cutoff = [&](std::uint32_t a, std::uint32_t b) {
+      return work_.field.cutoff_between(stage_, a, b);
+    };
     work_.list->begin_stage(work_.list->classes().cutoffs(cutoff), stage().bonded_rules);
   }
   for (std::size_t index = 0; index < work_.field.forces().size(); ++index) {
@@ -149,7 +152,9 @@ void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
 
 void Dynamics::begin(const Batch& batch) {
   write_ramps(batch);
-  work_.reports.begin_batch(*work_.device, work_.status, stage().cutoff > 0 ? &work_.list.value().schedule() : nullptr, batch.first_step, batch.last_step);
+  work_.reports.begin_batch(*work_.device, work_.status,
+                            stage().cutoff > 0 ? &work_.list.value().schedule() : nullptr, batch.first_step,
+                            batch.last_step);
 }
 
 void Dynamics::finish(const Batch& batch) {
@@ -173,7 +178,8 @@ void Dynamics::take_batch(std::int64_t to, bool measure) {
   for (const Integrator& integrator : now.integrators) {
     if (integrator.coupling_interval() > 1) steps = std::min(steps, integrator.steps_to_coupling(step_));
   }
-  const std::int64_t end = std::min({to, now.last_step, analyses_.next_due(), rounding, done_check, step_ + steps});
+  const std::int64_t end =
+      std::min({to, now.last_step, analyses_.next_due(), rounding, done_check, step_ + steps});
 
   Batch batch{work_, now, step_, end, measure && end == to, end == rounding};
   begin(batch);

@@ -22,7 +22,9 @@ Model completed(Model model, const Snapshot& state) {
 std::string occasion_of(const Phase& phase, const Stage& stage) {
   switch (phase.when) {
     case When::always: break;
-    case When::energies_wanted: return stage.needs_pressure ? ", when they are logged or the barostat needs them" : ", when they are logged";
+    case When::energies_wanted:
+      return stage.needs_pressure ? ", when they are logged or the barostat needs them"
+                                  : ", when they are logged";
     case When::coupling: return fmt::format(", every {} steps", phase.integrator->coupling_interval());
     case When::rounding_update: return ", after 10 and 100 steps and at every 1000th";
   }

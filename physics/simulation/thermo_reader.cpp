@@ -106,7 +106,8 @@ std::span<const std::optional<double>> ThermoReader::read(Workspace& work, Stage
   if (energies_.by_force.size() > 1) std::copy(energies_.by_force.begin(), energies_.by_force.end(), next);
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     thermo.last_kick_energy = kick_energies_[place];
-    stage.integrators[place].observe(work.integrator_target(stage, {stage, work.status, step}), step, thermo, row_);
+    stage.integrators[place].observe(work.integrator_target(stage, {stage, work.status, step}), step, thermo,
+                                     row_);
   }
   return row_;
 }

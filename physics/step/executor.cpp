@@ -16,9 +16,9 @@ bool is_due(const Phase& phase, const Batch& batch, std::int64_t step) {
   return false;
 }
 
-// Takes all steps of a batch but the last. The host queues them in series, some way ahead of the device, with a
-// new neighbour list where it expects the old one to go stale. If that comes sooner, the rest of a series does
-// nothing, and the next one goes on from there.
+// Takes all steps of a batch but the last. The host queues them in series, some way ahead of the device, with
+// a new neighbour list where it expects the old one to go stale. If that comes sooner, the rest of a series
+// does nothing, and the next one goes on from there.
 class SeriesQueue {
  public:
   SeriesQueue(const Schedule& schedule, Batch& batch)
@@ -49,14 +49,16 @@ class SeriesQueue {
 
   bool is_far_enough_ahead() const {
     if (!batch_.device().runs_ahead()) return reports_.size() > 0;
-    return reports_.series() == 3 || reports_.steps() > lengths.back() + lengths.back() / 2 || steps_queued() >= steps_;
+    return reports_.series() == 3 || reports_.steps() > lengths.back() + lengths.back() / 2 ||
+           steps_queued() >= steps_;
   }
 
   void queue_next() {
     std::uint32_t wanted = lengths.back();
     if (list_ != nullptr) {
       Device& device = batch_.device();
-      if (list_->is_stale() || (device.runs_ahead() && list_->steps_left(device) == 0U)) batch_.work.rebuild_list(batch_.stage);
+      if (list_->is_stale() || (device.runs_ahead() && list_->steps_left(device) == 0U))
+        batch_.work.rebuild_list(batch_.stage);
       wanted = list_->steps_left(device).value_or(list_->age() / 2);
     }
     const std::uint32_t left = steps_ - steps_queued();
@@ -66,18 +68,18 @@ class SeriesQueue {
   }
 
   void queue_series(std::uint32_t length) {
-    Timeline& timeline = batch_.timeline;
-    timeline.origin = batch_.first_step + 1 + steps_queued();
+    BatchClock& clock = batch_.clock;
+    clock.origin = batch_.first_step + 1 + steps_queued();
     batch_.device().begin_series();
-    for (timeline.place_in_series = 1; timeline.place_in_series <= length; ++timeline.place_in_series) {
-      batch_.step = timeline.origin + timeline.place_in_series - 1;
+    for (clock.place_in_series = 1; clock.place_in_series <= length; ++clock.place_in_series) {
+      batch_.step = clock.origin + clock.place_in_series - 1;
       run_phases(schedule_.repeated, batch_);
     }
     if (schedule_.close_series) schedule_.close_series(batch_, length);
     reports_.post_steps(length);
     batch_.device().end_series();
-    timeline.origin = batch_.first_step;
-    timeline.place_in_series = 0;
+    clock.origin = batch_.first_step;
+    clock.place_in_series = 0;
   }
 
   const Schedule& schedule_;

@@ -12,8 +12,9 @@ bool reads_list(const Stage& stage, const Workspace& work, std::uint32_t index) 
 ForceJob job_of(const Batch& batch, std::int64_t step, std::uint32_t index) {
   const Workspace& work = batch.work;
   const Stage& stage = batch.stage;
-  ForceJob job{batch.timeline.at(step, StepPart::forces, index), work.store.arrays(stage.index),
-               work.field.forces()[index]->table().on_device(), noise_key(work.model.seed, Stream::force, stage.index, index)};
+  ForceJob job{batch.clock.at(step, StepPart::forces, index), work.store.arrays(stage.index),
+               work.field.forces()[index]->table().on_device(),
+               noise_key(work.model.seed, Stream::force, stage.index, index)};
   job.force_limit = static_cast<Real>(stage.spec.force_limit.value_or(0));
   job.sets_forces = index == stage.forces.front();
   job.sums_shear = batch.logs_energies(step);
@@ -49,7 +50,7 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
 Phase clear(const char* name, unsigned written, Vec3d* ParticleArrays::*array) {
   const auto run = [array](Batch& batch, std::int64_t step) {
     const ParticleArrays particles = batch.work.store.arrays(batch.stage.index);
-    clear_vectors(batch.device(), particles.*array, particles.count, batch.timeline.at(step));
+    clear_vectors(batch.device(), particles.*array, particles.count, batch.clock.at(step));
   };
   return {.name = name, .writes = written, .run = run};
 }
@@ -57,7 +58,8 @@ Phase clear(const char* name, unsigned written, Vec3d* ParticleArrays::*array) {
 }  // namespace
 
 void launch_force(Batch& batch, std::int64_t step, std::uint32_t index, const FusedStep& fused) {
-  batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index), pairs_of(batch, step, index), fused);
+  batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index),
+                                           pairs_of(batch, step, index), fused);
 }
 
 Phase update_neighbors() {
@@ -80,9 +82,8 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   const Force& force = *work.field.forces()[index];
   const Family family = force.type().family;
   Phase phase{"force " + force.spec().name, data::own_particle | data::box | data::force_parameters,
-              data::forces | data::torques | data::force_sums, [index](Batch& batch, std::int64_t step) {
-launch_force(batch, step, index, {});
-              }};
+              data::forces | data::torques | data::force_sums,
+              [index](Batch& batch, std::int64_t step) { launch_force(batch, step, index, {}); }};
   if (family != Family::external) phase.reads |= data::other_particles;
   if (!reads_list(stage, work, index)) return phase;
   phase.reads |= data::neighbor_list;
@@ -94,8 +95,11 @@ Phase clear_forces() { return clear("clear the forces", data::forces, &ParticleA
 Phase clear_torques() { return clear("clear the torques", data::torques, &ParticleArrays::torques); }
 
 Phase sum_energies(const Stage& stage) {
-  return {.name = "sum energies and virial", .reads = data::force_sums, .writes = data::force_sums,
-          .run = [](Batch& batch, std::int64_t step) { batch.work.force_sums.close(batch.device(), batch.timeline.at(step)); },
+  return {.name = "sum energies and virial",
+          .reads = data::force_sums,
+          .writes = data::force_sums,
+          .run = [](Batch& batch,
+                    std::int64_t step) { batch.work.force_sums.close(batch.device(), batch.clock.at(step)); },
           .when = stage.always_needs_pressure() ? When::always : When::energies_wanted,
           .operations = Integrator::close_force_sums};
 }

@@ -37,7 +37,8 @@ Schedule rotate(const Phases& step) {
   if (cut == step.end()) cut = std::find_if(step.rbegin(), step.rend(), moves).base();
   Schedule schedule{.first = {step.begin(), cut}, .repeated = {cut, step.end()}, .last = {cut, step.end()}};
   for (Phase& phase : schedule.first) phase.steps_ahead = 1;
-  std::erase_if(schedule.repeated, [](const Phase& phase) { return phase.when != When::always || updates_list(phase); });
+  std::erase_if(schedule.repeated,
+                [](const Phase& phase) { return phase.when != When::always || updates_list(phase); });
   schedule.repeated.insert(schedule.repeated.end(), schedule.first.begin(), schedule.first.end());
   return schedule;
 }
@@ -54,12 +55,14 @@ void drop_unread_torques(Phases& phases) {
 void merge_launches(Phases& phases, Notes& notes, bool global) {
   for (auto earlier = phases.end(); earlier != phases.begin();) {
     if ((--earlier)->operations == 0 || Integrator::is_global(earlier->operations) != global) continue;
-    const auto next = std::find_if(earlier + 1, phases.end(), [&](const Phase& later) { return depend(*earlier, later); });
+    const auto next =
+        std::find_if(earlier + 1, phases.end(), [&](const Phase& later) { return depend(*earlier, later); });
     if (next == phases.end() || next->integrator == nullptr || next->when != earlier->when) continue;
     const unsigned both = earlier->operations | next->operations;
     // A launch does its operations in the order of their bits.
-    if ((earlier->integrator != nullptr && earlier->integrator != next->integrator) || next->operations <= earlier->operations ||
-        Integrator::is_global(next->operations) != global || !next->integrator->can_combine(both))
+    if ((earlier->integrator != nullptr && earlier->integrator != next->integrator) ||
+        next->operations <= earlier->operations || Integrator::is_global(next->operations) != global ||
+        !next->integrator->can_combine(both))
       continue;
     const int steps_ahead = next->steps_ahead;
     std::erase(notes, "one launch: " + next->name);
@@ -79,13 +82,16 @@ Notes merge_launches(Phases& phases) {
 }
 
 // The 32-bit loops cannot read those bits.
-bool can_fuse_now(const Batch& batch, std::uint32_t force) { return batch.work.roundings[force].reads_fine_bits == 0; }
+bool can_fuse_now(const Batch& batch, std::uint32_t force) {
+  return batch.work.roundings[force].reads_fine_bits == 0;
+}
 
 // If a pair force is followed by a kick, its launch does that too, and what comes with it.
 void fuse_with_pair_launch(Schedule& schedule) {
   Phases& phases = schedule.repeated;
   const auto force = std::ranges::adjacent_find(phases, [](const Phase& first, const Phase& second) {
-    return first.fusable_force && second.integrator != nullptr && second.integrator->fusable_work(second.operations) != FusedStep::Work::none;
+    return first.fusable_force && second.integrator != nullptr &&
+           second.integrator->fusable_work(second.operations) != FusedStep::Work::none;
   });
   if (force == phases.end()) return;
   const Phase pass = force[1];
@@ -102,7 +108,8 @@ void fuse_with_pair_launch(Schedule& schedule) {
       return pass.run(batch, step + pass.steps_ahead);
     }
     ParticleStore& store = batch.work.store;
-    FusedStep fused = pass.integrator->fused_step(batch.integrator_target(), pass.operations, step + pass.steps_ahead);
+    FusedStep fused =
+        pass.integrator->fused_step(batch.integrator_target(), pass.operations, step + pass.steps_ahead);
     if (moves) fused.moved_positions = store.other_positions();
     phases::launch_force(batch, step, index, fused);
     if (moves) store.swap_positions();
@@ -115,7 +122,8 @@ void fuse_with_pair_launch(Schedule& schedule) {
     if (!can_fuse_now(batch, index) || knob("NOFUSE", 0)) return;
     ParticleStore& store = batch.work.store;
     if (steps % 2 == 1) store.swap_positions();
-    return_positions(batch.device(), store.arrays(batch.stage.index), store.other_positions(), batch.work.status, steps);
+    return_positions(batch.device(), store.arrays(batch.stage.index), store.other_positions(),
+                     batch.work.status, steps);
   };
 }
 

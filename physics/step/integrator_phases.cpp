@@ -30,7 +30,8 @@ constexpr std::array operation_accesses{
     OperationAccess{Integrator::begin_scale, "scale velocities", data::own_particle | data::begin_scale,
                     data::own_particle},
     OperationAccess{Integrator::before_forces, "before_forces", hook_reads, data::own_particle},
-    OperationAccess{Integrator::close_force_sums, "sum energies and virial", data::force_sums, data::force_sums},
+    OperationAccess{Integrator::close_force_sums, "sum energies and virial", data::force_sums,
+                    data::force_sums},
     OperationAccess{Integrator::before_enter, "before_enter", sums_reads, sums_writes},
     OperationAccess{Integrator::start, "start", sums_reads, sums_writes},
     OperationAccess{Integrator::end_step, "end_step", sums_reads, sums_writes},
@@ -42,7 +43,7 @@ Phase resize_box() {
   return {"resize the box", data::box, data::box, [](Batch& batch, std::int64_t step) {
             const Workspace& work = batch.work;
             engine::resize_box(batch.device(), work.store.geometry(), work.first_lengths, work.last_lengths,
-                               batch.timeline.at(step, StepPart::box));
+                               batch.clock.at(step, StepPart::box));
           }};
 }
 

@@ -35,7 +35,7 @@ enum : unsigned {
 enum class When {
   always,
   energies_wanted,  // for a thermo row, or for a barostat with an interval
-  coupling,  // see Integrator::coupling_interval
+  coupling,         // see Integrator::coupling_interval
   rounding_update,  // see PairRounding::next_update
 };
 
@@ -48,10 +48,10 @@ struct Batch {
 
   // How far it has come. While a series is queued, that is only the host's guess.
   std::int64_t step = first_step;
-  Timeline timeline{stage, work.status, first_step};
+  BatchClock clock{stage, work.status, first_step};
   bool knows_list = false;  // the host has heard whether the list is stale after the latest moves
 
-  bool is_last(std::int64_t at) const { return at == last_step && timeline.place_in_series == 0; }
+  bool is_last(std::int64_t at) const { return at == last_step && clock.place_in_series == 0; }
   // Whether the forces add up the whole virial in that step, and whether they add up any of it.
   bool logs_energies(std::int64_t at) const { return is_last(at) && (wants_energies || updates_rounding); }
   bool sums_energies(std::int64_t at) const {
@@ -61,14 +61,14 @@ struct Batch {
   bool has_fault() const { return work.reports.has_fault(); }
 
   Device& device() const { return *work.device; }
-  Integrator::Target integrator_target() const { return work.integrator_target(stage, timeline); }
+  Integrator::Target integrator_target() const { return work.integrator_target(stage, clock); }
 };
 
 struct Phase {
   std::string name;
   unsigned reads = 0, writes = 0;
-  // Queues its launches for that step. It allocates nothing. In a step of a series, it must not wait for the device,
-  // and each launch must `begin` a Moment.
+  // Queues its launches for that step. It allocates nothing. In a step of a series, it must not wait for the
+  // device, and each launch must `begin` a Moment.
   std::function<void(Batch&, std::int64_t step)> run;
   When when = When::always;
 

@@ -12,7 +12,8 @@ void append(Phases& plan, const Phases& more) { plan.insert(plan.end(), more.beg
 Phases plan_forces(const Stage& stage, const Workspace& work) {
   Phases plan;
   if (stage.cutoff > 0) plan.push_back(phases::update_neighbors());
-  if (work.store.has_torques(stage.index) && work.field.may_give_torques(stage.index)) plan.push_back(phases::clear_torques());
+  if (work.store.has_torques(stage.index) && work.field.may_give_torques(stage.index))
+    plan.push_back(phases::clear_torques());
   if (stage.forces.empty()) plan.push_back(phases::clear_forces());
   for (const std::uint32_t force : stage.forces) plan.push_back(phases::force(stage, work, force));
   plan.push_back(phases::sum_energies(stage));
@@ -21,7 +22,8 @@ Phases plan_forces(const Stage& stage, const Workspace& work) {
 
 // Sums over the group, a hook that sees them, and the scaling of velocities that the hook asks for.
 Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
-  const When when = hook == Integrator::end_step && integrator.coupling_interval() > 1 ? When::coupling : When::always;
+  const When when =
+      hook == Integrator::end_step && integrator.coupling_interval() > 1 ? When::coupling : When::always;
   return {phases::launch_of(integrator, Integrator::measure, when), phases::launch_of(integrator, hook, when),
           phases::launch_of(integrator, Integrator::end_scale, when)};
 }
@@ -45,7 +47,8 @@ Phases plan_step(Stage& stage, const Phases& forces) {
 
   for (Integrator& integrator : stage.integrators) {
     plan.push_back(phases::launch_of(integrator, Integrator::after_forces));  // kick
-    if (integrator.type().integrator.has_end_step) append(plan, plan_global_hook(integrator, Integrator::end_step));
+    if (integrator.type().integrator.has_end_step)
+      append(plan, plan_global_hook(integrator, Integrator::end_step));
   }
   if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
   return plan;
@@ -64,7 +67,8 @@ Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
   }
 
   // An earlier stage may have left some.
-  if (work.store.has_torques(stage.index) && !work.field.may_give_torques(stage.index)) plan.push_back(phases::clear_torques());
+  if (work.store.has_torques(stage.index) && !work.field.may_give_torques(stage.index))
+    plan.push_back(phases::clear_torques());
   append(plan, forces);
 
   if (stage.cutoff > 0) plan.push_back(phases::update_rounding());

@@ -32,7 +32,8 @@ void write_forces(const Batch& batch, std::int64_t step) {
 
 std::int64_t ramped_steps_max(Stage& stage, Workspace& work) {
   std::int64_t most = INT64_MAX;
-  for_each_ramped_table(stage, work, [&](const StepTable& table) { most = std::min(most, table.batch_steps_max()); });
+  for_each_ramped_table(stage, work,
+                        [&](const StepTable& table) { most = std::min(most, table.batch_steps_max()); });
   return most;
 }
 
@@ -42,9 +43,11 @@ void write_ramps(const Batch& batch) {
     for (std::int64_t step = first; step <= batch.last_step; ++step) write_forces(batch, step);
   }
   for (Integrator& integrator : batch.stage.integrators) {
-    for (std::int64_t step = first; integrator.is_ramped() && step <= batch.last_step; ++step) integrator.write_step(step);
+    for (std::int64_t step = first; integrator.is_ramped() && step <= batch.last_step; ++step)
+      integrator.write_step(step);
   }
-  for_each_ramped_table(batch.stage, batch.work, [&](StepTable& table) { table.upload(batch.device(), first, batch.last_step); });
+  for_each_ramped_table(batch.stage, batch.work,
+                        [&](StepTable& table) { table.upload(batch.device(), first, batch.last_step); });
 }
 
 }  // namespace perdure::engine

@@ -2,7 +2,8 @@
 
 #include "physics/step/phase.hpp"
 
-// Ramps are no phase of a step. The host writes the parameters of all steps of a batch before the batch begins.
+// Ramps are no phase of a step. The host writes the parameters of all steps of a batch before the batch
+// begins.
 namespace perdure::engine {
 
 // How many steps the tables of the stage's ramps can hold.

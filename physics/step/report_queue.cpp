@@ -6,12 +6,14 @@
 
 namespace perdure::engine {
 
-void ReportQueue::begin_batch(Device& device, Status* status, ListSchedule* schedule, std::int64_t first_step, std::int64_t last_step) {
+void ReportQueue::begin_batch(Device& device, Status* status, ListSchedule* schedule, std::int64_t first_step,
+                              std::int64_t last_step) {
   *this = {};
   device_ = &device;
   status_ = status;
   schedule_ = schedule;
-  engine::begin_batch(device, status, first_step, static_cast<std::uint32_t>(last_step - first_step), schedule != nullptr, device.last_ticket());
+  engine::begin_batch(device, status, first_step, static_cast<std::uint32_t>(last_step - first_step),
+                      schedule != nullptr, device.last_ticket());
 }
 
 void ReportQueue::post(Pending pending) {

@@ -7,12 +7,13 @@
 
 namespace perdure::engine {
 
-// The reports that the host has asked the device for, and has yet to hear. It passes each on to the schedule of
-// the neighbour list.
+// The reports that the host has asked the device for, and has yet to hear. It passes each on to the schedule
+// of the neighbour list.
 class ReportQueue {
  public:
   // `schedule` is null if the stage has no list.
-  void begin_batch(Device& device, Status* status, ListSchedule* schedule, std::int64_t first_step, std::int64_t last_step);
+  void begin_batch(Device& device, Status* status, ListSchedule* schedule, std::int64_t first_step,
+                   std::int64_t last_step);
 
   // After a series of so many steps. With none, it only asks whether the list is stale.
   void post_steps(std::uint32_t steps) { post({.steps = steps}); }

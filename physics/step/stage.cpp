@@ -11,7 +11,8 @@ namespace {
 StageClock clock_of(const StageSpec& spec, const Stage* before, const Stage::Inputs& inputs) {
   const std::int64_t first = before != nullptr ? before->last_step : inputs.model.start_step;
   const double time = before != nullptr ? before->time_at(first) : static_cast<double>(first) * spec.dt;
-  return {{first, first + spec.steps, time, spec.dt}, {inputs.model.units, spec.dt, inputs.system.box.dimensions}};
+  return {{first, first + spec.steps, time, spec.dt},
+          {inputs.model.units, spec.dt, inputs.system.box.dimensions}};
 }
 
 IntegratorMemory& memory_for(const KernelType& type, std::size_t place, int stage,
@@ -127,7 +128,9 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
     if (place == Fault::sources_max) spec.integrators[place].refuse("too many integrators");
     const KernelType& type = find_integrator(spec.integrators[place]);
     integrators.emplace_back(
-        type, Integrator::Inputs{inputs.model, index, place, *this, inputs.field.needs_dithered_kicks(index), inputs.field.may_give_torques(index)},
+        type,
+        Integrator::Inputs{inputs.model, index, place, *this, inputs.field.needs_dithered_kicks(index),
+                           inputs.field.may_give_torques(index)},
         inputs.system, memory_for(type, place, index, inputs), inputs.registry, inputs.defaults);
     needs_pressure |= type.integrator.needs_pressure;
     box_may_change |= integrators.back().has_global_hooks();
@@ -155,11 +158,15 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
 }
 
 bool Stage::always_needs_pressure() const {
-  return std::ranges::any_of(integrators, [](const Integrator& integrator) { return integrator.type().integrator.needs_pressure && integrator.coupling_interval() == 1; });
+  return std::ranges::any_of(integrators, [](const Integrator& integrator) {
+    return integrator.type().integrator.needs_pressure && integrator.coupling_interval() == 1;
+  });
 }
 
 bool Stage::needs_pressure_at(std::int64_t step) const {
-  return std::ranges::any_of(integrators, [step](const Integrator& integrator) { return integrator.type().integrator.needs_pressure && integrator.is_coupled_at(step); });
+  return std::ranges::any_of(integrators, [step](const Integrator& integrator) {
+    return integrator.type().integrator.needs_pressure && integrator.is_coupled_at(step);
+  });
 }
 
 }  // namespace perdure::engine

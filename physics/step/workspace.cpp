@@ -44,8 +44,8 @@ Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemVi
   registry.saved_on_host(&last_lengths, {"stage/last_lengths", Scalar::f64, 3});
 }
 
-void Workspace::plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages, double compression,
-                          int neighbors_needed) {
+void Workspace::plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages,
+                          double compression, int neighbors_needed) {
   const double cutoff = longest_cutoff_of(model, field);
   if (cutoff == 0) return;
   const auto cutoffs = [&](std::uint32_t a, std::uint32_t b) {
@@ -53,8 +53,11 @@ void Workspace::plan_list(StateRegistry& registry, const SystemView& system, con
     for (const Stage& stage : stages) longest = std::max(longest, field.cutoff_between(stage.index, a, b));
     return longest;
   };
-  list.emplace(registry, system, NeighborList::Needs{cutoff, cutoffs, compression, field.bond_depth(), neighbors_needed, model.tuning});
-  if (std::ranges::any_of(stages, &Stage::needs_pressure)) registry.array("sums", pressure_sums, store.count(), Lifetime::scratch);
+  list.emplace(
+      registry, system,
+      NeighborList::Needs{cutoff, cutoffs, compression, field.bond_depth(), neighbors_needed, model.tuning});
+  if (std::ranges::any_of(stages, &Stage::needs_pressure))
+    registry.array("sums", pressure_sums, store.count(), Lifetime::scratch);
   registry.array("sums", pair_statistics, roundings.size(), Lifetime::zeroed);
 }
 

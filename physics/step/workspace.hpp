@@ -15,7 +15,8 @@ namespace perdure::engine {
 struct Workspace {
   Workspace(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults);
   // Once the stages are known. See NeighborList::Needs.
-  void plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages, double compression, int neighbors_needed);
+  void plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages,
+                 double compression, int neighbors_needed);
 
   // Brings `box` up to date, which waits for the device if the stage can change it.
   const Box& current_box(const Stage& stage);
@@ -23,8 +24,8 @@ struct Workspace {
   void after_sort(const Stage& stage) const;
   // Queues a new neighbour list.
   void rebuild_list(const Stage& stage);
-  Integrator::Target integrator_target(const Stage& stage, const Timeline& timeline) {
-    return {*device, store.arrays(stage.index), force_sums, timeline};
+  Integrator::Target integrator_target(const Stage& stage, const BatchClock& clock) {
+    return {*device, store.arrays(stage.index), force_sums, clock};
   }
 
   const Model& model;
@@ -42,7 +43,7 @@ struct Workspace {
   Box box;                            // the host's copy, which may be up to a rounding update old
   Vec3d first_lengths, last_lengths;  // of the box in this stage, if it has a `box`
 
-  ExactSum* momentum_sums = nullptr;  // see zero_total_momentum
+  ExactSum* momentum_sums = nullptr;      // see zero_total_momentum
   PressureSums* pressure_sums = nullptr;  // see PairLaunch
   ReportQueue reports;
 };

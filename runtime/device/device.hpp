@@ -12,7 +12,11 @@
 
 namespace perdure::engine {
 
-#define knob(name, fallback) ([] { static const double v = std::getenv("K_" name) ? std::atof(std::getenv("K_" name)) : double(fallback); return v; }())
+#define knob(name, fallback)                                                                               \
+  ([] {                                                                                                    \
+    static const double v = std::getenv("K_" name) ? std::atof(std::getenv("K_" name)) : double(fallback); \
+    return v;                                                                                              \
+  }())
 
 // One launch of a GPU kernel that has one argument.
 struct KernelLaunch {

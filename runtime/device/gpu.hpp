@@ -19,7 +19,7 @@ struct DeviceRequest {
   enum class Kind { automatic, cpu, gpu };
   Kind kind = Kind::automatic;
   std::optional<int> index;  // among the assigned GPUs; overrides the local rank and `avoid`
-  ThreadCount threads;  // for open_cpu
+  ThreadCount threads;       // for open_cpu
   // UUIDs of GPUs that failed, the latest last. One is taken only if all are listed: that which failed first.
   std::vector<std::string> avoid;
 };

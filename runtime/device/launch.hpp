@@ -30,7 +30,8 @@ inline constexpr unsigned overlapping_blocks_max = 1024;
 // A body that `starts_early` runs beside the launch before it, until it calls await_earlier_launches. Until
 // then, it may touch only what no launch changes back to the latest that did not start early.
 template <class Body>
-__global__ void __launch_bounds__(Body::block, Body::resident_blocks) kernel_of(const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(Body::block, Body::resident_blocks)
+    kernel_of(const __grid_constant__ Body body) {
 #if __CUDA_ARCH__ >= 900
   const bool is_small = gridDim.x <= overlapping_blocks_max;
   bool starts_early = false;
@@ -43,7 +44,8 @@ __global__ void __launch_bounds__(Body::block, Body::resident_blocks) kernel_of(
   if (is_small) asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
   body();
-  if constexpr (requires { body.starts_early(); }) await_earlier_launches();  // the next waits for this one alone
+  if constexpr (requires { body.starts_early(); })
+    await_earlier_launches();  // the next waits for this one alone
 }
 
 // Code for an older architecture has no such wait, even where it runs on a newer one.
@@ -60,12 +62,12 @@ void launch(Device& device, const char* name, std::uint64_t threads, Body body) 
   const auto* kernel = reinterpret_cast<const void*>(gpu::kernel_of<Body>);
   static const bool waits = gpu::was_compiled_to_wait(kernel);
 #if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)
-  // Equal arguments are recognised by their bytes. In an array of structs of over 64 bytes, g++ 12 clears the wrong
-  // ones, so a launch in a series must have no such array.
+  // Equal arguments are recognised by their bytes. In an array of structs of over 64 bytes, g++ 12 clears the
+  // wrong ones, so a launch in a series must have no such array.
   if (device.is_in_series()) __builtin_clear_padding(&body);
 #endif
-  device.launch({name, kernel, static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block), Body::block,
-                 waits, std::as_bytes(std::span(&body, 1))});
+  device.launch({name, kernel, static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block),
+                 Body::block, waits, std::as_bytes(std::span(&body, 1))});
 }
 #endif
 

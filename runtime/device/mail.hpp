@@ -18,7 +18,8 @@ struct Mailbox {
   std::uint64_t slot[slots][words];
 
   HD void post(std::uint32_t ticket, const Message& message) volatile {
-    for (std::size_t k = 0; k < words; ++k) slot[ticket % slots][k] = std::uint64_t{ticket} << 32 | message.parts[k];
+    for (std::size_t k = 0; k < words; ++k)
+      slot[ticket % slots][k] = std::uint64_t{ticket} << 32 | message.parts[k];
   }
 
   // False unless all of that ticket's message is there.

@@ -96,7 +96,8 @@ class Selection {
   // Puts those of the 4-byte values side by side. It may write `width` values.
   void copy(const void* values, void* to) const {
     for (std::size_t k = 0; k < count_; ++k)
-      std::memcpy(static_cast<char*>(to) + 4 * k, static_cast<const char*>(values) + std::size_t{4} * lanes_[k], 4);
+      std::memcpy(static_cast<char*>(to) + 4 * k,
+                  static_cast<const char*>(values) + std::size_t{4} * lanes_[k], 4);
   }
 
  private:
@@ -111,7 +112,8 @@ void gather_transposed(const void* records, const std::uint32_t* chosen, std::ui
   const auto* from = static_cast<const __m128i*>(records);
   __m256i parts[4];
 #pragma GCC unroll 4
-  for (int k = 0; k < 4; ++k) parts[k] = _mm256_loadu2_m128i(from + (chosen[4 + k] & mask), from + (chosen[k] & mask));
+  for (int k = 0; k < 4; ++k)
+    parts[k] = _mm256_loadu2_m128i(from + (chosen[4 + k] & mask), from + (chosen[k] & mask));
   const __m256i low_a = _mm256_unpacklo_epi32(parts[0], parts[1]),
                 low_b = _mm256_unpacklo_epi32(parts[2], parts[3]);
   const __m256i high_a = _mm256_unpackhi_epi32(parts[0], parts[1]),
@@ -126,7 +128,7 @@ void gather_transposed(const void* records, const std::uint32_t* chosen, std::ui
 // The masked forms of the shuffles are the same instructions; g++ 12 warns of its own unmasked ones.
 template <std::uint32_t mask>
 PERDURE_WIDE_VECTORS void gather_transposed(const void* records, const std::uint32_t* chosen,
-                                                   std::uint32_t (&rows)[4][16]) {
+                                            std::uint32_t (&rows)[4][16]) {
   const auto* from = static_cast<const __m128i*>(records);
   __m512i parts[4];
 #pragma GCC unroll 4
@@ -147,10 +149,13 @@ PERDURE_WIDE_VECTORS void gather_transposed(const void* records, const std::uint
 }
 
 inline std::uint32_t bits_of(const std::int32_t (&marks)[8]) {
-  return static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(marks)))));
+  return static_cast<std::uint32_t>(
+      _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(marks)))));
 }
 
-PERDURE_WIDE_VECTORS inline std::uint32_t bits_of(const std::int32_t (&marks)[16]) { return _mm512_movepi32_mask(_mm512_loadu_si512(marks)); }
+PERDURE_WIDE_VECTORS inline std::uint32_t bits_of(const std::int32_t (&marks)[16]) {
+  return _mm512_movepi32_mask(_mm512_loadu_si512(marks));
+}
 
 template <>
 class Selection<8> {

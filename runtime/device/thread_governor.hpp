@@ -4,8 +4,8 @@
 
 namespace perdure::engine {
 
-// Chooses how many threads work. A loop ends with its slowest thread, so one that shares its core with another
-// process holds up all the others.
+// Chooses how many threads work. A loop ends with its slowest thread, so one that shares its core with
+// another process holds up all the others.
 class ThreadGovernor {
  public:
   explicit ThreadGovernor(int most) : most_(most), threads_(most) {}

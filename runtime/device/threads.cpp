@@ -54,7 +54,8 @@ void ThreadTeam::run(std::uint32_t count, std::uint32_t least, RangeBody body, c
     if (adapts_ && threads == 1) governor_.record(seconds_on(CLOCK_MONOTONIC) - start, 0);
     return;
   }
-  const auto pieces = std::min<std::uint64_t>({count / least, static_cast<std::uint64_t>(threads), pieces_max});
+  const auto pieces =
+      std::min<std::uint64_t>({count / least, static_cast<std::uint64_t>(threads), pieces_max});
   const auto range = std::max<std::uint64_t>(count / (pieces * ranges_per_piece), least);
   std::array<Piece, pieces_max> work;
   for (std::uint64_t k = 0; k < pieces; ++k) work[k] = {count * k / pieces, count * (k + 1) / pieces};

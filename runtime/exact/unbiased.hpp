@@ -23,7 +23,7 @@ HD Real add(Real value, Real change, std::int64_t step) {
   const Real size = math::abs(change);
   if (size == 0 || !(size < small_share * power_of_two)) return value + change;
   const Real dithered = math::max(math::fma(0x1p-23f * dither(step), power_of_two, size), Real{0});
-  return change < 0 ? value - dithered : value + dithered;
+  return value + ::copysignf(dithered, change);  // a branch on the sign could not be foreseen
 }
 
 HD Vec3 add(Vec3 value, Vec3 change, std::int64_t step) {

@@ -94,7 +94,7 @@ SAMPLES = {
         "brownian": "temperature = 1.0",
         "bussi": BATH,
         "capped": "max_displacement = 0.002, damping_time = 0.5",
-        "cell_rescaling": f"{BATH}, pressure = 1, pressure_damping_time = 2, compressibility = 0.1, interval = 4",
+        "cell_rescaling": f"{BATH}, pressure=1, pressure_damping_time=2, compressibility=0.1, interval=4",
         "driven": "velocity = [0.5, -1.0, 2.0]",
         "fire": "force_tolerance = 1e-3",
         "langevin": BATH,

@@ -66,7 +66,10 @@ def nist_cases(*kinds):
 def test_nist_liquid(tmp_path, kind, temperature, density):
     row = nist_row(temperature, density)
     system = {"lattice": "fcc", "cells": [5, 5, 5], "number_density": density, "temperature": 4.0}
-    barostats = {"npt": npt(temperature, row["p"]), "cell_rescaling": cell_rescaling(temperature, row["p"], 0.1)}
+    barostats = {
+        "npt": npt(temperature, row["p"]),
+        "cell_rescaling": cell_rescaling(temperature, row["p"], 0.1),
+    }
     held = barostats.get(kind, thermostat(kind, temperature))
     stages = [
         stage(1000, thermostat("langevin", 3.0, 0.2), dt=0.003),
@@ -160,7 +163,11 @@ def test_kinetic_energy_of_a_small_system(tmp_path, kind, freedom):
 
 
 @pytest.mark.parametrize(("dimensions", "free"), [(3, 5), (2, 5), (3, 4)], ids=["3d", "2d", "one_frozen"])
-@pytest.mark.parametrize("barostat", [npt(2.0, 0.2, 0.2, 0.3), cell_rescaling(2.0, 0.2, 5, 0.2, 1.0, interval=1)], ids=lambda barostat: barostat["kind"])
+@pytest.mark.parametrize(
+    "barostat",
+    [npt(2.0, 0.2, 0.2, 0.3), cell_rescaling(2.0, 0.2, 5, 0.2, 1.0, interval=1)],
+    ids=lambda barostat: barostat["kind"],
+)
 def test_volume_of_an_ideal_gas(tmp_path, barostat, dimensions, free):
     """The weight V^N exp(-PV / kT) gives PV / kT a mean and a variance of N + 1."""
     system = {"particles": 5, "number_density": 0.1, "dimensions": dimensions, "temperature": 2.0}
@@ -194,8 +201,7 @@ def test_volume_of_a_dilute_gas_by_axis(tmp_path, keys):
 
 @pytest.mark.parametrize("keys", cases([{}], [{"axes": "z"}, {"coupling": "xy", "axes": "xy"}]), ids=str)
 def test_volume_at_the_longest_interval_of_cell_rescaling(tmp_path, keys):
-    """Ten couplings in a damping time are the fewest that are allowed. Plain Euler steps would widen the variance
-    by a twentieth."""
+    """With ten couplings in a damping time, plain Euler steps would widen the variance by a twentieth."""
     count = 200
     system = {"particles": count, "number_density": 0.01, "temperature": 1.0}
     barostat = cell_rescaling(1.0, 0.01, 100, 0.01, 0.2, interval=2, **keys)

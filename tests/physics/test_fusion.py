@@ -16,92 +16,100 @@ CHAINS = {
 }
 RAMP = "{from=2.0, to=0.5}"
 FIRST, REST = "group={ids=[1, 99]}", "group={ids=[100, 200]}"
-NPT = f'kind="npt", temperature={RAMP}, damping_time=0.2, pressure=3.0, pressure_damping_time=2.0'
 CAPPED = 'kind="capped", max_displacement=0.01'
+BAROSTAT = f"temperature={RAMP}, damping_time=0.2, pressure=3.0, pressure_damping_time=2.0"
+NPT = f'kind="npt", {BAROSTAT}'
+RESCALING = f'{{kind="cell_rescaling", {BAROSTAT}, compressibility=0.1, interval=13}}'
+DPD = '{kind="dpd", a=25.0, gamma=4.5, temperature=1.0, cutoff=1.5}'
 ACTIVE = '{kind="active_brownian", speed=1.0, temperature=0.1, friction=100.0, rotational_diffusion=1.0}'
-
-
-def check(force):
-    return f"the neighbour list is checked by the launch of force {force}"
 
 
 def kicks(kind):
     return f"{kind}: after_forces + before_forces"
 
 
-def many_steps(kind):
-    return [check("lj"), f"one launch for many steps: force lj + {kicks(kind)}"]
+def with_pairs(kind, force="lj"):
+    return [f"one launch: force {force} + {kicks(kind)}"]
 
 
-def one_step(kind, force="lj"):
-    return [check(force), f"one launch: force {force} + {kicks(kind)}"]
+def apart(kind):
+    return [f"one launch: {kicks(kind)}"]
 
 
-def apart(kind, force="lj"):
-    return [f"one launch: {kicks(kind)}", check(force)]
-
-
-def thermostat(kind, scalings):
+def thermostat(kind, scalings, hooks="end_step + begin_step", measure="force lj + "):
     before = "scale velocities + " * scalings + "before_forces"
-    return [f"one launch: {kind}: {before}", f"one launch: {kind}: after_forces + measure"]
+    launches = [f"{kind}: {before}", f"{kind}: {hooks}", f"{measure}{kind}: after_forces + measure"]
+    return [f"one launch: {launch}" for launch in launches]
 
+
+BAROSTAT_HOOKS = "sum energies and virial + end_step + begin_step"
 
 # For each, its settings and what is fused in its last stage.
 CASES = {
-    "nve": (NVE, many_steps("nve")),
-    "langevin": ({}, many_steps("langevin")),
-    "a ramp of temperature": ({"stage.0.integrator.temperature": RAMP}, one_step("langevin")),
-    "a ramp of the force": ({**NVE, "stage.0.forces.lj.epsilon": RAMP}, one_step("nve")),
-    "a list that outlives a launch": (
-        {"stage.0.dt": 1e-5, "stage.0.steps": 1000, "system.number_density": 0.3},
-        many_steps("langevin"),
+    "nve": (NVE, with_pairs("nve")),
+    "langevin": ({}, with_pairs("langevin")),
+    "a ramp of temperature": ({"stage.0.integrator.temperature": RAMP}, with_pairs("langevin")),
+    "a ramp of the force": ({**NVE, "stage.0.forces.lj.epsilon": RAMP}, with_pairs("nve")),
+    "a long ramp": (
+        {"stage.0.steps": 1500, "stage.0.forces.lj.epsilon": RAMP, "stage.0.integrator.temperature": RAMP},
+        with_pairs("langevin"),
     ),
-    "no skin": ({"tuning.skin": 0}, many_steps("langevin")),
+    "a list that outlives a batch": (
+        {"stage.0.dt": 1e-5, "stage.0.steps": 1000, "system.number_density": 0.3},
+        with_pairs("langevin"),
+    ),
+    "no skin": ({"tuning.skin": 0}, with_pairs("langevin")),
     "a box too large for 32-bit positions": (
         {"system": "{particles=20, box=[1e6, 1e6, 1e6], temperature=1.0}"},
-        many_steps("langevin"),
+        with_pairs("langevin"),
     ),
-    "bonds": (CHAINS, one_step("langevin", "gaussian")),
+    "bonds": (CHAINS, with_pairs("langevin", "gaussian")),
     "bonds alone": (
         {**CHAINS, "stage.0.forces.gaussian": "false", "allow_unused_keys": "true"},
-        [f"one launch: {kicks('langevin')}"],
+        apart("langevin"),
     ),
-    "weights": ({**CHAINS, "force.0.bonded_weights": [0, 0.5, 1]}, apart("langevin", "gaussian")),
+    "weights": ({**CHAINS, "force.0.bonded_weights": [0, 0.5, 1]}, with_pairs("langevin", "gaussian")),
     "a field on a group, before another": (
         {
             "force.1": '{kind="constant_force", force=[0.5, 0.0, 0.0], group={ids=[10, 99]}}',
             "force.2": '{kind="formula", on="particles", energy="sin(t) * cos(x)", allow_periodic=true}',
         },
-        one_step("langevin"),
+        with_pairs("langevin"),
     ),
-    "two pair forces": ({"force.1": '{kind="yukawa", a=1.0, kappa=2.0, cutoff=2.0}'}, apart("langevin")),
-    "a force limit": ({"stage.0.force_limit": 50}, apart("langevin")),
-    "a shrinking box": ({"stage.0.box.number_density": 0.9}, [check("lj")]),
+    "two pair forces": (
+        {"force.1": '{kind="yukawa", a=1.0, kappa=2.0, cutoff=2.0}'},
+        with_pairs("langevin", "yukawa"),
+    ),
+    "a force that reads velocities": ({**NVE, "force.1": DPD}, with_pairs("nve")),
+    "only that force": ({**NVE, "force.0": DPD}, apart("nve")),
+    "a force limit": ({"stage.0.force_limit": 50}, with_pairs("langevin")),
+    "a shrinking box": ({"stage.0.box.number_density": 0.9}, []),
     "frozen particles": ({"stage.0.integrator": f'{{kind="nve", {FIRST}}}'}, apart("nve")),
     "orientations": ({"stage.0.integrator": ACTIVE}, apart("active_brownian")),
     "nve after orientations": (
         {"stage.0.integrator": ACTIVE, "stage.1": '{steps=50, dt=0.002, integrator={kind="nve"}}'},
-        many_steps("nve"),
+        with_pairs("nve"),
     ),
     "bussi": (
         {"stage.0.integrator": f'{{kind="bussi", temperature={RAMP}, damping_time=0.1}}'},
-        [*thermostat("bussi", 1), check("lj")],
+        thermostat("bussi", 1),
     ),
-    "npt": ({"stage.0.integrator": f"{{{NPT}}}"}, [*thermostat("npt", 2), check("lj")]),
+    "npt": ({"stage.0.integrator": f"{{{NPT}}}"}, thermostat("npt", 2, BAROSTAT_HOOKS)),
+    "cell rescaling": ({"stage.0.integrator": RESCALING}, with_pairs("cell_rescaling")),
     "two groups": (
         {"stage.0.integrator": f'[{{kind="nve", {FIRST}}}, {{{CAPPED}, {REST}}}]'},
-        [f"one launch: {kicks('capped')}", *apart("nve")],
+        [*apart("capped"), *apart("nve")],
     ),
     # The barostat changes the box between the other's two hooks.
     "driven beside a barostat": (
         {"stage.0.integrator": f'[{{kind="driven", velocity=[0.1, 0, 0], {FIRST}}}, {{{NPT}, {REST}}}]'},
-        [*thermostat("npt", 2), check("lj")],
+        thermostat("npt", 2, BAROSTAT_HOOKS, ""),
     ),
 }
 USERS_CASES = {
-    "bath": ('{kind="bath", temperature=1.0, rate=1.0}', many_steps("bath")),
+    "bath": ('{kind="bath", temperature=1.0, rate=1.0}', with_pairs("bath")),
     "damped": ('{kind="damped"}', apart("damped")),
-    "reads_body": ('{kind="reads_body"}', [*thermostat("reads_body", 2), check("lj")]),
+    "reads_body": ('{kind="reads_body"}', thermostat("reads_body", 2, measure="")),
 }
 
 
@@ -131,7 +139,7 @@ def test_the_plain_step_is_the_textbooks(tmp_path):
         "force gaussian",
         "sum energies and virial, when they are logged",
         "nve: after_forces",
-        "choose the rounding of pair sums, every 1000 steps",
+        "choose the rounding of pair sums, after 10 and 100 steps and at every 1000th",
     ]
 
 

@@ -177,7 +177,9 @@ def test_the_box_ramps_linearly_and_carries_the_particles(tmp_path, device):
         ({"axes": "y", "coupling": "none"}, [0, 1, 0]),
     ],
 )
-@pytest.mark.parametrize("barostat", [npt(1.0, 3.0), cell_rescaling(1.0, 3.0, 0.05)], ids=["npt", "rescaling"])
+@pytest.mark.parametrize(
+    "barostat", [npt(1.0, 3.0), cell_rescaling(1.0, 3.0, 0.05)], ids=["npt", "rescaling"]
+)
 def test_a_barostat_moves_the_axes_that_it_is_told_to(tmp_path, barostat, keys, classes):
     """Axes of one class share their strain, and those of class 0 have none; whatever the stage before did."""
     stages = [stage(100, barostat | {"coupling": "none"}), stage(100, barostat | keys)]

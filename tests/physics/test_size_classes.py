@@ -19,7 +19,7 @@ def soft_force(cutoffs):
 
 
 def random_mixture(folder, seed):
-    """A few large particles of up to four sizes among many small ones. Also returns the forces that NumPy finds."""
+    """A few large particles among many small ones. Also returns the forces that NumPy finds."""
     random = np.random.default_rng(seed)
     dimensions = 2 if seed % 3 == 2 else 3
     counts = [int(random.integers(1200, 1800)), *random.choice([1, 2, 33, 70], random.integers(1, 5))]
@@ -32,7 +32,9 @@ def random_mixture(folder, seed):
     periodic = np.array([True, True, dimensions == 3 and seed % 5 != 0])
     types = random.permutation(np.repeat(range(len(counts)), counts))
     fractions = random.uniform(0.0, 1.0, (len(types), 3))
-    fractions[:, 2] = 0 if dimensions == 2 else fractions[:, 2] if periodic[2] else 0.2 + 0.6 * fractions[:, 2]
+    fractions[:, 2] = (
+        0 if dimensions == 2 else fractions[:, 2] if periodic[2] else 0.3 + 0.4 * fractions[:, 2]
+    )
     head = f'Lattice="{" ".join(map(str, cell.flat))}" pbc="{" ".join("FT"[int(on)] for on in periodic)}"'
     rows = [f"T{k} {x} {y} {z}" for k, (x, y, z) in zip(types, fractions @ cell, strict=True)]
     write(folder / "mixture.xyz", "\n".join([str(len(rows)), head, *rows, ""]))
@@ -52,7 +54,9 @@ def test_a_random_mixture_misses_no_pair(tmp_path, device, seed):
     forces = measure(config, device)[1]
     assert relative_error(forces, expected) < 1e-5 and np.abs(forces - expected).max() < 0.01
 
-    anew = digest_of_run(config, tmp_path / "anew", "--threads", 1, settings={"tuning.skin": 0, "thermo.every": 1})
+    anew = digest_of_run(
+        config, tmp_path / "anew", "--threads", 1, settings={"tuning.skin": 0, "thermo.every": 1}
+    )
     assert digest_of_run(config, tmp_path / "run", "--threads", 2, device=device) == anew
 
 
@@ -62,11 +66,15 @@ WCA = {"kind": "wca", "epsilon": 1.0, "sigma": 1.0}
 SHORT = {"kind": "yukawa", "kappa": 0.1, "a": 0.1, "cutoff": 1.0}
 
 
-@pytest.mark.parametrize("pairs", [{"C": {"cutoff": 10}}, {"C": {"cutoff": 10}, "S": {"cutoff": 5.5}}], ids=["like", "all"])
+@pytest.mark.parametrize(
+    "pairs", [{"C": {"cutoff": 10}}, {"C": {"cutoff": 10}, "S": {"cutoff": 5.5}}], ids=["like", "all"]
+)
 def test_two_long_cutoffs_cost_little_memory(tmp_path, pairs):
     def planned(force):
         config = write_config(tmp_path / "job.toml", COLLOIDS, [WCA, force], [stage(1, BATH)])
-        return int(re.search(r"bytes, (\d+) a particle", perdure("plan", config, "--device", "cpu").stdout)[1])
+        return int(
+            re.search(r"bytes, (\d+) a particle", perdure("plan", config, "--device", "cpu").stdout)[1]
+        )
 
     assert planned(SHORT | {"params": {"C": pairs}}) < 1.1 * planned(SHORT)
 

@@ -32,7 +32,9 @@ def npt(temperature, pressure, damping_time=0.5, pressure_damping_time=2.0, **mo
     return thermostat("npt", temperature, damping_time, **barostat, **more)
 
 
-def cell_rescaling(temperature, pressure, compressibility, damping_time=0.5, pressure_damping_time=2.0, **more):
+def cell_rescaling(
+    temperature, pressure, compressibility, damping_time=0.5, pressure_damping_time=2.0, **more
+):
     own = {"kind": "cell_rescaling", "compressibility": compressibility, "interval": 7}
     return npt(temperature, pressure, damping_time, pressure_damping_time) | own | more
 

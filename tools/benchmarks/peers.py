@@ -1,6 +1,6 @@
 """The rates of other programs, in particle-steps a second.
 
-`bench` is a folder with lj_probe.cu, run_peers.py and suite.py; `peers` is one with what its pack_peers.sh packs.
+`bench` is a folder with lj_probe.cu, run_peers.py and suite.py. `peers` holds what its pack_peers.sh packs.
 """
 
 import functools
@@ -106,7 +106,9 @@ def hoomd(bench: Path, peers: Path, workload: str, state: Path, particles: int) 
     script: list[str | Path] = [Path(__file__).with_name("hoomd_rate.py")]
     if workload in HOOMD_IN_SUITE:
         script = [bench / "suite.py", "--inside"]
-    return particles * float(output_of(home / "bin/python3.13", *script, workload, state, env=env).split()[-1])
+    return particles * float(
+        output_of(home / "bin/python3.13", *script, workload, state, env=env).split()[-1]
+    )
 
 
 def lammps(cells: int) -> float:

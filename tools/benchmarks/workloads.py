@@ -10,7 +10,20 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
 # These, `glass` and `melt` each have a config of their name.
-SUITE = ["lj", "user", "bussi", "nvt", "npt", "rescaling", "salt", "dpd", "active", "chains", "copper", "walls"]
+SUITE = [
+    "lj",
+    "user",
+    "bussi",
+    "nvt",
+    "npt",
+    "rescaling",
+    "salt",
+    "dpd",
+    "active",
+    "chains",
+    "copper",
+    "walls",
+]
 # These change lj.toml.
 VARIANTS = {
     "langevin": ['stage.timed.integrator={kind="langevin", temperature=0.7, damping_time=1.0}'],

@@ -14,7 +14,8 @@ namespace perdure::engine {
 void DeviceOptions::declare(Options& options) {
   options.option("--device", "auto|cpu|gpu|gpu:N", device,
                  "Where to compute; auto is the CPU only without a GPU");
-  options.option("--threads", "N", threads, "Threads of the CPU back end (default: the cores allowed, or fewer while they are busy)");
+  options.option("--threads", "N", threads,
+                 "Threads of the CPU back end (default: the cores allowed, or fewer while they are busy)");
 }
 
 ThreadCount DeviceOptions::thread_count() const {

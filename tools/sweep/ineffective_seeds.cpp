@@ -47,10 +47,12 @@ std::string digest_after_trial(Config config, const Snapshot& start, int threads
     std::ranges::transform(stage.integrators, stage.integrators.begin(), without_need_to_converge);
   }
   std::string result;
-  compute(config, start, {.kind = DeviceRequest::Kind::cpu, .threads = {threads}}, [&](Simulation& simulation) {
-    while (simulation.step() < simulation.final_step()) simulation.advance(simulation.step() + 1, true);
-    result = digest(simulation.capture());
-  });
+  compute(config, start, {.kind = DeviceRequest::Kind::cpu, .threads = {threads}},
+          [&](Simulation& simulation) {
+            while (simulation.step() < simulation.final_step())
+              simulation.advance(simulation.step() + 1, true);
+            result = digest(simulation.capture());
+          });
   return result;
 }
 

@@ -21,7 +21,8 @@ struct EmbedFinely {
     for (std::uint32_t k = 0, count = pairs.list.counts[slot]; k < count; ++k) {
       const std::uint32_t other = row[NeighborView::place(k)] & NeighborView::slot_mask;
       const PositionType other_position = job.particles.positions[other];
-      const Entry<PairTables>& entry = job.entry<PairTables>(position.type * pairs.types + other_position.type);
+      const Entry<PairTables>& entry =
+          job.entry<PairTables>(position.type * pairs.types + other_position.type);
       const Vec3 separation = job.particles.refined(metric.separation(position, other_position), slot, other);
       const Real r2 = dot(separation, separation);
       if (r2 < entry.cut.cutoff2 && other != slot) sum.add(entry.kernel.first_density(math::sqrt(r2)));
@@ -31,7 +32,8 @@ struct EmbedFinely {
 };
 
 void embed(Device& device, const ForceJob& job, const PairLaunch& pairs, const Embedding& embedding) {
-  if (pairs.reads_fine_bits) return for_each(device, "eam densities", job.particles.count, EmbedFinely{job, pairs, embedding});
+  if (pairs.reads_fine_bits)
+    return for_each(device, "eam densities", job.particles.count, EmbedFinely{job, pairs, embedding});
 #if PERDURE_CUDA
   if (device.is_gpu()) return embed_on_gpu(device, job, pairs, embedding);
 #endif

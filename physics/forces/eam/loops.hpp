@@ -3,6 +3,7 @@
 // EAM takes two loops. The first sums each atom's density, and the second is an ordinary pair loop.
 
 #include "physics/forces/eam/potential.hpp"
+#include "physics/loops/pair_batch.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "runtime/device/device.hpp"
 
@@ -19,11 +20,12 @@ struct Element {
 struct Embedding {
   const Element* element_of_type = nullptr;
   const Cubic<float>* cubics = nullptr;
-  Real* slopes = nullptr;  // by slot, which follows space, so that neighbours share a cache line
+  Real* slopes = nullptr;     // by slot, which follows space, so that neighbours share a cache line
   bool extrapolates = false;  // it may go beyond its table
 
   // `density` is in fixed point. `fits` is false if a contribution to it did not.
-  HD void embed(const ForceJob& job, std::uint32_t slot, const Element& own, std::int64_t density, bool fits) const {
+  HD void embed(const ForceJob& job, std::uint32_t slot, const Element& own, std::int64_t density,
+                bool fits) const {
     const Real rho = static_cast<Real>(density) / own.density_scale;
     if (!fits || !(own.grid.covers(rho) || extrapolates))
       job.report(job.particles.tags[slot].id_index, FaultReason::density_outside_table);
@@ -33,29 +35,45 @@ struct Embedding {
   }
 };
 
-// The tables of one ordered pair of types. It is also the kernel of the pair loop, once the slopes are filled in.
-struct PairTables : Symmetric {
+// The tables of one ordered pair of types. It is also the kernel of the pair loop, once the slopes are filled
+// in.
+struct PairTables : InternalPairKernel {
   static constexpr auto name = "eam";
 
-  const Cubic<float>*density_at_first = nullptr, *density_at_second = nullptr, *r_times_phi = nullptr;
+  // The same for all pairs of types.
+  const Cubic<float>* cubics = nullptr;
   const Real* embedding_slopes = nullptr;
   UniformGrid radial;
+
+  std::uint32_t density_at_first = 0, density_at_second = 0,
+                r_times_phi = 0;           // where each begins among the cubics
   Real first_scale = 0, second_scale = 0;  // see Element::density_scale
 
+  HD ValueAndSlope read(std::uint32_t table, UniformGrid::Place place) const {
+    return radial.evaluate(cubics[table + place.interval], place.offset);
+  }
   // In fixed point, before rounding.
-  HD Real first_density(Real r) const { return first_scale * radial.read(density_at_first, r).value; }
-  HD Real second_density(Real r) const { return second_scale * radial.read(density_at_second, r).value; }
+  HD Real first_density(Real r) const { return first_scale * read(density_at_first, radial.locate(r)).value; }
+
+  // `pull_on_first` is the slope of that atom's embedding energy with r.
+  HD static PairTerm term(Real r, ValueAndSlope r_times_phi, Real pull_on_first, Real pull_on_second) {
+    const Real inverse_r = math::reciprocal(r), phi = r_times_phi.value * inverse_r;
+    return {.energy = phi,
+            .force_over_r =
+                -((r_times_phi.slope - phi) * inverse_r + (pull_on_first + pull_on_second)) * inverse_r};
+  }
 
   HD PairTerm operator()(const Pair& pair) const {
     const Real r = math::sqrt(pair.r2);
-    const Real inverse_r = math::reciprocal(r);
-    const ValueAndSlope scaled = radial.read(r_times_phi, r);
-    const Real phi = scaled.value * inverse_r;
-    const Real at_first = radial.read(density_at_first, r).slope;
-    const Real at_second = density_at_first == density_at_second ? at_first : radial.read(density_at_second, r).slope;
-    const Real embedding = embedding_slopes[slot_of(pair.first)] * at_first + embedding_slopes[slot_of(pair.second)] * at_second;
-    return {.energy = phi, .force_over_r = -((scaled.slope - phi) * inverse_r + embedding) * inverse_r};
+    const UniformGrid::Place place = radial.locate(r);
+    const Real at_first = read(density_at_first, place).slope;
+    const Real at_second =
+        density_at_first == density_at_second ? at_first : read(density_at_second, place).slope;
+    return term(r, read(r_times_phi, place), embedding_slopes[slot_of(pair.first)] * at_first,
+                embedding_slopes[slot_of(pair.second)] * at_second);
   }
+  // The same for the CPU, since compilers do not vectorise the reading of tables.
+  static void evaluate_batch(const ForceJob& job, const PairLaunch& launch, cpu::PairBatch& batch);
 };
 
 // One atom's density, in fixed point.

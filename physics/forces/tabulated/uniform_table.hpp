@@ -17,14 +17,23 @@ struct UniformGrid {
   std::uint32_t intervals = 0;
   float per_unit = 0;  // intervals per unit of x
 
-  HD ValueAndSlope read(const Cubic<float>* cubics, float x) const {
+  struct Place {
+    std::uint32_t interval;
+    float offset;  // from its start, in intervals
+  };
+  HD Place locate(float x) const {
     const float below =
         math::min(math::max(0.f, math::floor(x * per_unit)), static_cast<float>(intervals - 1));
-    const float offset = math::fma(x, per_unit, -below);
+    return {static_cast<std::uint32_t>(static_cast<int>(below)), math::fma(x, per_unit, -below)};
+  }
+  HD ValueAndSlope evaluate(Cubic<float> cubic, float offset) const {
     const float t = math::min(math::max(0.f, offset), 1.f);
-    const Cubic<float> cubic = cubics[static_cast<int>(below)];
     const float slope = cubic.slope(t);
     return {math::fma(slope, offset - t, cubic(t)), slope * per_unit};
+  }
+  HD ValueAndSlope read(const Cubic<float>* cubics, float x) const {
+    const Place place = locate(x);
+    return evaluate(cubics[place.interval], place.offset);
   }
 
   // It allows one more interval at each end, since tables that fade out ripple about zero, and files give

@@ -9,7 +9,7 @@ struct BarostatAxes {
   double pressure;
   Vec3d extra_pressure;
   int axes_choice, coupling_choice;
-  int moving, coupled;  // a bit for each axis
+  int moving, coupled;   // a bit for each axis
   double coupled_share;  // of each coupled axis in their mean
 
   void parameters(auto& p) {

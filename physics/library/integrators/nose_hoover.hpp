@@ -22,7 +22,8 @@ struct ThermostatChain {
     // A link's drag comes from the next link, which does not change between the way down and the way up.
     double drags[length_max]{};
     const auto push = [&](int link, double scaled_energy) {
-      const double force = link == 0 ? coupling * (2 * scaled_energy - degrees_of_freedom) : momenta[link - 1] * momenta[link - 1] - 1;
+      const double force = link == 0 ? coupling * (2 * scaled_energy - degrees_of_freedom)
+                                     : momenta[link - 1] * momenta[link - 1] - 1;
       momenta[link] = (momenta[link] * drags[link] + force * (time / 2)) * drags[link];
     };
     for (int link = length - 1; link >= 0; --link) {

@@ -52,7 +52,8 @@ struct ConstantPressure : splittings::VelocityVerlet {
   // Its divisions are made once a hook, since one GPU thread runs that while the whole step waits.
   struct Rates {
     double half_strain;  // of one thermal spread: each axis has the mass (dof / d + 1) kT tau^2
-    double mtk_factor;   // MTK's 1 / dof; twice that if momentum is conserved, to stand in for the centre of mass
+    double
+        mtk_factor;  // MTK's 1 / dof; twice that if momentum is conserved, to stand in for the centre of mass
   };
   HD Rates rates(const System& system) const {
     const double per_dimension = system.dimensions == 3 ? 1. / 3 : 0.5;
@@ -92,12 +93,14 @@ struct ConstantPressure : splittings::VelocityVerlet {
   // Each of the next three takes half a step.
   HD void thermostats(System& system) {
     thermostat.half_step(system);
-    piston *= piston_chain.advance(thermostat.chain_length, dot(piston, piston) / 2, axes.degrees_of_freedom(), half_step_in_damping_times);
+    piston *= piston_chain.advance(thermostat.chain_length, dot(piston, piston) / 2,
+                                   axes.degrees_of_freedom(), half_step_in_damping_times);
   }
 
   HD void push_piston(const System& system, const Rates& now) {
     const Vec3d excess = energy_of(system.pressure() - axes.target(), system);
-    const Vec3d force = axes.on_moving_axes(excess + BarostatAxes::on_all_axes(2 * system.kinetic_energy() * now.mtk_factor));
+    const Vec3d force =
+        axes.on_moving_axes(excess + BarostatAxes::on_all_axes(2 * system.kinetic_energy() * now.mtk_factor));
     const double thermal_energy = thermostat.thermal_energy(system);
     const Vec3d change = (now.half_strain / thermal_energy) * force;
     work += thermal_energy * dot(piston + change / 2., change);
@@ -106,7 +109,8 @@ struct ConstantPressure : splittings::VelocityVerlet {
 
   HD void drag_particles(System& system, const Rates& now) const {
     const Vec3d strain = now.half_strain * piston;
-    system.scale_velocities(BarostatAxes::exp(-strain - BarostatAxes::on_all_axes(now.mtk_factor * (strain.x + strain.y + strain.z))));
+    system.scale_velocities(BarostatAxes::exp(
+        -strain - BarostatAxes::on_all_axes(now.mtk_factor * (strain.x + strain.y + strain.z))));
   }
 
   HD void stretch_box(System& system, const Rates& now) {
@@ -118,7 +122,9 @@ struct ConstantPressure : splittings::VelocityVerlet {
     half_stretch = stretch.as<Real>();
   }
 
-  HD Vec3d energy_of(Vec3d pressures, const System& system) const { return (system.box().volume() * volume_to_energy) * pressures; }
+  HD Vec3d energy_of(Vec3d pressures, const System& system) const {
+    return (system.box().volume() * volume_to_energy) * pressures;
+  }
 };
 
 }  // namespace perdure::library

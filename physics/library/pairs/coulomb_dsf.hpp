@@ -28,8 +28,8 @@ struct CoulombDsf : Coulomb {
     force_at_cutoff = there.force;
   }
 
-  // erfc(x) exp(x^2), so that the energy and the force share one exponential. It is a least-squares fit for x from
-  // 0 to 10, with a relative error of 5e-8 before rounding.
+  // erfc(x) exp(x^2), so that the energy and the force share one exponential. It is a least-squares fit for x
+  // from 0 to 10, with a relative error of 5e-8 before rounding.
   HD static Real scaled_erfc(Real x) {
     const Real u = math::reciprocal(math::fma(0.5f, x, 1.f));
     Real sum = -6.01087064e-02f;
@@ -46,7 +46,8 @@ struct CoulombDsf : Coulomb {
     constexpr Real two_over_root_pi = 1.1283791671f;
     const Real r = math::sqrt(r2), inverse_r = math::reciprocal(r);
     const Real screening = math::exp(-alpha2 * r2) * inverse_r, scaled = scaled_erfc(alpha * r);
-    return {r, inverse_r, screening * scaled, screening * math::fma(scaled, inverse_r, two_over_root_pi * alpha)};
+    return {r, inverse_r, screening * scaled,
+            screening * math::fma(scaled, inverse_r, two_over_root_pi * alpha)};
   }
 
   HD PairTerm operator()(const Pair& pair) const {

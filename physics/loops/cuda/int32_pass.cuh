@@ -10,7 +10,8 @@ namespace perdure::engine::gpu {
 template <class K, bool one_entry, Measure measure>
 class Int32Pass {
  public:
-  __device__ __forceinline__ Int32Pass(const ForceJob& job, const PairLaunch& launch, const Metric& metric, std::uint32_t slot, const PositionType& position)
+  __device__ __forceinline__ Int32Pass(const ForceJob& job, const PairLaunch& launch, const Metric& metric,
+                                       std::uint32_t slot, const PositionType& position)
       : job_(job),
         launch_(launch),
         metric_(metric),
@@ -22,7 +23,8 @@ class Int32Pass {
 
   __device__ __forceinline__ Int32Totals run(ListReader reader) {
     if constexpr (DistanceKernel<K>) {
-      while (!reader.is_empty() && (!launch_.is_simple() || is_clamped() || reader.is_at_marks())) add_quad<false>(reader);
+      while (!reader.is_empty() && (!launch_.is_simple() || is_clamped() || reader.is_at_marks()))
+        add_quad<false>(reader);
     } else {
       add_through_queue(reader);
     }
@@ -43,7 +45,8 @@ class Int32Pass {
   template <bool plain>
   __device__ __forceinline__ PairTerm weighed(PairTerm term, Real weight, Real r2) const {
     const Real force_over_r = weight * term.force_over_r;
-    return {weight * term.energy, !plain && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
+    return {weight * term.energy,
+            !plain && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
   }
 
   // For a kernel that reads the particles, which is called again at the cutoff.
@@ -53,13 +56,14 @@ class Int32Pass {
 
   template <bool plain>
   __device__ __forceinline__ void add_quad(ListReader& reader) {
-    reader.take_quad<!plain>(job_.particles.positions, own_.slot, [&](std::uint32_t entry, const PositionType& other, bool is_other) {
-      add<plain>(entry, other, is_other);
-    });
+    reader.take_quad<!plain>(job_.particles.positions, own_.slot,
+                             [&](std::uint32_t entry, const PositionType& other, bool is_other) {
+                               add<plain>(entry, other, is_other);
+                             });
   }
 
-  // The threads of a warp run a kernel together if any one needs it. So each first collects the entries that lie
-  // within the cutoff.
+  // The threads of a warp run a kernel together if any one needs it. So each first collects the entries that
+  // lie within the cutoff.
   __device__ __forceinline__ void add_through_queue(ListReader& reader) {
     __shared__ std::uint32_t queues[queue_length][pair_block];
     const bool takes_all = launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped();
@@ -67,11 +71,13 @@ class Int32Pass {
     while (has_more()) {
       int held = 0;
       do {
-        reader.take_quad<true>(job_.particles.positions, own_.slot, [&](std::uint32_t entry, const PositionType& other, bool is_other) {
-          const Vec3 separation = metric_.separation(position_, other);
-          queues[held][threadIdx.x] = entry;
-          held += dot(separation, separation) < entry_for(other).cut.cutoff2 && is_other ? 1 : 0;
-        });
+        reader.take_quad<true>(
+            job_.particles.positions, own_.slot,
+            [&](std::uint32_t entry, const PositionType& other, bool is_other) {
+              const Vec3 separation = metric_.separation(position_, other);
+              queues[held][threadIdx.x] = entry;
+              held += dot(separation, separation) < entry_for(other).cut.cutoff2 && is_other ? 1 : 0;
+            });
       } while (has_more() && held <= queue_length - 4);
 #pragma unroll 1
       for (int k = 0; k < held; ++k) {
@@ -92,7 +98,8 @@ class Int32Pass {
     // A kernel of the distance alone is cheap, and safe at any distance, so it gets no branch.
     if constexpr (DistanceKernel<K>) {
       PairTerm term = entry.kernel(r2);
-      if constexpr (plain && TableKernel<K>) term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
+      if constexpr (plain && TableKernel<K>)
+        term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
       term = weighed<plain>(shifted(term, r2, entry.cut, plain ? Shift::none : launch_.shift), weight, r2);
       const auto kept = [&](Real value) {
         const Real if_near = is_near ? value : 0;
@@ -100,9 +107,11 @@ class Int32Pass {
       };
       add_term({kept(term.energy), kept(term.force_over_r)}, separation);
     } else {
-      const Properties properties = Properties::of(job_.particles, plain ? list_entry : list_entry & NeighborView::slot_mask, other.type);
+      const Properties properties = Properties::of(
+          job_.particles, plain ? list_entry : list_entry & NeighborView::slot_mask, other.type);
       if (!is_near || !counts) return;
-      const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight, plain || !is_shifted() ? Shift::none : launch_.shift);
+      const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight,
+                                         plain || !is_shifted() ? Shift::none : launch_.shift);
       add_term(weighed<plain>(term, weight, r2), separation);
     }
   }

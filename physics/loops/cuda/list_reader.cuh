@@ -50,7 +50,7 @@ class ListReader {
   __device__ __forceinline__ ListReader(const PairLaunch& launch, const ThreadPlace& place)
       : next_(reinterpret_cast<const uint4*>(launch.list.row(place.slot)) + 32 * place.lane),
         stride_(32 << launch.lanes_log2) {
-    load_if(place.lane < launch.list.capacity / NeighborView::quad * launch.list.width_of(place.slot));
+    load_if(place.lane < launch.list.room_of(place.slot) / NeighborView::quad);
     const std::uint32_t quads = place.exists ? launch.list.counts[place.slot] / NeighborView::quad : 0;
     left_ = static_cast<int>((quads + (1U << launch.lanes_log2) - 1 - place.lane) >> launch.lanes_log2);
   }
@@ -68,7 +68,8 @@ class ListReader {
 
   // Calls use(entry, position, is_other) for each entry of the next quad.
   template <bool may_have_marks, class Use>
-  __device__ __forceinline__ void take_quad(const PositionType* positions, std::uint32_t own_slot, const Use& use) {
+  __device__ __forceinline__ void take_quad(const PositionType* positions, std::uint32_t own_slot,
+                                            const Use& use) {
     const std::uint32_t entries[4]{quad_.x, quad_.y, quad_.z, quad_.w};
     PositionType near[4];
     bool is_other[4];

@@ -9,7 +9,8 @@ namespace perdure::engine::gpu {
 
 template <class K, Measure measure>
 __device__ __forceinline__ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch,
-                                                   const ThreadPlace& place, const PairTotals::Scales& scales) {
+                                                   const ThreadPlace& place,
+                                                   const PairTotals::Scales& scales) {
   const Metric metric = job.particles.geometry->to_length;
   const PositionType position = job.particles.positions[place.slot];
   PairTotals totals;
@@ -39,7 +40,8 @@ __device__ __forceinline__ void add_lanes(Int32Totals& totals, const PairLaunch&
   combine_lanes(launch, [&](const auto& partners) {
     totals.x += partners(totals.x), totals.y += partners(totals.y), totals.z += partners(totals.z);
     totals.magnitude += partners(totals.magnitude);
-    if constexpr (measure != Measure::nothing) add_partners(totals.virial, partners), add_partners(totals.energy, partners);
+    if constexpr (measure != Measure::nothing)
+      add_partners(totals.virial, partners), add_partners(totals.energy, partners);
   });
 }
 
@@ -49,7 +51,8 @@ __device__ __forceinline__ void add_lanes(PairTotals& totals, const PairLaunch& 
     add_partners(totals.force, partners);
     totals.magnitude += partners(totals.magnitude);
     if constexpr (has_torque) add_partners(totals.torque, partners);
-    if constexpr (measure != Measure::nothing) add_partners(totals.virial, partners), add_partners(totals.energy, partners);
+    if constexpr (measure != Measure::nothing)
+      add_partners(totals.virial, partners), add_partners(totals.energy, partners);
     if constexpr (measure == Measure::everything) {
       add_partners(totals.shear, partners);
       totals.pairs += partners(totals.pairs);
@@ -72,16 +75,20 @@ template <class K, bool one_entry, Measure measure>
 struct PairLoop {
   static constexpr bool tries_32_bits = !VectorKernel<K> && measure != Measure::everything;
   static constexpr bool can_fuse = DistanceKernel<K> && tries_32_bits;
-  // The latter sets how many registers a thread gets. The 32-bit loops wait on memory, so they want many threads.
+  // The latter sets how many registers a thread gets. The 32-bit loops wait on memory, so they want many
+  // threads.
   static constexpr int block = pair_block;
-  static constexpr int resident_blocks = !tries_32_bits ? (DistanceKernel<K> || measure == Measure::nothing ? 5 : 4)
-                                                        : (DistanceKernel<K> ? 8 : 7) - (measure == Measure::pressure ? 2 : 0);
+  static constexpr int resident_blocks =
+      !tries_32_bits ? (DistanceKernel<K> || measure == Measure::nothing ? 5 : 4)
+                     : (DistanceKernel<K> ? 8 : 7) - (measure == Measure::pressure ? 2 : 0);
 
   ForceJob queued;
   PairLaunch launch;
   FusedStep fused;
 
-  __device__ bool starts_early() const { return queued.follows_a_force() && !VectorKernel<K> && !launch.follows_own_pass; }
+  __device__ bool starts_early() const {
+    return queued.follows_a_force() && !VectorKernel<K> && !launch.follows_own_pass;
+  }
 
   __device__ __forceinline__ void operator()() const {
     const ThreadPlace place(queued.particles.count, launch);
@@ -97,8 +104,8 @@ struct PairLoop {
     }
   }
 
-  // False if the step is not due. A pass that one particle needs is made by its whole warp, which changes nothing
-  // for the others, and saves the registers that would keep their totals.
+  // False if the step is not due. A pass that one particle needs is made by its whole warp, which changes
+  // nothing for the others, and saves the registers that would keep their totals.
   __device__ __forceinline__ bool add_up(const ThreadPlace& place, Vec3d& force) const {
     PairTotals::Scales scales(launch);
     PairTotals totals;
@@ -111,7 +118,8 @@ struct PairLoop {
       ForceJob job = queued;
       if (!job.begin()) return false;
 
-      Int32Totals int32 = Int32Pass<K, one_entry, measure>(job, launch, metric, place.slot, position).run(reader);
+      Int32Totals int32 =
+          Int32Pass<K, one_entry, measure>(job, launch, metric, place.slot, position).run(reader);
       add_lanes<measure>(int32, launch);
       totals = int32.as_int64();
       if (__all_sync(~0U, int32.is_final<measure>(launch))) {
@@ -136,14 +144,16 @@ struct PairLoop {
       if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
       if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) break;
     }
-    if (place.is_owner()) force = finish_totals<VectorKernel<K>, measure>(job, launch, place.slot, totals, scales);
+    if (place.is_owner())
+      force = finish_totals<VectorKernel<K>, measure>(job, launch, place.slot, totals, scales);
     return true;
   }
 };
 
 template <class K, bool one_entry, Measure measure>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& pairs, const FusedStep& fused) {
-  launch(device, K::name, threads_for(job.particles.count, pairs), PairLoop<K, one_entry, measure>{job, pairs, fused});
+  launch(device, K::name, threads_for(job.particles.count, pairs),
+         PairLoop<K, one_entry, measure>{job, pairs, fused});
 }
 
 }  // namespace perdure::engine::gpu

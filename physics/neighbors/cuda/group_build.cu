@@ -37,7 +37,8 @@ __device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
 __device__ __forceinline__ Bounds bounds_of(const PositionType& position, bool is_member) {
   const auto low = [&](std::uint32_t fraction) { return warp_min(is_member ? fraction : ~0U); };
   const auto high = [&](std::uint32_t fraction) { return warp_max(is_member ? fraction : 0); };
-  return {{low(position.x), low(position.y), low(position.z)}, {high(position.x), high(position.y), high(position.z)}};
+  return {{low(position.x), low(position.y), low(position.z)},
+          {high(position.x), high(position.y), high(position.z)}};
 }
 
 class WarpBuilder {
@@ -61,7 +62,8 @@ class WarpBuilder {
       is_member_ = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
       waiting &= ~__ballot_sync(all_lanes, is_member_);
       for (std::uint32_t other = 0; other <= own_class; ++other) {
-        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0) search(job_.cells.of(other), job_.radius_for(cutoff));
+        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0)
+          search(job_.cells.of(other), job_.radius_for(cutoff));
       }
     }
     write_lists();
@@ -80,7 +82,8 @@ class WarpBuilder {
       const Vector3<std::uint32_t> reach = job_.particles.geometry->reach(radius);
       const Candidates candidates = cells.near(bounds, reach);
       const bool is_last = first + 32 >= candidates.size();
-      search(Cluster(bounds, metric_, radius, reach), first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{});
+      search(Cluster(bounds, metric_, radius, reach),
+             first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{});
       if (is_last) break;
     }
   }

@@ -13,7 +13,7 @@ class RowBuilder {
         metric_(job.particles.geometry->to_length),
         lane_(threadIdx.x % 32),
         slot_(slot),
-        room_(job.list.capacity * job.list.width_of(slot)),
+        room_(job.list.room_of(slot)),
         position_(job.particles.positions[slot]),
         row_(job.list.row(slot)) {}
 
@@ -22,7 +22,8 @@ class RowBuilder {
     for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
       if (cutoffs[other] == 0) continue;
       const float radius = job_.radius_for(cutoffs[other]);
-      const Candidates candidates = job_.cells.of(other).near(Bounds::of(position_), job_.particles.geometry->reach(radius));
+      const Candidates candidates =
+          job_.cells.of(other).near(Bounds::of(position_), job_.particles.geometry->reach(radius));
       for (std::uint32_t first = 0; first < candidates.size(); first += 32)
         search(first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{}, radius * radius);
     }
@@ -54,7 +55,8 @@ class RowBuilder {
         const std::uint32_t index = first + 32 * k + lane_;
         int holder = 0;
 #pragma unroll
-        for (int half = 16; half > 0; half /= 2) holder += __shfl_sync(~0U, end, holder + half - 1) <= index ? half : 0;
+        for (int half = 16; half > 0; half /= 2)
+          holder += __shfl_sync(~0U, end, holder + half - 1) <= index ? half : 0;
         const std::uint32_t other = index + __shfl_sync(~0U, to_slot, holder);
         others[k] = index < total ? other : slot_;
         positions[k] = job_.particles.positions[others[k]];

@@ -92,7 +92,8 @@ void GraphCache::make(Graph& graph, const LaunchSeries& series) {
   for (std::size_t index = 0; index < series.size(); ++index) {
     void* argument = nullptr;
     const cudaKernelNodeParams node = node_of(series[index], argument);
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0, &node);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0,
+                       &node);
     if (index == 0) continue;
     cudaGraphEdgeData edge{};
     if (series[index - 1].awaits_earlier && series[index].awaits_earlier) {

@@ -86,13 +86,13 @@ TEST(Fusion, ThePlainExecutorLaunchesEachPhaseAndWaitsInEachStep) {
   auto counts = Crystal(nve(), false).counts_in_100_steps();
   EXPECT_EQ(counts["nve"], 200);
   EXPECT_EQ(counts["lj"], 100);
-  EXPECT_EQ(counts["download"], 101);
+  EXPECT_EQ(counts["wait"], 100);
 }
 
-TEST(Fusion, ThePairLaunchTakesAllStepsButTheLast) {
+TEST(Fusion, ThePairLaunchMovesTheParticlesInAllStepsButTheLast) {
   auto counts = Crystal(nve()).counts_in_100_steps();
   EXPECT_EQ(counts["nve"], 2);
-  EXPECT_EQ(counts["report"], 2);
+  EXPECT_EQ(counts["wait"], 7);  // once in 16 steps
   EXPECT_EQ(counts["download"], 1);
 }
 
@@ -105,7 +105,7 @@ TEST(Fusion, AnyIntegratorEndsOneStepAndBeginsTheNextInOneLaunch) {
 TEST(Fusion, AThermostatScalesAndMeasuresInItsOwnPasses) {
   auto counts = Crystal(Draft::table({{"kind", "nose_hoover"}, {"temperature", 1}, {"damping_time", 0.1}}))
                     .counts_in_100_steps();
-  EXPECT_EQ(counts["nose_hoover"], 400);  // two passes and two global hooks
+  EXPECT_EQ(counts["nose_hoover"], 202);  // one pass, and both global hooks in one launch
   EXPECT_EQ(counts["scale velocities"], 1);
 }
 
@@ -126,7 +126,6 @@ TEST(Fusion, GoesByWhatANewPhaseDeclares) {
   EXPECT_THAT(fusions_with({"read velocities", data::other_particles, 0}), testing::Not(merges_kicks));
   EXPECT_THAT(fusions_with({"stretch the box", data::box, data::box}), testing::Not(merges_kicks));
   EXPECT_THAT(fusions_with({"read the box", data::box, 0}), merges_kicks);
-  EXPECT_THAT(fusions_with({"read the box", data::box, 0}), testing::Not(Contains(HasSubstr("many steps"))));
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ TEST(Threads, RangesCoverEachIndexOnce) {
   }
 }
 
-// A made-up machine, on which a loop takes a millisecond of work. A thread beyond the free cores makes the loop
-// wait for the scheduler.
+// A made-up machine, on which a loop takes a millisecond of work. A thread beyond the free cores makes the
+// loop wait for the scheduler.
 double seconds_for_loops(ThreadGovernor& governor, int free_cores, int loops) {
   double total = 0;
   for (int loop = 0; loop < loops; ++loop) {

@@ -26,25 +26,31 @@ struct Embed {
     const Entry<PairTables> only = *row;
     DensitySum sum;
     while (!reader.is_empty()) {
-      reader.take_quad<!plain>(job.particles.positions, place.slot, [&](std::uint32_t /*entry*/, const PositionType& other, bool is_other) {
-        const Vec3 separation = metric.separation<!plain>(position, other);
-        const Real r2 = dot(separation, separation);
-        if (!(r2 < only.cut.cutoff2) || !is_other) return;
-        sum.add((plain ? only : row[other.type]).kernel.first_density(math::sqrt(r2)));
-      });
+      reader.take_quad<!plain>(
+          job.particles.positions, place.slot,
+          [&](std::uint32_t /*entry*/, const PositionType& other, bool is_other) {
+            const Vec3 separation = metric.separation<!plain>(position, other);
+            const Real r2 = dot(separation, separation);
+            if (!(r2 < only.cut.cutoff2) || !is_other) return;
+            sum.add((plain ? only : row[other.type]).kernel.first_density(math::sqrt(r2)));
+          });
     }
     gpu::combine_lanes(pairs, [&](const auto& partners) {
       sum.quanta = wrapping_add(sum.quanta, partners(sum.quanta));
       sum.misfits |= partners(sum.misfits);
     });
-    if (place.is_owner()) embedding.embed(job, place.slot, embedding.element_of_type[position.type], sum.quanta, sum.misfits == 0);
+    if (place.is_owner())
+      embedding.embed(job, place.slot, embedding.element_of_type[position.type], sum.quanta,
+                      sum.misfits == 0);
   }
 };
 
 }  // namespace
 
 void embed_on_gpu(Device& device, const ForceJob& job, const PairLaunch& pairs, const Embedding& embedding) {
-  const auto launch_as = [&](const auto& loop) { launch(device, "eam densities", gpu::threads_for(job.particles.count, pairs), loop); };
+  const auto launch_as = [&](const auto& loop) {
+    launch(device, "eam densities", gpu::threads_for(job.particles.count, pairs), loop);
+  };
   const bool is_plain = pairs.has_one_entry && !pairs.tilted && !pairs.weighted;
   is_plain ? launch_as(Embed<true>{job, pairs, embedding}) : launch_as(Embed<false>{job, pairs, embedding});
 }

@@ -124,7 +124,8 @@ TEST_F(CudaDevice, SeriesOfAnyShapeMakeTheirLaunchesInOrder) {
     for (auto shape = 2 + random() % (series % 2 == 0 ? 6 : 200); shape > 1; shape /= 2) {
       const int size = 1 + static_cast<int>(random() % 3);
       launch_note(*gpu, expected.emplace_back(shape % 2 == 0 ? size : -size));
-      if (random() % 50 == 0) run_kernel(*gpu, "outside", [value = expected.emplace_back(9)] { note(&value); });
+      if (random() % 50 == 0)
+        run_kernel(*gpu, "outside", [value = expected.emplace_back(9)] { note(&value); });
     }
     gpu->end_series();
   }

@@ -123,7 +123,9 @@ cudaError_t cudaStreamQuery(cudaStream_t) {
 cudaError_t cudaLaunchKernel(const void* kernel, dim3, dim3, void** arguments, size_t, cudaStream_t) {
   return fake.enqueue(fake_launch(kernel, arguments));
 }
-cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) { return ++fake.live, answer(graph, new CUgraph_st); }
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) {
+  return ++fake.live, answer(graph, new CUgraph_st);
+}
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
                                    const cudaKernelNodeParams* launch) {
   graph->launches.push_back(fake_launch(launch->func, launch->kernelParams));
@@ -146,7 +148,9 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t) {
   for (const auto& launch : executable->launches) fake.enqueue(launch);
   return fake.sticky;
 }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return delete executable, --fake.live, fake.sticky; }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  return delete executable, --fake.live, fake.sticky;
+}
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return delete graph, --fake.live, fake.sticky; }
 
 const char* perdure::engine::fault_kernel_name(GpuFault) { return "faulty"; }
