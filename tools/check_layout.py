@@ -23,7 +23,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 EXIT_CODE = re.compile(r"\bExit::|\b_Exit\b|\b(_|quick_)?exit\(")
 FILE_LIBRARY = re.compile(r"#\s*include\s*<(hdf5|H5|toml)")
 CUDA_ONLY = re.compile(r"\b__global__\b|#\s*include\s*<(cuda_runtime|cub/|thrust/)")
-LAUNCHER = PurePosixPath("runtime/device/for_each.hpp")  # launches a loop on either back end
+LAUNCHER = PurePosixPath("runtime/device/launch.hpp")  # all other files launch through it
 
 
 @dataclass(frozen=True)

@@ -18,28 +18,53 @@ Words limited(Words sums) {
   return sums < most ? sums : most;
 }
 
+Words& words_of(auto& sums) { return reinterpret_cast<Words&>(sums); }
+const Words& words_of(const auto& sums) { return reinterpret_cast<const Words&>(sums); }
+
 std::uint32_t size_bits(Real value) { return math::bit_cast<std::uint32_t>(math::abs(value)); }
+
+using Quanta = simd::Unaligned<std::uint64_t, 4>;
+using Bits = simd::Unaligned<std::uint32_t, 2>;
+
+void add_to(PressureSums& to, const Quanta& quanta, Bits bits) {
+  *reinterpret_cast<Quanta*>(to.quanta) += quanta;
+  Bits& most = *reinterpret_cast<Bits*>(to.largest_bits);
+  most = most < bits ? bits : most;
+}
 
 }  // namespace
 
-ChunkSums::ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only,
-                     Measure measure)
+ChunkSums::ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool distance_only, Measure measure)
     : launch_(launch),
-      chunk_(chunk),
-      is_only_chunk_(is_only_chunk),
       distance_only_(distance_only),
       sums_pressure_(measure == Measure::pressure),
-      forces_(static_cast<ForceSums*>(launch.scratch)) {
-  std::fill(forces_ + chunk.begin, forces_ + chunk.end, ForceSums{});
-  if (sums_pressure_)
-    std::fill(launch.pressure_sums + chunk.begin, launch.pressure_sums + chunk.end, PressureSums{});
+      forces_(team, launch.list.chunks, static_cast<ForceSums*>(launch.scratch)),
+      pressures_(team, launch.list.chunks, launch.pressure_sums, ChunkArray<ForceSums>::buffer_bytes) {
+  static_assert(ChunkArray<ForceSums>::buffer_bytes + ChunkArray<PressureSums>::buffer_bytes <=
+                ThreadTeam::buffer_bytes);
 }
 
-void ChunkSums::add(const PairBatch& batch) {
+void ChunkSums::clear(std::uint32_t chunk) const {
+  forces_.clear(chunk);
+  if (sums_pressure_) pressures_.clear(chunk);
+}
+
+void ChunkSums::add(std::uint32_t chunk, const PairBatch& batch) const {
   ForceSums pairs[PairBatch::room];
   distance_only_ ? round_forces<true>(batch, pairs) : round_forces<false>(batch, pairs);
-  is_only_chunk_ ? add_forces<true>(batch, pairs) : add_forces<false>(batch, pairs);
-  if (sums_pressure_) add_pressures(batch);
+  add_forces(chunk, batch, pairs);
+  if (sums_pressure_) add_pressures(chunk, batch);
+}
+
+void ChunkSums::collect(std::uint32_t chunk) const {
+  forces_.collect(chunk, [](ForceSums& to, const ForceSums& more) {
+    words_of(to) = limited(words_of(to) + words_of(more));
+  });
+  if (!sums_pressure_) return;
+  pressures_.collect(chunk, [](PressureSums& to, const PressureSums& more) {
+    add_to(to, *reinterpret_cast<const Quanta*>(more.quanta),
+           *reinterpret_cast<const Bits*>(more.largest_bits));
+  });
 }
 
 // Out of range, the totals are not exact and go unused.
@@ -66,25 +91,22 @@ void ChunkSums::round_forces(const PairBatch& batch, ForceSums* pairs) const {
   }
 }
 
-template <bool is_only_chunk>
-void ChunkSums::add_forces(const PairBatch& batch, const ForceSums* pairs) {
-  auto* const sums = reinterpret_cast<Words*>(forces_);
-  const auto* const from = reinterpret_cast<const Words*>(pairs);
-  const std::uint32_t begin = chunk_.begin, size = chunk_.end - begin;
+void ChunkSums::add_forces(std::uint32_t chunk, const PairBatch& batch, const ForceSums* pairs) const {
   constexpr Words opposite{~0U, ~0U, ~0U, 0};
-  Words elsewhere{};  // another thread computes those pairs too
+  ChunkArray<ForceSums>::Places others;
+  forces_.find_places(chunk, batch, others);
 
   // One loop over all pairs, whose end the processor can foresee. A row's sum is then a difference of two.
   Words before[PairBatch::room + 1];
   Words total = before[0] = Words{};
 #pragma GCC unroll 4
-  for (std::size_t k = 0, pairs = batch.size; k < pairs; ++k) {
-    const Words pair = from[k];
-    const std::uint32_t other = batch.other[k];
-    Words& to = is_only_chunk || other - begin < size ? sums[other] : elsewhere;
+  for (std::size_t k = 0, size = batch.size; k < size; ++k) {
+    const Words pair = words_of(pairs[k]);
+    Words& to = words_of(others[k]);
     to = limited(to + pair);
     before[k + 1] = total += pair;
   }
+  Words* const sums = &words_of(forces_[0]);
   for (std::uint32_t row = 0, rows = batch.rows, first = 0; row < rows; ++row) {
     const auto [slot, end] = batch.row[row];
     const Words own = before[end] - before[std::exchange(first, end)];
@@ -92,9 +114,7 @@ void ChunkSums::add_forces(const PairBatch& batch, const ForceSums* pairs) {
   }
 }
 
-void ChunkSums::add_pressures(const PairBatch& batch) {
-  using Quanta = simd::Unaligned<std::uint64_t, 4>;
-  using Bits = simd::Unaligned<std::uint32_t, 2>;
+void ChunkSums::add_pressures(std::uint32_t chunk, const PairBatch& batch) const {
   alignas(16) Real values[PairBatch::room][4];
   std::uint32_t largest[PairBatch::room][2];
   const Real scale = launch_.energy_scale;
@@ -115,14 +135,8 @@ void ChunkSums::add_pressures(const PairBatch& batch) {
     simd::store_transposed(words, values + first);
   }
 
-  PressureSums* const sums = launch_.pressure_sums;
-  PressureSums elsewhere{};
-  const auto add_to = [](PressureSums& to, const Quanta& quanta, Bits bits) {
-    *reinterpret_cast<Quanta*>(to.quanta) += quanta;
-    Bits& most = *reinterpret_cast<Bits*>(to.largest_bits);
-    most = most < bits ? bits : most;
-  };
-  const std::uint32_t begin = chunk_.begin, size = chunk_.end - begin;
+  ChunkArray<PressureSums>::Places others;
+  pressures_.find_places(chunk, batch, others);
   std::size_t k = 0;
   for (std::uint32_t row = 0, rows = batch.rows; row < rows; ++row) {
     const auto [slot, end] = batch.row[row];
@@ -132,11 +146,11 @@ void ChunkSums::add_pressures(const PairBatch& batch) {
       Quanta quanta;
       simd::round_to_64_bits(values[k], quanta);
       const Bits bits = *reinterpret_cast<const Bits*>(largest[k]);
-      add_to(batch.other[k] - begin < size ? sums[batch.other[k]] : elsewhere, quanta, bits);
+      add_to(others[k], quanta, bits);
       own += quanta;
       own_bits = own_bits < bits ? bits : own_bits;
     }
-    add_to(sums[slot], own, own_bits);
+    add_to(pressures_[slot], own, own_bits);
   }
 }
 

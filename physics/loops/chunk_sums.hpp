@@ -1,20 +1,21 @@
 #pragma once
 
-#include "physics/loops/pair_batch.hpp"
+#include "physics/loops/chunk_array.hpp"
 #include "physics/loops/pair_totals.hpp"
 
 namespace perdure::engine::cpu {
 
-// The first pass over a chunk of slots. It rounds each pair's force once, and adds it to both particles;
-// integers add up to what each would have got from its own row.
+// The first pass over the pairs. It rounds each pair's force once, and adds it to both particles; integers
+// add up to what each would have got from its own row.
 class ChunkSums {
  public:
-  ChunkSums(const PairLaunch& launch, SlotRange chunk, bool is_only_chunk, bool distance_only,
-            Measure measure);
+  ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool distance_only, Measure measure);
 
-  void add(const PairBatch& batch);
+  void clear(std::uint32_t chunk) const;
+  void add(std::uint32_t chunk, const PairBatch& batch) const;
+  // Once all chunks have added their batches, and before any totals of this one are read.
+  void collect(std::uint32_t chunk) const;
 
-  // Once all batches are added.
   template <Measure measure>
   Int32Totals totals(std::uint32_t slot) const {
     const ForceSums& sums = forces_[slot];
@@ -22,7 +23,7 @@ class ChunkSums {
                        static_cast<Real>(static_cast<std::int32_t>(sums.magnitude)) *
                            PairTotals::Magnitudes::last_bit(launch_.magnitude_start)};
     if constexpr (measure == Measure::pressure) {
-      const auto& [quanta, largest_bits] = launch_.pressure_sums[slot];
+      const auto& [quanta, largest_bits] = pressures_[slot];
       totals.virial = {{quanta[0], quanta[1], quanta[2]}, largest_bits[0]};
       totals.energy = {{quanta[3]}, largest_bits[1]};
     }
@@ -37,14 +38,13 @@ class ChunkSums {
 
   template <bool distance_only>
   void round_forces(const PairBatch& batch, ForceSums* pairs) const;
-  template <bool is_only_chunk>
-  void add_forces(const PairBatch& batch, const ForceSums* pairs);
-  void add_pressures(const PairBatch& batch);
+  void add_forces(std::uint32_t chunk, const PairBatch& batch, const ForceSums* pairs) const;
+  void add_pressures(std::uint32_t chunk, const PairBatch& batch) const;
 
   const PairLaunch& launch_;
-  SlotRange chunk_;
-  bool is_only_chunk_, distance_only_, sums_pressure_;
-  ForceSums* forces_;
+  bool distance_only_, sums_pressure_;
+  ChunkArray<ForceSums> forces_;
+  ChunkArray<PressureSums> pressures_;
 };
 
 }  // namespace perdure::engine::cpu

@@ -6,7 +6,8 @@
 // The loop of an external force, such as a field or a wall: one kernel call for each particle.
 namespace perdure::engine {
 
-template <class K>
+// Without `measures`, the compiler drops the energy, and the reading of whatever only that needs.
+template <class K, bool measures>
 struct ExternalLoop {
   ForceJob job;
   ExternalTargets field;
@@ -26,13 +27,14 @@ struct ExternalLoop {
     await_earlier_launches();
     job.add_force(slot, job.checked(job.clamped(term.force), slot).as<double>());
     if (particles.torques != nullptr) particles.torques[slot] += job.checked(term.torque, slot).as<double>();
-    if (job.energy != nullptr) job.energy->add(term.energy);
+    if constexpr (measures) job.energy->add(term.energy);
   }
 };
 
 template <class K>
 void launch_external(Device& device, const ForceJob& job, const ExternalTargets& field) {
-  for_each(device, K::name, job.particles.count, ExternalLoop<K>{job, field});
+  const auto run = [&](const auto& loop) { for_each(device, K::name, job.particles.count, loop); };
+  job.energy != nullptr ? run(ExternalLoop<K, true>{job, field}) : run(ExternalLoop<K, false>{job, field});
 }
 
 }  // namespace perdure::engine

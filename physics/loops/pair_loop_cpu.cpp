@@ -24,15 +24,18 @@ class PairLoop {
            const FusedStep& fused)
       : loops_(loops), job_(job), launch_(launch), fused_(fused) {}
 
-  void run_in_32_bits(SlotRange chunk) const {
-    ChunkSums sums(launch_, chunk, chunk.end - chunk.begin == job_.particles.count, loops_.distance_only,
-                   measure);
-    for (PairReader reader(job_, launch_, loops_.entry_bytes, chunk); reader.next();) {
+  void add_pairs(const ChunkSums& sums, std::uint32_t chunk) const {
+    sums.clear(chunk);
+    for (PairReader reader(job_, launch_, loops_.entry_bytes, launch_.list.chunks[chunk]); reader.next();) {
       loops_.evaluate(job_, launch_, reader.batch);
       if (job_.force_limit != 0) clamp(job_, reader.batch);
-      sums.add(reader.batch);
+      sums.add(chunk, reader.batch);
     }
+  }
 
+  void finish_chunk(const ChunkSums& sums, std::uint32_t index) const {
+    sums.collect(index);
+    const SlotRange chunk = launch_.list.chunks[index];
     std::uint32_t checksum = 0;
     for (std::uint32_t begin = chunk.begin; begin < chunk.end; begin += FusedStep::block_size) {
       const SlotRange block{begin, std::min(begin + FusedStep::block_size, chunk.end)};
@@ -98,15 +101,15 @@ template <Measure measure>
 void run_as(Device& device, const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch,
             const FusedStep& fused) {
   const PairLoop<measure> loop(loops, job, launch, fused);
-  const std::uint32_t particles = job.particles.count;
   if constexpr (measure != Measure::everything) {
     if (loops.evaluate != nullptr) {
-      return device.team().for_tasks(launch.list.chunks(particles), [&](std::uint32_t chunk) {
-        loop.run_in_32_bits(launch.list.chunk(chunk, particles));
-      });
+      const ChunkSums sums(device.team(), launch, loops.distance_only, measure);
+      const std::uint32_t chunks = launch.list.chunks.count();
+      device.team().for_tasks(chunks, [&](std::uint32_t chunk) { loop.add_pairs(sums, chunk); });
+      return device.team().for_tasks(chunks, [&](std::uint32_t chunk) { loop.finish_chunk(sums, chunk); });
     }
   }
-  device.team().for_ranges(particles, [&](std::uint32_t begin, std::uint32_t end) {
+  device.team().for_ranges(job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
     loop.run_in_64_bits({begin, end});
   });
 }

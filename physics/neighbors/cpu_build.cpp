@@ -15,10 +15,9 @@ class ClusterBuilder {
   explicit ClusterBuilder(const BuildJob& job)
       : job_(job), metric_(job.particles.geometry->to_length), positions_(job.particles.positions) {}
 
-  // The slots are of one class and one chunk.
+  // The slots are of one class.
   void build(SlotRange slots) {
     slots_ = slots;
-    chunk_begin_ = slots.begin / job_.list.chunk_size * job_.list.chunk_size;
     bounds_ = Bounds::of(positions_[slots.begin]);
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
       for (int axis = 0; axis < 3; ++axis) {
@@ -46,6 +45,12 @@ class ClusterBuilder {
   // Adds to each row its first half, or the rest: see NeighborView::half_counts.
   template <bool first_half>
   void search(std::uint32_t* counts) {
+    // The slots that may be in this half of some row.
+    const std::int64_t period = job_.list.chunks.period(), reach = job_.list.chunks.reach,
+                       own_begin = slots_.begin, own_end = slots_.end;
+    const std::int64_t low = first_half ? own_begin - period : std::max(own_begin - reach, own_end - period);
+    const std::int64_t high = first_half ? std::min(own_end - 1 - reach, own_begin) : own_end;
+
     const float* cutoffs = job_.cutoffs.of[job_.cells.class_of(positions_[slots_.begin])];
     for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
       if (cutoffs[other] == 0) continue;
@@ -55,11 +60,11 @@ class ClusterBuilder {
       const Candidates candidates = job_.cells.of(other).near(bounds_, reach);
       for (std::uint32_t index = 0; index < candidates.size(); ++index) {
         const auto [begin, end] = candidates[index];
-        if constexpr (first_half) {
-          gather<true>(cluster, begin, std::min(end, chunk_begin_));
-          gather<true>(cluster, std::max(begin, slots_.begin), end);
-        } else {
-          gather<false>(cluster, std::max(begin, chunk_begin_), std::min(end, slots_.end));
+        for (const std::int64_t shift : {std::int64_t{0}, period}) {
+          const auto within = [&](std::int64_t slot) {
+            return static_cast<std::uint32_t>(std::clamp<std::int64_t>(slot + shift, begin, end));
+          };
+          gather<first_half>(cluster, within(low), within(high));
         }
       }
       test_candidates<first_half>(cluster);
@@ -120,8 +125,6 @@ class ClusterBuilder {
   void test_candidates(const Cluster& cluster) {
     if (held_ == 0) return;
     if (cluster.is_compact) keep_within_reach(cluster);
-    std::fill_n(others_ + held_, width,
-                first_half ? chunk_begin_ : slots_.end);  // so that the lanes past the end are not near
     for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot) {
       const PositionType position = positions_[slot];
       const Cluster::Member member = cluster.member_at(metric_.separation(position, cluster.centre));
@@ -148,17 +151,18 @@ class ClusterBuilder {
   template <bool first_half, class Excess>
   std::uint32_t select_near(std::uint32_t slot, const Excess& excess) {
     const std::size_t held = held_;
-    const std::uint32_t chunk_begin = chunk_begin_, own = slot - chunk_begin;
+    const Chunks chunks = job_.list.chunks;
     for (std::size_t first = 0; first < held; first += width) {
       alignas(4 * width) std::int32_t is_near[width];
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
-        const std::uint32_t other = others_[first + k] - chunk_begin;
+        const std::uint32_t back = chunks.distance(others_[first + k], slot);
         is_near[k] = -(static_cast<int>(excess(first + k) < 0) &
-                       static_cast<int>(first_half ? other > own : other < own));
+                       static_cast<int>(first_half ? back > chunks.reach : back - 1 < chunks.reach));
       }
       bits_[first / width] = simd::bits_of(is_near);
     }
+    if (held % width != 0) bits_[held / width] &= (1U << held % width) - 1;
     // A loop apart, so that no load waits to learn where a store goes.
     std::uint32_t count = 0;
     for (std::size_t first = 0; first < held; first += width) {
@@ -173,7 +177,6 @@ class ClusterBuilder {
   Metric metric_;
   const PositionType* positions_;
   SlotRange slots_;
-  std::uint32_t chunk_begin_ = 0;
   Bounds bounds_;
   std::uint32_t found_[size_max]{};
   std::uint32_t held_ = 0, bits_[held_max / width]{};
@@ -189,10 +192,9 @@ void build_range(const BuildJob& job, std::uint32_t begin, std::uint32_t end) {
     const Cells cells = job.cells.holding(first);
     const std::uint32_t column_end =
         cells.starts[std::size_t{cells.grid.column(first) + 1} * cells.grid.bins];
-    const std::uint32_t chunk_end = (begin / job.list.chunk_size + 1) * job.list.chunk_size;
     // Large particles lie far apart, with many small ones between them.
     const std::uint32_t size = job.cells.class_of(first) + 1 < job.cells.classes ? 1 : builder.size_max;
-    const SlotRange slots{begin, std::min({begin + size, end, column_end, chunk_end})};
+    const SlotRange slots{begin, std::min({begin + size, end, column_end})};
     builder.build(slots);
     begin = slots.end;
   }

@@ -42,11 +42,19 @@ std::uint32_t planned_cells(const SystemView& system, const SizeClasses& classes
   return cells;
 }
 
-// Pairs between chunks are computed twice, so chunks are large. Two for each thread even out the load.
-std::uint32_t chunk_size_for(std::uint32_t particles, std::uint32_t threads) {
-  if (threads == 1 || particles <= ThreadTeam::serial_count_max) return particles;
-  const std::uint32_t chunks = particles / threads >= 32'768 ? 2 * threads : threads;
-  return std::max((particles + chunks - 1) / chunks, ThreadTeam::range_min);
+// Once the particles are sorted. Nearly all neighbours lie within one layer of columns and two more.
+Chunks chunks_for(std::uint32_t particles, std::uint32_t threads, const Cells& cells) {
+  if (threads == 1 || particles <= ThreadTeam::serial_count_max) return {particles, particles, particles};
+  const Grid& grid = cells.grid;
+  const std::uint32_t columns = grid.rows_y * grid.rows_z, span = (grid.rows_z > 1 ? grid.rows_y : 0) + 2;
+  const auto start_of = [&](std::uint32_t column) {
+    return cells.starts[std::size_t{std::min(column, columns)} * grid.bins];
+  };
+  std::uint32_t reach = 0;
+  for (std::uint32_t column = 0; column < columns; ++column)
+    reach = std::max(reach, start_of(column + span) - start_of(column));
+  return {particles, std::max((particles + threads - 1) / threads, ThreadTeam::range_min),
+          std::min({reach, (particles - 1) / 2, Chunks::reach_max})};
 }
 
 }  // namespace
@@ -136,12 +144,13 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 
 void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box, Status* status) {
   const double skin = schedule_.begin_list(device).skin;
-  view_.chunk_size = chunk_size_for(particles_, device.team().size());
   BuildJob job{store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
   count_cells(device, job);
   cells_.finish_counting(device, job.cells.first_cells[job.cells.classes]);
   store.sort(device, job.cells, view_.counts);
   job.particles = store.arrays(0);
+  job.list.chunks = view_.chunks =
+      chunks_for(particles_, device.team().size(), job.cells.of(job.cells.classes - 1));
   build_rows(device, job);
   if (rules_ != BondedRules{}) apply_bonded_rules(device, job, distance_starts_, distance_partners_, rules_);
 }

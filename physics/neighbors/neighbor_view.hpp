@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "physics/neighbors/chunks.hpp"
 #include "physics/particles/cell_list.hpp"
 
 namespace perdure::engine {
@@ -32,10 +33,9 @@ struct NeighborView {
     std::uint32_t groups = 0, more = 0;
   } widenings[CellsByClass::classes_max - 1];
 
-  // On the CPU, one thread takes each chunk of slots, and computes a pair within it once. A row begins with
-  // the pairs that are computed for it: those with a later slot, or with one of another chunk.
+  // On the CPU, a row begins with the pairs that are computed for it.
   std::uint32_t* half_counts = nullptr;
-  std::uint32_t chunk_size = 0;
+  Chunks chunks;
 
   HD static std::uint32_t padded(std::uint32_t count) { return (count + quad - 1) / quad * quad; }
 
@@ -67,11 +67,6 @@ struct NeighborView {
 #else
     return k;
 #endif
-  }
-
-  std::uint32_t chunks(std::uint32_t particles) const { return (particles + chunk_size - 1) / chunk_size; }
-  SlotRange chunk(std::uint32_t index, std::uint32_t particles) const {
-    return {index * chunk_size, math::min((index + 1) * chunk_size, particles)};
   }
 };
 

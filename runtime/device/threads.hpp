@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "runtime/device/thread_governor.hpp"
 
@@ -20,9 +22,14 @@ inline thread_local constinit TeamPlace team_place;
 
 class ThreadTeam {
  public:
-  explicit ThreadTeam(ThreadCount count) : adapts_(count.adapts), governor_(count.most) {}
+  explicit ThreadTeam(ThreadCount count)
+      : adapts_(count.adapts), governor_(count.most), buffers_(new std::byte[count.most * buffer_bytes]) {}
 
   int size() const { return governor_.threads(); }
+
+  // Room for what one loop keeps for each thread. As with a stack, only the part in use takes memory.
+  static constexpr std::size_t buffer_bytes = 4 << 20;
+  std::byte* buffer(std::uint32_t index) const { return &buffers_[index * buffer_bytes]; }
 
   // Shares [0, count) among the threads, in several ranges each. A small count is not worth waking them.
   template <class Body>
@@ -51,6 +58,7 @@ class ThreadTeam {
 
   bool adapts_;
   ThreadGovernor governor_;
+  std::unique_ptr<std::byte[]> buffers_;
 };
 
 }  // namespace perdure::engine

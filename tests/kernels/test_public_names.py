@@ -13,10 +13,10 @@ between cross dot engine is_finite math non_negative norm positive product
 """
 KEYWORDS = """
 alignas alignof and asm auto bool break case catch char class concept const const_cast constexpr constinit
-continue decltype default delete do double dynamic_cast else enum explicit export extern false float for friend if
-inline int long mutable namespace new noexcept not nullptr operator or private protected public register
-reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template
-this thread_local throw true try typename union unsigned using virtual void volatile while xor
+continue decltype default delete do double dynamic_cast else enum explicit export extern false float for
+friend if inline int long mutable namespace new noexcept not nullptr operator or private protected public
+register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch
+template this thread_local throw true try typename union unsigned using virtual void volatile while xor
 """
 KERNELS = """
 struct Site { Real x; };

@@ -26,8 +26,8 @@ def layout_problems(root, files):
 def test_a_tree_that_keeps_the_layout_passes(tmp_path):
     files = {
         "runtime/os/failure.cpp": "void refuse() { fail(Exit::bad_input); }",
-        "runtime/device/for_each.hpp": "__global__ void for_each_kernel();",
-        "runtime/device/cuda/gpu.cu": '#include "runtime/device/for_each.hpp"\n#include <cuda_runtime.h>',
+        "runtime/device/launch.hpp": "__global__ void for_each_kernel();",
+        "runtime/device/cuda/gpu.cu": '#include "runtime/device/launch.hpp"\n#include <cuda_runtime.h>',
         "physics/loops/cuda/sort.cuh": "#include <thrust/sort.h>\n__global__ void sort();",
         "physics/forces/eam/a.hpp": '#include "physics/forces/force.hpp"\n#include "physics/loops/pair.hpp"',
         "physics/library/lj.hpp": "#include <perdure/kernel.hpp>\nint on_exit(int cell);  // not Exit::bug",

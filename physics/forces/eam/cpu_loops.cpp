@@ -1,12 +1,12 @@
-#include <algorithm>
-
 #include "physics/forces/eam/loops.hpp"
+#include "physics/loops/chunk_array.hpp"
 #include "runtime/device/simd_operations.hpp"
 
 namespace perdure::engine::eam {
 namespace {
 
 using cpu::PairBatch;
+using DensitySums = cpu::ChunkArray<DensitySum>;
 
 // Reads the tables at the distances of a batch's pairs. Each loop is short, so that many of its rounds
 // overlap.
@@ -77,22 +77,21 @@ class BatchTables {
 };
 
 template <std::size_t width>
-void add_densities(const ForceJob& job, const PairLaunch& pairs, const PairBatch& batch, SlotRange chunk) {
+void add_densities(const ForceJob& job, const PairLaunch& pairs, const PairBatch& batch,
+                   const DensitySums& sums, std::uint32_t chunk) {
   const BatchTables<width> tables(job, pairs, batch);
   typename BatchTables<width>::Values at_first, more;
   const auto& at_second = tables.read_densities(at_first, more);
 
-  auto* const sums = static_cast<DensitySum*>(pairs.scratch);
-  DensitySum elsewhere;  // another thread computes those pairs too
+  DensitySums::Places others;
+  sums.find_places(chunk, batch, others);
   for (std::uint32_t row = 0, k = 0; row < batch.rows; ++row) {
     const auto [slot, end] = batch.row[row];
     DensitySum own = sums[slot];
     for (; k < end; ++k) {
       const PairTables& pair = tables.of_pair(k);
       own.add(pair.first_scale * at_first.value[k]);
-      const std::uint32_t other = batch.other[k];
-      (other - chunk.begin < chunk.end - chunk.begin ? sums[other] : elsewhere)
-          .add(pair.second_scale * at_second.value[k]);
+      others[k].add(pair.second_scale * at_second.value[k]);
     }
     sums[slot] = own;
   }
@@ -120,18 +119,6 @@ void evaluate_forces(const ForceJob& job, const PairLaunch& pairs, PairBatch& ba
   for (std::size_t k = 0; k < size; ++k) evaluate(k);
 }
 
-void embed_chunk(const ForceJob& job, const PairLaunch& pairs, const Embedding& embedding, SlotRange chunk) {
-  static_assert(sizeof(DensitySum) <= 16);
-  auto* const sums = static_cast<DensitySum*>(pairs.scratch);
-  std::fill(sums + chunk.begin, sums + chunk.end, DensitySum{});
-  for (cpu::PairReader reader(job, pairs, sizeof(Entry<PairTables>), chunk); reader.next();)
-    with_vectors(vector_width(),
-                 [&]<std::size_t width>() { add_densities<width>(job, pairs, reader.batch, chunk); });
-  for (std::uint32_t slot = chunk.begin; slot < chunk.end; ++slot)
-    embedding.embed(job, slot, embedding.element_of_type[job.particles.positions[slot].type],
-                    sums[slot].quanta, sums[slot].misfits == 0);
-}
-
 }  // namespace
 
 void PairTables::evaluate_batch(const ForceJob& job, const PairLaunch& launch, PairBatch& batch) {
@@ -141,8 +128,19 @@ void PairTables::evaluate_batch(const ForceJob& job, const PairLaunch& launch, P
 void embed_on_cpu(Device& device, ForceJob job, const PairLaunch& pairs, const Embedding& embedding) {
   if (!job.begin()) return;
   device.launching("eam densities");
-  device.team().for_tasks(pairs.list.chunks(job.particles.count), [&](std::uint32_t chunk) {
-    embed_chunk(job, pairs, embedding, pairs.list.chunk(chunk, job.particles.count));
+  static_assert(sizeof(DensitySum) <= 16);
+  const Chunks& chunks = pairs.list.chunks;
+  const DensitySums sums(device.team(), chunks, static_cast<DensitySum*>(pairs.scratch));
+  device.team().for_tasks(chunks.count(), [&](std::uint32_t chunk) {
+    sums.clear(chunk);
+    for (cpu::PairReader reader(job, pairs, sizeof(Entry<PairTables>), chunks[chunk]); reader.next();)
+      with_vectors(vector_width(),
+                   [&]<std::size_t width>() { add_densities<width>(job, pairs, reader.batch, sums, chunk); });
+  });
+  device.team().for_tasks(chunks.count(), [&](std::uint32_t chunk) {
+    sums.collect(chunk, [](DensitySum& to, const DensitySum& more) { to.add(more); });
+    for (std::uint32_t slot = chunks[chunk].begin; slot < chunks[chunk].end; ++slot)
+      embedding.embed(job, slot, sums[slot]);
   });
   device.launched();
 }

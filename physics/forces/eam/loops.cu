@@ -27,7 +27,7 @@ struct EmbedFinely {
       const Real r2 = dot(separation, separation);
       if (r2 < entry.cut.cutoff2 && other != slot) sum.add(entry.kernel.first_density(math::sqrt(r2)));
     }
-    embedding.embed(job, slot, embedding.element_of_type[position.type], sum.quanta, sum.misfits == 0);
+    embedding.embed(job, slot, sum);
   }
 };
 

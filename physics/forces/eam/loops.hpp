@@ -16,6 +16,22 @@ struct Element {
   Real density_scale;  // from a density to its fixed-point value; a power of two
 };
 
+// One atom's density, in fixed point.
+struct DensitySum {
+  std::int64_t quanta = 0;
+  std::uint32_t misfits = 0;
+
+  HD void add(Real scaled) {
+    const bool fits = math::abs(scaled) < PairTotals::contribution_max;
+    misfits |= fits ? 0 : 1;
+    quanta = wrapping_add(quanta, round64(fits ? scaled : 0));
+  }
+  HD void add(const DensitySum& more) {
+    quanta = wrapping_add(quanta, more.quanta);
+    misfits |= more.misfits;
+  }
+};
+
 // The embedding energies on the device.
 struct Embedding {
   const Element* element_of_type = nullptr;
@@ -23,11 +39,10 @@ struct Embedding {
   Real* slopes = nullptr;     // by slot, which follows space, so that neighbours share a cache line
   bool extrapolates = false;  // it may go beyond its table
 
-  // `density` is in fixed point. `fits` is false if a contribution to it did not.
-  HD void embed(const ForceJob& job, std::uint32_t slot, const Element& own, std::int64_t density,
-                bool fits) const {
-    const Real rho = static_cast<Real>(density) / own.density_scale;
-    if (!fits || !(own.grid.covers(rho) || extrapolates))
+  HD void embed(const ForceJob& job, std::uint32_t slot, const DensitySum& density) const {
+    const Element& own = element_of_type[job.particles.positions[slot].type];
+    const Real rho = static_cast<Real>(density.quanta) / own.density_scale;
+    if (density.misfits != 0 || !(own.grid.covers(rho) || extrapolates))
       job.report(job.particles.tags[slot].id_index, FaultReason::density_outside_table);
     const ValueAndSlope energy = own.grid.read(cubics + own.first_cubic, rho);
     slopes[slot] = energy.slope;
@@ -74,18 +89,6 @@ struct PairTables : InternalPairKernel {
   }
   // The same for the CPU, since compilers do not vectorise the reading of tables.
   static void evaluate_batch(const ForceJob& job, const PairLaunch& launch, cpu::PairBatch& batch);
-};
-
-// One atom's density, in fixed point.
-struct DensitySum {
-  std::int64_t quanta = 0;
-  std::uint32_t misfits = 0;
-
-  HD void add(Real scaled) {
-    const bool fits = math::abs(scaled) < PairTotals::contribution_max;
-    misfits |= fits ? 0 : 1;
-    quanta = wrapping_add(quanta, round64(fits ? scaled : 0));
-  }
 };
 
 // Both fill in the embedding's slopes. The job's entries are an Entry<PairTables> for each pair of types.

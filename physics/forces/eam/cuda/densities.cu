@@ -36,12 +36,9 @@ struct Embed {
           });
     }
     gpu::combine_lanes(pairs, [&](const auto& partners) {
-      sum.quanta = wrapping_add(sum.quanta, partners(sum.quanta));
-      sum.misfits |= partners(sum.misfits);
+      sum.add({partners(sum.quanta), partners(sum.misfits)});
     });
-    if (place.is_owner())
-      embedding.embed(job, place.slot, embedding.element_of_type[position.type], sum.quanta,
-                      sum.misfits == 0);
+    if (place.is_owner()) embedding.embed(job, place.slot, sum);
   }
 };
 
