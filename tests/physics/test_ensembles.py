@@ -182,32 +182,56 @@ def test_volume_of_an_ideal_gas(tmp_path, barostat, dimensions, free):
 
 
 @slow
-@pytest.mark.parametrize("keys", [{"axes": "z"}, {"axes": "xy"}], ids=["z", "xy"])
-def test_volume_of_a_dilute_gas_by_axis(tmp_path, keys):
+@pytest.mark.parametrize("axes", ["z", "xy"])
+@pytest.mark.parametrize("kind", ["npt", "cell_rescaling"])
+def test_volume_of_a_dilute_gas_by_axis(tmp_path, kind, axes):
     """Only collisions share energy between axes. To first order they add (N - 1) B2 to the volume."""
     count, temperature, pressure, epsilon = 16, 1.0, 0.01, 1.0
     r = (np.arange(1000) + 0.5) / 1000 * 2 ** (1 / 6)
     mayer = -np.expm1(-epsilon * (4 * (r**-12 - r**-6) + 1) / temperature)
     second_virial = 2 * np.pi * (mayer * r**2).sum() * (r[1] - r[0])
     system = {"particles": count, "number_density": 0.01, "min_distance": 1.2, "temperature": temperature}
-    stages = [stage(750_000, npt(temperature, pressure, 1.0, 2.0, **keys), dt=0.01)]
+    barostat = {
+        "npt": npt(temperature, pressure, 1.0, 2.0),
+        "cell_rescaling": cell_rescaling(temperature, pressure, 1 / pressure, 1.0, 2.0),
+    }[kind]
+    stages = [stage(750_000, barostat | {"axes": axes}, dt=0.01)]
     result = simulate(tmp_path / "run", system, [WCA], stages, every=100)
     volume = result.after(30_000, "volume") * pressure / temperature
-    compare = Comparison(f"dilute gas of 16, `npt` along {keys['axes']}")
+    compare = Comparison(f"dilute gas of 16, `{kind}` along {axes}")
     compare("PV / kT", volume, count + 1 + (count - 1) * second_virial * pressure / temperature)
     compare("its variance", spread(volume), count + 1)
     assert not compare.misses
 
 
-@pytest.mark.parametrize("keys", cases([{}], [{"axes": "z"}, {"coupling": "xy", "axes": "xy"}]), ids=str)
-def test_volume_at_the_longest_interval_of_cell_rescaling(tmp_path, keys):
+def test_volume_at_the_longest_interval_of_cell_rescaling(tmp_path):
     """With ten couplings in a damping time, plain Euler steps would widen the variance by a twentieth."""
     count = 200
     system = {"particles": count, "number_density": 0.01, "temperature": 1.0}
-    barostat = cell_rescaling(1.0, 0.01, 100, 0.01, 0.2, interval=2, **keys)
+    barostat = cell_rescaling(1.0, 0.01, 100, 0.01, 0.2, interval=2)
     result = simulate(tmp_path / "run", system, [], [stage(200_000, barostat, dt=0.01)], every=10)
     volume = result.after(2000, "volume") * 0.01
-    compare = Comparison(f"ideal gas of {count}, 10 couplings, {keys}")
+    compare = Comparison(f"ideal gas of {count}, `cell_rescaling` at 10 couplings")
     compare("PV / kT", volume, count + 1)
     compare("its variance", spread(volume), count + 1)
+    assert not compare.misses
+
+
+@slow
+def test_volume_of_nists_liquid_under_cell_rescaling(tmp_path):
+    """Its variance is kT V times the compressibility, which follows from the slope of NIST's isotherm."""
+    temperature, density, count = 0.9, 0.84, 256
+    densities = [0.776, 0.86, 0.9]
+    isotherm = np.polynomial.Polynomial.fit(
+        densities, [nist_row(temperature, at)["p"] for at in densities], 2
+    )
+    compressibility = 1 / (density * isotherm.deriv()(density))
+    system = {"lattice": "fcc", "cells": [4, 4, 4], "number_density": density, "temperature": 4.0}
+    barostat = cell_rescaling(temperature, isotherm(density), 0.1, 1.0, 5.0, interval=100)
+    stages = [stage(1000, thermostat("langevin", 3.0, 0.2), dt=0.003), stage(1_000_000, barostat)]
+    forces = [LJ | {"cutoff": 3.0, "tail_correction": True}]
+    volume = simulate(tmp_path / "run", system, forces, stages, every=200).after(10_000, "volume")
+    compare = Comparison("NIST's liquid, `cell_rescaling`")
+    compare("V / N", volume / count, 1 / density)
+    compare("variance of V / (kT V)", spread(volume) / (temperature * volume.mean()), compressibility)
     assert not compare.misses

@@ -39,7 +39,7 @@ def apart(kind):
 def thermostat(kind, scalings, hooks="end_step + begin_step", measure="force lj + "):
     before = "scale velocities + " * scalings + "before_forces"
     launches = [f"{kind}: {before}", f"{kind}: {hooks}", f"{measure}{kind}: after_forces + measure"]
-    return [f"one launch: {launch}" for launch in launches]
+    return sorted(f"one launch: {launch}" for launch in launches)
 
 
 BAROSTAT_HOOKS = "sum energies and virial + end_step + begin_step"
@@ -95,7 +95,11 @@ CASES = {
         thermostat("bussi", 1),
     ),
     "npt": ({"stage.0.integrator": f"{{{NPT}}}"}, thermostat("npt", 2, BAROSTAT_HOOKS)),
-    "cell rescaling": ({"stage.0.integrator": RESCALING}, with_pairs("cell_rescaling")),
+    "cell rescaling": (
+        {"stage.0.integrator": RESCALING, "stage.0.integrator.temperature": 1},
+        with_pairs("cell_rescaling"),
+    ),
+    "cell rescaling with a ramp": ({"stage.0.integrator": RESCALING}, []),
     "two groups": (
         {"stage.0.integrator": f'[{{kind="nve", {FIRST}}}, {{{CAPPED}, {REST}}}]'},
         [*apart("capped"), *apart("nve")],
@@ -120,7 +124,8 @@ def phases(config, settings, **options):
 
 
 def fusions(config, settings, **options):
-    return [line.removeprefix("fused: ") for line in phases(config, settings, **options) if "fused: " in line]
+    lines = phases(config, settings, **options)
+    return sorted(line.removeprefix("fused: ") for line in lines if "fused: " in line)
 
 
 def assert_plain_results(folder, config, settings, device, **options):

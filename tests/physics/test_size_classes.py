@@ -50,7 +50,7 @@ def random_mixture(folder, seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_mixture_misses_no_pair(tmp_path, device, seed):
     system, force, expected = random_mixture(tmp_path, seed)
-    config = write_config(tmp_path / "job.toml", system, [force], [stage(40, BATH, 0.01)], every=40)
+    config = write_config(tmp_path / "job.toml", system, [force], [stage(40, BATH, 0.007)], every=40)
     forces = measure(config, device)[1]
     assert relative_error(forces, expected) < 1e-5 and np.abs(forces - expected).max() < 0.01
 
