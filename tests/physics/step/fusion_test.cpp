@@ -32,7 +32,10 @@ class CountingDevice final : public Device {
     return cpu_->await_mail(ticket);
   }
 
+  bool runs_ahead() const override { return is_like_a_gpu; }
+
   std::map<std::string, int> counts;
+  bool is_like_a_gpu = false;
 
  private:
   std::unique_ptr<Device> cpu_ = open_cpu({});
@@ -50,16 +53,17 @@ Snapshot cubic_crystal() {
   return snapshot_of(crystal);
 }
 
-// The steps are so short that the first list serves for all of them.
-Model model_with(const Draft& integrator, bool fuses) {
+Model model_with(const Draft& integrator, bool fuses, double dt) {
   const Draft lj = Draft::table({{"kind", "lj"}, {"cutoff", 2.5}, {"epsilon", 1}, {"sigma", 1}});
   return {.forces = {{"lj", lj.finish()}},
-          .stages = {{.steps = 200, .dt = 1e-5, .integrators = {integrator.finish()}}},
+          .stages = {{.steps = 1000, .dt = dt, .integrators = {integrator.finish()}}},
           .tuning = {.fuse = fuses}};
 }
 
 struct Crystal {
-  explicit Crystal(const Draft& integrator, bool fuses = true) : model(model_with(integrator, fuses)) {
+  // The default steps are so short that the first list serves for all of them.
+  explicit Crystal(const Draft& integrator, bool fuses = true, double dt = 1e-5)
+      : model(model_with(integrator, fuses, dt)) {
     registry.finish_plan();
     registry.allocate(device, {});
     dynamics.start(device, state);
@@ -70,6 +74,17 @@ struct Crystal {
     device.counts.clear();
     dynamics.advance(200, false);
     return device.counts;
+  }
+
+  std::vector<std::byte> last_state() {
+    // In batches of many lengths.
+    for (std::int64_t step = 100, length = 1; step < 1000; length = 1 + length * 7 % 97)
+      dynamics.advance(step = std::min<std::int64_t>(step + length, 1000), length % 3 == 0);
+    std::vector<std::byte> bytes;
+    for (const Array& array : registry.capture(device, 1000, 0).arrays) {
+      if (array.live) bytes.insert(bytes.end(), array.bytes().begin(), array.bytes().end());
+    }
+    return bytes;
   }
 
   CountingDevice device;
@@ -107,6 +122,21 @@ TEST(Fusion, AThermostatScalesAndMeasuresInItsOwnPasses) {
                     .counts_in_100_steps();
   EXPECT_EQ(counts["nose_hoover"], 202);  // one pass, and both global hooks in one launch
   EXPECT_EQ(counts["scale velocities"], 1);
+}
+
+TEST(Fusion, QueueingAheadOfTheDeviceChangesNoBit) {
+  for (const Draft& integrator :
+       {nve(), Draft::table({{"kind", "langevin"}, {"temperature", 3}, {"damping_time", 1}}),
+        Draft::table({{"kind", "npt"},
+                      {"temperature", 3},
+                      {"damping_time", 0.5},
+                      {"pressure", 5},
+                      {"pressure_damping_time", 2}})}) {
+    Crystal plain(integrator, false, 0.005), ahead(integrator, true, 0.005);
+    ahead.device.is_like_a_gpu = true;
+    EXPECT_TRUE(ahead.last_state() == plain.last_state());
+    EXPECT_GT(ahead.device.counts["build neighbours"], 10);
+  }
 }
 
 // The fused lines, with one more phase after the second kick.
