@@ -27,7 +27,8 @@ set_source_files_properties(io/output/trajectory/h5md_layout.cpp
 
 # Most tests spend their time in these loops, which are quick to optimise.
 if(PERDURE_SANITIZE)
-  set_source_files_properties(physics/library/pairs/lj.cu physics/loops/pair_batch.cpp physics/loops/chunk_sums.cpp physics/neighbors/cpu_build.cpp
+  set_source_files_properties(physics/library/pairs/lj.cu physics/loops/pair_batch.cpp physics/loops/chunk_sums.cpp
+    physics/neighbors/cpu_build.cpp
     PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
