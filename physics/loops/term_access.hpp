@@ -67,7 +67,7 @@ struct TermAccess {
       Vec3 force = (k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{}) -
                    (k < members - 1 ? result.forces[math::min(k, members - 2)] : Vec3{});
       if (!is_finite(force)) force = job.checked(force, slot_of(record, k));
-      terms.forces[record.words[TermList::members + members + k]] = force;
+      terms.forces[record.words[TermList::members + members + k]] = {force};
     }
   }
 };

@@ -18,7 +18,10 @@ struct AddTermForces {
     const std::uint32_t slot = terms.slot_of(job.particles, index);
     await_earlier_launches();
     Vec3d total = job.total_force(slot, {});
-    for (std::uint32_t next = first; next < end; ++next) total += terms.forces[next].as<double>();
+    for (std::uint32_t next = first; next < end; ++next) {
+      const MemberForce member = terms.forces[next];
+      total += member.force.as<double>();
+    }
     job.particles.forces[slot] = total;
   }
 };

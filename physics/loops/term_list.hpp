@@ -15,6 +15,12 @@ struct alignas(size % 4 == 0 ? 16 : 8) Record {
   std::uint32_t words[size];
 };
 
+// So that it is stored at once: scattered stores are what bounds a GPU's loop over terms.
+struct alignas(16) MemberForce {
+  Vec3 force;
+  Real padding = 0;
+};
+
 struct TermList {
   // The words of a record: the term's number and type, its members, and then the place of each member's
   // force.
@@ -23,7 +29,7 @@ struct TermList {
 
   std::uint32_t count = 0;
   const std::uint32_t* records = nullptr;
-  Vec3* forces = nullptr;
+  MemberForce* forces = nullptr;
   const std::uint32_t* starts = nullptr;  // of each particle's forces, and one more
   // Whether the particles are ordered and named by slot. Otherwise they go by id_index.
   bool is_by_slot = false;

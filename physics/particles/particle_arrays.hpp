@@ -84,10 +84,11 @@ struct Group {
   HD bool admits(std::uint32_t type) const {
     if (everyone) return true;
 #ifdef __CUDA_ARCH__
-    // A variable index would move a thread's copy of all its arguments into memory.
+    // A variable index would move a thread's copy of all its arguments into memory, and make a particle's
+    // loop five times slower. nvcc turns a chain of choices into such an index, so these are masks.
     std::uint32_t word = 0;
 #pragma unroll
-    for (std::uint32_t k = 0; k < types_max / 32; ++k) word = k == type / 32 ? type_bits[k] : word;
+    for (std::uint32_t k = 0; k < types_max / 32; ++k) word |= type_bits[k] & (0 - (1U << type / 32 >> k & 1));
 #else
     const std::uint32_t word = type_bits[type / 32];
 #endif

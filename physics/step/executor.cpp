@@ -1,7 +1,6 @@
 #include "physics/step/executor.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace perdure::engine {
 namespace {
@@ -43,18 +42,18 @@ class SeriesQueue {
 
  private:
   // Each length is a graph of its own.
-  static constexpr std::array<std::uint32_t, 8> lengths{1, 2, 3, 4, 6, 8, 12, 16};
+  static constexpr std::uint32_t length_max = 16;
 
   std::uint32_t steps_queued() const { return reports_.steps_taken() + reports_.steps(); }
 
   bool is_far_enough_ahead() const {
     if (!batch_.device().runs_ahead()) return reports_.size() > 0;
-    return reports_.series() == 3 || reports_.steps() > lengths.back() + lengths.back() / 2 ||
+    return reports_.series() == 3 || reports_.steps() > length_max + length_max / 2 ||
            steps_queued() >= steps_;
   }
 
   void queue_next() {
-    std::uint32_t wanted = lengths.back();
+    std::uint32_t wanted = length_max;
     if (list_ != nullptr) {
       Device& device = batch_.device();
       if (list_->is_stale() || (device.runs_ahead() && list_->steps_left(device) == 0U))
@@ -62,7 +61,8 @@ class SeriesQueue {
       wanted = list_->steps_left(device).value_or(list_->age() / 2);
     }
     const std::uint32_t left = steps_ - steps_queued();
-    const std::uint32_t length = *std::ranges::lower_bound(lengths, std::min({wanted, left, lengths.back()}));
+    std::uint32_t length = std::clamp(wanted, 1U, std::min(left, length_max));
+    if (knob("COARSE", 0)) length = length > 12 ? 16 : length > 8 ? 12 : length == 7 ? 8 : length == 5 ? 6 : length;
     if (list_ != nullptr) list_->add_steps(std::min(length, left));
     queue_series(length);
   }

@@ -6,8 +6,9 @@ namespace perdure::engine {
 
 PrefixSum::PrefixSum(StateRegistry& registry, const std::string& label, std::size_t size_max)
     : arrays_{.scratch_bytes = size_max / 16 + 16384} {
-  registry.array(label, arrays_.counts, size_max, Lifetime::zeroed);
-  registry.array(label, arrays_.starts, size_max, Lifetime::scratch);
+  const std::size_t padded = (size_max + quad - 1) / quad * quad;
+  registry.array(label, arrays_.counts, padded, Lifetime::zeroed);
+  registry.array(label, arrays_.starts, padded, Lifetime::scratch);
   registry.array(label, arrays_.scratch, arrays_.scratch_bytes, Lifetime::scratch);
 }
 

@@ -12,6 +12,8 @@ namespace perdure::engine {
 // Turns counts into the start of each range, as a counting sort needs.
 class PrefixSum {
  public:
+  static constexpr std::uint32_t quad = 4;  // a GPU thread reads and writes this many at once
+
   struct Arrays {
     std::uint32_t* counts = nullptr;
     std::uint32_t* starts = nullptr;
@@ -28,6 +30,7 @@ class PrefixSum {
   const std::uint32_t* starts() const { return arrays_.starts; }
 
   // Sets each of the first `size` starts to the sum of the counts before it, and those counts back to zero.
+  // Later counts must be zero, and later starts may change.
   void run(Device& device, std::uint32_t size) const;
 
  private:

@@ -14,9 +14,9 @@ namespace perdure::engine {
 namespace {
 
 struct ScanInOneBlock {
-  static constexpr int block = 1024, resident_blocks = 1, per_thread = 4;
+  static constexpr int block = 1024, resident_blocks = 1, tiles = 8;
   // Up to here one launch of one block is quicker than Thrust's two and the clearing of the counts.
-  static constexpr std::uint32_t size_max = 8 * block * per_thread;
+  static constexpr std::uint32_t size_max = tiles * block * PrefixSum::quad;
 
   PrefixSum::Arrays arrays;
   std::uint32_t size;
@@ -24,16 +24,26 @@ struct ScanInOneBlock {
   __device__ void operator()() const {
     using Scan = cub::BlockScan<std::uint32_t, block, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ Scan::TempStorage storage;
+    auto* const counts = reinterpret_cast<uint4*>(arrays.counts) + threadIdx.x;
+    auto* const starts = reinterpret_cast<uint4*>(arrays.starts) + threadIdx.x;
+    const auto exists = [this](int tile, std::uint32_t thread) {
+      return (tile * block + thread) * PrefixSum::quad < size;
+    };
+    // All loads come first, so that the block waits for memory once.
+    uint4 quads[tiles];
+#pragma unroll
+    for (int tile = 0; tile < tiles; ++tile) quads[tile] = exists(tile, threadIdx.x) ? counts[tile * block] : uint4{};
     std::uint32_t carried = 0;
-    for (std::uint32_t tile = 0; tile < size; tile += block * per_thread) {
-      const std::uint32_t first = tile + threadIdx.x * per_thread;
-      std::uint32_t values[per_thread];
-      for (int k = 0; k < per_thread; ++k) values[k] = first + k < size ? arrays.counts[first + k] : 0;
-      std::uint32_t total = 0;
-      Scan(storage).ExclusiveSum(values, values, total);
-      for (int k = 0; k < per_thread && first + k < size; ++k) {
-        arrays.starts[first + k] = carried + values[k];
-        arrays.counts[first + k] = 0;
+#pragma unroll
+    for (int tile = 0; tile < tiles; ++tile) {
+      if (!exists(tile, 0)) return;
+      const auto [x, y, z, w] = quads[tile];
+      std::uint32_t first = 0, total = 0;
+      Scan(storage).ExclusiveSum(x + y + z + w, first, total);
+      first += carried;
+      if (exists(tile, threadIdx.x)) {
+        starts[tile * block] = {first, first + x, first + x + y, first + x + y + z};
+        counts[tile * block] = {};
       }
       carried += total;
       __syncthreads();
