@@ -64,7 +64,7 @@ class TermForce final : public KernelForce {
   // In the particles' order, the threads of a warp read records and positions that lie side by side.
   void after_sort(Device& device, const ParticleArrays& particles) override {
     list_ = by_id_;
-    if (device.is_gpu() && particles.count <= knob("TERMS", unsorted_particles_max)) return;
+    if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
     const TermSort sort{by_id_,
                         members(),
                         led_terms_on_device_,

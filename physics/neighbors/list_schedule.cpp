@@ -50,7 +50,7 @@ const Tuned& ListSchedule::begin_list(const Device& device) {
 
 // Where launches cost little beside a build, it is better to queue too many steps than too few.
 std::optional<std::uint32_t> ListSchedule::steps_left(const Device& device) const {
-  const auto lifetime = forecast_.steps(latest_.skin, knob("MARGIN", 0.08) * (1 - idle_share(device, particles_on(device))));
+  const auto lifetime = forecast_.steps(latest_.skin, 0.08 * (1 - idle_share(device, particles_on(device))));
   if (!lifetime) return std::nullopt;
   return *lifetime - std::min(*lifetime, age_);
 }

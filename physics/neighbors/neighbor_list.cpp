@@ -131,7 +131,7 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
 void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 #if PERDURE_CUDA
   if (device.is_gpu()) {
-    const bool are_few = schedule_.particles_on(device) <= knob("ROWS", 48'000);
+    const bool are_few = schedule_.particles_on(device) <= 48'000;
     const std::uint32_t singly =
         are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
     if (singly > 0) build_single_rows(device, job, singly);

@@ -86,9 +86,11 @@ struct Group {
 #ifdef __CUDA_ARCH__
     // A variable index would move a thread's copy of all its arguments into memory, and make a particle's
     // loop five times slower. nvcc turns a chain of choices into such an index, so these are masks.
+    static_assert(types_max / 32 <= 32);
     std::uint32_t word = 0;
 #pragma unroll
-    for (std::uint32_t k = 0; k < types_max / 32; ++k) word |= type_bits[k] & (0 - (1U << type / 32 >> k & 1));
+    for (std::uint32_t k = 0; k < types_max / 32; ++k)
+      word |= type_bits[k] & (0 - (1U << type / 32 >> k & 1));
 #else
     const std::uint32_t word = type_bits[type / 32];
 #endif

@@ -60,10 +60,8 @@ class SeriesQueue {
         batch_.work.rebuild_list(batch_.stage);
       wanted = list_->steps_left(device).value_or(list_->age() / 2);
     }
-    const std::uint32_t left = steps_ - steps_queued();
-    std::uint32_t length = std::clamp(wanted, 1U, std::min(left, length_max));
-    if (knob("COARSE", 0)) length = length > 12 ? 16 : length > 8 ? 12 : length == 7 ? 8 : length == 5 ? 6 : length;
-    if (list_ != nullptr) list_->add_steps(std::min(length, left));
+    const std::uint32_t length = std::clamp(wanted, 1U, std::min(steps_ - steps_queued(), length_max));
+    if (list_ != nullptr) list_->add_steps(length);
     queue_series(length);
   }
 

@@ -35,7 +35,7 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
   PairLaunch pairs{.list = list.view(),
                    .tilted = work.box.is_tilted(),
                    .weighted = batch.stage.weighs_pairs,
-                   .is_sparse = math::powi(share, work.box.dimensions) < knob("SPARSE", 0.5),
+                   .is_sparse = math::powi(share, work.box.dimensions) < 0.5,
                    .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned.lanes)),
                    .scratch = work.store.scratch(),
                    .pressure_sums = work.pressure_sums};

@@ -103,7 +103,7 @@ void fuse_with_pair_launch(Schedule& schedule) {
   force->reads |= pass.reads;
   force->writes |= pass.writes;
   force->run = [alone = force->run, pass, index, moves](Batch& batch, std::int64_t step) {
-    if (!can_fuse_now(batch, index) || knob("NOFUSE", 0)) {
+    if (!can_fuse_now(batch, index)) {
       alone(batch, step);
       return pass.run(batch, step + pass.steps_ahead);
     }
@@ -119,7 +119,7 @@ void fuse_with_pair_launch(Schedule& schedule) {
   // The host does not know how many of the steps will be taken, so each series begins with the same buffer.
   if (!moves) return;
   schedule.close_series = [index](Batch& batch, std::uint32_t steps) {
-    if (!can_fuse_now(batch, index) || knob("NOFUSE", 0)) return;
+    if (!can_fuse_now(batch, index)) return;
     ParticleStore& store = batch.work.store;
     if (steps % 2 == 1) store.swap_positions();
     return_positions(batch.device(), store.arrays(batch.stage.index), store.other_positions(),

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <span>
 
@@ -11,12 +10,6 @@
 #include "runtime/state/memory.hpp"
 
 namespace perdure::engine {
-
-#define knob(name, fallback)                                                                               \
-  ([] {                                                                                                    \
-    static const double v = std::getenv("K_" name) ? std::atof(std::getenv("K_" name)) : double(fallback); \
-    return v;                                                                                              \
-  }())
 
 // One launch of a GPU kernel that has one argument.
 struct KernelLaunch {

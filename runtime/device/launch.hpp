@@ -10,42 +10,40 @@
 #error "A file that holds kernels must be compiled as CUDA: name it .cu, or build it with `perdure build`"
 #endif
 
-// Launches a struct's call operator on the GPU. In a graph, a launch may start while those before it still
-// run, and then waits for them on the device.
+// Launches a struct's call operator on the GPU. In a graph, a small launch may start while those before it
+// still run, and then waits for them on the device.
 namespace perdure::engine {
+
+// A larger launch fills the GPU, and only loses by sharing it.
+inline constexpr unsigned overlapping_blocks_max = 1024;
 
 // Returns once all earlier launches have ended. Only a launch that `starts_early` needs to call it.
 HD void await_earlier_launches() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (gridDim.x <= overlapping_blocks_max) asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
 #ifdef __CUDACC__
 namespace gpu {
 
-// A larger launch fills the GPU, and only loses by sharing it.
-inline constexpr unsigned overlapping_blocks_max = 1024;
-
 // A body that `starts_early` runs beside the launch before it, until it calls await_earlier_launches. Until
 // then, it may touch only what no launch changes back to the latest that did not start early.
 template <class Body>
 __global__ void __launch_bounds__(Body::block, Body::resident_blocks)
     kernel_of(const __grid_constant__ Body body) {
+  const auto starts_early = [&] {
+    if constexpr (requires { body.starts_early(); }) return body.starts_early();
+    return false;
+  };
 #if __CUDA_ARCH__ >= 900
-  const bool is_small = gridDim.x <= overlapping_blocks_max;
-  bool starts_early = false;
-  if constexpr (requires { body.starts_early(); }) starts_early = is_small && body.starts_early();
-  if (starts_early) {
-    __threadfence();  // the wait would have emptied the cache
-  } else {
-    await_earlier_launches();
+  if (gridDim.x <= overlapping_blocks_max) {
+    starts_early() ? __threadfence() : await_earlier_launches();  // either empties the cache
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
   }
-  if (is_small) asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
   body();
-  if constexpr (requires { body.starts_early(); })
-    await_earlier_launches();  // the next waits for this one alone
+  if (starts_early()) await_earlier_launches();  // the next waits for this one alone
 }
 
 // Code for an older architecture has no such wait, even where it runs on a newer one.
@@ -66,8 +64,9 @@ void launch(Device& device, const char* name, std::uint64_t threads, Body body) 
   // wrong ones, so a launch in a series must have no such array.
   if (device.is_in_series()) __builtin_clear_padding(&body);
 #endif
-  device.launch({name, kernel, static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block),
-                 Body::block, waits, std::as_bytes(std::span(&body, 1))});
+  const auto blocks = static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block);
+  device.launch({name, kernel, blocks, Body::block, waits && blocks <= overlapping_blocks_max,
+                 std::as_bytes(std::span(&body, 1))});
 }
 #endif
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <new>
+
 #include "physics/loops/cuda/list_reader.cuh"
 #include "physics/loops/pair_terms.hpp"
 
@@ -25,6 +27,9 @@ class Int32Pass {
     if constexpr (DistanceKernel<K>) {
       while (!reader.is_empty() && (!launch_.is_simple() || is_clamped() || reader.is_at_marks()))
         add_quad<false>(reader);
+      // Reading the entry again saves the loop above the registers that would keep it.
+      asm volatile("" ::: "memory");
+      new (&only_) Entry<K>(*row_);
     } else {
       add_through_queue(reader);
     }
@@ -135,7 +140,7 @@ class Int32Pass {
   const PositionType position_;
   const Properties own_;
   const Entry<K>* const row_;
-  const Entry<K> only_;
+  Entry<K> only_;
   PairTotals::Magnitudes magnitudes_;
   Int32Totals totals_;
 };

@@ -43,6 +43,19 @@ __device__ __forceinline__ PositionType load_position(const PositionType* positi
   return position;
 }
 
+// The compiler would move a plain load behind the next branch.
+__device__ __forceinline__ PositionType load_position_now(const PositionType* positions, std::uint32_t slot) {
+  PositionType position;
+  asm volatile("ld.relaxed.cta.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(position.x), "=r"(position.y), "=r"(position.z), "=r"(position.type)
+               : "l"(positions + slot));
+  return position;
+}
+
+__device__ __forceinline__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Reads a thread's part of one particle's row, once, from front to back.
 class ListReader {
  public:
@@ -63,7 +76,7 @@ class ListReader {
   __device__ __forceinline__ void pop() {
     next_ += stride_;
     load_if(--left_ > 0);
-    if (left_ > quads_ahead) asm volatile("prefetch.global.L2 [%0];" ::"l"(next_ + quads_ahead * stride_));
+    if (left_ > quads_ahead) prefetch(next_ + quads_ahead * stride_);
   }
 
   // Calls use(entry, position, is_other) for each entry of the next quad.

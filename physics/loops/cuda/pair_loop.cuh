@@ -94,7 +94,7 @@ struct PairLoop {
     const ThreadPlace place(queued.particles.count, launch);
     Vec3d force;
     if (!add_up(place, force) || !place.is_owner()) return;
-    await_earlier_launches();
+    if (starts_early()) await_earlier_launches();
     if constexpr (can_fuse) {
       FusedStep now = fused;
       if (now.work != FusedStep::Work::none) now.begin();
@@ -102,6 +102,16 @@ struct PairLoop {
     } else {
       queued.add_force(place.slot, force);
     }
+  }
+
+  __device__ __forceinline__ void prefetch_for_the_end(std::uint32_t slot) const {
+    const ParticleArrays& particles = queued.particles;
+    if (!queued.sets_forces) prefetch(particles.forces + slot);
+    if (!can_fuse || fused.work == FusedStep::Work::none) return;
+    prefetch(particles.velocities + slot);
+    if (fused.work != FusedStep::Work::kick_and_move) return;
+    prefetch(particles.fine + slot);
+    prefetch(particles.positions_at_build + slot);
   }
 
   // False if the step is not due. A pass that one particle needs is made by its whole warp, which changes
@@ -112,11 +122,12 @@ struct PairLoop {
     bool has_totals = false;
     if constexpr (tries_32_bits) {
       // These loads are under way while the step is read.
-      const PositionType position = load_position(queued.particles.positions, place.slot);
+      const PositionType position = load_position_now(queued.particles.positions, place.slot);
       const ListReader reader(launch, place);
       const Metric metric = queued.particles.geometry->to_length;
       ForceJob job = queued;
       if (!job.begin()) return false;
+      prefetch_for_the_end(place.slot);
 
       Int32Totals int32 =
           Int32Pass<K, one_entry, measure>(job, launch, metric, place.slot, position).run(reader);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace perdure::engine {
 namespace {
@@ -44,8 +45,12 @@ KernelLaunch LaunchSeries::operator[](std::size_t index) const {
   return launch;
 }
 
+// What an update of a graph cannot change: its kernels, and the kinds of its edges.
 bool LaunchSeries::has_same_kernels(const LaunchSeries& other) const {
-  return std::ranges::equal(launches_, other.launches_, {}, &KernelLaunch::kernel, &KernelLaunch::kernel);
+  const auto shape = [](const KernelLaunch& launch) {
+    return std::pair(launch.kernel, launch.awaits_earlier);
+  };
+  return std::ranges::equal(launches_, other.launches_, {}, shape, shape);
 }
 
 bool LaunchSeries::has_same_launch(const LaunchSeries& other, std::size_t index) const {

@@ -32,7 +32,8 @@ struct ScanInOneBlock {
     // All loads come first, so that the block waits for memory once.
     uint4 quads[tiles];
 #pragma unroll
-    for (int tile = 0; tile < tiles; ++tile) quads[tile] = exists(tile, threadIdx.x) ? counts[tile * block] : uint4{};
+    for (int tile = 0; tile < tiles; ++tile)
+      quads[tile] = exists(tile, threadIdx.x) ? counts[tile * block] : uint4{};
     std::uint32_t carried = 0;
 #pragma unroll
     for (int tile = 0; tile < tiles; ++tile) {

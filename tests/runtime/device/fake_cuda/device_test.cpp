@@ -96,10 +96,10 @@ std::vector<int> launched;
 void note(const void* argument) { launched.push_back(*static_cast<const int*>(argument)); }
 void note_negated(const void* argument) { launched.push_back(-*static_cast<const int*>(argument)); }
 
-void launch_note(Gpu& gpu, int value) {
+void launch_note(Gpu& gpu, int value, bool awaits_earlier = true) {
   const int argument = std::abs(value);
   const auto* kernel = reinterpret_cast<const void*>(value < 0 ? note_negated : note);
-  gpu.launch({"note", kernel, 1, 1, true, std::as_bytes(std::span(&argument, 1))});
+  gpu.launch({"note", kernel, 1, 1, awaits_earlier, std::as_bytes(std::span(&argument, 1))});
 }
 
 TEST_F(CudaDevice, ASeriesThatKeepsComingBecomesOneLaunch) {
@@ -111,6 +111,20 @@ TEST_F(CudaDevice, ASeriesThatKeepsComingBecomesOneLaunch) {
   }
   EXPECT_EQ(fake.graph_launches, 95);
   EXPECT_EQ(fake.node_updates, 0);
+}
+
+// As when more threads share a particle, so that its launch no longer waits on the device.
+TEST_F(CudaDevice, ALaunchThatDoesNotWaitGetsNoGraphThatStartsItEarly) {
+  const auto gpu = open_gpu({});
+  const auto queue = [&](bool awaits_earlier) {
+    gpu->begin_series();
+    for (const int value : {1, 2}) launch_note(*gpu, value, awaits_earlier);
+    gpu->end_series();
+  };
+  for (int series = 0; series < 10; ++series) queue(true);
+  ASSERT_EQ(fake.graph_launches, 5);
+  queue(false);
+  EXPECT_EQ(fake.graph_launches, 5);
 }
 
 TEST_F(CudaDevice, SeriesOfAnyShapeMakeTheirLaunchesInOrder) {
