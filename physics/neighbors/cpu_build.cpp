@@ -59,10 +59,10 @@ class ClusterBuilder {
       const Cluster cluster(bounds_, metric_, radius, reach);
       const Candidates candidates = job_.cells.of(other).near(bounds_, reach);
       for (std::uint32_t index = 0; index < candidates.size(); ++index) {
-        const auto [begin, end] = candidates[index];
+        const SlotRange range = candidates[index];
         for (const std::int64_t shift : {std::int64_t{0}, period}) {
           const auto within = [&](std::int64_t slot) {
-            return static_cast<std::uint32_t>(std::clamp<std::int64_t>(slot + shift, begin, end));
+            return static_cast<std::uint32_t>(std::clamp<std::int64_t>(slot + shift, range.begin, range.end));
           };
           gather<first_half>(cluster, within(low), within(high));
         }

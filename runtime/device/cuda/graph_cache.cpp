@@ -68,9 +68,9 @@ bool GraphCache::launch(const LaunchSeries& series) {
     ++sequence.sightings;
     return false;
   }
-  auto& [graph, other] = sequence.graphs;
+  Graph& graph = sequence.graphs[0];
   if (!is_same(graph.series, series)) {
-    std::swap(graph, other);
+    std::swap(graph, sequence.graphs[1]);
     graph.executable == nullptr ? make(graph, series) : update(graph, series);
   }
   PERDURE_CUDA_CHECK(seam_, cudaGraphLaunch, graph.executable, stream_);
