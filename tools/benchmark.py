@@ -16,6 +16,7 @@ The programs of --beside are not part of this repository:
 from __future__ import annotations
 
 import argparse
+import re
 import shutil
 import statistics
 import subprocess
@@ -113,6 +114,11 @@ def with_user_kernels(engine: Path, workloads: set[str], output: Path) -> Path:
     return output
 
 
+def lacks_a_kernel(engine: Path, case: Case) -> bool:
+    kinds = re.findall(r'kind = "(\w+)"', case.config.read_text())
+    return not set(kinds) <= set(output_of(engine, "list").split())
+
+
 def time_in_turn(
     options: argparse.Namespace, engines: list[Path], case: Case, directory: Path
 ) -> list[list[Timing]]:
@@ -161,6 +167,9 @@ def measure(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         case = make_case(workload, cells, options.eam_file, folder)
+        if engines[1:] and lacks_a_kernel(engines[1], case):
+            print(f"the baseline lacks a kernel of {workload}")
+            engines = engines[:1]
         ours, *baseline = time_in_turn(options, engines, case, folder / "run")
         rate, last = median_rate(ours), ours[-1]
         if options.verbose:

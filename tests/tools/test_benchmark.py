@@ -71,6 +71,16 @@ def test_a_baseline_with_other_results_is_pointed_out(tmp_path):
     assert "ANOTHER DIGEST" in benchmark("lj:4", "--baseline", other).stdout
 
 
+def test_a_baseline_sits_out_a_workload_whose_kernel_it_lacks(tmp_path):
+    older = tmp_path / "older"
+    older.write_text(f'#!/bin/sh\n"{ENGINE}" "$@" | grep -v cell_rescaling\n')
+    older.chmod(0o755)
+    result = benchmark("rescaling:5", "lj:4", "--baseline", older)
+    assert particles_by_workload(result) == {"rescaling": 500, "lj": 256}
+    assert "the baseline lacks a kernel of rescaling" in result.stdout
+    assert result.stdout.count("the same digest") == 1
+
+
 @pytest.mark.parametrize("case", ["nothing", "lj:", "lj:0", "lj:big"])
 def test_a_mistaken_case_is_refused(case):
     assert "is not WORKLOAD or WORKLOAD:CELLS" in benchmark(case, expect=2).stderr
