@@ -52,7 +52,7 @@ class Integrator {
   const Group& group() const { return group_; }
   bool has_global_hooks() const { return memory_.has_global_hooks(); }
   bool is_ramped() const { return bound_.is_ramped(); }
-  // Its end_step runs in every so many steps, counted from the stage's first.
+  // Its end_step runs in every so many steps, counted from the stage's first, and its begin_step in the next.
   std::int64_t coupling_interval() const { return coupling_interval_; }
   std::int64_t steps_to_coupling(std::int64_t step) const {
     return coupling_interval_ - (step - inputs_.clock.first_step) % coupling_interval_;

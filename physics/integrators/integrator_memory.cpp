@@ -84,12 +84,15 @@ void IntegratorMemory::install(Device& device, const std::byte* kernel, bool kee
 
 const std::byte* IntegratorMemory::read(Device& device, const std::byte* kernel) {
   copy_to_host(device, kernel, has_global_hooks());
+  return on_host_.data();
+}
+
+void IntegratorMemory::read_latest_sums(Device& device) {
   for (std::size_t k = 0; k < sum_offsets.size(); ++k) {
     ExactSum sum{};
     device.download(sum.closed, sums[3 + k].closed, sizeof(sum.closed));
     reinterpret_cast<Sum*>(on_host_.data() + sum_offsets[k])->total = sum.total();
   }
-  return on_host_.data();
 }
 
 }  // namespace perdure::engine

@@ -27,8 +27,10 @@ class IntegratorMemory {
   void connect(std::byte* kernel) const;
   // Replaces the struct on the device, but for the declared state that an earlier stage left there.
   void install(Device& device, const std::byte* kernel, bool keep_state);
-  // The struct as it now is, with its sums' totals, for reading on the host.
+  // The struct as its global hooks left it, for reading on the host.
   const std::byte* read(Device& device, const std::byte* kernel);
+  // Gives that copy the totals of the latest `measure`. They are not saved.
+  void read_latest_sums(Device& device);
 
   const int first_stage;
   std::size_t sum_count() const { return 3 + sum_offsets.size(); }

@@ -53,7 +53,7 @@ constexpr bool has_valid_hooks() {
                           !PERDURE_HAS_WRONG_FORM(start, Has::start) &&
                           !PERDURE_HAS_WRONG_FORM(begin_step, Has::begin_step) &&
                           !PERDURE_HAS_WRONG_FORM(end_step, Has::end_step);
-  constexpr bool interval = !Has::has_interval || (Has::end_step && !Has::begin_step);
+  constexpr bool interval = !PERDURE_HAS_WRONG_FORM(coupling_interval, Has::has_interval && Has::end_step);
   constexpr bool small = sizeof(K) <= integrator_bytes_max;
   static_assert(per_particle,
                 "perdure: an integrator needs `HD void before_forces(Particle& p, const Step& step) const`; "
@@ -64,7 +64,7 @@ constexpr bool has_valid_hooks() {
                 "end_step(System& system)`");
   static_assert(small, "perdure: an integrator's struct holds at most 1024 bytes");
   static_assert(interval,
-                "perdure: an integrator with a coupling_interval needs end_step, and cannot have begin_step");
+                "perdure: write `int coupling_interval() const`, and give the integrator an end_step");
   return per_particle && measure && global && interval && small;
 }
 

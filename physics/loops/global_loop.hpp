@@ -66,7 +66,7 @@ struct GlobalLoop {
       }
       if (!pass.begins_step) return;
       if (pass.ramped.mask != 0) copy_ramped_words(shared, beginning.step.number);
-      pass.scales->after_begin = call<true>(beginning, shared);
+      if (!pass.only_ramps) pass.scales->after_begin = call<true>(beginning, shared);
     });
 
     Block::for_each(words, [&](std::uint32_t word) {

@@ -108,6 +108,7 @@ struct Tail {
 // then the next step's begin_step.
 struct GlobalPass {
   bool reads_sums = false, begins_step = false;
+  bool only_ramps = false;  // between couplings, a step begins without begin_step
   Hook reading_hook = Hook::end_step;
   HookCall reading, beginning;
 

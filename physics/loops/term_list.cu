@@ -10,7 +10,8 @@ struct AddTermForces {
   TermList terms;
 
   HD bool begin() { return job.begin(); }
-  HD static bool starts_early() { return true; }  // so that the next force can
+  // Beside the loop over the terms, so that the next force can too.
+  HD bool starts_early() const { return terms.count > 0; }
 
   HD void operator()(std::uint32_t index) const {
     const std::uint32_t first = terms.starts[index], end = terms.starts[index + 1];

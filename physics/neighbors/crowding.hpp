@@ -5,9 +5,9 @@
 // Estimates of a system's density, from which its memory is planned.
 namespace perdure::engine {
 
-// How many neighbours a particle has within the radius where the system is densest; an estimate, for
+// How many of these particles lie within the radius of one, where they are densest; an estimate, for
 // planning.
-double crowding(const SystemView& system, double radius);
+double crowding(const Box& box, std::span<const Vector3<std::uint64_t>> fractions, double radius);
 
 // Of a circle or a sphere.
 double ball_volume(double radius, int dimensions);

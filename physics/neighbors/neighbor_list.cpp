@@ -8,7 +8,8 @@ namespace perdure::engine {
 namespace {
 
 double density_within(const SystemView& system, double radius) {
-  return std::max(crowding(system, radius), 1.) / ball_volume(radius, system.box.dimensions);
+  return std::max(crowding(system.box, system.fractions, radius), 1.) /
+         ball_volume(radius, system.box.dimensions);
 }
 
 double first_skin(const SystemView& system, double cutoff) {
@@ -85,22 +86,24 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
 void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
   const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(particles_));
   const double radius = shortest_of(cutoffs_) + skin;
-  const double density =
-      needs.compression * crowding(system, radius) / ball_volume(radius, system.box.dimensions);
-  const auto room_of = [&](std::uint32_t own) {
-    return std::min<double>(room_for(classes_.neighbors(own, cutoffs_, skin, density), particles_),
-                            particles_);
-  };
-
+  const double density = needs.compression * crowding(system.box, system.fractions, radius) /
+                         ball_volume(radius, system.box.dimensions);
   const std::uint32_t last = classes_.size() - 1;
+  std::vector<double> rooms;
+  for (std::uint32_t own = 0; own <= last; ++own) {
+    const double expected = classes_.neighbors(own, cutoffs_, skin, density) +
+                            needs.compression * classes_.excess_of_clusters(system, own, cutoffs_, skin);
+    rooms.push_back(std::min<double>(room_for(expected, particles_), particles_));
+  }
+
   const std::optional<int>& given = needs.tuning.max_neighbors;
-  const double capacity = std::max<double>(given ? *given : room_of(last), needs.neighbors_needed);
+  const double capacity = std::max<double>(given ? *given : rooms[last], needs.neighbors_needed);
   view_.capacity = NeighborView::padded(static_cast<std::uint32_t>(std::min<double>(capacity, particles_)));
 
   std::uint32_t width = 1, end = particles_;
   for (std::uint32_t own = last; own-- > 0;) {
     end -= classes_.populations[own + 1];
-    const auto wanted = std::max(static_cast<std::uint32_t>(std::ceil(room_of(own) / room_of(last))), width);
+    const auto wanted = std::max(static_cast<std::uint32_t>(std::ceil(rooms[own] / rooms[last])), width);
     view_.widenings[last - 1 - own] = {(end + NeighborView::group - 1) / NeighborView::group, wanted - width};
     width = wanted;
   }

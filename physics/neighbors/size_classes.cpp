@@ -97,6 +97,22 @@ double SizeClasses::neighbors(std::uint32_t own, const ClassCutoffs& cutoffs, do
   return count;
 }
 
+double SizeClasses::excess_of_clusters(const SystemView& system, std::uint32_t own,
+                                       const ClassCutoffs& cutoffs, double skin) const {
+  double excess = 0;
+  for (std::uint32_t other = 0; other + 1 < size(); ++other) {
+    if (cutoffs.of[own][other] == 0) continue;
+    std::vector<Vector3<std::uint64_t>> members;
+    for (std::size_t i = 0; i < system.size(); ++i) {
+      if (of_type[system.types[i]] == other) members.push_back(system.fractions[i]);
+    }
+    const double radius = cutoffs.of[own][other] + skin;
+    const double mean = populations[other] * ball_volume(radius, dimensions) / system.box.volume();
+    excess += crowding(system.box, members, radius) - mean;
+  }
+  return excess;
+}
+
 double shortest_of(const ClassCutoffs& cutoffs) {
   float shortest = 0;
   for (const auto& row : cutoffs.of) {

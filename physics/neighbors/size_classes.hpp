@@ -35,6 +35,9 @@ struct SizeClasses {
 
   // How many particles a row of that class holds, if all types are evenly mixed.
   double neighbors(std::uint32_t own, const ClassCutoffs& cutoffs, double skin, double density) const;
+  // How many more it may hold where the particles of each class but the last are densest.
+  double excess_of_clusters(const SystemView& system, std::uint32_t own, const ClassCutoffs& cutoffs,
+                            double skin) const;
 
   std::vector<std::uint32_t> of_type, populations;
   int dimensions;

@@ -25,7 +25,8 @@ std::string occasion_of(const Phase& phase, const Stage& stage) {
     case When::energies_wanted:
       return stage.needs_pressure ? ", when they are logged or the barostat needs them"
                                   : ", when they are logged";
-    case When::coupling: return fmt::format(", every {} steps", phase.integrator->coupling_interval());
+    case When::coupling:
+    case When::after_coupling: return fmt::format(", every {} steps", phase.integrator->coupling_interval());
     case When::rounding_update: return ", after 10 and 100 steps and at every 1000th";
   }
   return "";

@@ -10,6 +10,7 @@ bool is_due(const Phase& phase, const Batch& batch, std::int64_t step) {
     case When::always: return true;
     case When::energies_wanted: return batch.sums_energies(step);
     case When::coupling: return phase.integrator->is_coupled_at(step);
+    case When::after_coupling: return phase.integrator->is_coupled_at(step - 1);
     case When::rounding_update: return batch.is_last(step) && batch.updates_rounding;
   }
   return false;

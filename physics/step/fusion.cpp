@@ -37,9 +37,9 @@ Schedule rotate(const Phases& step) {
   if (cut == step.end()) cut = std::find_if(step.rbegin(), step.rend(), moves).base();
   Schedule schedule{.first = {step.begin(), cut}, .repeated = {cut, step.end()}, .last = {cut, step.end()}};
   for (Phase& phase : schedule.first) phase.steps_ahead = 1;
+  schedule.repeated.insert(schedule.repeated.end(), schedule.first.begin(), schedule.first.end());
   std::erase_if(schedule.repeated,
                 [](const Phase& phase) { return phase.when != When::always || updates_list(phase); });
-  schedule.repeated.insert(schedule.repeated.end(), schedule.first.begin(), schedule.first.end());
   return schedule;
 }
 

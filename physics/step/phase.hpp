@@ -31,11 +31,13 @@ enum : unsigned {
 };
 }  // namespace data
 
-// The steps in which a phase runs. Only the last step of a batch can be of the other kinds.
+// The steps in which a phase runs. Only the last step of a batch can be of the other kinds, or its first
+// follow a coupling.
 enum class When {
   always,
   energies_wanted,  // for a thermo row, or for a barostat with an interval
   coupling,         // see Integrator::coupling_interval
+  after_coupling,
   rounding_update,  // see PairRounding::next_update
 };
 

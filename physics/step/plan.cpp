@@ -31,15 +31,20 @@ Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
 Phases plan_step(Stage& stage, const Phases& forces) {
   Phases plan;
   if (stage.box) plan.push_back(phases::resize_box());
+  const auto when_it_begins = [](const Integrator& integrator) {
+    return integrator.coupling_interval() > 1 ? When::after_coupling : When::always;
+  };
   for (Integrator& integrator : stage.integrators) {
     // This launch also brings ramped parameters to a struct that lives on the device.
-    if (integrator.type().integrator.has_begin_step ||
-        (integrator.has_global_hooks() && integrator.is_ramped()))
+    if (integrator.has_global_hooks() && integrator.is_ramped()) {
       plan.push_back(phases::launch_of(integrator, Integrator::begin_step));
+    } else if (integrator.type().integrator.has_begin_step) {
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_step, when_it_begins(integrator)));
+    }
   }
   for (Integrator& integrator : stage.integrators) {
     if (integrator.type().integrator.has_begin_step)
-      plan.push_back(phases::launch_of(integrator, Integrator::begin_scale));
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_scale, when_it_begins(integrator)));
     plan.push_back(phases::launch_of(integrator, Integrator::before_forces));  // kick and drift
   }
 

@@ -57,6 +57,7 @@ inline bool was_compiled_to_wait(const void* kernel) {
 // A Body has the constants `block` and `resident_blocks`, which are its launch bounds.
 template <class Body>
 void launch(Device& device, const char* name, std::uint64_t threads, Body body) {
+  if (threads == 0) return;
   const auto* kernel = reinterpret_cast<const void*>(gpu::kernel_of<Body>);
   static const bool waits = gpu::was_compiled_to_wait(kernel);
 #if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)

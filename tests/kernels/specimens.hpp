@@ -145,6 +145,23 @@ struct Forgetful {
   }
 };
 
+struct SeldomForgetful : Forgetful {
+  static constexpr auto name = "seldom_forgetful";
+  int coupling_interval() const { return 100; }
+};
+
+// Its stage is done if it counts no particle, which is never.
+struct Census : splittings::VelocityVerlet {
+  static constexpr auto name = "census";
+  Sum count;
+
+  int coupling_interval() const { return 100; }
+  HD void measure(const Particle&, Sums& sums) const { sums.add(count, 1); }
+  HD void end_step(System&) const {}
+  bool stage_is_done() const { return count.total == 0; }
+  void state(auto& s) { s("count", count); }
+};
+
 // U = (r - 1)^2 + |r - 1|, which has a kink; the force is `scale` times the right one.
 struct KinkedBond {
   static constexpr auto name = "kinked_bond";
@@ -184,6 +201,8 @@ PERDURE_BOND(KinkedBond)
 PERDURE_EXTERNAL(Ripple)
 PERDURE_INTEGRATOR(Slider)
 PERDURE_INTEGRATOR(Forgetful)
+PERDURE_INTEGRATOR(SeldomForgetful)
+PERDURE_INTEGRATOR(Census)
 PERDURE_INTEGRATOR(Bath)
 PERDURE_INTEGRATOR(Damped)
 PERDURE_INTEGRATOR(ReadsBody)

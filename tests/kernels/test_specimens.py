@@ -57,6 +57,7 @@ def test_libm_is_seen_to_differ_on_the_gpu():
     "settings, words",
     [
         ({"stage.0.integrator": '{ kind = "forgetful" }'}, ['"forgetful"', "undeclared state"]),
+        ({"stage.0.integrator": '{ kind = "seldom_forgetful" }'}, ["undeclared state"]),
         (SLIDING | {"stage.0.integrator.log_mobility": -1}, ['"slider"', "it calls std::exp"]),
         (SLIDING | {"force.1.torque_sign": -1}, ['"needles"', "torque on the first", "wrong sign"]),
         (CHAINS | {"force.0.scale": 0.5}, ['"kinked_bond"', "0.5 times"]),
@@ -94,6 +95,15 @@ def test_torques_and_per_particle_state_account_for_the_energy_and_survive_kills
     assert last["work"] == pytest.approx(first["potential_energy"] - last["potential_energy"], rel=0.02)
     options = ("--engine", engine, *inject("kill@73", "kill@160"))
     loop(config, tmp_path / "cut", *options, device=device, settings=SLIDING, env=NO_BACKOFF)
+    assert_same_run(tmp_path / "cut", tmp_path / "whole")
+
+
+def test_sums_last_from_one_coupling_to_the_next_through_a_kill(tmp_path, device):
+    config = write(tmp_path / "job.toml")
+    census = {"settings": {"stage.0.integrator": '{ kind = "census" }'}, "engine": specimen_engine()}
+    run(config, tmp_path / "whole", **census)
+    run(config, tmp_path / "cut", *inject("kill@120"), device=device, expect=-9, **census)
+    run(config, tmp_path / "cut", device=device, **census)
     assert_same_run(tmp_path / "cut", tmp_path / "whole")
 
 
@@ -137,11 +147,17 @@ struct Misshapen : Named {
   HD void before_forces(Particle&, const Step&) const {}
   HD void end_step(double) {}
 };
+struct Fractional : Named {
+  HD void before_forces(Particle&, const Step&) const {}
+  HD void end_step(System&) {}
+  double coupling_interval() const { return 2.5; }
+};
 PERDURE_BOND(Nameless)
 PERDURE_PAIR(NotConst)
 PERDURE_ANGLE(Heavy)
 PERDURE_EXTERNAL(Named)
 PERDURE_INTEGRATOR(Misshapen)
+PERDURE_INTEGRATOR(Fractional)
 """
 
 
@@ -151,6 +167,7 @@ def test_each_wrong_shape_is_one_static_assert(tmp_path):
     log = call("g++", "-std=c++20", "-fsyntax-only", "-DPERDURE_CUDA=0", *folders, source, expect=1).stderr
     errors = re.findall(r"error: (.*)", log)
     hints = ["auto name", "a pair kernel needs", "plain numbers only", "an external kernel needs", "end_step"]
+    hints.append("int coupling_interval")
     assert len(errors) == len(hints), log
     for error, hint in zip(errors, hints, strict=True):
         assert error.startswith("static assertion failed: perdure: ") and hint in error

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from support.dynamics import simulate, stage
 from support.engine import reference, run, thermo, write
 from support.forces import config_of, measure, relative_error, text_rows, virial_error
 from support.outputs import datasets
@@ -89,6 +90,21 @@ def errors_of(folder, device, name):
 def test_energies_virial_and_forces_match_lammps(tmp_path, device, case):
     errors = errors_of(tmp_path, device, case)
     assert all(error < 1e-5 for error in errors.values()), errors
+
+
+def test_a_force_on_a_type_of_bond_that_does_not_occur_adds_nothing(tmp_path, device):
+    head = "2 atoms\n1 atom types\n1 bonds\n2 bond types\n" + "".join(f"0 9 {x}lo {x}hi\n" for x in "xyz")
+    body = "Masses\n\n1 1\n\nAtoms # bond\n\n1 1 1 1 1 1\n2 1 1 2.1 1 1\n\nBonds\n\n1 1 1 2\n"
+    write(tmp_path / "dimer.data", f"A dimer\n\n{head}\n{body}")
+    spring = {"kind": "harmonic_bond", "types": ["1"], "k": 10, "r0": 1}
+    idle = {"kind": "fene", "types": ["2"], "k": 30, "r_max": 1.5}
+    energies = [
+        simulate(
+            tmp_path / name, {"file": "dimer.data"}, forces, [stage(300, {"kind": "nve"})], device, every=100
+        )["potential_energy"]
+        for name, forces in {"alone": [spring], "first": [idle, spring], "last": [spring, idle]}.items()
+    ]
+    assert energies[0][0] > 0 and (np.array(energies) == energies[0]).all()
 
 
 def test_nist_triclinic_energy(tmp_path, device):

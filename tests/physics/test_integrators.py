@@ -191,7 +191,30 @@ def test_a_barostat_moves_the_axes_that_it_is_told_to(tmp_path, barostat, keys, 
 def test_cell_rescaling_acts_once_in_its_interval_from_the_start_of_its_stage(tmp_path, device):
     stages = [stage(3, NVE), stage(30, cell_rescaling(1.0, 3.0, 0.05))]
     result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, every=1)
-    assert list(result["step"][1:][np.diff(result["volume"]) != 0]) == [10, 17, 24, 31]
+    assert list(result["step"][1:][np.diff(result["volume"]) != 0]) == [4, 11, 18, 25, 32]
+
+
+def test_a_row_at_a_coupling_has_the_energy_and_pressure_of_its_own_box(tmp_path, device):
+    stages = [stage(70, cell_rescaling(1.0, 3.0, 0.05)), stage(1, NVE, 1e-9)]
+    result = simulate(tmp_path / "run", CRYSTAL, [LJ], stages, device, every=1)
+    for column in ("volume", "pressure", "potential_energy", "temperature"):
+        assert result[column][70] == pytest.approx(result[column][71], rel=1e-5)
+
+
+@pytest.mark.parametrize("compressibility", [0.2, 20])
+def test_far_too_high_a_compressibility_gives_the_same_ensemble(tmp_path, compressibility):
+    def solid(name, estimate):
+        barostat = cell_rescaling(0.9, 30.0, estimate, 0.5, 5.0, interval=50)
+        system = CRYSTAL | {"cells": [4, 4, 4], "number_density": 1.1}
+        return simulate(tmp_path / name, system, [LJ], [stage(30_000, barostat)], every=50)
+
+    right, high = solid("right", 0.004), solid("high", compressibility)
+    assert (right["coupling_compressibility"] == 0.004).all()
+    assert high["coupling_compressibility"][-1] < compressibility
+    volume, expected = high.after(5000, "volume"), right.after(5000, "volume")
+    assert volume.mean() == pytest.approx(expected.mean(), rel=0.002)
+    assert volume.std() == pytest.approx(expected.std(), rel=0.3)
+    assert high.after(5000, "temperature").mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_cell_rescaling_relaxes_the_volume_in_its_damping_time(tmp_path, device):

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from support.attempts import exits
 from support.dynamics import cell_rescaling, simulate, stage, thermostat, write_config
 from support.engine import digest_of_run, perdure, run, status, write
 from support.forces import measure, relative_error
@@ -77,6 +78,15 @@ def test_two_long_cutoffs_cost_little_memory(tmp_path, pairs):
         )
 
     assert planned(SHORT | {"params": {"C": pairs}}) < 1.1 * planned(SHORT)
+
+
+def test_a_cluster_of_the_far_reaching_type_fits_the_first_plan(tmp_path):
+    sites = np.indices((24, 24, 24)).reshape(3, -1).T
+    rows = [f"{'C' if site.max() < 8 else 'S'} {site[0]} {site[1]} {site[2]}" for site in sites]
+    write(tmp_path / "drop.xyz", "\n".join([str(len(rows)), 'Lattice="24 0 0 0 24 0 0 0 24"', *rows, ""]))
+    force = SHORT | {"params": {"C": {"C": {"cutoff": 6}}}}
+    result = simulate(tmp_path / "run", {"file": "drop.xyz"}, [force], [stage(10, BATH)])
+    assert exits(result.directory) == [0]
 
 
 @pytest.mark.unsanitized
