@@ -17,13 +17,24 @@ HD Real dither(std::int64_t step) {
          static_cast<Real>(static_cast<std::int32_t>(static_cast<std::uint32_t>(step) * 0x9E3779B9U));
 }
 
+HD bool is_small(Real value, Real change) {
+  return math::abs(change) < small_share * power_of_two_below(value);
+}
+
 // Rounds a small change up in a share of the steps and down in the others, so that it is right on average.
-HD Real add(Real value, Real change, std::int64_t step) {
-  const Real power_of_two = power_of_two_below(value);
+// It has no branch, since a processor could foresee neither a change's sign nor whether it is small.
+HD Real add_dithered(Real value, Real change, std::int64_t step) {
   const Real size = math::abs(change);
-  if (size == 0 || !(size < small_share * power_of_two)) return value + change;
-  const Real dithered = math::max(math::fma(0x1p-23f * dither(step), power_of_two, size), Real{0});
-  return value + ::copysignf(dithered, change);  // a branch on the sign could not be foreseen
+  const Real dithered =
+      math::max(math::fma(0x1p-23f * dither(step), power_of_two_below(value), size), Real{0});
+  const std::uint32_t if_small = 0U - (std::uint32_t{size != 0} & std::uint32_t{is_small(value, change)});
+  const auto bits = [](Real real) { return math::bit_cast<std::uint32_t>(real); };
+  return value + math::bit_cast<Real>(bits(change) ^ ((bits(size) ^ bits(dithered)) & if_small));
+}
+
+// The same, where few changes are small.
+HD Real add(Real value, Real change, std::int64_t step) {
+  return is_small(value, change) ? add_dithered(value, change, step) : value + change;
 }
 
 HD Vec3 add(Vec3 value, Vec3 change, std::int64_t step) {
@@ -37,11 +48,11 @@ struct Factors {
   HD static Factors of(Vec3d factors) { return {factors.as<Real>(), (factors - Vec3d{1, 1, 1}).as<Real>()}; }
 
   HD Vec3 times(Vec3 value, std::int64_t step) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      value[axis] = math::abs(less_one[axis]) < 0.5f ? add(value[axis], less_one[axis] * value[axis], step)
-                                                     : whole[axis] * value[axis];
-    }
-    return value;
+    const auto scaled = [step](Real part, Real factor, Real excess) {
+      return math::abs(excess) < 0.5f ? add_dithered(part, excess * part, step) : factor * part;
+    };
+    return {scaled(value.x, whole.x, less_one.x), scaled(value.y, whole.y, less_one.y),
+            scaled(value.z, whole.z, less_one.z)};
   }
 };
 
