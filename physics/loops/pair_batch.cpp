@@ -83,7 +83,7 @@ void PairReader::fill() {
     const std::uint32_t* const row = list.row(slot) + place;
     const std::uint32_t left = list.half_counts[slot] - place;
     // Rows have gaps between them, which the processor's own prefetching does not cross.
-    __builtin_prefetch(row + std::size_t{3} * list.capacity);
+    __builtin_prefetch(row + std::size_t{12} * list.capacity);
 
     Lanes<width>& lanes = *next;
     alignas(4 * width) std::uint32_t words[4][width];
