@@ -80,7 +80,7 @@ def own_engine() -> Path:
     engine = ROOT / "build/bin/perdure"
     if not engine.exists():
         print(f"building {engine}", flush=True)
-        for script, *words in (["setup.sh"], ["build.sh", "-DPERDURE_TESTS=OFF"]):
+        for script, *words in (["setup.sh"], ["build.sh", "--quick", "-DPERDURE_TESTS=OFF"]):
             if subprocess.run([ROOT / "tools" / script, *words]).returncode != 0:
                 sys.exit(f"tools/{script} failed; name an engine with --engine")
     return engine

@@ -1,14 +1,23 @@
 #!/usr/bin/env bash
-# Builds build/ for this machine: tools/build.sh [CMake options]
-# It compiles for this machine's GPUs only, which is several times quicker than for all: see docs/install.md.
+# Builds build/: tools/build.sh [--quick] [CMake options]
+# It compiles for this machine's GPUs. With none, as on a login node, it compiles for every architecture, or with
+# --quick for one, which is several times quicker: see docs/install.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+
+fallback=''
+if [[ ${1:-} == --quick ]]; then
+  fallback=90
+  shift
+fi
 
 options=(-DPERDURE_CUDA=OFF)
 if nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v "${CUDACXX:-nvcc}"); then
   architectures=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
     grep -xE '[0-9]+\.[0-9]' | tr -d . | sort -u | paste -sd ';') || true
-  options=(-DPERDURE_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=${architectures:-90}")
+  architectures=${architectures:-$fallback}
+  # -U forgets an earlier build's choice, so that the default applies.
+  options=(-DPERDURE_CUDA=ON -UCMAKE_CUDA_ARCHITECTURES ${architectures:+"-DCMAKE_CUDA_ARCHITECTURES=$architectures"})
   export CUDACXX=$nvcc
 fi
 

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh
-tools/build.sh -DPERDURE_TESTS=OFF
+tools/build.sh --quick -DPERDURE_TESTS=OFF
 
 config=configs/lj_liquid.toml runs=build/demo
 rm -rf $runs

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh test
-tools/build.sh -DPERDURE_TESTS=ON -DPERDURE_WERROR=ON
+tools/build.sh --quick -DPERDURE_TESTS=ON -DPERDURE_WERROR=ON
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --progress
 
 # A test with "alone" in its name needs the GPU to itself.
