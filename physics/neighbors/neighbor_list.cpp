@@ -137,8 +137,8 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
     const bool are_few = schedule_.particles_on(device) <= 48'000;
     const std::uint32_t singly =
         are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
-    if (singly > 0) build_single_rows(device, job, singly);
-    if (singly < particles_) build_groups_of_rows(device, job, singly);
+    build_single_rows(device, job, singly);
+    build_groups_of_rows(device, job, singly);
     return;
   }
 #endif

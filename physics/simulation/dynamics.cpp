@@ -152,8 +152,7 @@ void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
 
 void Dynamics::begin(const Batch& batch) {
   write_ramps(batch);
-  work_.reports.begin_batch(*work_.device, work_.status,
-                            stage().cutoff > 0 ? &work_.list.value().schedule() : nullptr, batch.first_step,
+  work_.reports.begin_batch(*work_.device, work_.status, work_.list_schedule(stage()), batch.first_step,
                             batch.last_step);
 }
 

@@ -25,7 +25,7 @@ class SeriesQueue {
       : schedule_(schedule),
         batch_(batch),
         reports_(batch.work.reports),
-        list_(batch.stage.cutoff > 0 ? &batch.work.list.value().schedule() : nullptr),
+        list_(batch.work.list_schedule(batch.stage)),
         steps_(static_cast<std::uint32_t>(batch.last_step - batch.first_step - 1)) {}
 
   void run() {

@@ -20,10 +20,14 @@ Phases plan_forces(const Stage& stage, const Workspace& work) {
   return plan;
 }
 
+// With an interval of 1 a phase runs in every step, and so can be queued and fused.
+When at_interval(const Integrator& integrator, When when) {
+  return integrator.coupling_interval() > 1 ? when : When::always;
+}
+
 // Sums over the group, a hook that sees them, and the scaling of velocities that the hook asks for.
 Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
-  const When when =
-      hook == Integrator::end_step && integrator.coupling_interval() > 1 ? When::coupling : When::always;
+  const When when = hook == Integrator::end_step ? at_interval(integrator, When::coupling) : When::always;
   return {phases::launch_of(integrator, Integrator::measure, when), phases::launch_of(integrator, hook, when),
           phases::launch_of(integrator, Integrator::end_scale, when)};
 }
@@ -31,20 +35,19 @@ Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
 Phases plan_step(Stage& stage, const Phases& forces) {
   Phases plan;
   if (stage.box) plan.push_back(phases::resize_box());
-  const auto when_it_begins = [](const Integrator& integrator) {
-    return integrator.coupling_interval() > 1 ? When::after_coupling : When::always;
-  };
   for (Integrator& integrator : stage.integrators) {
     // This launch also brings ramped parameters to a struct that lives on the device.
     if (integrator.has_global_hooks() && integrator.is_ramped()) {
       plan.push_back(phases::launch_of(integrator, Integrator::begin_step));
     } else if (integrator.type().integrator.has_begin_step) {
-      plan.push_back(phases::launch_of(integrator, Integrator::begin_step, when_it_begins(integrator)));
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_step,
+                                       at_interval(integrator, When::after_coupling)));
     }
   }
   for (Integrator& integrator : stage.integrators) {
     if (integrator.type().integrator.has_begin_step)
-      plan.push_back(phases::launch_of(integrator, Integrator::begin_scale, when_it_begins(integrator)));
+      plan.push_back(phases::launch_of(integrator, Integrator::begin_scale,
+                                       at_interval(integrator, When::after_coupling)));
     plan.push_back(phases::launch_of(integrator, Integrator::before_forces));  // kick and drift
   }
 

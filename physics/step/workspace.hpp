@@ -22,6 +22,10 @@ struct Workspace {
   const Box& current_box(const Stage& stage);
   // Tells the stage's forces that the particles have new slots.
   void after_sort(const Stage& stage) const;
+  // Null if the stage reads no list.
+  ListSchedule* list_schedule(const Stage& stage) {
+    return stage.cutoff > 0 ? &list.value().schedule() : nullptr;
+  }
   // Queues a new neighbour list.
   void rebuild_list(const Stage& stage);
   Integrator::Target integrator_target(const Stage& stage, const BatchClock& clock) {
