@@ -142,6 +142,7 @@ class PairChecker {
     if (!tested_.force.type().pair.central && has_noise(tested_.force, tested_.index, probe_))
       return {"", "symmetry", Outcome::skipped, "its noise has a direction"};
     std::vector<Real> asymmetric;
+    bool has_other_bits = false;
     for (int point = 0; point < points_per_check; ++point) {
       const Vec3 separation = arrange(point, true);
       const Real r = norm(separation);
@@ -149,6 +150,8 @@ class PairChecker {
       swap_particles();
       const PairForce other = at(-separation);
       swap_particles();
+      has_other_bits |=
+          is_finite(one) && (one.energy != other.energy || one.force_on_first != -other.force_on_first);
       const double allowed = tested_.negligible_force() + 1e-3 * norm(one.force_on_first);
       const auto differ = [&](Vec3 a, Vec3 b) { return norm(a - b) > allowed * r + 1e-3 * norm(a); };
       if (differ({one.energy}, {other.energy}) || differ(r * one.force_on_first, -r * other.force_on_first) ||
@@ -156,6 +159,11 @@ class PairChecker {
           differ(one.torque_on_second, other.torque_on_first)) {
         asymmetric.push_back(r);
       }
+    }
+    if (asymmetric.size() < 2 && has_other_bits && tested_.force.type().pair.is_symmetric) {
+      return {"", "symmetry", Outcome::failed,
+              "it declares is_symmetric, but swapping the two particles changes the last bits. Likely cause: "
+              "c * q1 * q2, where c * (q1 * q2) would round alike"};
     }
     if (asymmetric.size() < 2) return {"", "symmetry", Outcome::passed};
     return {

@@ -65,6 +65,8 @@ class TermForce final : public KernelForce {
   void after_sort(Device& device, const ParticleArrays& particles) override {
     list_ = by_id_;
     if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
+    static_assert(sizeof(BondEnd) == sizeof(MemberForce));
+    if (device.is_gpu() && members() == 2) list_.ends = reinterpret_cast<BondEnd*>(by_id_.forces);
     const TermSort sort{by_id_,
                         members(),
                         led_terms_on_device_,
@@ -72,10 +74,11 @@ class TermForce final : public KernelForce {
                         term_starts_.counts(),
                         force_starts_.starts(),
                         term_starts_.starts(),
-                        sorted_records_};
+                        sorted_records_,
+                        list_.ends};
     count_terms(device, particles, sort);
     force_starts_.run(device, particles.count + 1);
-    term_starts_.run(device, particles.count + 1);
+    if (list_.ends == nullptr) term_starts_.run(device, particles.count + 1);
     sort_terms(device, particles, sort);
     list_.records = sorted_records_;
     list_.starts = force_starts_.starts();

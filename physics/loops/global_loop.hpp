@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "physics/loops/integrator_job.hpp"
 #include "runtime/device/for_each.hpp"
 
@@ -19,41 +17,37 @@ struct GlobalLoop {
     alignas(16) std::byte bytes[4 * size];
 
     HD T& value() { return *reinterpret_cast<T*>(bytes); }
-    HD void load(const void* from, std::uint32_t word) {
-      if (word < size) copy_word(bytes, from, word);
-    }
-    HD void store(void* to, std::uint32_t word) const {
-      if (word < size) copy_word(to, bytes, word);
-    }
   };
   struct Shared {
     Copy<K> kernel;
     Copy<Measured> measured;
     Copy<Geometry> geometry;
+    Copy<BatchProgress> progress;
     double totals[own_sums_max + virial_parts + Fault::sources_max];  // the integrator's, then the forces'
   };
-  static constexpr std::uint32_t words =
-      std::max({Copy<K>::size, Copy<Measured>::size, Copy<Geometry>::size});
+  static constexpr std::uint32_t changed_words = Copy<K>::size + Copy<Measured>::size + Copy<Geometry>::size,
+                                 words = changed_words + Copy<BatchProgress>::size;
 
   GlobalPass pass;
 
   HD void operator()(Shared& shared) const {
-    HookCall reading = pass.reading, beginning = pass.beginning;
-    beginning.begin();
-    if (!reading.begin()) return;
-
     const std::uint32_t own_sums = pass.reads_sums ? 3 + pass.sum_count : 0,
                         force_sums = virial_parts + pass.forces;
     const auto sum = [&](std::uint32_t k) -> ExactSum& {
       return k < own_sums ? pass.sums[k] : pass.force_sums[k - own_sums];
     };
+    // So that the block waits for memory once, a warp does one kind of work, and before it knows whether the
+    // step is due. If it is not, the sums are empty, and a later step closes them again.
     const std::uint32_t bins = (own_sums + (pass.closes_force_sums ? force_sums : 0)) * ExactSum::bins;
-    Block::for_each(bins + words, [&](std::uint32_t i) {
-      if (i < bins) return sum(i / ExactSum::bins).close(static_cast<int>(i % ExactSum::bins));
-      shared.kernel.load(pass.device_struct, i - bins);
-      shared.measured.load(pass.measured, i - bins);
-      shared.geometry.load(pass.geometry, i - bins);
+    constexpr std::uint32_t first_bin = (words + 31) / 32 * 32;
+    Block::for_each(first_bin + bins, [&](std::uint32_t i) {
+      if (i < words) copy_word(word_of(shared, i).copy, word_of(shared, i).original);
+      if (i < first_bin) return;
+      sum((i - first_bin) / ExactSum::bins).close(static_cast<int>((i - first_bin) % ExactSum::bins));
     });
+    HookCall reading = pass.reading, beginning = pass.beginning;
+    beginning.begin(shared.progress.value());
+    if (!reading.begin(shared.progress.value())) return;
 
     if (pass.reads_sums) {
       Block::for_each(own_sums + (Hooks<K>::needs_pressure ? force_sums : 0),
@@ -69,24 +63,37 @@ struct GlobalLoop {
       if (!pass.only_ramps) pass.scales->after_begin = call<true>(beginning, shared);
     });
 
-    Block::for_each(words, [&](std::uint32_t word) {
-      shared.kernel.store(pass.device_struct, word);
-      shared.measured.store(pass.measured, word);
-      shared.geometry.store(pass.geometry, word);
+    Block::for_each(changed_words, [&](std::uint32_t i) {
+      copy_word(word_of(shared, i).original, word_of(shared, i).copy);
     });
   }
 
-  HD static void copy_word(void* to, const void* from, std::uint32_t word) {
-    void* own = static_cast<std::uint32_t*>(to) + word;
-    const void* given = static_cast<const std::uint32_t*>(from) + word;
-    memcpy(__builtin_assume_aligned(own, 4), __builtin_assume_aligned(given, 4), 4);
+  struct Word {
+    std::byte *copy, *original;
+  };
+  // Counts through all the copies.
+  HD Word word_of(Shared& shared, std::uint32_t index) const {
+    Word word{};
+    const auto look_in = [&](auto& copy, void* original) {
+      if (index < copy.size) word = {copy.bytes + 4 * index, static_cast<std::byte*>(original) + 4 * index};
+      index -= copy.size;
+    };
+    look_in(shared.kernel, pass.device_struct);
+    look_in(shared.measured, pass.measured);
+    look_in(shared.geometry, pass.geometry);
+    look_in(shared.progress, &pass.reading.report.status->progress);
+    return word;
+  }
+
+  HD static void copy_word(void* to, const void* from) {
+    memcpy(__builtin_assume_aligned(to, 4), __builtin_assume_aligned(from, 4), 4);
   }
 
   HD void copy_ramped_words(Shared& shared, std::int64_t step) const {
     const auto* now = pass.ramped.at<std::uint32_t>(step);
     const auto* before = pass.ramped.at<std::uint32_t>(step - 1);
     for (std::uint32_t word = 0; word < Copy<K>::size; ++word) {
-      if (now[word] != before[word]) shared.kernel.load(now, word);
+      if (now[word] != before[word]) copy_word(word_of(shared, word).copy, now + word);
     }
   }
 
@@ -96,12 +103,12 @@ struct GlobalLoop {
     if constexpr (Hooks<K>::needs_pressure) {
       const Box& box = shared.geometry.value().box;
       const Tail tail = *pass.tails.at<Tail>(step);
-      const double tail_virial = tail.virial / box.volume();
+      const double tail_virial = quotient(tail.virial, box.volume());
       for (int axis = 0; axis < box.dimensions; ++axis) {
         measured.twice_kinetic[axis] = shared.totals[axis];
         measured.virial[axis] = of_forces[axis] + tail_virial;
       }
-      measured.potential_energy = tail.energy / box.volume();
+      measured.potential_energy = quotient(tail.energy, box.volume());
       for (std::uint32_t force = 0; force < pass.forces; ++force)
         measured.potential_energy += of_forces[virial_parts + force];
     }

@@ -34,9 +34,9 @@ struct Moment {
   StepTimes times;
 
   // Fills in the step. False if the launch must do nothing, since the list is stale or the batch at its end.
-  HD bool begin() {
+  HD bool begin() { return place_in_series == 0 || begin(report.status->progress); }
+  HD bool begin(BatchProgress progress) {
     if (place_in_series == 0) return true;
-    const BatchProgress progress = report.status->progress;
     const bool is_due = progress.next + place_in_series <= progress.stop;
     place_in_series = 0;
     report.step_in_batch += progress.next;

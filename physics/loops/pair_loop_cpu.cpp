@@ -42,14 +42,14 @@ class PairLoop {
       finish(sums, block, checksum);
       if (fused_.work != FusedStep::Work::none) fused_.call_hooks(job_.particles, block);
     }
-    atomic_add(job_.report.status->force_checksum, checksum);
+    atomic_add(&job_.report.status->force_checksums[0].value, checksum);
   }
 
   void run_in_64_bits(SlotRange slots) const {
     std::uint32_t checksum = 0;
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot)
       job_.add_force(slot, refined_force(slot, first_pass(slot), checksum));
-    atomic_add(job_.report.status->force_checksum, checksum);
+    atomic_add(&job_.report.status->force_checksums[0].value, checksum);
   }
 
  private:

@@ -24,8 +24,12 @@ template <class K>
 concept TableKernel = requires {
   requires K::is_tabulated;
 };
-// For a force with loops of its own, whose kernel gives the same bits whichever particle is first.
-// It has an `evaluate_batch` for the CPU.
+// It gives the same bits whichever particle is first.
+template <class K>
+concept SymmetricKernel = DistanceKernel<K> || requires {
+  requires K::is_symmetric;
+};
+// For a force with loops of its own. Its kernel has an `evaluate_batch` for the CPU.
 struct InternalPairKernel {};
 
 // `at_cutoff` holds the energy and the force there.
@@ -95,8 +99,7 @@ HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& ot
 template <class K>
 HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own,
                          const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
-  const bool is_first =
-      DistanceKernel<K> || std::derived_from<K, InternalPairKernel> || own.rank < other.rank;
+  const bool is_first = SymmetricKernel<K> || own.rank < other.rank;
   return central_term(entry, pair_of(job, own, other, is_first, separation, r2, weight), shift);
 }
 

@@ -51,24 +51,29 @@ struct TermAccess {
                    particles.tags[from].image);
   }
 
+  HD void measure(const Vec3 (&bonds)[members - 1], const TermForces<members>& result) const {
+    if (job.energy == nullptr) return;
+    PERDURE_UNROLL
+    for (int k = 0; k < members - 1; ++k) job.add_virial(bonds[k], result.forces[k]);
+    job.energy->add(result.energy);
+  }
+
+  HD Vec3 force_on(int member, const TermRecord& record, const TermForces<members>& result) const {
+    const Vec3 force = (member > 0 ? result.forces[math::max(member - 1, 0)] : Vec3{}) -
+                       (member < members - 1 ? result.forces[math::min(member, members - 2)] : Vec3{});
+    return is_finite(force) ? force : job.checked(force, slot_of(record, member));
+  }
+
   HD void store(const TermRecord& record, const Vec3 (&bonds)[members - 1],
                 TermForces<members> result) const {
     if (members > 2 && job.force_limit != 0) {
       PERDURE_UNROLL
       for (Vec3& force : result.forces) force = job.clamped(force);
     }
-    if (job.energy != nullptr) {
-      PERDURE_UNROLL
-      for (int k = 0; k < members - 1; ++k) job.add_virial(bonds[k], result.forces[k]);
-      job.energy->add(result.energy);
-    }
+    measure(bonds, result);
     PERDURE_UNROLL
-    for (int k = 0; k < members; ++k) {
-      Vec3 force = (k > 0 ? result.forces[math::max(k - 1, 0)] : Vec3{}) -
-                   (k < members - 1 ? result.forces[math::min(k, members - 2)] : Vec3{});
-      if (!is_finite(force)) force = job.checked(force, slot_of(record, k));
-      terms.forces[record.words[TermList::members + members + k]] = {force};
-    }
+    for (int k = 0; k < members; ++k)
+      terms.forces[record.words[TermList::members + members + k]] = {force_on(k, record, result)};
   }
 };
 

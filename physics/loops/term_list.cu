@@ -33,7 +33,7 @@ struct CountTerms {
 
   HD void operator()(std::uint32_t id_index) const {
     sort.force_counts[slots[id_index]] = sort.by_id.starts[id_index + 1] - sort.by_id.starts[id_index];
-    sort.term_counts[slots[id_index]] = sort.led_terms[id_index];
+    if (sort.ends == nullptr) sort.term_counts[slots[id_index]] = sort.led_terms[id_index];
   }
 };
 
@@ -53,10 +53,16 @@ struct SortTerms {
       std::uint32_t& place = record.words[TermList::members + members + k];
       place -= sort.by_id.starts[member];
       member = slots[member];
-      if (k == 0) to = sort.term_starts[member] + place;
+      if (k == 0 && sort.ends == nullptr) to = sort.term_starts[member] + place;
       place += sort.force_starts[member];
     }
-    reinterpret_cast<Record<words>*>(sort.records)[to] = record;
+    if (members == 2 && sort.ends != nullptr) {
+      const auto& word = record.words;
+      for (int k = 0; k < 2; ++k)
+        sort.ends[word[TermList::members + 2 + k]] = {word[0], word[1], word[2], word[3]};
+    } else {
+      reinterpret_cast<Record<words>*>(sort.records)[to] = record;
+    }
   }
 };
 

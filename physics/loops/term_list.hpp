@@ -6,7 +6,8 @@
 #include "runtime/device/device.hpp"
 
 // Bonds, angles and dihedrals take two loops. The first computes each term, and leaves a force for each of
-// its members. The second adds up each particle's, in a fixed order.
+// its members. The second adds up each particle's, in a fixed order. A bond costs so little that a GPU does
+// better to compute it at both ends in one loop, once they are sorted.
 namespace perdure::engine {
 
 // So that a GPU thread reads several words at once.
@@ -21,6 +22,9 @@ struct alignas(16) MemberForce {
   Real padding = 0;
 };
 
+// A bond as each of its two particles lists it: the first words of its record.
+using BondEnd = Record<4>;
+
 struct TermList {
   // The words of a record: the term's number and type, its members, and then the place of each member's
   // force.
@@ -30,6 +34,7 @@ struct TermList {
   std::uint32_t count = 0;
   const std::uint32_t* records = nullptr;
   MemberForce* forces = nullptr;
+  BondEnd* ends = nullptr;                // if not null, they take the place of the records and the forces
   const std::uint32_t* starts = nullptr;  // of each particle's forces, and one more
   // Whether the particles are ordered and named by slot. Otherwise they go by id_index.
   bool is_by_slot = false;
@@ -52,6 +57,7 @@ struct TermSort {
   std::uint32_t *force_counts, *term_counts;
   const std::uint32_t *force_starts, *term_starts;
   std::uint32_t* records;
+  BondEnd* ends;  // if not null, these are filled instead
 };
 void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
 void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);

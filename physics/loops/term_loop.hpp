@@ -23,6 +23,17 @@ HD TermForces<members> evaluate_term(const K& kernel, const Vec3 (&bonds)[member
   }
 }
 
+// Also fills in the bond vectors.
+template <class K, int members>
+HD TermForces<members> evaluate_record(const TermAccess<members>& access,
+                                       const typename TermAccess<members>::TermRecord& record,
+                                       Vec3 (&bonds)[members - 1]) {
+  const ForceJob& job = access.job;
+  if (!access.find_bonds(record, bonds)) return {};
+  return evaluate_term<K, members>(job.entry<K>(record.words[TermList::type]).kernel, bonds, job,
+                                   job.particles.geometry->per_length);
+}
+
 template <class K, int members>
 struct TermLoop {
   TermAccess<members> access;
@@ -31,16 +42,40 @@ struct TermLoop {
   HD bool starts_early() const { return access.job.follows_a_force(); }
 
   HD void operator()(std::uint32_t index) const {
-    const ForceJob& job = access.job;
     const auto record = access.record(index);
     Vec3 bonds[members - 1];
-    TermForces<members> result;
-    if (access.find_bonds(record, bonds))
-      result = evaluate_term<K, members>(job.entry<K>(record.words[TermList::type]).kernel, bonds, job,
-                                         job.particles.geometry->per_length);
+    const TermForces<members> result = evaluate_record<K>(access, record, bonds);
     access.store(record, bonds, result);
   }
 };
+
+#ifdef __CUDACC__
+template <class K>
+struct BondEndLoop {
+  static constexpr int block = 128, resident_blocks = 10;
+  TermAccess<2> queued;
+
+  __device__ __forceinline__ void operator()() const {
+    const std::uint32_t slot = blockIdx.x * block + threadIdx.x;
+    TermAccess<2> access = queued;
+    if (slot >= access.job.particles.count || !access.job.begin()) return;
+    const std::uint32_t first = access.terms.starts[slot], last = access.terms.starts[slot + 1];
+    if (first == last && !access.job.sets_forces) return;
+    Vec3d total = access.job.total_force(slot, {});
+#pragma unroll 1
+    for (std::uint32_t next = first; next < last; ++next) {
+      const BondEnd end = access.terms.ends[next];
+      const TermAccess<2>::TermRecord record{end.words[0], end.words[1], end.words[2], end.words[3]};
+      Vec3 bonds[1];
+      const TermForces<2> result = evaluate_record<K>(access, record, bonds);
+      const bool leads = record.words[TermList::members] == slot;
+      if (leads) access.measure(bonds, result);
+      total += (leads ? access.force_on(0, record, result) : access.force_on(1, record, result)).as<double>();
+    }
+    access.job.particles.forces[slot] = total;
+  }
+};
+#endif
 
 namespace cpu {
 
@@ -85,6 +120,9 @@ template <class K, int members>
 void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
   TermAccess<members> access{job, terms};
 #ifdef __CUDACC__
+  if constexpr (members == 2) {
+    if (terms.ends != nullptr) return launch(device, K::name, job.particles.count, BondEndLoop<K>{access});
+  }
   if (device.is_gpu())
     launch(device, K::name, terms.count, gpu::Each<TermLoop<K, members>>{terms.count, {access}});
 #endif

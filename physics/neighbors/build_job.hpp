@@ -89,6 +89,6 @@ void build_on_cpu(Device& device, const BuildJob& job);
 // The two ways in which a GPU builds rows: with a warp for each slot before `end`, or for each group of slots
 // from `begin` on. The latter must all be of the last class.
 void build_single_rows(Device& device, const BuildJob& job, std::uint32_t end);
-void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin);
+void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin, bool has_warps_to_spare);
 
 }  // namespace perdure::engine

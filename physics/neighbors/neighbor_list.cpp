@@ -134,11 +134,11 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
 void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 #if PERDURE_CUDA
   if (device.is_gpu()) {
-    const bool are_few = schedule_.particles_on(device) <= 48'000;
+    const double load = schedule_.particles_on(device);
     const std::uint32_t singly =
-        are_few ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
+        load <= 6'000 ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
     build_single_rows(device, job, singly);
-    build_groups_of_rows(device, job, singly);
+    build_groups_of_rows(device, job, singly, load <= 100'000);
     return;
   }
 #endif

@@ -42,6 +42,7 @@ struct NeighborView {
   // In capacities.
   HD std::uint32_t width_of(std::uint32_t slot) const {
     std::uint32_t width = 1;
+    if (widenings[0].groups == 0) return width;
     for (const Widening& widening : widenings) width += slot / group < widening.groups ? widening.more : 0;
     return width;
   }
@@ -55,6 +56,8 @@ struct NeighborView {
   // Entry k is at row(slot)[place(k)].
   HD std::uint32_t* row(std::uint32_t slot) const {
 #ifdef __CUDA_ARCH__
+    if (widenings[0].groups == 0)
+      return entries + std::size_t{slot / group * group} * capacity + slot % group * quad;
     return entries + entries_before(slot / group) + slot % group * quad;
 #else
     if (widenings[0].groups == 0) return entries + std::size_t{slot} * capacity;

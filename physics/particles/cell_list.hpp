@@ -18,7 +18,7 @@ struct Cells {
 
   // Returns the particle's place within its cell.
   HD std::uint32_t add(const PositionType& position) const {
-    return atomic_add(&counts[grid.cell(position)], 1);
+    return atomic_fetch_add(&counts[grid.cell(position)], 1);
   }
   HD std::uint32_t index_of(const PositionType& position, std::uint32_t place) const {
     return starts[grid.cell(position)] + place;

@@ -67,8 +67,10 @@ struct Status {
   // For reports: see progress_loops.hpp.
   std::uint32_t batch_steps = 0, ticket = 0, ticks = 0;
 
-  // Of all pair forces so far; these add up to zero. Their cache line is not the one that all threads read.
-  alignas(128) std::uint32_t force_checksum[checksum_copies]{};
+  // Of all pair forces so far; these add up to zero. Atomics on one cache line would wait for each other.
+  struct alignas(128) Checksum {
+    std::uint32_t value = 0;
+  } force_checksums[checksum_copies];
 };
 
 // Where and when a kernel runs, for reporting a blow-up.

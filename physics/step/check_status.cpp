@@ -1,7 +1,5 @@
 #include "physics/step/check_status.hpp"
 
-#include <numeric>
-
 #include "runtime/recovery/stepper.hpp"
 
 namespace perdure::engine {
@@ -85,8 +83,9 @@ void check_status(const Batch& batch, std::span<const std::int64_t> ids) {
                                   message_for(fault, batch, ids[fault.id_index])),
                       step);
   }
-  if (status.fault != Fault::none ||
-      std::accumulate(std::begin(status.force_checksum), std::end(status.force_checksum), 0U) != 0) {
+  std::uint32_t checksum = 0;
+  for (const Status::Checksum& part : status.force_checksums) checksum += part.value;
+  if (status.fault != Fault::none || checksum != 0) {
     throw Corruption(
         fmt::format("the pair forces did not add up to zero between steps {} and {}: the hardware erred, or "
                     "a pair kernel gives the two particles of a pair different answers",

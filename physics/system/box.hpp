@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/exact/vec3.hpp"
+#include "runtime/exact/rounding.hpp"
 
 namespace perdure {
 
@@ -22,9 +22,9 @@ struct Box {
     return {lengths.x * f.x + xy * f.y + xz * f.z, lengths.y * f.y + yz * f.z, lengths.z * f.z};
   }
   HD Vec3d to_fractions(Vec3d d) const {
-    const double z = d.z / lengths.z;
-    const double y = (d.y - yz * z) / lengths.y;
-    return {(d.x - xy * y - xz * z) / lengths.x, y, z};
+    const double z = engine::quotient(d.z, lengths.z);
+    const double y = engine::quotient(d.y - yz * z, lengths.y);
+    return {engine::quotient(d.x - xy * y - xz * z, lengths.x), y, z};
   }
 
   // The distances between opposite faces.

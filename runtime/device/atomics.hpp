@@ -8,7 +8,8 @@
 // NOLINTBEGIN(readability-non-const-parameter): the built-ins write through the pointers
 namespace perdure::engine {
 
-HD std::uint32_t atomic_add(std::uint32_t* to, std::uint32_t value) {
+// Returns the value before.
+HD std::uint32_t atomic_fetch_add(std::uint32_t* to, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
   return atomicAdd(to, value);
 #else
@@ -16,9 +17,18 @@ HD std::uint32_t atomic_add(std::uint32_t* to, std::uint32_t value) {
 #endif
 }
 
+// In a kernel with a fence, nvcc makes a thread wait for atomicAdd even if the result is not used.
+HD void atomic_add(std::uint32_t* to, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("red.global.add.u32 [%0], %1;" ::"l"(to), "r"(value));
+#else
+  atomic_fetch_add(to, value);
+#endif
+}
+
 HD void atomic_add(std::int64_t* to, std::int64_t value) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));
+  asm volatile("red.global.add.u64 [%0], %1;" ::"l"(to), "l"(value));
 #else
   __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
 #endif

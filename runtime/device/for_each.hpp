@@ -16,7 +16,7 @@ concept HasBegin = requires(Body body) {
 
 // The threads of one GPU block, or one thread of the CPU.
 struct Block {
-  static constexpr int size = 256;
+  static constexpr int size = 512;
 
   // Calls body(i) for each i below `count`, and waits for all of them.
   template <class Body>

@@ -29,6 +29,9 @@ HD float power_of_two_below(float x) {
   return math::bit_cast<float>(math::bit_cast<std::uint32_t>(x) & 0x7F800000U);
 }
 
+// For a positive divisor. A GPU takes several times as long to divide a zero.
+HD double quotient(double dividend, double divisor) { return dividend == 0 ? dividend : dividend / divisor; }
+
 // Modulo 2^64, so that even an absurd sum is the same in every order.
 HD std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));

@@ -40,7 +40,8 @@ std::vector<std::string> misspelt_hooks(const KernelSource& source) {
                     "enter",      "before_forces", "after_forces", "start", "begin_step",
                     "end_step",   "measure",       "observables"};
   const Words traits{"conserves_momentum", "removes_drift", "needs_pressure", "rotates",
-                     "prescribes_motion",  "is_overdamped", "is_heat_bath",   "is_long_ranged"};
+                     "prescribes_motion",  "is_overdamped", "is_heat_bath",   "is_long_ranged",
+                     "is_symmetric"};
   Words words{""};
   for (const auto& file : source.files) add_identifiers(contents_of(file), words);
   words.emplace_back();

@@ -9,6 +9,7 @@ struct Coulomb {
   static constexpr auto name = "coulomb";
   static constexpr auto summary = "U = C q1 q2 / (dielectric r), with the constant C of the config's units";
   static constexpr bool is_long_ranged = true;
+  static constexpr bool is_symmetric = true;
 
   double dielectric;
   Real constant;

@@ -7,6 +7,8 @@ namespace perdure::library {
 
 // The base of the kernels whose sigma is the mean of the two particles' diameters.
 struct Polydisperse {
+  static constexpr bool is_symmetric = true;
+
   Real epsilon;
   Real largest_diameter;
 

@@ -61,10 +61,21 @@ class Int32Pass {
 
   template <bool plain>
   __device__ __forceinline__ void add_quad(ListReader& reader) {
+    // The charges and diameters are asked for now, to arrive with the positions. Registers hold no more.
+    const uint4 quad = reader.front();
+    const Properties early[]{properties_of<plain>(quad.x), properties_of<plain>(quad.y),
+                             properties_of<plain>(quad.z), properties_of<plain>(quad.w)};
     reader.take_quad<!plain>(job_.particles.positions, own_.slot,
-                             [&](std::uint32_t entry, const PositionType& other, bool is_other) {
-                               add<plain>(entry, other, is_other);
+                             [&](int k, std::uint32_t entry, const PositionType& other, bool is_other) {
+                               Properties properties = properties_of<plain>(entry, other.type);
+                               properties.charge = early[k].charge, properties.diameter = early[k].diameter;
+                               add<plain>(entry, other, properties, is_other);
                              });
+  }
+
+  template <bool plain>
+  __device__ __forceinline__ Properties properties_of(std::uint32_t entry, std::uint32_t type = 0) const {
+    return Properties::of(job_.particles, plain ? entry : entry & NeighborView::slot_mask, type);
   }
 
   // The threads of a warp run a kernel together if any one needs it. So each first collects the entries that
@@ -78,7 +89,7 @@ class Int32Pass {
       do {
         reader.take_quad<true>(
             job_.particles.positions, own_.slot,
-            [&](std::uint32_t entry, const PositionType& other, bool is_other) {
+            [&](int /*k*/, std::uint32_t entry, const PositionType& other, bool is_other) {
               const Vec3 separation = metric_.separation(position_, other);
               queues[held][threadIdx.x] = entry;
               held += dot(separation, separation) < entry_for(other).cut.cutoff2 && is_other ? 1 : 0;
@@ -87,13 +98,15 @@ class Int32Pass {
 #pragma unroll 1
       for (int k = 0; k < held; ++k) {
         const std::uint32_t entry = queues[k][threadIdx.x];
-        add<false>(entry, job_.particles.positions[entry & NeighborView::slot_mask], true);
+        const PositionType other = job_.particles.positions[entry & NeighborView::slot_mask];
+        add<false>(entry, other, properties_of<false>(entry, other.type), true);
       }
     }
   }
 
   template <bool plain>
-  __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other, bool is_other) {
+  __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other,
+                                      const Properties& properties, bool is_other) {
     const Entry<K>& entry = entry_for(other);
     const Vec3 separation = metric_.separation<!plain>(position_, other);
     const Real r2 = dot(separation, separation);
@@ -112,8 +125,6 @@ class Int32Pass {
       };
       add_term({kept(term.energy), kept(term.force_over_r)}, separation);
     } else {
-      const Properties properties = Properties::of(
-          job_.particles, plain ? list_entry : list_entry & NeighborView::slot_mask, other.type);
       if (!is_near || !counts) return;
       const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight,
                                          plain || !is_shifted() ? Shift::none : launch_.shift);

@@ -11,29 +11,33 @@ inline std::uint64_t threads_for(std::uint32_t particles, const PairLaunch& pair
   return std::uint64_t{particles} << pairs.lanes_log2;
 }
 
-// A thread's particle, and which of that particle's threads it is.
+// A thread's particle, and which of that particle's threads it is. They lie `32 >> lanes_log2` apart in the
+// warp, and the first is the particle's owner.
 struct ThreadPlace {
-  std::uint32_t lane, slot;
+  int lanes_log2;
+  std::uint32_t slot;
   bool exists;
 
-  __device__ __forceinline__ ThreadPlace(std::uint32_t particles, const PairLaunch& launch) {
+  __device__ __forceinline__ static ThreadPlace of(std::uint32_t particles, const PairLaunch& launch) {
     const std::uint32_t warp = blockIdx.x * (pair_block / 32) + threadIdx.x / 32;
-    const std::uint32_t per_warp = 32 >> launch.lanes_log2;
-    const std::uint32_t wanted = warp * per_warp + (threadIdx.x & (per_warp - 1));
-    lane = threadIdx.x % 32 >> (5 - launch.lanes_log2);
-    exists = wanted < particles;
-    slot = exists ? wanted : 0;
+    ThreadPlace place{launch.lanes_log2};
+    const std::uint32_t wanted = warp * place.per_warp() + place.index_in_warp();
+    return {launch.lanes_log2, wanted < particles ? wanted : 0, wanted < particles};
   }
-  __device__ bool is_owner() const { return exists && lane == 0; }
-};
 
-// Calls combine(partners) until each of a particle's threads has met all the others' values, where
-// partners(value) is that of another thread. They lie `32 >> lanes_log2` apart in the warp.
-template <class Combine>
-__device__ __forceinline__ void combine_lanes(const PairLaunch& launch, const Combine& combine) {
-  for (int distance = 16; distance >= 32 >> launch.lanes_log2; distance /= 2)
-    combine([distance](auto value) { return __shfl_xor_sync(~0U, value, distance); });
-}
+  __device__ std::uint32_t per_warp() const { return 32 >> lanes_log2; }
+  __device__ std::uint32_t index_in_warp() const { return threadIdx.x & (per_warp() - 1); }
+  __device__ std::uint32_t lane() const { return threadIdx.x % 32 >> (5 - lanes_log2); }
+  __device__ bool is_owner() const { return exists && lane() == 0; }
+
+  // Calls combine(partners) until each of a particle's threads has met all the others' values, where
+  // partners(value) is that of another thread.
+  template <class Combine>
+  __device__ __forceinline__ void combine_lanes(const Combine& combine) const {
+    for (std::uint32_t distance = 16; distance >= per_warp(); distance /= 2)
+      combine([distance](auto value) { return __shfl_xor_sync(~0U, value, distance); });
+  }
+};
 
 __device__ __forceinline__ PositionType load_position(const PositionType* positions, std::uint32_t slot) {
   PositionType position;
@@ -61,25 +65,26 @@ class ListReader {
  public:
   // The first quad is asked for before the count is known, so that both arrive together.
   __device__ __forceinline__ ListReader(const PairLaunch& launch, const ThreadPlace& place)
-      : next_(reinterpret_cast<const uint4*>(launch.list.row(place.slot)) + 32 * place.lane),
-        stride_(32 << launch.lanes_log2) {
-    load_if(place.lane < launch.list.room_of(place.slot) / NeighborView::quad);
+      : next_(reinterpret_cast<const uint4*>(launch.list.row(place.slot)) + 32 * place.lane()),
+        stride_(32 << place.lanes_log2) {
+    load_if(place.lane() < launch.list.room_of(place.slot) / NeighborView::quad);
     const std::uint32_t quads = place.exists ? launch.list.counts[place.slot] / NeighborView::quad : 0;
-    left_ = static_cast<int>((quads + (1U << launch.lanes_log2) - 1 - place.lane) >> launch.lanes_log2);
+    left_ = static_cast<int>((quads + (1U << place.lanes_log2) - 1 - place.lane()) >> place.lanes_log2);
   }
 
   __device__ bool is_empty() const { return left_ == 0; }
   __device__ uint4 front() const { return quad_; }
   __device__ bool is_at_marks() const { return quad_.x > NeighborView::slot_mask; }
 
-  // Also prefetches the quads to come: memory takes longer to answer than a quad takes to work through.
+  // Also prefetches the quads to come: memory takes longer to answer than a quad takes to work through. A
+  // fixed distance costs no instruction, and a list that several lanes share is mostly in the cache anyway.
   __device__ __forceinline__ void pop() {
     next_ += stride_;
     load_if(--left_ > 0);
-    if (left_ > quads_ahead) prefetch(next_ + quads_ahead * stride_);
+    if (left_ > quads_ahead) prefetch(next_ + 32 * quads_ahead);
   }
 
-  // Calls use(entry, position, is_other) for each entry of the next quad.
+  // Calls use(k, entry, position, is_other) for each entry of the next quad.
   template <bool may_have_marks, class Use>
   __device__ __forceinline__ void take_quad(const PositionType* positions, std::uint32_t own_slot,
                                             const Use& use) {
@@ -93,7 +98,7 @@ class ListReader {
     }
     pop();  // only now, so that the next quad can go into this one's registers
 #pragma unroll
-    for (int k = 0; k < 4; ++k) use(entries[k], near[k], is_other[k]);
+    for (int k = 0; k < 4; ++k) use(k, entries[k], near[k], is_other[k]);
   }
 
  private:
@@ -110,7 +115,8 @@ class ListReader {
   }
 
   const uint4* next_;
-  int stride_, left_;
+  std::uint32_t stride_;
+  int left_;
   uint4 quad_{};
 };
 

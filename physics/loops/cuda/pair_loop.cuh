@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "physics/loops/cuda/int32_pass.cuh"
 #include "physics/loops/fused_step.hpp"
 #include "runtime/device/launch.hpp"
@@ -36,8 +38,8 @@ __device__ __forceinline__ void add_partners(PairTotals::Sum<parts>& sum, const 
 
 // These leave the total over a particle's threads in each of them.
 template <Measure measure>
-__device__ __forceinline__ void add_lanes(Int32Totals& totals, const PairLaunch& launch) {
-  combine_lanes(launch, [&](const auto& partners) {
+__device__ __forceinline__ void add_lanes(Int32Totals& totals, const ThreadPlace& place) {
+  place.combine_lanes([&](const auto& partners) {
     totals.x += partners(totals.x), totals.y += partners(totals.y), totals.z += partners(totals.z);
     totals.magnitude += partners(totals.magnitude);
     if constexpr (measure != Measure::nothing)
@@ -46,8 +48,8 @@ __device__ __forceinline__ void add_lanes(Int32Totals& totals, const PairLaunch&
 }
 
 template <bool has_torque, Measure measure>
-__device__ __forceinline__ void add_lanes(PairTotals& totals, const PairLaunch& launch) {
-  combine_lanes(launch, [&](const auto& partners) {
+__device__ __forceinline__ void add_lanes(PairTotals& totals, const ThreadPlace& place) {
+  place.combine_lanes([&](const auto& partners) {
     add_partners(totals.force, partners);
     totals.magnitude += partners(totals.magnitude);
     if constexpr (has_torque) add_partners(totals.torque, partners);
@@ -68,7 +70,49 @@ __device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t
   for (int distance = 16; distance > 0; distance /= 2) checksum += __shfl_xor_sync(~0U, checksum, distance);
 #endif
   if (threadIdx.x % 32 == 0)
-    atomic_add(&job.report.status->force_checksum[blockIdx.x % Status::checksum_copies], checksum);
+    atomic_add(&job.report.status->force_checksums[blockIdx.x % Status::checksum_copies].value, checksum);
+}
+
+// The particle's force, in its owner. `totals` are those of the first pass, if `has_totals`. A pass that one
+// particle needs is made by the whole warp, which changes nothing for the others.
+template <class K, Measure measure>
+__device__ __forceinline__ Vec3d int64_force(const ForceJob& job, const PairLaunch& launch,
+                                             const ThreadPlace& place, PairTotals totals, bool has_totals) {
+  PairTotals::Scales scales(launch);
+  for (bool is_first_pass = true;; is_first_pass = has_totals = false) {
+    if (!has_totals) {
+      totals = int64_totals<K, measure>(job, launch, place, scales);
+      add_lanes<VectorKernel<K>, measure>(totals, place);
+    }
+    if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
+    if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) break;
+  }
+  return place.is_owner() ? finish_totals<VectorKernel<K>, measure>(job, launch, place.slot, totals, scales)
+                          : Vec3d{};
+}
+
+template <class T>
+__device__ __forceinline__ T value_of_thread(const T& value, std::uint32_t thread) {
+  auto words = math::bit_cast<std::array<std::uint32_t, sizeof(T) / 4>>(value);
+#pragma unroll
+  for (std::uint32_t& word : words) word = __shfl_sync(~0U, word, thread);
+  return math::bit_cast<T>(words);
+}
+
+// The same for the particles whose first pass was not final, given by the mask of their `owners`. They are
+// usually few, so the warp's threads are shared out among them anew.
+template <class K, Measure measure>
+__device__ __forceinline__ Vec3d refined_force(const ForceJob& job, const PairLaunch& launch, unsigned owners,
+                                               std::uint32_t slot, const Int32Totals& first_pass) {
+  const std::uint32_t particles = __popc(owners);
+  ThreadPlace place{.lanes_log2 = __clz(particles - 1) - 27};
+  place.exists = place.index_in_warp() < particles;
+  const std::uint32_t owner = __fns(owners, 0, place.exists ? place.index_in_warp() + 1 : 1);
+  place.slot = value_of_thread(slot, owner);
+  const Int32Totals totals = value_of_thread(first_pass, owner);
+  const Vec3d force = int64_force<K, measure>(job, launch, place, totals.as_int64(),
+                                              __all_sync(~0U, totals.is_exact<measure>(launch)));
+  return value_of_thread(force, __popc(owners & ((1U << threadIdx.x % 32) - 1)));
 }
 
 template <class K, bool one_entry, Measure measure>
@@ -91,7 +135,7 @@ struct PairLoop {
   }
 
   __device__ __forceinline__ void operator()() const {
-    const ThreadPlace place(queued.particles.count, launch);
+    const auto place = ThreadPlace::of(queued.particles.count, launch);
     Vec3d force;
     if (!add_up(place, force) || !place.is_owner()) return;
     if (starts_early()) await_earlier_launches();
@@ -104,59 +148,35 @@ struct PairLoop {
     }
   }
 
-  __device__ __forceinline__ void prefetch_for_the_end(std::uint32_t slot) const {
-    const ParticleArrays& particles = queued.particles;
-    if (!queued.sets_forces) prefetch(particles.forces + slot);
-    if (!can_fuse || fused.work == FusedStep::Work::none) return;
-    prefetch(particles.velocities + slot);
-    if (fused.work != FusedStep::Work::kick_and_move) return;
-    prefetch(particles.fine + slot);
-    prefetch(particles.positions_at_build + slot);
-  }
-
-  // False if the step is not due. A pass that one particle needs is made by its whole warp, which changes
-  // nothing for the others, and saves the registers that would keep their totals.
+  // False if the step is not due.
   __device__ __forceinline__ bool add_up(const ThreadPlace& place, Vec3d& force) const {
-    PairTotals::Scales scales(launch);
-    PairTotals totals;
-    bool has_totals = false;
-    if constexpr (tries_32_bits) {
+    ForceJob job = queued;
+    if constexpr (!tries_32_bits) {
+      if (!job.begin()) return false;
+      force = int64_force<K, measure>(job, launch, place, {}, false);
+    } else {
       // These loads are under way while the step is read.
       const PositionType position = load_position_now(queued.particles.positions, place.slot);
       const ListReader reader(launch, place);
       const Metric metric = queued.particles.geometry->to_length;
-      ForceJob job = queued;
       if (!job.begin()) return false;
-      prefetch_for_the_end(place.slot);
 
-      Int32Totals int32 =
+      Int32Totals totals =
           Int32Pass<K, one_entry, measure>(job, launch, metric, place.slot, position).run(reader);
-      add_lanes<measure>(int32, launch);
-      totals = int32.as_int64();
-      if (__all_sync(~0U, int32.is_final<measure>(launch))) {
-        add_checksums(job, place.is_owner() ? totals.checksum() : 0);
-        if (measure == Measure::pressure && place.is_owner()) {
-          add_half(job.virial, int32.virial, scales.virial);
-          add_half(job.energy, int32.energy, scales.energy);
-        }
-        force = int32.force(launch.force_scale);
-        return true;
+      add_lanes<measure>(totals, place);
+      const bool is_final = totals.is_final<measure>(launch);
+      add_checksums(job, place.is_owner() && is_final ? totals.as_int64().checksum() : 0);
+      if (measure == Measure::pressure && place.is_owner() && is_final) {
+        add_half(job.virial, totals.virial, launch.energy_scale);
+        add_half(job.energy, totals.energy, launch.energy_scale);
       }
-      has_totals = __all_sync(~0U, int32.is_exact<measure>(launch));
-    }
-
-    ForceJob job = queued;
-    if (!job.begin()) return false;
-    for (bool is_first_pass = true;; is_first_pass = has_totals = false) {
-      if (!has_totals) {
-        totals = int64_totals<K, measure>(job, launch, place, scales);
-        add_lanes<VectorKernel<K>, measure>(totals, launch);
+      if (const unsigned owners = __ballot_sync(~0U, place.is_owner() && !is_final); owners != 0) {
+        job = queued;  // reading the step again saves the pass above the registers that would keep it
+        job.begin();
+        force = refined_force<K, measure>(job, launch, owners, place.slot, totals);
       }
-      if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
-      if (!__any_sync(~0U, scales.refine<VectorKernel<K>, measure>(launch, totals))) break;
+      if (is_final) force = totals.force(launch.force_scale);
     }
-    if (place.is_owner())
-      force = finish_totals<VectorKernel<K>, measure>(job, launch, place.slot, totals, scales);
     return true;
   }
 };

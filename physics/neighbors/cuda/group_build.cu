@@ -1,20 +1,28 @@
 // A warp lists the neighbours of its 32 particles together. It gathers the candidates near their bounding
 // box, tests every candidate against every particle into bit masks, and then writes all 32 lists in step.
+// Where that would leave the GPU mostly idle, several warps divide the candidates of one group.
 #include "physics/neighbors/build_job.hpp"
 #include "runtime/device/launch.hpp"
 
 namespace perdure::engine {
 namespace {
 
-constexpr int warps_per_block = 2;
-constexpr std::uint32_t chunks_max = 20;  // of 32 candidates, between two writes of the lists
 constexpr unsigned all_lanes = ~0U;
 
+template <int sharers>
 struct WarpMemory {
+  static constexpr std::uint32_t chunks_max = sharers == 1 ? 20 : 12;  // of 32 candidates, between two writes
+
   float4 ring[64];  // the candidates not yet tested
   std::uint32_t slots[(chunks_max + 1) * 32];
   std::uint32_t masks[chunks_max][32];
   std::uint32_t own_place[32];  // where each lane's particle stands among the candidates
+};
+
+template <int sharers>
+struct GroupMemory {
+  WarpMemory<sharers> warps[sharers];
+  std::uint32_t found[32];  // by all of them
 };
 
 __device__ __forceinline__ std::uint32_t warp_min(std::uint32_t value) {
@@ -41,20 +49,25 @@ __device__ __forceinline__ Bounds bounds_of(const PositionType& position, bool i
           {high(position.x), high(position.y), high(position.z)}};
 }
 
+template <int sharers>
 class WarpBuilder {
  public:
-  __device__ WarpBuilder(const BuildJob& job, WarpMemory& memory, std::uint32_t slot)
+  __device__ WarpBuilder(const BuildJob& job, GroupMemory<sharers>& memory, std::uint32_t slot)
       : job_(job),
-        memory_(memory),
+        sharer_(threadIdx.x / 32 % sharers),
+        memory_(memory.warps[sharer_]),
+        found_(memory.found[threadIdx.x % 32]),
         metric_(job.particles.geometry->to_length),
         lane_(threadIdx.x % 32),
         slot_(slot),
         exists_(slot < job.particles.count),
         position_(job.particles.positions[exists_ ? slot : 0]),
-        row_(reinterpret_cast<uint4*>(job.list.row(slot))) {}
+        row_(job.list.row(slot)) {}
 
   __device__ __forceinline__ void run() {
-    if (exists_) job_.particles.positions_at_build[slot_] = position_;
+    if (sharer_ == 0) found_ = 0;
+    if (sharer_ == 0 && exists_) job_.particles.positions_at_build[slot_] = position_;
+    await_sharers();
     const std::uint32_t own_class = job_.cells.classes - 1;
     const std::uint32_t column = job_.cells.of(own_class).grid.column(position_);
     // The lanes whose particles lie in one column make a cluster.
@@ -67,14 +80,20 @@ class WarpBuilder {
       }
     }
     write_lists();
+    await_sharers();
+    if (sharer_ != 0) return;
 
-    const std::uint32_t most = warp_max(found_);
-    while (found_ % NeighborView::quad != 0) append(slot_);
-    if (exists_) job_.list.counts[slot_] = min(found_, job_.list.capacity);
+    const std::uint32_t found = found_, padded = NeighborView::padded(found), most = warp_max(found);
+    for (std::uint32_t k = found; k < padded; ++k) store(k, slot_);
+    if (exists_) job_.list.counts[slot_] = min(padded, job_.list.capacity);
     if (lane_ == 0) job_.report_peak(slot_, most);
   }
 
  private:
+  __device__ static void await_sharers() {
+    if constexpr (sharers > 1) __syncthreads();
+  }
+
   __device__ __forceinline__ void search(const Cells& cells, float radius) {
     for (std::uint32_t first = 0;; first += 32) {
       // These are made anew for the rare later rounds, which saves registers.
@@ -93,17 +112,20 @@ class WarpBuilder {
     memory_.own_place[lane_] = ~0U;
     __syncwarp();
     unsigned ranges = __ballot_sync(all_lanes, own_range.begin < own_range.end);
-    std::uint32_t next = 0, end = 0;
+    // The sharers take the chunks of all ranges in turn.
+    std::uint32_t next = 32 * sharer_, end = 0;
     while (true) {
-      if (next >= end && ranges != 0) {
+      while (next >= end && ranges != 0) {
         const int range = __ffs(ranges) - 1;
         ranges &= ranges - 1;
-        next = __shfl_sync(all_lanes, own_range.begin, range);
+        const std::uint32_t others_turns = sharers > 1 ? (next - end) / 32 : 0;
+        next = __shfl_sync(all_lanes, own_range.begin, range) + 32 * others_turns;
         end = __shfl_sync(all_lanes, own_range.end, range);
+        if constexpr (sharers == 1) break;
       }
       const bool is_last = next >= end;
       if (!is_last) gather(cluster, next + lane_, end);
-      next += 32;
+      next += 32 * sharers;
       const std::uint32_t untested = gathered_ - tested_;
       if (untested >= 32 || (is_last && untested > 0)) test_chunk(cluster, min(untested, 32U));
       if (is_last) break;
@@ -164,7 +186,7 @@ class WarpBuilder {
     unwritten_ += __popc(mask);
     tested_ += 32;
     __syncwarp();
-    if (index + 1 == chunks_max) write_lists();
+    if (index + 1 == memory_.chunks_max) write_lists();
   }
 
   __device__ __forceinline__ void write_lists() {
@@ -178,19 +200,19 @@ class WarpBuilder {
       }
       return *(last_slot - take_highest_bit(mask));
     };
-    const auto append_singly = [&](std::uint32_t count) {
+    std::uint32_t next = sharers > 1 ? atomicAdd(&found_, unwritten_) : (found_ += unwritten_) - unwritten_;
+    const std::uint32_t end = next + unwritten_;
+    const auto store_singly = [&](std::uint32_t until) {
 #pragma unroll 1
-      for (; count > 0; --count, --unwritten_) append(take());
+      for (; next < until; ++next) store(next, take());
     };
 
-    append_singly(min(unwritten_, NeighborView::padded(found_) - found_));
+    store_singly(min(end, NeighborView::padded(next)));
 #pragma unroll 1
-    for (; unwritten_ >= NeighborView::quad; unwritten_ -= NeighborView::quad) {
-      quad_ = {take(), take(), take(), take()};
-      found_ += NeighborView::quad;
-      store_quad();
-    }
-    append_singly(unwritten_);
+    for (; next + NeighborView::quad <= end; next += NeighborView::quad)
+      store(next, uint4{take(), take(), take(), take()});
+    store_singly(end);
+    unwritten_ = 0;
     __syncwarp();
     // Candidates gathered but not yet tested move to the front.
     const std::uint32_t carried = memory_.slots[tested_ - written_ + lane_];
@@ -200,48 +222,53 @@ class WarpBuilder {
     __syncwarp();
   }
 
-  __device__ __forceinline__ void append(std::uint32_t other) {
-    quad_ = {quad_.y, quad_.z, quad_.w, other};
-    ++found_;
-    if (found_ % NeighborView::quad == 0) store_quad();
-  }
-
-  __device__ __forceinline__ void store_quad() const {
-    if (found_ <= job_.list.capacity) row_[(found_ / NeighborView::quad - 1) * 32] = quad_;
+  template <class Entries>
+  __device__ __forceinline__ void store(std::uint32_t k, Entries entries) const {
+    if (k < job_.list.capacity) *reinterpret_cast<Entries*>(row_ + NeighborView::place(k)) = entries;
   }
 
   const BuildJob& job_;
-  WarpMemory& memory_;
+  const std::uint32_t sharer_;
+  WarpMemory<sharers>& memory_;
+  std::uint32_t& found_;
   const Metric metric_;
   const std::uint32_t lane_, slot_;
   const bool exists_;
   const PositionType position_;
-  uint4* const row_;
+  std::uint32_t* const row_;
   bool is_member_ = false;  // of the present cluster
 
   // Candidates so far; the same in every lane.
   std::uint32_t gathered_ = 0, tested_ = 0, written_ = 0;
-  // This lane's: a bit for each chunk with a neighbour, and counts of neighbours.
-  std::uint32_t occupied_ = 0, unwritten_ = 0, found_ = 0;
-  uint4 quad_{};
+  // This lane's: a bit for each chunk with a neighbour, and how many neighbours those hold.
+  std::uint32_t occupied_ = 0, unwritten_ = 0;
 };
 
+template <int sharers>
 struct BuildGroups {
-  static constexpr int block = 32 * warps_per_block, resident_blocks = 32 / warps_per_block;
+  static constexpr int groups = sharers == 1 ? 2 : 1;
+  static constexpr int block = 32 * groups * sharers, resident_blocks = 1024 / block;
   BuildJob job;
   std::uint32_t begin;
 
   __device__ __forceinline__ void operator()() const {
-    __shared__ WarpMemory memory[warps_per_block];
-    const std::uint32_t slot = begin + blockIdx.x * block + threadIdx.x;
-    if (slot / 32 * 32 < job.particles.count) WarpBuilder(job, memory[threadIdx.x / 32], slot).run();
+    __shared__ GroupMemory<sharers> memory[groups];
+    const std::uint32_t group = threadIdx.x / (32 * sharers);
+    const std::uint32_t first = begin + (blockIdx.x * groups + group) * 32;
+    if (first < job.particles.count) WarpBuilder<sharers>(job, memory[group], first + threadIdx.x % 32).run();
   }
 };
 
+template <int sharers>
+void launch_build(Device& device, const BuildJob& job, std::uint32_t begin) {
+  const std::uint64_t groups = (job.particles.count - begin + 31) / 32;
+  launch(device, "build neighbours", groups * 32 * sharers, BuildGroups<sharers>{job, begin});
+}
+
 }  // namespace
 
-void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin) {
-  launch(device, "build neighbours", job.particles.count - begin, BuildGroups{job, begin});
+void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin, bool has_warps_to_spare) {
+  has_warps_to_spare ? launch_build<4>(device, job, begin) : launch_build<1>(device, job, begin);
 }
 
 }  // namespace perdure::engine

@@ -15,7 +15,7 @@ struct Embed {
   Embedding embedding;
 
   __device__ __forceinline__ void operator()() const {
-    const gpu::ThreadPlace place(queued.particles.count, pairs);
+    const auto place = gpu::ThreadPlace::of(queued.particles.count, pairs);
     const PositionType position = gpu::load_position(queued.particles.positions, place.slot);
     gpu::ListReader reader(pairs, place);
     const Metric metric = queued.particles.geometry->to_length;
@@ -28,14 +28,14 @@ struct Embed {
     while (!reader.is_empty()) {
       reader.take_quad<!plain>(
           job.particles.positions, place.slot,
-          [&](std::uint32_t /*entry*/, const PositionType& other, bool is_other) {
+          [&](int /*k*/, std::uint32_t /*entry*/, const PositionType& other, bool is_other) {
             const Vec3 separation = metric.separation<!plain>(position, other);
             const Real r2 = dot(separation, separation);
             if (!(r2 < only.cut.cutoff2) || !is_other) return;
             sum.add((plain ? only : row[other.type]).kernel.first_density(math::sqrt(r2)));
           });
     }
-    gpu::combine_lanes(pairs, [&](const auto& partners) {
+    place.combine_lanes([&](const auto& partners) {
       sum.add({partners(sum.quanta), partners(sum.misfits)});
     });
     if (place.is_owner()) embedding.embed(job, place.slot, sum);
