@@ -61,6 +61,8 @@ class Force {
 
   // Its loops must `begin` the job, and honour its `sets_forces`. The job's entries are the table's rows.
   virtual void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) = 0;
+  // Not null if the launch leaves its forces there, for add_term_forces.
+  virtual const TermList* terms() const { return nullptr; }
 
  private:
   const KernelType& type_;

@@ -89,6 +89,7 @@ class TermForce final : public KernelForce {
               const FusedStep& /*fused*/) override {
     type().term.launch(device, job, list_);
   }
+  const TermList* terms() const override { return &list_; }
 
  private:
   std::size_t topology_index() const {

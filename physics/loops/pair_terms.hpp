@@ -24,12 +24,12 @@ template <class K>
 concept TableKernel = requires {
   requires K::is_tabulated;
 };
-// It gives the same bits whichever particle is first.
 template <class K>
-concept SymmetricKernel = DistanceKernel<K> || requires {
+concept DeclaresSymmetry = requires {
   requires K::is_symmetric;
 };
-// For a force with loops of its own. Its kernel has an `evaluate_batch` for the CPU.
+// For a force with loops of its own, whose kernel sees the row's particle first. It has an `evaluate_batch`
+// for the CPU.
 struct InternalPairKernel {};
 
 // `at_cutoff` holds the energy and the force there.
@@ -99,7 +99,11 @@ HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& ot
 template <class K>
 HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own,
                          const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
-  const bool is_first = SymmetricKernel<K> || own.rank < other.rank;
+  bool is_first = DistanceKernel<K> || std::derived_from<K, InternalPairKernel> || own.rank < other.rank;
+  // Not on the CPU, which computes a pair once, so that no checksum would show a false claim.
+#ifdef __CUDA_ARCH__
+  is_first |= DeclaresSymmetry<K>;
+#endif
   return central_term(entry, pair_of(job, own, other, is_first, separation, r2, weight), shift);
 }
 

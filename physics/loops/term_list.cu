@@ -7,21 +7,32 @@ namespace {
 
 struct AddTermForces {
   ForceJob job;
-  TermList terms;
+  // Null for the lists that are not there.
+  const MemberForce* forces[term_lists_max]{};
+  const std::uint32_t* starts[term_lists_max]{};
+  bool is_by_slot;
 
   HD bool begin() { return job.begin(); }
-  // Beside the loop over the terms, so that the next force can too.
-  HD bool starts_early() const { return terms.count > 0; }
+  HD static bool starts_early() { return true; }
 
   HD void operator()(std::uint32_t index) const {
-    const std::uint32_t first = terms.starts[index], end = terms.starts[index + 1];
-    if (first == end && !job.sets_forces) return;
-    const std::uint32_t slot = terms.slot_of(job.particles, index);
+    std::uint32_t firsts[term_lists_max]{}, ends[term_lists_max]{};
+    bool is_member = false;
+    PERDURE_UNROLL
+    for (std::size_t k = 0; k < term_lists_max; ++k) {
+      if (starts[k] != nullptr) firsts[k] = starts[k][index], ends[k] = starts[k][index + 1];
+      is_member |= firsts[k] < ends[k];
+    }
+    if (!is_member && !job.sets_forces) return;
+    const std::uint32_t slot = is_by_slot ? index : job.particles.slots[index];
     await_earlier_launches();
     Vec3d total = job.total_force(slot, {});
-    for (std::uint32_t next = first; next < end; ++next) {
-      const MemberForce member = terms.forces[next];
-      total += member.force.as<double>();
+    PERDURE_UNROLL
+    for (std::size_t k = 0; k < term_lists_max; ++k) {
+      for (std::uint32_t next = firsts[k]; next < ends[k]; ++next) {
+        const MemberForce member = forces[k][next];
+        total += member.force.as<double>();
+      }
     }
     job.particles.forces[slot] = total;
   }
@@ -68,8 +79,16 @@ struct SortTerms {
 
 }  // namespace
 
-void add_term_forces(Device& device, const ForceJob& job, const TermList& terms) {
-  for_each(device, "add bonded forces", job.particles.count, AddTermForces{job, terms});
+void add_term_forces(Device& device, ForceJob job, std::span<const TermList> lists) {
+  if (lists.front().ends != nullptr) {
+    lists = lists.subspan(1);
+    job.sets_forces = false;
+  }
+  if (lists.empty()) return;
+  AddTermForces loop{.job = job, .is_by_slot = lists.front().is_by_slot};
+  for (std::size_t k = 0; k < lists.size(); ++k)
+    loop.forces[k] = lists[k].forces, loop.starts[k] = lists[k].starts;
+  for_each(device, "add bonded forces", job.particles.count, loop);
 }
 
 void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
@@ -45,7 +46,9 @@ struct TermList {
   }
 };
 
-void add_term_forces(Device& device, const ForceJob& job, const TermList& terms);
+// The second loop can serve the forces that follow each other in a step. Only the first may have `ends`.
+inline constexpr std::size_t term_lists_max = 4;
+void add_term_forces(Device& device, ForceJob job, std::span<const TermList> lists);
 
 // A counting sort of the terms by the slot of their first member. That member's force comes first among its
 // particle's.

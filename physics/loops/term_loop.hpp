@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "physics/loops/term_access.hpp"
@@ -123,8 +124,10 @@ void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
   if constexpr (members == 2) {
     if (terms.ends != nullptr) return launch(device, K::name, job.particles.count, BondEndLoop<K>{access});
   }
+  // Even without terms, since the launches that follow a force may start early.
   if (device.is_gpu())
-    launch(device, K::name, terms.count, gpu::Each<TermLoop<K, members>>{terms.count, {access}});
+    launch(device, K::name, std::max(terms.count, 1U),
+           gpu::Each<TermLoop<K, members>>{terms.count, {access}});
 #endif
   if (!device.is_gpu() && access.job.begin()) {
     launch_on_cpu(device, K::name, [&] {
@@ -133,7 +136,6 @@ void launch_terms(Device& device, const ForceJob& job, const TermList& terms) {
       });
     });
   }
-  add_term_forces(device, job, terms);
 }
 
 }  // namespace perdure::engine

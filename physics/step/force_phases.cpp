@@ -91,6 +91,16 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   return phase;
 }
 
+Phase add_bonded_forces(std::span<const std::uint32_t> indices) {
+  const auto run = [indices](Batch& batch, std::int64_t step) {
+    TermList lists[term_lists_max];
+    for (std::size_t k = 0; k < indices.size(); ++k)
+      lists[k] = *batch.work.field.forces()[indices[k]]->terms();
+    add_term_forces(batch.device(), job_of(batch, step, indices.front()), {lists, indices.size()});
+  };
+  return {"add up the bonded forces", data::forces, data::forces, run};
+}
+
 Phase clear_forces() { return clear("clear the forces", data::forces, &ParticleArrays::forces); }
 Phase clear_torques() { return clear("clear the torques", data::torques, &ParticleArrays::torques); }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "physics/step/phase.hpp"
 
 // The phases that compute forces, and keep the neighbour list and the rounding of pair sums up to date.
@@ -11,6 +13,8 @@ Phase update_neighbors();
 // `index` is the force's in the model. The stage's first force sets the force array, and the others add to
 // it.
 Phase force(const Stage& stage, const Workspace& work, std::uint32_t index);
+// After the phases of those bonded forces.
+Phase add_bonded_forces(std::span<const std::uint32_t> indices);
 Phase clear_forces();
 Phase clear_torques();
 Phase sum_energies(const Stage& stage);

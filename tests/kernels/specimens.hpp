@@ -37,6 +37,21 @@ struct EditedYukawa {
   }
 };
 
+// Its claim is false unless `brackets` is set.
+struct ClaimsSymmetry {
+  static constexpr auto name = "claims_symmetry";
+  static constexpr bool is_symmetric = true;
+  bool brackets;
+
+  void parameters(auto& p) { p("brackets", brackets); }
+
+  HD PairTerm operator()(const Pair& pair) const {
+    const Real a = pair.first.diameter(), b = pair.second.diameter(), gaussian = math::exp(-pair.r2);
+    const Real u = brackets ? gaussian * (a * b) : gaussian * a * b;
+    return {u, 2 * u};
+  }
+};
+
 // U = -(1 - r^2 / 4)^2 (n1 . r) (n2 . r): neighbours point along the line that joins them.
 struct Needles {
   static constexpr auto name = "needles";
@@ -196,6 +211,7 @@ struct Ripple {
 };
 
 PERDURE_PAIR(EditedYukawa)
+PERDURE_PAIR(ClaimsSymmetry)
 PERDURE_PAIR(Needles)
 PERDURE_BOND(KinkedBond)
 PERDURE_EXTERNAL(Ripple)

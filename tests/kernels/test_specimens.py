@@ -46,6 +46,31 @@ def test_a_mistake_in_a_pair_kernel_is_named(mistake, check, cause):
     assert f'"my_yukawa": {check}: ' in found and cause in found
 
 
+def claim_of_symmetry(brackets):
+    return YUKAWA[1] | {
+        "system": "{ lattice = 'fcc', cells = [5, 5, 5], number_density = 0.8, temperature = 1.0 }",
+        "system.types": "{ A = { fraction = 0.5, diameter = 0.7 }, B = { fraction = 0.5, diameter = 1.3 } }",
+        "force.0": f'{{ kind = "claims_symmetry", cutoff = 2.0, brackets = {brackets} }}',
+        "stage.0.steps": 50,
+    }
+
+
+def test_a_false_claim_of_symmetry_is_named():
+    assert failures(YUKAWA[0], claim_of_symmetry("true")) == []
+    found = failures(YUKAWA[0], claim_of_symmetry("false"))
+    assert found and all("declares is_symmetric" in line for line in found)
+
+
+@pytest.mark.gpu
+def test_a_claim_of_symmetry_gives_the_bits_of_the_cpu_or_stops_the_run(tmp_path):
+    options = {"settings": claim_of_symmetry("true"), "engine": specimen_engine()}
+    on_cpu, on_gpu = (digest_of_run(YUKAWA[0], tmp_path / on, device=on, **options) for on in ("cpu", "gpu"))
+    assert on_gpu == on_cpu
+    options["settings"] = claim_of_symmetry("false")
+    result = run(YUKAWA[0], tmp_path / "false", device="gpu", expect=None, **options)
+    assert result.returncode != 0 and "different answers" in result.stderr
+
+
 @pytest.mark.gpu
 def test_libm_is_seen_to_differ_on_the_gpu():
     config, small = YUKAWA

@@ -141,6 +141,7 @@ def test_the_plain_step_is_the_textbooks(tmp_path):
         "nve: before_forces",
         "update the neighbour list",
         "force harmonic_bond",
+        "add up the bonded forces",
         "force gaussian",
         "sum energies and virial, when they are logged",
         "nve: after_forces",

@@ -117,7 +117,8 @@ def test_noise_reads_all_of_the_step_number(tmp_path):
     assert early[0] == late[0] and early[1] != late[1]
 
 
-# Between them: every number of threads a particle, both scans, sparse and tight boxes, and the 64-bit detour.
+# Between them: every number of threads a particle, both scans, each list build, sparse and tight boxes, and
+# the 64-bit detour.
 SHAPES = {
     "20 thousand": {"system.cells": [17, 17, 17]},
     "60 thousand": {"system.cells": [25, 25, 25]},
@@ -127,6 +128,8 @@ SHAPES = {
     "gas": {"system.cells": [12, 12, 12], "system.number_density": 0.002, "system.temperature": 30},
     "hot": {"system.temperature": 100, "stage.0.dt": 0.0005},
     "long cutoff": {"system.cells": [9, 9, 9], "force.0.cutoff": 6},
+    "long cutoff, 7 thousand": {"system.cells": [12, 12, 12], "force.0.cutoff": 6},
+    "flat, 7 thousand": {"system.lattice": '"hex"', "system.cells": [70, 50], "system.dimensions": 2},
     "flat": {"system.lattice": '"hex"', "system.cells": [60, 40], "system.dimensions": 2},
 }
 

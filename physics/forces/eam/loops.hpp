@@ -54,7 +54,6 @@ struct Embedding {
 // in.
 struct PairTables : InternalPairKernel {
   static constexpr auto name = "eam";
-  static constexpr bool is_symmetric = true;
 
   // The same for all pairs of types.
   const Cubic<float>* cubics = nullptr;
