@@ -2,11 +2,13 @@
 #include <map>
 
 #include "physics/forces/kernel_force.hpp"
+#include "physics/forces/loop_choice.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/forces/probe.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "physics/loops/system_loops.hpp"
 #include "runtime/os/failure.hpp"
+#include "runtime/os/stopwatch.hpp"
 #include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine {
@@ -61,6 +63,7 @@ class PairKernelForce final : public KernelForce {
 
   void enter(Device& device, int stage, const Context& context) override {
     KernelForce::enter(device, stage, context);
+    loop_choice_ = {};
     is_piecewise_ = false;
     for (std::size_t index = 0; type().pair.is_piecewise != nullptr && index < entry_count(); ++index)
       is_piecewise_ |= type().pair.is_piecewise(kernel(index));
@@ -78,7 +81,12 @@ class PairKernelForce final : public KernelForce {
     pairs.piecewise = is_piecewise_;
     pairs.shift = variant().shift;
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
+    if (device.is_gpu() || job.energy != nullptr || !ForceJob(job).begin())
+      return type().pair.launch(device, job, pairs, fused);
+    pairs.takes_whole_rows = loop_choice_.takes_whole_rows();
+    const Stopwatch stopwatch;
     type().pair.launch(device, job, pairs, fused);
+    loop_choice_.record(stopwatch.seconds());
   }
 
  private:
@@ -308,6 +316,7 @@ class PairKernelForce final : public KernelForce {
   Mixing mixing_ = Mixing::none;
   std::array<Real, 3> weights_{};
   bool has_tail_ = false, is_piecewise_ = false;
+  LoopChoice loop_choice_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace perdure::engine::cpu {
 
-// The first pass over the pairs. It rounds each pair's force once, and adds it to both particles; integers
+// The first pass over half rows. It rounds each pair's force once, and adds it to both particles; integers
 // add up to what each would have got from its own row.
 class ChunkSums {
  public:
@@ -20,8 +20,7 @@ class ChunkSums {
   Int32Totals totals(std::uint32_t slot) const {
     const ForceSums& sums = forces_[slot];
     Int32Totals totals{-sums.x, -sums.y, -sums.z,
-                       static_cast<Real>(static_cast<std::int32_t>(sums.magnitude)) *
-                           PairTotals::Magnitudes::last_bit(launch_.magnitude_start)};
+                       PairTotals::Magnitudes::of_last_bits(sums.magnitude, launch_.magnitude_start)};
     if constexpr (measure == Measure::pressure) {
       const auto& [quanta, largest_bits] = pressures_[slot];
       totals.virial = {{quanta[0], quanta[1], quanta[2]}, largest_bits[0]};

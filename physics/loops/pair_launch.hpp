@@ -42,6 +42,7 @@ struct PairLaunch {
   Real weights[4]{1, 1, 1, 1};
   bool follows_own_pass = false;  // it reads what the launch before it wrote
   bool is_sparse = false;         // most entries lie beyond the cutoff
+  bool takes_whole_rows = false;  // on the CPU, if it can: see LoopChoice
   int lanes_log2 = 0;             // GPU threads that share a particle
 
   // How contributions are rounded: see PairTotals and PairRounding.

@@ -35,14 +35,17 @@ class PairLoop {
 
   void finish_chunk(const ChunkSums& sums, std::uint32_t index) const {
     sums.collect(index);
-    const SlotRange chunk = launch_.list.chunks[index];
-    std::uint32_t checksum = 0;
-    for (std::uint32_t begin = chunk.begin; begin < chunk.end; begin += FusedStep::block_size) {
-      const SlotRange block{begin, std::min(begin + FusedStep::block_size, chunk.end)};
-      finish(sums, block, checksum);
-      if (fused_.work != FusedStep::Work::none) fused_.call_hooks(job_.particles, block);
-    }
-    atomic_add(&job_.report.status->force_checksums[0].value, checksum);
+    finish_range(launch_.list.chunks[index], [&](SlotRange block, std::uint32_t& checksum) {
+      finish(block, checksum, [&](std::uint32_t slot) { return sums.totals<measure>(slot); });
+    });
+  }
+
+  void run_by_rows(SlotRange slots) const {
+    Int32Totals totals[FusedStep::block_size];
+    finish_range(slots, [&](SlotRange block, std::uint32_t& checksum) {
+      sum_rows(job_, launch_, loops_.evaluate_rows, block, totals);
+      finish(block, checksum, [&](std::uint32_t slot) { return totals[slot - block.begin]; });
+    });
   }
 
   void run_in_64_bits(SlotRange slots) const {
@@ -53,13 +56,23 @@ class PairLoop {
   }
 
  private:
-  void finish(const ChunkSums& sums, SlotRange slots, std::uint32_t& checksum) const {
+  void finish_range(SlotRange slots, const auto& add_forces) const {
+    std::uint32_t checksum = 0;
+    for (std::uint32_t begin = slots.begin; begin < slots.end; begin += FusedStep::block_size) {
+      const SlotRange block{begin, std::min(begin + FusedStep::block_size, slots.end)};
+      add_forces(block, checksum);
+      if (fused_.work != FusedStep::Work::none) fused_.call_hooks(job_.particles, block);
+    }
+    atomic_add(&job_.report.status->force_checksums[0].value, checksum);
+  }
+
+  void finish(SlotRange slots, std::uint32_t& checksum, const auto& totals_of) const {
     // Copies, which no store can alias.
     const ForceJob job = job_;
     const PairLaunch launch = launch_;
     std::uint32_t usual_checksum = 0;
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
-      const Int32Totals totals = sums.totals<measure>(slot);
+      const Int32Totals totals = totals_of(slot);
       if (!totals.is_final<measure>(launch)) [[unlikely]] {
         job.add_force(
             slot, refined_force(slot, totals.is_exact<measure>(launch) ? totals.as_int64() : first_pass(slot),
@@ -101,6 +114,11 @@ template <Measure measure>
 void run_as(Device& device, const PairKernelLoops& loops, const ForceJob& job, const PairLaunch& launch,
             const FusedStep& fused) {
   const PairLoop<measure> loop(loops, job, launch, fused);
+  if (loops.evaluate_rows != nullptr && launch.takes_whole_rows && can_sum_rows(job, launch)) {
+    return device.team().for_ranges(job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {
+      loop.run_by_rows({begin, end});
+    });
+  }
   if constexpr (measure != Measure::everything) {
     if (loops.evaluate != nullptr) {
       const ChunkSums sums(device.team(), launch, loops.distance_only, measure);

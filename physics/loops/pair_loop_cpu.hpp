@@ -3,9 +3,10 @@
 #include "physics/loops/fused_step.hpp"
 #include "physics/loops/pair_batch.hpp"
 #include "physics/loops/pair_terms.hpp"
+#include "physics/loops/row_sums.hpp"
 #include "runtime/device/device.hpp"
 
-// The pair loop on the CPU. Only the two functions here are compiled for each kernel.
+// The pair loop on the CPU. Only the functions here are compiled for each kernel.
 namespace perdure::engine::cpu {
 
 struct PairKernelLoops {
@@ -17,6 +18,7 @@ struct PairKernelLoops {
   void (*evaluate)(const ForceJob& job, const PairLaunch& launch, PairBatch& batch);
   PairTotals (*int64_totals)(const ForceJob& job, const PairLaunch& launch, std::uint32_t slot,
                              const PairTotals::Scales& scales);
+  EvaluateRows evaluate_rows = nullptr;
 };
 
 void run_pair_loop(Device& device, const PairKernelLoops& loops, ForceJob job, const PairLaunch& launch,
@@ -104,6 +106,8 @@ void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch, co
   } else if constexpr (!VectorKernel<K> && measure != Measure::everything) {
     loops.evaluate = evaluate<K>;
   }
+  if constexpr (DistanceKernel<K> && !TableKernel<K> && measure == Measure::nothing)
+    loops.evaluate_rows = evaluate_rows<K>;
   run_pair_loop(device, loops, job, launch, fused);
 }
 

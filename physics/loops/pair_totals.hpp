@@ -114,6 +114,9 @@ struct PairTotals {
       const std::uint32_t nearest = math::bit_cast<std::uint32_t>(sum) - math::bit_cast<std::uint32_t>(start);
       return math::min(nearest + (sum - start < size ? 1 : 0), 1U << 23);
     }
+    HD static Real of_last_bits(std::uint32_t sum, Real start) {
+      return static_cast<Real>(static_cast<std::int32_t>(sum)) * last_bit(start);
+    }
 
    private:
     Real start_, sum_;

@@ -43,6 +43,19 @@ inline void round_to_64_bits(const float (&values)[4], Unaligned<std::uint64_t, 
   to = reinterpret_cast<Of<std::uint64_t, 4>>(sums) - std::bit_cast<std::uint64_t>(shift);
 }
 
+// Of the lanes, by halves.
+template <std::size_t width>
+std::uint32_t sum(const std::uint32_t (&lanes)[width]) {
+  if constexpr (width == 1) {
+    return lanes[0];
+  } else {
+    std::uint32_t half[width / 2];
+    const auto* parts = reinterpret_cast<const Unaligned<std::uint32_t, width / 2>*>(lanes);
+    *reinterpret_cast<Unaligned<std::uint32_t, width / 2>*>(half) = parts[0] + parts[1];
+    return sum(half);
+  }
+}
+
 // Each column of the rows, into a record of 16 bytes.
 inline void store_transposed(const std::uint32_t (&rows)[4][narrow_vector], void* records) {
 #ifdef PERDURE_WIDE_VECTORS
@@ -146,6 +159,10 @@ PERDURE_WIDE_VECTORS void gather_transposed(const void* records, const std::uint
   _mm512_storeu_si512(rows[1], _mm512_maskz_unpackhi_epi64(0xff, low_a, low_b));
   _mm512_storeu_si512(rows[2], _mm512_maskz_unpacklo_epi64(0xff, high_a, high_b));
   _mm512_storeu_si512(rows[3], _mm512_maskz_unpackhi_epi64(0xff, high_a, high_b));
+}
+
+PERDURE_WIDE_VECTORS inline void round(const float (&values)[16], std::uint32_t (&to)[16]) {
+  _mm512_storeu_si512(to, _mm512_maskz_cvtps_epi32(0xffff, _mm512_loadu_ps(values)));
 }
 
 inline std::uint32_t bits_of(const std::int32_t (&marks)[8]) {

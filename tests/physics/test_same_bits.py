@@ -175,13 +175,13 @@ VECTOR_CASES = {
     "two types and a force shift": {**kinds_of_particle(2), "force.0.shift": '"force"'},
     "five types": kinds_of_particle(5),
     "eight types": kinds_of_particle(8),
-    "hundreds of neighbours": {"system.cells": [6, 6, 6], "force.0.cutoff": 4.5, "stage.0.steps": 5},
+    "hundreds of neighbours": {"system.cells": [6, 6, 6], "force.0.cutoff": 4.5, "stage.0.steps": 12},
 }
 
 
 @pytest.mark.parametrize("case", VECTOR_CASES)
 def test_each_vector_width_gives_the_bits_of_the_scalar_loop(tmp_path, case):
-    """A measured step takes the scalar loop."""
+    """A measured step takes the scalar loop. Of the others, the first ten take both loops of vectors."""
     config = config_of(tmp_path, "nve", steps=20)
     settings = VECTOR_CASES[case]
     scalar = digest_of_run(config, tmp_path / "scalar", settings={**settings, "thermo.every": 1})
