@@ -1,16 +1,18 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 
-# `perdure sweep` makes its job scripts from the template, also in a user's engine that lies anywhere.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh)
+# Files that the program holds, since a user's engine may lie anywhere.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh build/config_schema.json)
 file(READ templates/slurm.sh slurm_template)
-file(CONFIGURE OUTPUT slurm_template.cpp @ONLY CONTENT [[
+file(READ build/config_schema.json config_schema)
+file(CONFIGURE OUTPUT held_files.cpp @ONLY CONTENT [[
 namespace perdure::engine {
-extern const char* const slurm_template = R"script(@slurm_template@)script";
+extern const char* const slurm_template = R"file(@slurm_template@)file";
+extern const char* const config_schema = R"file(@config_schema@)file";
 }
 ]])
 
-add_library(perdure_tools STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/slurm_template.cpp)
+add_library(perdure_tools STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/held_files.cpp)
 target_link_libraries(perdure_tools PUBLIC perdure_io PRIVATE perdure_warnings)
 target_include_directories(perdure_tools SYSTEM PRIVATE ${PERDURE_PNG_INCLUDE})
 target_precompile_headers(perdure_tools REUSE_FROM perdure_runtime)

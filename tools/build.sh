@@ -4,6 +4,7 @@
 # --quick for one, which is several times quicker: see docs/install.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source tools/environment.sh
 
 fallback=''
 if [[ ${1:-} == --quick ]]; then
@@ -21,5 +22,5 @@ if nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v "${CUDACXX:-nvcc}"); then
   export CUDACXX=$nvcc
 fi
 
-CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "${options[@]}" "$@"
-cmake --build build --parallel "$(nproc)"
+CMAKE_GENERATOR=Ninja cmake -S . -B "$build" --log-level=WARNING "${options[@]}" "$@"
+cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(($(nproc) < 16 ? $(nproc) : 16))}" # a login node is shared

@@ -10,6 +10,7 @@ unity=ON # for the whole tree, so that headers are parsed once a folder
 if (($#)); then unity=OFF listing=$(realpath -e --relative-to="$root" -- "$@"); fi
 cd "$root"
 tools/setup.sh lint
+source tools/environment.sh
 (($#)) || listing=$(git ls-files --cached --others --exclude-standard)
 
 cpp=() shell=() python=() typed=()
@@ -59,7 +60,7 @@ if ((${#cpp[@]})); then
   build/venv/bin/python tools/check_layout.py || failed+=(check_layout.py)
 fi
 check cpp clang-format --dry-run --Werror
-check shell shellcheck
+check shell shellcheck --external-sources
 check python build/venv/bin/ruff check --quiet
 check python build/venv/bin/ruff format --diff --quiet
 check typed build/venv/bin/mypy

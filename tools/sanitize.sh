@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh test
+source tools/environment.sh
 export PERDURE_BUILD=$PWD/build/sanitize
 CMAKE_GENERATOR=Ninja cmake -S . -B "$PERDURE_BUILD" --log-level=WARNING -DPERDURE_CUDA=OFF -DPERDURE_SANITIZE=ON \
   -DPERDURE_UNITY=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1

@@ -1,10 +1,9 @@
 #include "io/config/limits.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
+#include "runtime/os/format.hpp"
 #include "runtime/os/quote.hpp"
 
 namespace perdure::engine {

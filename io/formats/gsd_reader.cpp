@@ -28,6 +28,9 @@ Box read_gsd_box(GsdChunks& chunks) {
           .yz = values[5] * lz,
           .dimensions = is_flat ? 2 : 3};
   box.origin = -box.to_cartesian({0.5, 0.5, 0.5});
+  // The Python package writes this, so that arrays keep their coordinates.
+  if (const auto corner = chunks.numbers("perdure/origin", 3, 1); !corner.empty())
+    box.origin = {corner[0], corner[1], corner[2]};
   if (is_flat) box.lengths.z = 1;
   return box;
 }

@@ -3,7 +3,6 @@
 // The writers behind `perdure export`. They write numbers with enough digits to read back the same bits, and
 // warn of what their format cannot hold. A file appears whole or not at all.
 
-#include <fmt/core.h>
 #include <functional>
 
 #include <string>
@@ -11,6 +10,7 @@
 
 #include "io/formats/readers.hpp"
 #include "runtime/os/files.hpp"
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine {
 

@@ -103,7 +103,7 @@ std::vector<int> Sampling::stages() const {
   for (int i = 0; i < std::ssize(stage_steps_); ++i) {
     const StageSteps& steps = stage_steps_[i];
     if (steps.from < steps.to && steps.to > begin && count(steps.from) < samples) stages.push_back(i);
-    if (steps.is_chosen && steps.from <= begin && begin <= steps.to) of_lone_sample = {i};
+    if (steps.is_chosen && steps.from <= begin && begin <= steps.to) of_lone_sample.assign(1, i);
   }
   return stages.empty() ? of_lone_sample : stages;
 }

@@ -6,7 +6,8 @@ namespace {
 using enum CudaErrorKind;
 
 constexpr std::string_view update_driver =
-    "Install an NVIDIA driver as new as this build's CUDA (580 or later for CUDA 13), or pass --device cpu";
+    "Install an NVIDIA driver as new as this build's CUDA (525 for CUDA 12, 580 for CUDA 13), or pass "
+    "--device cpu";
 constexpr std::string_view mend_mps =
     "Check that nvidia-cuda-mps-control runs and that CUDA_MPS_PIPE_DIRECTORY is right";
 constexpr std::string_view fewer_clients = "The MPS server is full: run fewer processes on this GPU";

@@ -31,12 +31,12 @@ std::string advice_for(const CudaError& error, const GpuIdentity& gpu) {
   if (error.kind != CudaErrorKind::no_code) {
     return std::string(error.advice.empty() ? "Try 'perdure doctor'" : error.advice);
   }
-  if (gpu.architecture < 75) return "Perdure needs a GPU of the Turing generation (sm_75) or later";
+  if (gpu.architecture < 70) return "Perdure needs a GPU of the Volta generation (sm_70) or later";
   return fmt::format(
-      "This binary has no code for sm_{0}: rebuild it with -DCMAKE_CUDA_ARCHITECTURES={0}, or with the "
-      "default "
-      "architectures",
-      gpu.architecture);
+      "This binary has no code for sm_{0} that the driver can load: use a release file, or build Perdure "
+      "with "
+      "-DCMAKE_CUDA_ARCHITECTURES={0}{1}, and your kernels with --arch sm_{0}",
+      gpu.architecture, gpu.architecture < 75 ? " and CUDA 12" : "");
 }
 
 }  // namespace
@@ -96,8 +96,10 @@ void CudaSeam::stop(const char* name, int code) const {
       fmt::format("{} returned {} ({}){}. {}", name, name_of(error), code,
                   kernel ? fmt::format(" for kernel '{}'", kernel) : "", advice_for(error, gpu));
   if (gpu.uuid.empty()) throw GpuUnavailable("no GPU is available: " + what);
+  if (error.kind == CudaErrorKind::no_code)
+    throw NoCodeForGpu(fmt::format("{} cannot be used: {}", describe(gpu), what), gpu);
   if (!started) throw GpuUnavailable(fmt::format("{} failed to start: {}", describe(gpu), what), gpu);
-  if (error.kind == CudaErrorKind::memory || error.kind == CudaErrorKind::no_code) {
+  if (error.kind == CudaErrorKind::memory) {
     throw GpuUnavailable(fmt::format("{} cannot be used: {}", describe(gpu), what), gpu);
   }
   if (error.kind == CudaErrorKind::misuse) fail(Exit::bug, "on {}, {}", describe(gpu), what);

@@ -44,9 +44,15 @@ std::string describe(const GpuIdentity& gpu);
 
 // Exit 69. The UUID is empty if the failure came before a GPU was chosen.
 struct GpuUnavailable : Failure {
-  GpuUnavailable(const std::string& message, GpuIdentity gpu = {})
-      : Failure(Exit::gpu_unavailable, message), gpu(std::move(gpu)) {}
+  GpuUnavailable(const std::string& message, GpuIdentity gpu = {}, Exit code = Exit::gpu_unavailable)
+      : Failure(code, message), gpu(std::move(gpu)) {}
   GpuIdentity gpu;
+};
+
+// Exit 71. The binary is at fault and not the node, so neither another attempt nor another node would help.
+struct NoCodeForGpu : GpuUnavailable {
+  explicit NoCodeForGpu(const std::string& message, GpuIdentity gpu = {})
+      : GpuUnavailable(message, std::move(gpu), Exit::does_not_fit) {}
 };
 
 struct KernelTime {
@@ -86,6 +92,9 @@ inline Gpu* as_gpu(Device& device) { return device.is_gpu() ? static_cast<Gpu*>(
 
 // False for `cpu`, and for `auto` where no GPU is present or assigned. Makes no CUDA call.
 bool wants_gpu(const DeviceRequest& request);
+
+// Whether this engine was made by `perdure build --cpu-only`.
+bool has_cpu_only_kernels();
 
 // Names and total memory, without opening any. Throws GpuUnavailable rather than return none.
 std::vector<GpuIdentity> assigned_gpus();

@@ -6,6 +6,9 @@
 #include <cerrno>
 #include <fstream>
 
+// Defined by the translation units that `perdure build --cpu-only` writes.
+extern "C" [[gnu::weak]] const char perdure_cpu_only[];
+
 namespace perdure::engine {
 namespace {
 
@@ -151,10 +154,13 @@ DeviceRequest parse_device(std::string_view text) {
   fail(Exit::bad_input, "--device must be auto, cpu, gpu or gpu:N (such as gpu:0), not '{}'", text);
 }
 
+bool has_cpu_only_kernels() { return perdure_cpu_only != nullptr; }
+
 bool wants_gpu(const DeviceRequest& request) {
   if (request.kind == DeviceRequest::Kind::cpu) return false;
   const Environment environment = process_environment();
-  if (request.kind == DeviceRequest::Kind::automatic && !sign_of_gpu(environment)) return false;
+  if (request.kind == DeviceRequest::Kind::automatic && (has_cpu_only_kernels() || !sign_of_gpu(environment)))
+    return false;
   require_own_gpu(request, environment);
   return true;
 }

@@ -3,18 +3,8 @@
 #include <cstdint>
 
 #include "runtime/exact/math.hpp"
+#include "runtime/exact/philox.hpp"
 #include "runtime/exact/vec3.hpp"
-
-// Philox needs none of Random123's intrinsics, whose headers are slow to compile.
-#define R123_USE_SSE 0
-#define R123_USE_AES_NI 0
-#define R123_CUDA_DEVICE PERDURE_R123_DEVICE
-#ifdef __CUDACC__
-#define PERDURE_R123_DEVICE __host__ __device__
-#else
-#define PERDURE_R123_DEVICE
-#endif
-#include <Random123/philox.h>
 
 // Counter-based random numbers (Philox), which leave no generator's state to save.
 namespace perdure {
@@ -47,9 +37,9 @@ class Noise {
   HD Noise(std::uint64_t key, std::int64_t step, std::uint32_t first, std::uint32_t second = 0)
       : key_(key), step_(static_cast<std::uint64_t>(step)), first_(first), second_(second) {}
 
-  HD philox4x32_ctr_t bits(std::uint32_t draw) const {
+  HD engine::PhiloxWords bits(std::uint32_t draw) const {
     const std::uint64_t key = key_ + draw * 0x9E3779B97F4A7C15;
-    return philox4x32_R(10, {{low(step_), low(step_ >> 32), first_, second_}}, {{low(key), low(key >> 32)}});
+    return engine::philox({{low(step_), low(step_ >> 32), first_, second_}}, low(key), low(key >> 32));
   }
 
   // In (0, 1).

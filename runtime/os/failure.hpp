@@ -2,17 +2,12 @@
 
 // How the engine reports errors and warnings. An error is thrown with its message and its exit code.
 
-// fmt 9 doubts that nvcc has constexpr, and then does not compile as C++20.
-#ifdef __NVCC__
-#define FMT_USE_CONSTEXPR 1
-#endif
-#include <fmt/core.h>
-
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "runtime/os/exit.hpp"
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine {
 

@@ -1,7 +1,8 @@
 #include "runtime/os/quote.hpp"
 
-#include <fmt/core.h>
 #include <utf8.h>
+
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine {
 namespace {

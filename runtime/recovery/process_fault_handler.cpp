@@ -1,5 +1,6 @@
 #include "runtime/recovery/process_fault_handler.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/os/console.hpp"
@@ -48,8 +49,8 @@ void ProcessFaultHandler::remove(FaultHandler& handler) {
 }
 
 void ProcessFaultHandler::begin_exit(int exit) {
-  if (int exiting = 0; exiting_thread_.compare_exchange_strong(exiting, gettid()) || exiting == gettid())
-    return;
+  const auto thread = static_cast<int>(syscall(SYS_gettid));  // glibc 2.28 has no gettid
+  if (int exiting = 0; exiting_thread_.compare_exchange_strong(exiting, thread) || exiting == thread) return;
   sleep(10);  // the first thread ends the process, unless it is stuck
   _exit(exit);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <cstdlib>
 
 #include "runtime/os/console.hpp"
 
@@ -34,13 +35,14 @@ Progress::Progress(std::int64_t start_step, std::int64_t step, std::int64_t fina
       first_step_(step),
       last_step_(step),
       particles_(static_cast<double>(particles)),
-      terminal_width_(terminal_width()) {}
+      terminal_width_(terminal_width()),
+      is_followed_(std::getenv("PERDURE_FOLLOWED") != nullptr) {}
 
 Progress::~Progress() { redraw(""); }
 
 void Progress::after_outputs(std::int64_t step) {
   const bool on_terminal = terminal_width_ > 0;
-  const double interval = on_terminal ? 0.2 : std::clamp(age_.seconds() / 2, 2.0, 300.0);
+  const double interval = on_terminal || is_followed_ ? 0.2 : std::clamp(age_.seconds() / 2, 2.0, 300.0);
   const double elapsed = since_shown_.seconds();
   if (elapsed < interval && step != final_step_) return;
   const double recent = static_cast<double>(step - last_step_) / std::max(elapsed, 1e-9);

@@ -16,6 +16,7 @@ class Progress final : public BatchHook {
   std::int64_t start_step_, final_step_, first_step_, last_step_;
   double particles_;
   int terminal_width_;  // 0 for a log
+  bool is_followed_;    // a program reads the lines, and draws its own bar
   double rate_ = 0;
   Stopwatch age_, since_shown_;
 };

@@ -1,11 +1,11 @@
 #include "runtime/settings/toml_text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <filesystem>
+
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine {
 

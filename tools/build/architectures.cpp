@@ -52,18 +52,33 @@ std::vector<int> cards_named(const std::string& word) {
   if (word == "native") return cards_here();
   const auto number = word.starts_with("sm_") ? parse_integer(word.substr(3)) : std::nullopt;
   if (!number || *number < 10 || *number > 999) {
-    fail(Exit::bad_input, "--arch takes native, all or a name such as sm_90, not {}", in_quotes(word));
+    fail(Exit::bad_input, "--arch takes auto alone, or native, all or a name such as sm_90, not {}",
+         in_quotes(word));
   }
   return {static_cast<int>(*number)};
 }
 
+// CUDA 13 has dropped Volta, and Blackwell came with 12.8. PTX then stands in for the later cards.
+Words known_to(const std::string& nvcc, const Words& architectures) {
+  if (architectures.empty()) return {};
+  const std::string listed = run_program({nvcc, "--list-gpu-code"}).output;
+  Words known = architectures;
+  std::erase_if(known, [&](const std::string& text) {
+    const int number = Architecture(text).number;
+    return number != 0 && listed.find(fmt::format("sm_{}\n", number)) == listed.npos;
+  });
+  if (known.empty()) return architectures;  // for nvcc to refuse
+  if (known.back() != architectures.back()) known.back() = Architecture(known.back()).name;
+  return known;
+}
+
 }  // namespace
 
-Words architecture_flags(const Words& asked, const Words& built_in) {
+Words architecture_flags(const Words& asked, const Words& built_in, const std::string& nvcc) {
   std::set<std::string> chosen;
   for (const std::string& word : asked.empty() ? Words{"all"} : asked) {
     if (word == "all") {
-      chosen.insert(built_in.begin(), built_in.end());
+      for (const std::string& text : known_to(nvcc, built_in)) chosen.insert(text);
       continue;
     }
     if (built_in.empty() && word == "native") continue;

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "io/text/input_file.hpp"
+#include "runtime/device/gpu.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/files.hpp"
 #include "runtime/os/host.hpp"
@@ -24,8 +25,10 @@ class Build final : public Command {
   void declare(Options& options) override {
     options.arguments("HEADER", headers_, "Headers that each define and register kernels");
     options.option("-o,--output", "ENGINE", output_, "The program to write");
-    options.repeated("--arch", "sm_90|native|all", architectures_,
+    options.flag("--cached", cached_, "Instead of -o: keep the engine in the cache, and print its path");
+    options.repeated("--arch", "sm_90|native|auto|all", architectures_,
                      "A GPU to compile for (default: all that this Perdure serves)");
+    options.flag("--cpu-only", cpu_only_, "Compile with g++ alone: quicker, and the engine uses no GPU");
     options.repeated("-I,--include", "DIR", include_options_, "Also look here for included files");
     options.flag("--lenient", lenient_,
                  "Accept unused names that look like hooks, and includes named by a macro");
@@ -37,11 +40,19 @@ class Build final : public Command {
   }
 
   Exit run() override {
-    if (output_.empty()) fail(Exit::bad_input, "name the engine to write, as in -o my_engine");
+    if (cached_ && (!output_.empty() || emit_source_))
+      fail(Exit::bad_input, "--cached chooses the engine's name: leave out -o and --emit-source");
+    if (output_.empty() && !cached_) fail(Exit::bad_input, "name the engine to write, as in -o my_engine");
+    if (cpu_only_ && !architectures_.empty())
+      fail(Exit::bad_input, "--cpu-only compiles for no GPU: leave out --arch");
+    if (architectures_ == Words{"auto"}) {
+      cpu_only_ = !wants_gpu({});
+      architectures_ = cpu_only_ ? Words() : Words{"native"};
+    }
     try {
       const Sdk sdk = Sdk::find();
       read_sources(sdk);
-      check_output(sdk);
+      if (!cached_) check_output(sdk);
       if (emit_source_) {
         emit_source(sdk);
       } else {
@@ -107,15 +118,39 @@ class Build final : public Command {
                             [&](const fs::path& file) { return files::is_same(file, rule_file); })) {
       fail(Exit::bad_input, "-o {} would overwrite the input {}", output_, rule_file);
     }
-    write_text(output_, sources_[0].translation_unit(sdk.prefix()));
+    write_text(output_, sources_[0].translation_unit(sdk.prefix(), cpu_only_));
     write_text(rule_file, sources_[0].dependency_rule(output_));
   }
 
   void build(const Sdk& sdk) const {
-    const Toolchain toolchain(sdk, architectures_, include_folders_, verbose_);
-    const ScratchFolder beside_output(fs::absolute(output_).parent_path());
+    const Toolchain toolchain(sdk, cpu_only_, architectures_, include_folders_, verbose_);
     const ObjectCache cache;
+    if (cached_) {
+      std::puts(cached_engine(toolchain, cache).c_str());
+    } else {
+      const ScratchFolder beside_output(fs::absolute(output_).parent_path());
+      const fs::path draft = beside_output.path() / "engine";
+      toolchain.link(objects_of(toolchain, cache), draft);
+      fs::rename(draft, output_);  // jobs that run the old engine go on unharmed
+      std::fprintf(stderr, "perdure: built %s\n", output_.c_str());
+    }
+    cache.forget_unused();
+  }
 
+  // Its name follows from all that goes into it, so an engine that a job uses never changes.
+  fs::path cached_engine(const Toolchain& toolchain, const ObjectCache& cache) const {
+    if (!cache.lasts())
+      fail(Exit::io_failed, "there is no cache for the engine: name a folder in PERDURE_CACHE");
+    const std::string name = toolchain.engine_key(sources_) + engine_ending;
+    const auto is_cacheable = [](const KernelSource& source) { return source.hidden_include.empty(); };
+    if (!std::ranges::all_of(sources_, is_cacheable) || !cache.holds(name)) {
+      toolchain.link(objects_of(toolchain, cache), cache.draft_of(name));
+      cache.publish(name);
+    }
+    return cache.path_of(name);
+  }
+
+  Words objects_of(const Toolchain& toolchain, const ObjectCache& cache) const {
     Words objects(sources_.size());
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
@@ -125,12 +160,7 @@ class Build final : public Command {
     std::vector<std::future<void>> workers(std::min<std::size_t>(usable_cores(), sources_.size()));
     for (auto& worker : workers) worker = std::async(std::launch::async, work);
     for (auto& worker : workers) worker.get();
-
-    const fs::path draft = beside_output.path() / "engine";
-    toolchain.link(objects, draft);
-    fs::rename(draft, output_);  // jobs that run the old engine go on unharmed
-    cache.forget_unused();
-    std::fprintf(stderr, "perdure: built %s\n", output_.c_str());
+    return objects;
   }
 
   fs::path object_of(const KernelSource& source, const Toolchain& toolchain, const ObjectCache& cache) const {
@@ -153,7 +183,7 @@ class Build final : public Command {
 
   Words headers_, architectures_, include_options_;
   std::string output_;
-  bool verbose_ = false, lenient_ = false, emit_source_ = false;
+  bool verbose_ = false, lenient_ = false, emit_source_ = false, cpu_only_ = false, cached_ = false;
   std::vector<fs::path> include_folders_;
   std::vector<KernelSource> sources_;
 };

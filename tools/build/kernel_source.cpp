@@ -75,14 +75,18 @@ KernelSource::KernelSource(const fs::path& header, const std::vector<fs::path>& 
   hash = hash_of(texts);
 }
 
-std::string KernelSource::translation_unit(const fs::path& sdk_prefix) const {
+std::string KernelSource::translation_unit(const fs::path& sdk_prefix, bool cpu_only) const {
+  constexpr const char* cpu_only_lines = R"(#undef PERDURE_CUDA
+#define PERDURE_CUDA 0
+extern "C" __attribute__((weak)) const char perdure_cpu_only[] = "";
+)";
   return fmt::format(R"({}#define PERDURE_SOURCE_FILE "{}"
 #define PERDURE_SOURCE_HASH "{}"
 extern "C" __attribute__((weak)) const char perdure_kit_prefix[] = "{}";
-#include "{}"
+{}#include "{}"
 )",
                      translation_unit_heading, escaped(header().filename(), "\\"), hash,
-                     escaped(sdk_prefix, "\\\""), header().string());
+                     escaped(sdk_prefix, "\\\""), cpu_only ? cpu_only_lines : "", header().string());
 }
 
 std::string KernelSource::dependency_rule(const fs::path& target) const {

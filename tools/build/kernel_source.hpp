@@ -14,7 +14,7 @@ struct KernelSource {
 
   const std::filesystem::path& header() const { return files.front(); }
   // The file that is compiled. `sdk_prefix` lets the engine find its SDK again.
-  std::string translation_unit(const std::filesystem::path& sdk_prefix) const;
+  std::string translation_unit(const std::filesystem::path& sdk_prefix, bool cpu_only) const;
   // For make and ninja.
   std::string dependency_rule(const std::filesystem::path& target) const;
 

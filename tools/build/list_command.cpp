@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 #include "physics/kernels/bound_kernel.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
+#include "tools/build/kernel_json.hpp"
 #include "tools/commands/command.hpp"
 
 namespace perdure::engine {
@@ -24,23 +24,6 @@ const char* type_name(const Parameter& parameter) {
 const char* scope_name(const StateField& field) {
   constexpr std::array names{"global", "per_particle", "sum"};
   return names[static_cast<std::size_t>(field.kind)];
-}
-
-// As a config would spell it; null if there is none.
-Json default_of(const Parameter& parameter) {
-  if (!parameter.fallback) return nullptr;
-  const double value = *parameter.fallback;
-  switch (parameter.type) {
-    case Type::integer: return static_cast<std::int64_t>(value);
-    case Type::boolean: return value != 0;
-    case Type::vector32:
-    case Type::vector64: return Json::array({value, value, value});
-    case Type::choice:
-      if (value >= 0 && value < static_cast<double>(parameter.options.size()))
-        return parameter.options[static_cast<std::size_t>(value)];
-      return nullptr;
-    default: return math::is_finite(value) ? Json(value) : Json(fmt::format("{}", value));
-  }
 }
 
 std::vector<std::string> observables_of(const KernelType& type) {
@@ -78,21 +61,17 @@ Json json_of(const KernelType& type) {
           {"source", type.is_built_in() ? Json() : Json(type.source_file)}};
 }
 
-std::string text_of(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 std::string heading_of(const KernelType& type) {
   const std::string source = type.is_built_in() ? "" : fmt::format(" [{}]", type.source_file);
   return fmt::format("{:<11} {:<18} {}{}", name_of(type.family), type.name, type.summary, source);
 }
 
 std::string line_of(const Parameter& parameter) {
-  std::string facts = parameter.type == Type::choice   ? "one of " + text_of(parameter.options)
+  std::string facts = parameter.type == Type::choice   ? "one of " + json_text(parameter.options)
                       : parameter.type == Type::custom ? ""
                                                        : type_name(parameter);
   if (const std::string range = describe_range(parameter.range); !range.empty()) facts += ", " + range;
-  if (parameter.fallback) facts += ", default " + text_of(default_of(parameter));
+  if (parameter.fallback) facts += ", default " + json_text(default_of(parameter));
   const char* between = facts.empty() || parameter.meaning.empty() ? "" : ": ";
   return fmt::format("\n  parameter   {:<18} {}{}{}", parameter.name, facts, between, parameter.meaning);
 }
@@ -124,7 +103,7 @@ class List final : public Command {
         std::puts((name_.empty() ? heading_of(*type) : details_of(*type)).c_str());
       }
     }
-    if (json_) std::puts(text_of(all, 2).c_str());
+    if (json_) std::puts(json_text(all, 2).c_str());
     return Exit::finished;
   }
 

@@ -39,7 +39,9 @@ void ObjectCache::forget_unused() const {
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(folder_, error)) {
     const bool unused = entry.last_write_time(error) < limit && !error;
-    if (unused && entry.path().string().ends_with(object_ending)) fs::remove(entry.path(), error);
+    const std::string name = entry.path().filename();
+    if (unused && (name.ends_with(object_ending) || name.ends_with(engine_ending)))
+      fs::remove(entry.path(), error);
   }
 }
 

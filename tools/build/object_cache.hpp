@@ -9,13 +9,15 @@ namespace perdure::engine {
 
 // Only files that end so are ever removed from the cache.
 inline constexpr const char* object_ending = ".perdure.o";
+inline constexpr const char* engine_ending = ".perdure";
 
-// Object files by name, shared by all builds of one user: in PERDURE_CACHE, or else ~/.cache/perdure. Where
-// that cannot be written, they last only as long as this object.
+// Object files and engines by name, shared by all builds of one user: in PERDURE_CACHE, or else
+// ~/.cache/perdure. Where that cannot be written, they last only as long as this object.
 class ObjectCache {
  public:
   ObjectCache();
 
+  bool lasts() const { return folder_ != drafts_->path(); }
   std::filesystem::path path_of(const std::string& name) const { return folder_ / name; }
   // Also marks the object as used, which keeps it for another month.
   bool holds(const std::string& name) const;

@@ -45,7 +45,7 @@ Sdk::Sdk(fs::path prefix) : prefix_(std::move(prefix)) {
   for (std::string key, value; lines >> key && std::getline(lines >> std::ws, value);) {
     recipe_.emplace(key, value);
   }
-  for (const char* key : {"cxx", "program", "include", "whole_archive"}) {
+  for (const char* key : {"cxx", "cxx_version", "program", "include", "whole_archive"}) {
     if (!recipe_.contains(key))
       fail(Exit::bad_input, "{} names no {}", (prefix_ / recipe_path).string(), key);
   }
@@ -70,7 +70,7 @@ fs::path Sdk::cxx() const { return find_compiler("CXX", {words("cxx")[0], "g++"}
 
 fs::path Sdk::nvcc() const {
   return find_compiler("CUDACXX", {words("nvcc")[0], "/usr/local/cuda/bin/nvcc", "nvcc"},
-                       "this Perdure runs on GPUs, so install the CUDA Toolkit or load its module");
+                       "build with --cpu-only, install the CUDA Toolkit or load its module");
 }
 
 std::string Sdk::headers_hash() const {

@@ -1,16 +1,21 @@
 # Compilers, and the flags that keep the bits the same on every back end.
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "Perdure needs g++ 12 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+    "`tools/setup.sh conda` installs one.")
+endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/perdure)
 
-find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
 if(CMAKE_CUDA_COMPILER)
   set(cuda_found ON)
 else()
@@ -20,12 +25,21 @@ option(PERDURE_CUDA "Build the GPU back end" ${cuda_found})
 option(PERDURE_UNITY "Compile each folder's C++ as one file: quicker from clean, slower after an edit" OFF)
 set(PERDURE_TOOLS_BATCH 5 CACHE STRING "How many sources of a folder of tools/ are compiled as one file")
 option(PERDURE_WERROR "Treat warnings as errors" OFF)
+option(PERDURE_PORTABLE "Build for other machines: no path of this one, and smaller files" OFF)
 option(PERDURE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 if(PERDURE_CUDA)
-  # Machine code serves later cards of the same major version, so these cover Turing to Blackwell.
-  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real;110-real;120" CACHE STRING "GPU architectures")
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Machine code serves later cards of the same major version, so these cover Volta to Blackwell.
+    set(architectures 70-real 75-real 80-real 90-real 100-real 120)
+    include(${CMAKE_CURRENT_LIST_DIR}/architectures.cmake)
+    perdure_known_architectures(architectures)
+    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures")
+  endif()
   enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.4)
+    message(FATAL_ERROR "Perdure needs CUDA 12.4 or later, but ${CMAKE_CUDA_COMPILER} is ${CMAKE_CUDA_COMPILER_VERSION}")
+  endif()
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
   # CMake before 3.25.2 does not know nvcc's flag for C++20, and would fall back to C++17 in silence.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
@@ -61,6 +75,12 @@ target_compile_definitions(perdure_options INTERFACE PERDURE_CUDA=$<BOOL:${PERDU
 target_compile_options(perdure_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${PERDURE_HOST_FLAGS}>" "$<$<COMPILE_LANGUAGE:CUDA>:${PERDURE_CUDA_FLAGS}>")
 
+if(PERDURE_PORTABLE)
+  set(prefix_map -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  target_compile_options(perdure_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${prefix_map}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${prefix_map};-Xfatbin=-compress-all>")
+endif()
+
 add_library(perdure_warnings INTERFACE)
 target_compile_options(perdure_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
@@ -81,7 +101,7 @@ endfunction()
 # Parsing the standard library is most of the time that a small source takes to compile.
 function(perdure_precompile target)
   set(headers algorithm array atomic charconv chrono cmath cstring filesystem functional map memory numeric
-    optional set span string thread vector fmt/core.h ${ARGN})
+    optional set span string thread vector runtime/os/format.hpp ${ARGN})
   list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
   target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()

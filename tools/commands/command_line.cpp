@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstdio>
 
+#include "runtime/device/gpu.hpp"
 #include "runtime/settings/setting.hpp"
 #include "runtime/state/snapshot.hpp"
 #include "tools/commands/command.hpp"
@@ -86,8 +87,9 @@ void refuse_unknown_command(const std::string& word) {
 
 Exit dispatch(int argc, char** argv) {
   CLI::App app("Particle simulations that end on the same bits, however often they are killed.", "perdure");
-  app.set_version_flag("--version", fmt::format("perdure {} (numerics version {}, {})", program_version(),
-                                                numerics_version, PERDURE_CUDA ? "CPU and GPU" : "CPU only"));
+  app.set_version_flag(
+      "--version", fmt::format("perdure {} (numerics version {}, {})", program_version(), numerics_version,
+                               PERDURE_CUDA && !has_cpu_only_kernels() ? "CPU and GPU" : "CPU only"));
   app.require_subcommand(0, 1);
   std::sort(entries().begin(), entries().end(), [](const CommandEntry& a, const CommandEntry& b) {
     return std::tie(a.topic, a.name) < std::tie(b.topic, b.name);

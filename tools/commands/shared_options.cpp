@@ -42,13 +42,15 @@ void ConfigOptions::declare(Options& options) {
   options.option("--point", "NAME", point, "Take one point of the config's [sweep], by its name or number");
 }
 
+std::string ConfigOptions::folder() const { return given_folder.empty() ? folder_of(path) : given_folder; }
+
 Config ConfigOptions::load(bool with_old_defaults) const {
   if (!point.empty()) {
-    Sweep sweep(path, overrides);
+    Sweep sweep(path, overrides, folder());
     if (with_old_defaults) sweep.keep_old_defaults();
     return sweep.config_of(sweep.point_named(point));
   }
-  Draft root = read_config_draft(path, folder_of(path), overrides);
+  Draft root = read_config_draft(path, folder(), overrides);
   if (with_old_defaults) add_old_defaults(root);
   return config_from(root.finish(), potential_files());
 }
@@ -56,6 +58,8 @@ Config ConfigOptions::load(bool with_old_defaults) const {
 void ConfigOptions::declare_without_point(Options& options) {
   options.argument("CONFIG", path, "The TOML config");
   options.repeated("--set", "KEY=VALUE", overrides, "Override a config key, such as stage.0.steps=500");
+  options.option("--config-folder", "DIR", given_folder,
+                 "What the config's paths are relative to (default: its folder)");
 }
 
 }  // namespace perdure::engine

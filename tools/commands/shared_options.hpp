@@ -20,13 +20,14 @@ struct DeviceOptions {
 
 struct Config;
 
-// CONFIG, --set and --point.
+// CONFIG, --set, --config-folder and --point.
 struct ConfigOptions {
-  std::string path, point;
+  std::string path, point, given_folder;
   std::vector<std::string> overrides;
 
   void declare(Options& options);
   void declare_without_point(Options& options);
+  std::string folder() const;                         // what the config's paths are relative to
   Config load(bool with_old_defaults = false) const;  // see add_old_defaults
 };
 

@@ -9,7 +9,7 @@ _perdure() {
   local program=${1/#\~/$HOME} word=$2 previous=$3 choices='' command=run
   case $previous in
     --device) choices='auto cpu gpu' ;;
-    --arch) choices='native all sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
+    --arch) choices='auto native all sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     *)
       if [[ $program == *perdure-loop ]]; then
         [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' --sweep '* ]] || command=sweep

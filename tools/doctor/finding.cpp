@@ -1,9 +1,9 @@
 #include "tools/doctor/finding.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine::doctor {
 namespace {

@@ -51,6 +51,12 @@ Attempt::~Attempt() { fault_handler_.watchdog().watch_files({}); }
 
 std::optional<Exit> Attempt::run() {
   prepare();
+  if (request_.only_checks) {
+    if (!was_finished()) refuse_dropped_overrides();
+    say(fmt::format("this config would {} step {} of {}",
+                    resumed_digest_.empty() ? "start at" : "resume from", first_step_, final_step_));
+    return Exit::finished;
+  }
   if (was_finished()) {
     refresh_results();
     say(fmt::format("already finished at step {}; digest {}", final_step_, resumed_digest_));
@@ -144,6 +150,8 @@ void Attempt::handle_failure() {
     end_in_failure(Ending::mismatch, mismatch, !mismatch.all_differ);
   } catch (const CapacityOutgrown& outgrown) {
     end_in_failure(Ending::capacity, outgrown, false, {}, outgrown.needed);
+  } catch (const NoCodeForGpu& no_code) {
+    end_in_failure(Ending::error, no_code);
   } catch (...) {
     const Failure failure = current_failure();
     end_in_failure(failure.code() == Exit::gpu_unavailable ? Ending::gpu_unavailable : Ending::error,
@@ -166,6 +174,7 @@ void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doub
   if (!in_doubt) {
     journal_->try_add(entry);
     fault_handler_.close(failure.code());
+    if (dynamic_cast<const NoCodeForGpu*>(&failure) != nullptr) throw;  // which ends a whole sweep
     throw Failure(failure.code(), failure.what());
   }
   journal_->add(entry);  // without it the next attempt would be in doubt again

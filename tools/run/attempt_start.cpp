@@ -97,6 +97,7 @@ void Attempt::prepare() {
   first_step_ = config_.model.start_step;
   final_step_ = final_step_of(config_.model);
   if (!files::exists(request_.directory)) plan_new_system();  // a mistake then leaves no directory behind
+  if (planned_ && request_.only_checks) return;
 
   require_nothing_in_the_way(config_, request_.directory);
   if (!lock_) lock_.emplace(request_.directory);
@@ -111,8 +112,9 @@ void Attempt::prepare() {
   watchdog.expect(Activity::unwatched);
   if (checkpoint) {
     resume_from(*checkpoint);
-    set_aside_edited_results(request_.directory, history_, *checkpoint, config_, simulation(),
-                             resumed_tables_);
+    if (!request_.only_checks)
+      set_aside_edited_results(request_.directory, history_, *checkpoint, config_, simulation(),
+                               resumed_tables_);
     if (first_step_ < final_step_) require_host_memory(*planned_, wants_gpu(request_.device));
   } else if (!planned_) {
     plan_new_system();

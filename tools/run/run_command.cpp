@@ -17,6 +17,7 @@ class Run final : public Command {
     config_.declare(options);
     options.option("--dir", "DIR", directory_, "The run directory (default: the config's name with .run)");
     run_.declare(options);
+    options.flag("--check", only_checks_, "Stop once the config is found fit to start or resume the run");
   }
 
   Exit run() override {
@@ -39,6 +40,7 @@ class Run final : public Command {
       fail(Exit::bad_input, "{} is a sweep's directory; choose another --dir, such as that of a point in it",
            directory.string());
     }
+    request.only_checks = only_checks_;
     request.config_path = config_.path;
     request.overrides = config_.overrides;
     // A point of a sweep has the sweep's defaults even before it has begun.
@@ -58,6 +60,7 @@ class Run final : public Command {
   ConfigOptions config_;
   RunOptions run_;
   std::string directory_;
+  bool only_checks_ = false;
 };
 
 const Registered<Run> run_command(Topic::running, "run", "Start a run, resume it, or find it finished");

@@ -22,7 +22,7 @@ struct RunRequest {
   std::optional<double> deadline, watchdog_seconds;
   std::vector<Injection> injections;
   bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
-  bool accept_config_change = false;
+  bool accept_config_change = false, only_checks = false;
   std::string sanitizer_command;
 
   // Set for a point of a sweep, which prints little and takes the GPU that `device` leads to.

@@ -63,8 +63,6 @@ class SweepCommand final : public Command {
                  "With --submit: write the job script, and only print the sbatch command");
     options.option("--max-retries", "N", max_retries_,
                    "Give up after N restarts in a row without progress (default: 5)");
-    options.option("--config-folder", "DIR", config_folder_,
-                   "What the config's paths are relative to (default: its folder)");
     options.flag("--once", once_, "Run in this process, and restart nothing: for a loop");
     options.flag("--print-progress", print_progress_,
                  "Print a number that grows as the points advance: for a loop");
@@ -76,8 +74,7 @@ class SweepCommand final : public Command {
     check_options();
     WorkOrder order{checked_directory(), run_.request(), at_once_};
     stored_ = read_stored_sweep(order.directory);
-    Sweep sweep(config_.path, config_.overrides,
-                config_folder_.empty() ? folder_of(config_.path) : config_folder_);
+    Sweep sweep(config_.path, config_.overrides, config_.folder());
     if (stored_.has_old_defaults) sweep.keep_old_defaults();
     order.request.config_path = config_.path;
     order.request.overrides = config_.overrides;
@@ -154,15 +151,16 @@ class SweepCommand final : public Command {
 
   // What a process that works needs, wherever it is started.
   Words loop_options(const files::Path& directory) {
-    const std::string folder = config_folder_.empty() ? folder_of(config_.path) : config_folder_;
     ArgvBuilder argv;
     argv.words = {"--engine=" + own_program(), "--dir=" + directory.string()};
-    if (submit_ || !config_folder_.empty())
-      argv.words.push_back(
-          "--config-folder=" +
-          (folder.empty() ? std::filesystem::current_path() : std::filesystem::absolute(folder)).string());
+    ConfigOptions config = config_;
+    if (submit_ || !config.given_folder.empty()) {
+      const std::string folder = config.folder();
+      config.given_folder =
+          folder.empty() ? std::filesystem::current_path() : std::filesystem::absolute(folder);
+    }
     if (max_retries_) argv.words.push_back(fmt::format("--max-retries={}", *max_retries_));
-    config_.declare_without_point(argv);
+    config.declare_without_point(argv);
     declare_work(argv);
     if (!submit_) declare_choice(argv);
     return argv.words;
@@ -289,7 +287,7 @@ class SweepCommand final : public Command {
   RunOptions run_;
   ArrayRequest array_;
   StoredSweep stored_;
-  std::string directory_, only_from_, share_, template_, config_folder_;
+  std::string directory_, only_from_, share_, template_;
   std::vector<std::string> only_, inject_into_;
   std::optional<std::int64_t> at_once_, points_per_task_, max_retries_, ranks_;
   bool list_ = false, submit_ = false, retry_failed_ = false, once_ = false, print_progress_ = false;

@@ -153,6 +153,10 @@ class Worker {
       RunRequest request = request_for(point, among);
       request.is_trial_alone = is_trial_alone;
       exit = attempt(request);
+    } catch (const NoCodeForGpu& failure) {
+      budget_.close();  // no point would fare better
+      if (!lacks_code_.exchange(true)) complain("error", failure.what());
+      exit = failure.code();
     } catch (...) {
       const Failure failure = current_failure();
       complain("error", failure.what());
@@ -183,6 +187,7 @@ class Worker {
     if (const std::size_t others = sweep_.points().size() - surveyed_.size(); others > 0)
       line += fmt::format("; that is without the sweep's {}", count_of(others, "other point"));
     say(line);
+    if (lacks_code_) return Exit::does_not_fit;
     return left > 0 && (stop_signal() != 0 || !is_worth_a_restart(worst)) ? Exit::stopped : worst;
   }
 
@@ -197,6 +202,7 @@ class Worker {
   std::mutex mutex_;
   std::map<const SweepPoint*, Exit> outcomes_;
   int failed_writes_ = 0;
+  std::atomic<bool> lacks_code_ = false;
 };
 
 }  // namespace

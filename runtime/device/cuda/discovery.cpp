@@ -28,6 +28,12 @@ const char* compute_mode_text(int mode) {
   return mode == cudaComputeModeProhibited ? "prohibited" : "exclusive";
 }
 
+void refuse_if_cpu_only() {
+  if (!has_cpu_only_kernels()) return;
+  throw NoCodeForGpu(
+      "this engine's kernels were built with --cpu-only: build it without that, or pass --device cpu");
+}
+
 std::vector<GpuIdentity> discover(CudaSeam& seam) {
   int count = 0, driver = 0;
   PERDURE_CUDA_CHECK(seam, cudaGetDeviceCount, &count);
@@ -37,9 +43,11 @@ std::vector<GpuIdentity> discover(CudaSeam& seam) {
   std::vector<GpuIdentity> gpus;
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp card{};
-    int mode = 0;
+    int mode = 0, mps = 0;
     PERDURE_CUDA_CHECK(seam, cudaGetDeviceProperties, &card, index);
     PERDURE_CUDA_CHECK(seam, cudaDeviceGetAttribute, &mode, cudaDevAttrComputeMode, index);
+    if (driver >= 12030)  // an older one cannot say
+      PERDURE_CUDA_CHECK(seam, cudaDeviceGetAttribute, &mps, cudaDevAttrMpsEnabled, index);
     gpus.push_back(
         {.index = index,
          .assigned = count,
@@ -50,7 +58,7 @@ std::vector<GpuIdentity> discover(CudaSeam& seam) {
          .driver_version = version_text(driver),
          .runtime_version = version_text(CUDART_VERSION),
          .total_bytes = card.totalGlobalMem,
-         .mps = card.mpsEnabled != 0,
+         .mps = mps != 0,
          .compute_mode = compute_mode_text(mode)});
   }
   return gpus;
@@ -59,11 +67,13 @@ std::vector<GpuIdentity> discover(CudaSeam& seam) {
 }  // namespace
 
 std::vector<GpuIdentity> assigned_gpus() {
+  refuse_if_cpu_only();
   CudaSeam seam = CudaSeam::from_environment();
   return discover(seam);
 }
 
 std::unique_ptr<Gpu> open_gpu(const DeviceRequest& request, const GpuChosen& chosen) {
+  refuse_if_cpu_only();
   CudaSeam seam = CudaSeam::from_environment();
   const std::vector<GpuIdentity> gpus = discover(seam);
   seam.gpu = choose_gpu(gpus, request, local_rank(process_environment()).value_or(0));

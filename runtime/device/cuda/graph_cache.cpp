@@ -94,19 +94,27 @@ GraphCache::Sequence& GraphCache::sequence_of(const LaunchSeries& series) {
 void GraphCache::make(Graph& graph, const LaunchSeries& series) {
   PERDURE_CUDA_CHECK(seam_, cudaGraphCreate, &graph.definition, 0);
   graph.nodes.resize(series.size());
+  int driver = 0;
+  PERDURE_CUDA_CHECK(seam_, cudaDriverGetVersion, &driver);
+  const bool can_overlap = driver >= 12030;  // older drivers know only plain edges
   for (std::size_t index = 0; index < series.size(); ++index) {
     void* argument = nullptr;
     const cudaKernelNodeParams node = node_of(series[index], argument);
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0,
-                       &node);
-    if (index == 0) continue;
+    const bool overlaps =
+        can_overlap && index > 0 && series[index - 1].awaits_earlier && series[index].awaits_earlier;
+    const std::size_t plain_edges = index > 0 && !overlaps ? 1 : 0;
+    cudaGraphNode_t* const added = &graph.nodes[index];
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, added, graph.definition,
+                       plain_edges > 0 ? added - 1 : nullptr, plain_edges, &node);
+    if (!overlaps) continue;
     cudaGraphEdgeData edge{};
-    if (series[index - 1].awaits_earlier && series[index].awaits_earlier) {
-      edge.from_port = cudaGraphKernelNodePortProgrammatic;
-      edge.type = cudaGraphDependencyTypeProgrammatic;
-    }
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, &graph.nodes[index - 1],
-                       &graph.nodes[index], &edge, 1);
+    edge.from_port = cudaGraphKernelNodePortProgrammatic;
+    edge.type = cudaGraphDependencyTypeProgrammatic;
+#if CUDART_VERSION < 13000
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, added - 1, added, &edge, 1);
+#else
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, added - 1, added, &edge, 1);
+#endif
   }
   PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition, 0);
   graph.series = series;

@@ -1,10 +1,11 @@
 #include "runtime/device/nvml.hpp"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <cstdio>
+
+#include "runtime/os/format.hpp"
 
 namespace perdure::engine {
 namespace {

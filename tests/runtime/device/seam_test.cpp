@@ -43,8 +43,9 @@ TEST(Seam, EveryErrorAtStartIs69AndNamesTheGpu) {
 TEST(Seam, ErrorsThatLeaveTheContextSoundThrow) {
   expect_failure([] { returns(seam_of(true), 2); }, Exit::gpu_unavailable, "cudaErrorMemoryAllocation");
   for (const int code : {209, 218, 222}) {
-    expect_failure([=] { returns(seam_of(true), code); }, Exit::gpu_unavailable,
-                   "-DCMAKE_CUDA_ARCHITECTURES=86");
+    for (const bool started : {false, true})
+      expect_failure([=] { returns(seam_of(started), code); }, Exit::does_not_fit,
+                     "-DCMAKE_CUDA_ARCHITECTURES=86");
   }
   for (const int code : {1, 9, 701})
     expect_failure([=] { returns(seam_of(true), code); }, Exit::bug, "GPU-b");

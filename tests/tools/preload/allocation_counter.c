@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/syscall.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void* __libc_malloc(size_t);
@@ -13,7 +14,7 @@ void* __libc_memalign(size_t, size_t);
 static long count;
 
 static void* counted(void* block) {
-  if (gettid() == getpid()) ++count;
+  if (syscall(SYS_gettid) == getpid()) ++count;
   return block;
 }
 

@@ -127,6 +127,21 @@ TEST_F(CudaDevice, ALaunchThatDoesNotWaitGetsNoGraphThatStartsItEarly) {
   EXPECT_EQ(fake.graph_launches, 5);
 }
 
+TEST_F(CudaDevice, LaunchesOverlapOnlyWhereTheDriverKnowsHow) {
+  for (const int driver : {12000, 12030}) {
+    fake.driver = driver;
+    fake.plain_edges = fake.overlapping_edges = 0;
+    const auto gpu = open_gpu({});
+    for (int series = 0; series < 6; ++series) {
+      gpu->begin_series();
+      for (const int value : {1, 2, 3}) launch_note(*gpu, value, value > 1);
+      gpu->end_series();
+    }
+    EXPECT_EQ(fake.plain_edges, driver < 12030 ? 2 : 1);
+    EXPECT_EQ(fake.overlapping_edges, driver < 12030 ? 0 : 1);
+  }
+}
+
 TEST_F(CudaDevice, SeriesOfAnyShapeMakeTheirLaunchesInOrder) {
   const auto gpu = open_gpu({});
   std::mt19937 random(1);
@@ -192,7 +207,7 @@ TEST_F(CudaDevice, TimesMoreLaunchesThanItHasEvents) {
 #else
 
 TEST(WithoutCuda, AGpuIsRefusedWithTheReason) {
-  expect_failure([] { open_device(parse_device("gpu")); }, Exit::gpu_unavailable, "built without CUDA");
+  expect_failure([] { open_device(parse_device("gpu")); }, Exit::does_not_fit, "built without CUDA");
 }
 
 #endif

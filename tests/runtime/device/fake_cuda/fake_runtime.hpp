@@ -19,7 +19,8 @@ struct FakeCuda {
   cudaError_t sticky = cudaSuccess, last = cudaSuccess;
   bool can_pin = true;
   int live = 0;  // blocks, events, streams and graphs
-  int waits = 0, graph_launches = 0, node_updates = 0;
+  int waits = 0, graph_launches = 0, node_updates = 0, plain_edges = 0, overlapping_edges = 0;
+  int driver = 13010;
   float clock_ms = 0;
 
   void run_one() {
@@ -71,8 +72,10 @@ cudaError_t answer(T* to, T value) {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 2); }
-cudaError_t cudaDriverGetVersion(int* version) { return answer(version, 13010); }
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) { return answer(value, 3); }
+cudaError_t cudaDriverGetVersion(int* version) { return answer(version, fake.driver); }
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
+  return answer(value, which == cudaDevAttrComputeMode ? 3 : 0);
+}
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int index) {
   std::strcpy(card->name, "Fake");
   for (int i = 0; i < 16; ++i) card->uuid.bytes[i] = static_cast<char>(17 * i + index);
@@ -126,13 +129,20 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3, dim3, void** arguments, s
 cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) {
   return ++fake.live, answer(graph, new CUgraph_st);
 }
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
-                                   const cudaKernelNodeParams* launch) {
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+                                   size_t edges, const cudaKernelNodeParams* launch) {
+  if (edges > 0 && (*earlier)->index + 1 != graph->nodes.size()) return cudaErrorInvalidValue;
+  fake.plain_edges += static_cast<int>(edges);
   graph->launches.push_back(fake_launch(launch->func, launch->kernelParams));
   return answer(node, &graph->nodes.emplace_back(CUgraphNode_st{graph->nodes.size()}));
 }
+#if CUDART_VERSION < 13000
+#define cudaGraphAddDependencies cudaGraphAddDependencies_v2
+#endif
 cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                      const cudaGraphEdgeData*, size_t) {
+  if (fake.driver < 12030) return cudaErrorCallRequiresNewerDriver;
+  ++fake.overlapping_edges;
   return (*from)->index + 1 == (*to)->index ? fake.sticky : cudaErrorInvalidValue;
 }
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {

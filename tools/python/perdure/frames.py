@@ -1,0 +1,145 @@
+"""The particles at one step, and what about them never changes."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import ase
+    import freud
+
+Array = NDArray[Any]
+
+# One unit of time in picoseconds, and of force in kJ/(mol Angstrom). Reduced numbers stay as they are.
+PICOSECONDS = {"reduced": 1.0, "real": 1e-3, "metal": 1.0}
+KILOJOULES_PER_MOLE = {"reduced": 1.0, "real": 4.184, "metal": 96.48533212}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Topology:
+    """A row for each particle, in order of id. Types are names; bonds and their like hold rows, from 0."""
+
+    units: str
+    dimensions: int
+    periodic: Array
+    ids: Array
+    types: Array
+    masses: Array
+    charges: Array | None
+    diameters: Array | None
+    molecules: Array | None
+    bonds: Array
+    bond_types: Array
+    angles: Array
+    angle_types: Array
+    dihedrals: Array
+    dihedral_types: Array
+
+    def __repr__(self) -> str:
+        return f"<perdure.Topology of {len(self.ids)} particles and {len(self.bonds)} bonds>"
+
+    def of_ids(self, ids: Array) -> "Topology":
+        """These particles alone, with the terms that lie among them."""
+        rows = np.searchsorted(self.ids, ids)
+        new_rows = np.full(len(self.ids), -1)
+        new_rows[rows] = np.arange(len(rows))
+        kept: dict[str, Any] = {}
+        for name in ("ids", "types", "masses", "charges", "diameters", "molecules"):
+            kept[name] = None if getattr(self, name) is None else getattr(self, name)[rows]
+        for term in ("bond", "angle", "dihedral"):
+            members = new_rows[getattr(self, f"{term}s")]
+            is_kept = (members >= 0).all(axis=1)
+            kept |= {f"{term}s": members[is_kept], f"{term}_types": getattr(self, f"{term}_types")[is_kept]}
+        return replace(self, **kept)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frame:
+    """`box` has an edge in each row, and starts at `origin`. Vectors have three columns, also in a plane."""
+
+    step: int
+    time: float
+    box: Array
+    origin: Array
+    topology: Topology
+    fields: dict[str, Array] = field(default_factory=dict)  # by their names in `trajectory.fields`
+
+    def __repr__(self) -> str:
+        return f"<perdure.Frame of {len(self.topology.ids)} particles at step {self.step}>"
+
+    def _field(self, name: str) -> Array:
+        if name not in self.fields:
+            raise AttributeError(
+                f'the frame at step {self.step} has no "{name}": see trajectory.fields in the config'
+            )
+        return self.fields[name]
+
+    @property
+    def positions(self) -> Array:
+        """Wrapped into the box."""
+        return self._field("position")
+
+    @property
+    def unwrapped(self) -> Array:
+        """The positions with all crossings of the box counted."""
+        unwrapped: Array = self.positions + self.images @ self.box
+        return unwrapped
+
+    @property
+    def images(self) -> Array:
+        return self._field("image")
+
+    @property
+    def velocities(self) -> Array:
+        return self._field("velocity")
+
+    @property
+    def forces(self) -> Array:
+        return self._field("force")
+
+    @property
+    def orientations(self) -> Array:
+        return self._field("orientation")
+
+    @property
+    def types(self) -> Array:
+        return self.topology.types
+
+    def to_ase(self, unwrapped: bool = False) -> "ase.Atoms":
+        """Unless all types are elements, the symbols are X and the array `type_name` has the types."""
+        import ase.data
+        import ase.units
+
+        topology = self.topology
+        are_elements = set(topology.types) <= set(ase.data.chemical_symbols)
+        atoms = ase.Atoms(
+            topology.types.tolist() if are_elements else ["X"] * len(topology.ids),
+            positions=self.unwrapped if unwrapped else self.positions,
+            cell=self.box,
+            celldisp=self.origin,
+            pbc=topology.periodic,
+            masses=topology.masses,
+            charges=topology.charges,
+            info={"step": self.step, "time": self.time, "units": topology.units},
+        )
+        if not are_elements:
+            atoms.set_array("type_name", topology.types)
+        if "velocity" in self.fields:
+            ase_times = (
+                1 if topology.units == "reduced" else PICOSECONDS[topology.units] * 1000 * ase.units.fs
+            )
+            atoms.set_velocities(self.velocities.astype(float) / ase_times)
+        return atoms
+
+    def to_freud(self) -> "freud.AABBQuery":
+        """What freud's methods take as their `system`. Its box is centred on the origin."""
+        import freud
+
+        dimensions = self.topology.dimensions
+        edges, points = self.box.copy(), self.positions - (self.origin + self.box.sum(axis=0) / 2)
+        edges[dimensions:], points[:, dimensions:] = 0, 0
+        box = freud.Box.from_matrix(edges.T, dimensions)
+        box.periodic = [*self.topology.periodic[:dimensions], True][:3]
+        return freud.AABBQuery(box, points)

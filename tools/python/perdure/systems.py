@@ -1,0 +1,146 @@
+"""Systems that a script holds in memory, written as files that the engine reads."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any
+
+import gsd.fl
+import gsd.hoomd
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from perdure.errors import BadInput
+
+TERM_SIZES = {"bonds": 2, "angles": 3, "dihedrals": 4}
+
+
+@dataclass(eq=False)
+class System:
+    """Particles as arrays, a row for each. With two columns of positions, the system is two-dimensional.
+
+    `box` is the edges' lengths, or a matrix with an edge in each row, the first along x and the second in the
+    xy plane. It starts at `origin`. Types are names, one for each row or one for all. Bonds, angles and
+    dihedrals are rows of particles, counted from 0. Orientations are quaternions, w first.
+    """
+
+    positions: ArrayLike
+    box: ArrayLike
+    _: KW_ONLY
+    origin: ArrayLike = 0.0
+    types: ArrayLike = "A"
+    velocities: ArrayLike | None = None
+    images: ArrayLike | None = None
+    masses: ArrayLike | None = None
+    charges: ArrayLike | None = None
+    diameters: ArrayLike | None = None
+    orientations: ArrayLike | None = None
+    molecules: ArrayLike | None = None
+    bonds: ArrayLike | None = None
+    bond_types: ArrayLike = "backbone"
+    angles: ArrayLike | None = None
+    angle_types: ArrayLike = "backbone"
+    dihedrals: ArrayLike | None = None
+    dihedral_types: ArrayLike = "backbone"
+
+
+def shaped(system: System, name: str, shape: tuple[int, ...], dtype: type | None = float) -> NDArray[Any]:
+    """One value stands for all, and nothing else is broadcast: a row among columns would be a mistake."""
+    try:
+        array: NDArray[Any] = np.asarray(getattr(system, name), dtype)
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"System.{name} must be an array of numbers: {error}") from None
+    if array.ndim > 0 and array.shape != shape:
+        raise BadInput(f"System.{name} must have the shape {shape}, but has {array.shape}")
+    return np.broadcast_to(array, shape)
+
+
+def in_three_dimensions(vectors: NDArray[Any]) -> NDArray[Any]:
+    return np.pad(vectors, [(0, 0)] * (vectors.ndim - 1) + [(0, 3 - vectors.shape[-1])])
+
+
+def gsd_box(system: System, dimensions: int) -> list[float]:
+    edges = np.zeros((3, 3))
+    if np.ndim(system.box) == 2:
+        edges[:dimensions, :dimensions] = shaped(system, "box", (dimensions, dimensions))
+    else:
+        edges[:dimensions, :dimensions] = np.diag(shaped(system, "box", (dimensions,)))
+    if np.triu(edges, 1).any() or not (edges.diagonal()[:dimensions] > 0).all():
+        raise BadInput(
+            "System.box needs positive lengths, its first edge along x and its second in the xy plane; "
+            "give any other cell as ASE's Atoms"
+        )
+    lx, ly, lz = edges.diagonal()
+    return [lx, ly, lz, edges[1, 0] / ly, *(edges[2, :2] / (lz or 1))]
+
+
+def type_chunks(group: str, types: NDArray[Any]) -> Iterator[tuple[str, ArrayLike]]:
+    labels, indices = np.unique(types, return_inverse=True)
+    names = [label if isinstance(label, bytes) else str(label).encode() for label in labels.tolist()]
+    table = np.array(names, dtype=f"S{max(map(len, names)) + 1}")
+    yield f"{group}/N", np.array([len(types)], np.uint32)
+    yield f"{group}/types", table.view(np.int8).reshape(len(names), -1)
+    yield f"{group}/typeid", indices.astype(np.uint32)
+
+
+def gsd_chunks(system: System) -> Iterator[tuple[str, ArrayLike]]:
+    """All numbers are doubles, so that nothing is rounded or wrapped before the engine checks it."""
+    shape = np.shape(system.positions)
+    if len(shape) != 2 or shape[0] == 0 or shape[1] not in (2, 3):
+        raise BadInput(f"System.positions must have the shape (N, 3) or (N, 2), but has {shape}")
+    count, dimensions = shape
+    yield "configuration/box", gsd_box(system, dimensions)
+    yield "perdure/origin", in_three_dimensions(shaped(system, "origin", (dimensions,)))
+    yield from type_chunks("particles", shaped(system, "types", (count,), None))
+    for name, chunk in {"positions": "position", "velocities": "velocity", "images": "image"}.items():
+        if getattr(system, name) is not None:
+            yield f"particles/{chunk}", in_three_dimensions(shaped(system, name, shape))
+    for name, chunk, row in [
+        ("masses", "particles/mass", ()),
+        ("charges", "particles/charge", ()),
+        ("diameters", "particles/diameter", ()),
+        ("orientations", "particles/orientation", (4,)),
+        ("molecules", "perdure/molecule", ()),
+    ]:
+        if getattr(system, name) is not None:
+            yield chunk, shaped(system, name, (count, *row))
+    for name, size in TERM_SIZES.items():
+        if getattr(system, name) is not None and (terms := len(getattr(system, name))):
+            yield f"{name}/group", shaped(system, name, (terms, size))
+            yield from type_chunks(name, shaped(system, f"{name[:-1]}_types", (terms,), None))
+
+
+def write_arrays(system: System, path: Path) -> None:
+    with gsd.fl.open(str(path), "w", application="python", schema="hoomd", schema_version=[1, 4]) as file:
+        for name, values in gsd_chunks(system):
+            file.write_chunk(name, np.array(values, order="C"))
+        file.end_frame()
+
+
+def write_atoms(atoms: Any, path: Path) -> None:
+    import ase.io
+
+    plain = atoms.copy()
+    plain.info = {"units": atoms.info.get("units", "metal")}  # so that a config in reduced units is refused
+    # ASE would drop most constraints from the file. Marked as fixed atoms, they are refused unless ignored.
+    plain.set_constraint()
+    if atoms.constraints:
+        plain.set_array("move_mask", np.zeros(len(plain), bool))
+    ase.io.write(path, plain, format="extxyz")
+
+
+def write_system(system: object, folder: Path) -> Path:
+    """Writes a System, ASE's Atoms or a GSD frame into the folder."""
+    path = folder / "system.gsd"
+    if isinstance(system, System):
+        write_arrays(system, path)
+    elif isinstance(system, gsd.hoomd.Frame):
+        with gsd.hoomd.open(path, "w") as file:
+            file.append(system)
+    elif getattr(system, "ase_objtype", None) == "atoms":
+        write_atoms(system, path := folder / "system.xyz")
+    else:
+        raise BadInput(
+            f"a system is a perdure.System, ASE's Atoms or a GSD frame, and not a {type(system).__name__}"
+        )
+    return path

@@ -1,0 +1,71 @@
+"""A run's frames as a sequence that reads each one when it is asked for."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, SupportsIndex, overload
+
+import numpy as np
+
+from perdure.frames import Array, Frame, Topology
+from perdure.trajectory_files import TrajectoryFile
+
+if TYPE_CHECKING:
+    import ase
+    import MDAnalysis
+
+
+class Trajectory(Sequence[Frame]):
+    """The frames that there were when it was made. A slice is a Trajectory too, and reads nothing."""
+
+    def __init__(self, file: TrajectoryFile | None, indices: range) -> None:
+        self._file, self._indices = file, indices
+
+    def __repr__(self) -> str:
+        return f"<perdure.Trajectory of {len(self)} frames>"
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Trajectory": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Frame | Trajectory":
+        if isinstance(index, slice):
+            return Trajectory(self._file, self._indices[index])
+        if self._file is None or not -len(self) <= index.__index__() < len(self):
+            raise IndexError(f"there is no frame {index}: the trajectory has {len(self)}")
+        return self._file.read(self._indices[index])
+
+    @property
+    def steps(self) -> Array:
+        return self._file.steps[list(self._indices)] if self._file else np.empty(0, np.int64)
+
+    @property
+    def times(self) -> Array:
+        return self._file.times[list(self._indices)] if self._file else np.empty(0)
+
+    @property
+    def topology(self) -> Topology:
+        return self._file.topology if self._file else self[0].topology
+
+    @property
+    def positions(self) -> Array:
+        """Of all its frames at once: frames by particles by 3."""
+        return self._stacked("positions")
+
+    @property
+    def unwrapped(self) -> Array:
+        return self._stacked("unwrapped")
+
+    def _stacked(self, name: str) -> Array:
+        first = getattr(self[0], name)
+        return np.fromiter((getattr(frame, name) for frame in self), (first.dtype, first.shape), len(self))
+
+    def to_ase(self, unwrapped: bool = False) -> "list[ase.Atoms]":
+        return [frame.to_ase(unwrapped) for frame in self]
+
+    def to_mdanalysis(self, unwrapped: bool = False) -> "MDAnalysis.Universe":
+        """With types, masses, charges, molecules as residues, and bonds. It reads frames as it needs them."""
+        from perdure.mdanalysis import universe_of
+
+        return universe_of(self, self.topology, self.times, unwrapped)
