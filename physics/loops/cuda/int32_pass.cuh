@@ -7,8 +7,7 @@
 
 namespace perdure::engine::gpu {
 
-// One thread's first pass over its part of a row, for a central kernel. `plain` code is for a launch that
-// is_simple and has no force limit, and for entries without marks.
+// One thread's first pass over its part of a row, for a central kernel.
 template <class K, bool one_entry, Measure measure>
 class Int32Pass {
  public:
@@ -25,15 +24,14 @@ class Int32Pass {
 
   __device__ __forceinline__ Int32Totals run(ListReader reader) {
     if constexpr (DistanceKernel<K>) {
-      while (!reader.is_empty() && (!launch_.is_simple() || is_clamped() || reader.is_at_marks()))
-        add_quad<false>(reader);
-      // Reading the entry again saves the loop above the registers that would keep it.
-      asm volatile("" ::: "memory");
-      new (&only_) Entry<K>(*row_);
+      while (!reader.is_empty() && (is_clamped() || reader.is_at_marks())) add_quad<Form::any>(reader);
+      read_entry_again();
+      while (!reader.is_empty() && !launch_.is_simple()) add_quad<Form::unmarked>(reader);
+      read_entry_again();
     } else {
       add_through_queue(reader);
     }
-    while (!reader.is_empty()) add_quad<true>(reader);
+    while (!reader.is_empty()) add_quad<Form::simple>(reader);
     totals_.magnitude = magnitudes_.total();
     return totals_;
   }
@@ -41,17 +39,26 @@ class Int32Pass {
  private:
   static constexpr int queue_length = 24;
 
+  // What a loop is compiled for. `unmarked` has no marks and no force limit; `simple` also is_simple.
+  enum class Form { any, unmarked, simple };
+
+  // It saves the loop before the registers that would keep it.
+  __device__ __forceinline__ void read_entry_again() {
+    asm volatile("" ::: "memory");
+    new (&only_) Entry<K>(*row_);
+  }
+
   __device__ __forceinline__ const Entry<K>& entry_for(const PositionType& other) const {
     if constexpr (one_entry) return only_;
     return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
   }
 
   __device__ bool is_clamped() const { return job_.force_limit != 0; }
-  template <bool plain>
+  template <Form form>
   __device__ __forceinline__ PairTerm weighed(PairTerm term, Real weight, Real r2) const {
     const Real force_over_r = weight * term.force_over_r;
     return {weight * term.energy,
-            !plain && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
+            form == Form::any && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
   }
 
   // For a kernel that reads the particles, which is called again at the cutoff.
@@ -59,23 +66,24 @@ class Int32Pass {
     return launch_.shift == Shift::force || (measure != Measure::nothing && launch_.shift == Shift::energy);
   }
 
-  template <bool plain>
+  template <Form form>
   __device__ __forceinline__ void add_quad(ListReader& reader) {
     // The charges and diameters are asked for now, to arrive with the positions. Registers hold no more.
     const uint4 quad = reader.front();
-    const Properties early[]{properties_of<plain>(quad.x), properties_of<plain>(quad.y),
-                             properties_of<plain>(quad.z), properties_of<plain>(quad.w)};
-    reader.take_quad<!plain>(job_.particles.positions, own_.slot,
-                             [&](int k, std::uint32_t entry, const PositionType& other, bool is_other) {
-                               Properties properties = properties_of<plain>(entry, other.type);
-                               properties.charge = early[k].charge, properties.diameter = early[k].diameter;
-                               add<plain>(entry, other, properties, is_other);
-                             });
+    const Properties early[]{properties_of<form>(quad.x), properties_of<form>(quad.y),
+                             properties_of<form>(quad.z), properties_of<form>(quad.w)};
+    reader.take_quad<form == Form::any>(
+        job_.particles.positions, own_.slot,
+        [&](int k, std::uint32_t entry, const PositionType& other, bool is_other) {
+          Properties properties = properties_of<form>(entry, other.type);
+          properties.charge = early[k].charge, properties.diameter = early[k].diameter;
+          add<form>(entry, other, properties, is_other);
+        });
   }
 
-  template <bool plain>
+  template <Form form>
   __device__ __forceinline__ Properties properties_of(std::uint32_t entry, std::uint32_t type = 0) const {
-    return Properties::of(job_.particles, plain ? entry : entry & NeighborView::slot_mask, type);
+    return Properties::of(job_.particles, form == Form::any ? entry & NeighborView::slot_mask : entry, type);
   }
 
   // The threads of a warp run a kernel together if any one needs it. So each first collects the entries that
@@ -99,26 +107,27 @@ class Int32Pass {
       for (int k = 0; k < held; ++k) {
         const std::uint32_t entry = queues[k][threadIdx.x];
         const PositionType other = job_.particles.positions[entry & NeighborView::slot_mask];
-        add<false>(entry, other, properties_of<false>(entry, other.type), true);
+        add<Form::any>(entry, other, properties_of<Form::any>(entry, other.type), true);
       }
     }
   }
 
-  template <bool plain>
+  template <Form form>
   __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other,
                                       const Properties& properties, bool is_other) {
+    constexpr bool simple = form == Form::simple;
     const Entry<K>& entry = entry_for(other);
-    const Vec3 separation = metric_.separation<!plain>(position_, other);
+    const Vec3 separation = metric_.separation<!simple>(position_, other);
     const Real r2 = dot(separation, separation);
-    const Real weight = plain || !launch_.weighted ? 1 : weight_of(launch_, list_entry);
+    const Real weight = form == Form::any && launch_.weighted ? weight_of(launch_, list_entry) : 1;
     const bool is_near = r2 < entry.cut.cutoff2, counts = is_other && weight != 0;
 
     // A kernel of the distance alone is cheap, and safe at any distance, so it gets no branch.
     if constexpr (DistanceKernel<K>) {
       PairTerm term = entry.kernel(r2);
-      if constexpr (plain && TableKernel<K>)
+      if constexpr (simple && TableKernel<K>)
         term.force_over_r = entry.kernel.table.template force_over_r<false>(r2);
-      term = weighed<plain>(shifted(term, r2, entry.cut, plain ? Shift::none : launch_.shift), weight, r2);
+      term = weighed<form>(shifted(term, r2, entry.cut, simple ? Shift::none : launch_.shift), weight, r2);
       const auto kept = [&](Real value) {
         const Real if_near = is_near ? value : 0;
         return counts ? if_near : 0;
@@ -127,8 +136,8 @@ class Int32Pass {
     } else {
       if (!is_near || !counts) return;
       const PairTerm term = central_term(job_, entry, own_, properties, separation, r2, weight,
-                                         plain || !is_shifted() ? Shift::none : launch_.shift);
-      add_term(weighed<plain>(term, weight, r2), separation);
+                                         simple || !is_shifted() ? Shift::none : launch_.shift);
+      add_term(weighed<form>(term, weight, r2), separation);
     }
   }
 
