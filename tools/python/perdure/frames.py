@@ -141,5 +141,5 @@ class Frame:
         edges, points = self.box.copy(), self.positions - (self.origin + self.box.sum(axis=0) / 2)
         edges[dimensions:], points[:, dimensions:] = 0, 0
         box = freud.Box.from_matrix(edges.T, dimensions)
-        box.periodic = [*self.topology.periodic[:dimensions], True][:3]
+        box.periodic = [*self.topology.periodic[:dimensions].tolist(), True][:3]
         return freud.AABBQuery(box, points)
