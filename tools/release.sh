@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export PERDURE_BUILD=build/release
-tools/setup.sh portable test
+# The pins are for the tests, which list the GPU code and run the files in a tree with glibc 2.28.
+tools/setup.sh portable test cuda-cuobjdump=12 bubblewrap=0 bash=5 coreutils=9 gawk=5
 source tools/environment.sh
 dist=$PWD/$build/dist python=$build/venv/bin/python
 

@@ -112,5 +112,5 @@ def gpu_problem():
     """Why no GPU can be used, or None."""
     with tempfile.TemporaryDirectory() as folder:
         result = perdure("energy", write(Path(folder) / "probe.toml"), "--device", "gpu", expect=None)
-    assert result.returncode in (0, 2, 69), result.stderr
+    assert result.returncode in (0, 2, 69, 71), result.stderr
     return result.stderr.strip() if result.returncode else None

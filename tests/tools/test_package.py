@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support.binaries import foreign_libraries
+from support.binaries import expected_libraries, foreign_libraries
 from support.engine import BUILD, ROOT, call, digest_of_run, perdure, run, status
 
 pytestmark = pytest.mark.unsanitized
@@ -37,7 +37,7 @@ def test_the_main_job_runs_and_kernels_build_by_both_routes(tmp_path):
 
     command = ["build", "soft.hpp", "-I", "include", "-o", "my engine", "--verbose"]
     log = perdure(*command, engine=installed, cwd=work, env={"PERDURE_CACHE": str(work / "my cache")}).stderr
-    assert str(ROOT) not in log and str(BUILD) not in log
+    assert str(ROOT) not in log.replace(str(BUILD / "env"), "")  # where conda's compilers are
     assert not re.search(r"-l:?(lib)?(hdf5|sz|aec|z|xxhash|fmt)\b|/usr/\S+\.a\b", log), (
         "a -dev package is needed"
     )
@@ -54,7 +54,7 @@ def test_the_main_job_runs_and_kernels_build_by_both_routes(tmp_path):
     )
     call("cmake", "--build", work / "cmake build", timeout=900)
     by_command, by_cmake = work / "my engine", work / "cmake build/by_cmake"
-    assert foreign_libraries(by_command) == foreign_libraries(by_cmake) == []
+    assert foreign_libraries(by_command) == foreign_libraries(by_cmake) == expected_libraries()
 
     # One engine resumes the other's run, which it would refuse if they hashed the source differently.
     config, broken = work / "soft.toml", work / "broken"
@@ -78,11 +78,11 @@ def test_the_deb_holds_the_whole_product(tmp_path):
         "bin/perdure",
         "bin/perdure-loop",
         "include/perdure/physics/public/perdure/kernel.hpp",
-        "include/perdure/third_party/Random123/philox.h",
+        "include/perdure/third_party/fmt/core.h",
         "lib/cmake/Perdure/PerdureConfig.cmake",
-        "lib/perdure/libhdf5.a",
+        "lib/perdure/libz.a",
         "share/bash-completion/completions/perdure",
-        "share/doc/perdure/licences/librandom123.txt",
+        "share/doc/perdure/licences/fmt/",
         "share/perdure/configs/lj_liquid.toml",
         "share/perdure/templates/slurm.sh",
     ):

@@ -64,7 +64,7 @@ if(PERDURE_SANITIZE)
 endif()
 set(PERDURE_CUDA_FLAGS --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr)
 # A kernel that lacks HD would otherwise compile, and do nothing on the GPU.
-list(APPEND PERDURE_CUDA_FLAGS --Werror=cross-execution-space-call)
+list(APPEND PERDURE_CUDA_FLAGS --Werror=cross-execution-space-call -Wno-deprecated-gpu-targets)
 foreach(flag IN LISTS PERDURE_HOST_FLAGS)
   list(APPEND PERDURE_CUDA_FLAGS -Xcompiler=${flag})
 endforeach()
