@@ -27,10 +27,18 @@ HD void await_earlier_launches() {
 #ifdef __CUDACC__
 namespace gpu {
 
+// Turing has room for 1,024 threads on a multiprocessor, and every other card for at least 1,536.
+#if __CUDA_ARCH__ == 750
+#define PERDURE_RESIDENT_BLOCKS(Body) \
+  (Body::resident_blocks * Body::block > 1024 ? 1024 / Body::block : Body::resident_blocks)
+#else
+#define PERDURE_RESIDENT_BLOCKS(Body) Body::resident_blocks
+#endif
+
 // A body that `starts_early` runs beside the launch before it, until it calls await_earlier_launches. Until
 // then, it may touch only what no launch changes back to the latest that did not start early.
 template <class Body>
-__global__ void __launch_bounds__(Body::block, Body::resident_blocks)
+__global__ void __launch_bounds__(Body::block, PERDURE_RESIDENT_BLOCKS(Body))
     kernel_of(const __grid_constant__ Body body) {
   const auto starts_early = [&] {
     if constexpr (requires { body.starts_early(); }) return body.starts_early();

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -86,6 +87,7 @@ run {steps}
 
 
 @pytest.mark.unsanitized
+@pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
 def test_energy_drifts_no_more_than_twice_as_far_as_in_lammps(tmp_path):
     """Drift is a random walk, so it is measured as the mean square change over many windows of 200 steps."""
     data, steps = reference("lammps_data/wca.data"), 10_000

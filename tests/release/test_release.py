@@ -62,7 +62,15 @@ def in_old_tree(files, work, script):
     mounts += ["--symlink", ENVIRONMENT / "bin", "/usr/bin", "--symlink", "/usr/bin", "/bin"]
     mounts += ["--ro-bind", files.prefix, "/opt/perdure", "--bind", work, "/work", "--chdir", "/work"]
     mounts += ["--ro-bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    settings = ["--clearenv", "--setenv", "PATH", f"/opt/perdure/bin:{ENVIRONMENT}/bin", "--setenv", "HOME", "/work"]
+    settings = [
+        "--clearenv",
+        "--setenv",
+        "PATH",
+        f"/opt/perdure/bin:{ENVIRONMENT}/bin",
+        "--setenv",
+        "HOME",
+        "/work",
+    ]
     return call("bwrap", *mounts, *settings, "bash", "-ec", script, timeout=900).stdout
 
 
@@ -92,7 +100,9 @@ def test_the_wheel_gives_the_package_and_both_programs(files, tmp_path):
     programs = tmp_path / "venv/bin"
     call(programs / "pip", "install", "--quiet", files.wheel, timeout=900)
     config = files.prefix / "share/perdure/configs/lj_liquid.toml"
-    printed = call(programs / "perdure-loop", config, *SHORT.split(), "--inject", "kill@50", cwd=tmp_path).stdout
+    printed = call(
+        programs / "perdure-loop", config, *SHORT.split(), "--inject", "kill@50", cwd=tmp_path
+    ).stdout
     assert "CPU and GPU" in call(programs / "perdure", "--version").stdout
     script = f"""
 import perdure
@@ -101,5 +111,7 @@ print(perdure.run({str(config)!r}, "python.run", set=short, device="cpu").digest
 print(perdure.run({str(config.parent / "examples/yukawa.toml")!r}, set={{"stage.0.steps": 50}}, device="cpu",
                   kernels={str(config.parent / "examples/yukawa.hpp")!r}).state)
 """
-    result = call(programs / "python", "-c", script, cwd=tmp_path, env={"PERDURE_CACHE": str(tmp_path / "cache")})
+    result = call(
+        programs / "python", "-c", script, cwd=tmp_path, env={"PERDURE_CACHE": str(tmp_path / "cache")}
+    )
     assert result.stdout.split() == [*digests_in(printed), "finished"]

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import signal
+import tomllib
 
+import perdure
 import pytest
 from support.attempts import events
 from support.engine import ENGINE, write
@@ -116,3 +118,13 @@ def test_an_array_asks_for_one_gpu_unless_told_otherwise(tmp_path, options, want
     found = [value for key, value in facts(job).items() if key.startswith("TresPer")]
     slurm("scancel", job)
     assert [value.removeprefix("gres:") for value in found] == [wanted]
+
+
+def test_a_sweep_is_submitted_from_python(tmp_path, capsys):
+    slurm("sinfo")
+    config = write_sweep(tmp_path, "replicas = 2")
+    submitted = perdure.sweep(
+        tomllib.loads(config.read_text()), tmp_path / "sweep", submit=True, device="cpu"
+    )
+    wait_for_end(re.search(r"array (\d+)", capsys.readouterr().out)[1])
+    assert {name: run.digest for name, run in submitted.items()} == solo_digests(config, tmp_path / "solo")

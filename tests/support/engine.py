@@ -108,6 +108,16 @@ def reference(name):
 
 
 @functools.cache
+def has_cuda():
+    return "CPU and GPU" in perdure("--version").stdout
+
+
+def require_cuda():
+    if not has_cuda():
+        pytest.skip("needs a build with CUDA")
+
+
+@functools.cache
 def gpu_problem():
     """Why no GPU can be used, or None."""
     with tempfile.TemporaryDirectory() as folder:

@@ -4,7 +4,20 @@ import re
 import shutil
 
 import pytest
-from support.engine import BUILD, ENGINE, ROOT, perdure, write
+from support.engine import (
+    BUILD,
+    ENGINE,
+    LOOP,
+    ROOT,
+    call,
+    digest_of_run,
+    has_cuda,
+    perdure,
+    require_cuda,
+    run,
+    write,
+)
+from support.engines import engine_with
 
 pytestmark = pytest.mark.unsanitized
 
@@ -112,17 +125,19 @@ def test_a_lone_binary_says_what_it_lacks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arch, codes",
+    "arch, known, codes",
     [
-        ([], ["compute_120", "sm_120", "sm_80"]),
-        (["--arch", "all"], ["compute_120", "sm_120", "sm_80"]),
-        (["--arch", "sm_86", "--arch=sm_121"], ["sm_121", "sm_86"]),
-        (["--arch", "native"], ["sm_89"]),
-        (["--arch", "sm_90"], []),
+        ([], "70 80 120", ["compute_120", "sm_120", "sm_70", "sm_80"]),
+        (["--arch", "all"], "80 120", ["compute_120", "sm_120", "sm_80"]),
+        ([], "70 80", ["compute_80", "sm_70", "sm_80"]),
+        (["--arch", "sm_86", "--arch=sm_121"], "", ["sm_121", "sm_86"]),
+        (["--arch", "native"], "", ["sm_89"]),
+        (["--arch", "auto"], "", ["sm_89"]),
+        (["--arch", "sm_90"], "", []),
     ],
 )
-def test_architectures_follow_the_built_in_kernels(tmp_path, arch, codes):
-    # A prefix that claims two architectures, with a compiler that only fails: the command is what counts.
+def test_architectures_follow_the_built_in_kernels(tmp_path, arch, known, codes):
+    # A prefix that claims three architectures, with a compiler that only fails: the command is what counts.
     for folder in ("bin", "lib/perdure"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "include").symlink_to(BUILD / "include")
@@ -131,12 +146,13 @@ def test_architectures_follow_the_built_in_kernels(tmp_path, arch, codes):
     )
     write(
         tmp_path / "lib/perdure/recipe.txt",
-        "".join(kept) + "nvcc x\narchitecture 80-real\narchitecture 120\n",
+        "".join(kept) + "nvcc x\narchitecture 70-real\narchitecture 80-real\narchitecture 120\n",
     )
     write(tmp_path / "bin/nvidia-smi", "#!/bin/sh\necho 8.9\n").chmod(0o755)
     engine = shutil.copy(ENGINE, tmp_path / "bin")
     write(tmp_path / "a.hpp", "")
-    env = {"CUDACXX": "/bin/false", "CXX": "/bin/false", "PATH": str(tmp_path / "bin")}
+    write(tmp_path / "bin/x", f"#!/bin/sh\nprintf 'sm_%s\\n' {known}\nexit 1\n").chmod(0o755)
+    env = {"CUDACXX": "x", "CXX": "/bin/false", "PATH": str(tmp_path / "bin"), "CUDA_VISIBLE_DEVICES": "0"}
     log = perdure("build", "a.hpp", "-o", "e", "--verbose", *arch, engine=engine, env=env, expect=2).stderr
     assert sorted(re.findall(r",code=(\w+)", log)) == codes
     assert codes or "not compiled for sm_90" in log
@@ -147,3 +163,53 @@ def test_an_include_that_cannot_be_followed_is_refused(tmp_path):
     words = ("build", "--emit-source", header, "-o", tmp_path / "k.cpp")
     assert "named by a macro" in perdure(*words, expect=2).stderr
     perdure(*words, "--lenient")
+
+
+def test_a_cpu_only_engine_needs_no_nvcc_and_takes_no_gpu(tmp_path):
+    header, config = (ROOT / "configs/examples" / name for name in ("yukawa.hpp", "yukawa.toml"))
+    perdure("build", header, "--cpu-only", "-o", "engine", env={"CUDACXX": "no-such-compiler"})
+    options = {"engine": tmp_path / "engine", "settings": {"stage.0.steps": 20}}
+    assert "CPU only" in perdure("--version", engine=options["engine"]).stdout
+    assert "--device cpu" in run(config, "refused", device="gpu:0", expect=71, **options).stderr
+    digest = digest_of_run(config, tmp_path / "cpu", **options)
+    usual = engine_with(*header.parent.glob("*.hpp"))
+    assert digest_of_run(config, tmp_path / "usual", **options | {"engine": usual}) == digest
+    if has_cuda():
+        assigned = {"CUDA_VISIBLE_DEVICES": "0"}
+        assert digest_of_run(config, tmp_path / "auto", device="auto", env=assigned, **options) == digest
+
+    # Neither the loop nor a sweep tries again.
+    sweep = ["--set", "sweep.replicas=4", "--at-once", "2"]
+    for command in ([LOOP, config, "--engine", "./engine"], ["./engine", "sweep", config, *sweep]):
+        said = call(*command, "--device", "gpu:0", env={"PERDURE_LOOP": str(LOOP)}, expect=71).stderr
+        assert len(said.splitlines()) == 1
+
+
+def test_a_cached_engine_is_named_after_its_contents(tmp_path):
+    def built(text):
+        write(tmp_path / "a.hpp", text)
+        result = perdure("build", "a.hpp", "--cached", "--cpu-only")
+        return result.stdout.strip(), "compiling" in result.stderr
+
+    (first, _), (second, _) = built("// one\n"), built("// two\n")
+    assert first != second and built("// one\n") == (first, False)
+    perdure("list", engine=first)
+
+
+@pytest.mark.parametrize(
+    "variable, version, cause",
+    [
+        (
+            "CXX",
+            "g++ (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22)\nCopyright (C) Free Software Foundation",
+            "is g++ 8,",
+        ),
+        ("CUDACXX", "Cuda compilation tools, release 12.2, V12.2.140", "is of CUDA 12.2,"),
+    ],
+)
+def test_a_compiler_that_is_too_old_is_named(tmp_path, variable, version, cause):
+    if variable == "CUDACXX":
+        require_cuda()
+    write(tmp_path / "old", f"#!/bin/sh\necho '{version}'\n").chmod(0o755)
+    write(tmp_path / "a.hpp", "")
+    assert cause in perdure("build", "a.hpp", "-o", "engine", env={variable: "./old"}, expect=2).stderr

@@ -11,7 +11,7 @@ from support.attempts import (
     inject,
     started,
 )
-from support.engine import ENGINE, LOOP, call, run, sets, status
+from support.engine import ENGINE, LOOP, call, require_cuda, run, sets, status
 from support.outputs import assert_same_run, checkpoints
 
 
@@ -56,6 +56,7 @@ def test_66(launch, liquid, tmp_path):
 
 
 def test_69(launch, looped, tmp_path):
+    require_cuda()
     launch("--device", "gpu", expect=69, env={"CUDA_VISIBLE_DEVICES": ""})
     assert exits(tmp_path) == [69] * (3 if looped else 1)
 

@@ -4,12 +4,17 @@ import contextlib
 import ctypes
 
 import pytest
-from support.engine import digest_of_run, perdure, run, write
+from support.engine import digest_of_run, has_cuda, loop, perdure, run, write
 
 
 @pytest.fixture
 def config(tmp_path):
     return write(tmp_path / "liquid.toml")
+
+
+def refusal():
+    """Without CUDA the binary is at fault, and not the node."""
+    return 69 if has_cuda() else 71
 
 
 def injecting(rules):
@@ -34,16 +39,15 @@ def injecting(rules):
 )
 def test_a_driver_error_is_69_with_advice(config, code, advice):
     result = perdure(
-        "energy", config, "--device", "gpu", env=injecting(f"cudaGetDeviceCount:{code}"), expect=69
+        "energy", config, "--device", "gpu", env=injecting(f"cudaGetDeviceCount:{code}"), expect=refusal()
     )
-    has_cuda = "CPU only" not in perdure("--version").stdout
-    assert (advice if has_cuda else "built without CUDA") in result.stderr
+    assert (advice if result.returncode == 69 else "built without CUDA") in result.stderr
 
 
 @pytest.mark.parametrize("assignment", ["CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS"])
 def test_auto_never_falls_back_from_an_assigned_gpu(config, tmp_path, assignment):
     env = {assignment: "0", **injecting("cudaGetDeviceCount:100")}
-    run(config, tmp_path / "run", device="auto", env=env, expect=69)
+    run(config, tmp_path / "run", device="auto", env=env, expect=refusal())
     assert not list(tmp_path.glob("run/checkpoints/*"))
 
 
@@ -51,7 +55,7 @@ def test_auto_takes_the_cpu_where_gpus_are_hidden(config):
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     on_cpu = perdure("energy", config, "--device", "cpu").stdout
     assert perdure("energy", config, env=hidden).stdout == on_cpu
-    perdure("energy", config, "--device", "gpu", env=hidden, expect=69)
+    perdure("energy", config, "--device", "gpu", env=hidden, expect=refusal())
 
 
 @pytest.mark.gpu
@@ -70,6 +74,13 @@ def test_a_run_that_cannot_pin_memory_gives_the_same_bits(config, tmp_path, rule
 @pytest.mark.parametrize("rule", ["cudaSetDevice:46", "cudaSetDevice:807", "cudaMalloc:2"])
 def test_a_failed_start_is_69_and_names_the_gpu(config, tmp_path, rule):
     assert "GPU-" in run(config, tmp_path / "run", device="gpu", env=injecting(rule), expect=69).stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rule", ["cudaFuncGetAttributes:209", "cudaGetLastError:209", "cudaSetDevice:222"])
+def test_a_binary_without_code_for_the_card_says_so_once(config, tmp_path, rule):
+    said = loop(config, tmp_path / "run", device="gpu", env=injecting(rule), expect=71).stderr
+    assert said.count("no code for sm_") == 1 and "starting again" not in said
 
 
 @pytest.mark.gpu

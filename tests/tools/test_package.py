@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import sys
 import tarfile
 from pathlib import Path
 
 import pytest
 from support.binaries import expected_libraries, foreign_libraries
-from support.engine import BUILD, ROOT, call, digest_of_run, perdure, run, status
+from support.engine import BUILD, ROOT, call, digest_of_run, perdure, run, status, write
 
 pytestmark = pytest.mark.unsanitized
 
@@ -87,6 +88,23 @@ def test_the_deb_holds_the_whole_product(tmp_path):
         "share/perdure/templates/slurm.sh",
     ):
         assert f"./usr/{name}\n" in listing
+
+
+def test_the_wheel_holds_the_package_and_both_programs(tmp_path):
+    build = ["-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    call(sys.executable, *build, cwd=ROOT, env={"PERDURE_BUILT": str(BUILD)})
+    site = tmp_path / "site"
+    install = ["install", "--no-deps", "--no-index", "--no-compile", "--target", site, *tmp_path.glob("*.whl")]
+    call(sys.executable, "-m", "pip", *install)
+    options = {"cwd": tmp_path, "env": {"PYTHONPATH": str(site), "PERDURE_CACHE": str(tmp_path / "cache")}}
+    config = write(tmp_path / "liquid.toml")
+    call(site / "bin/perdure-loop", config, "--device", "cpu", "--inject", "kill@70", **options)
+    script = "import perdure; print(perdure.open('liquid.run').digest, perdure.programs.program('perdure'))"
+    digest, program = call(sys.executable, "-c", script, **options).stdout.split()
+    assert digest == digest_of_run(config, tmp_path / "unbroken") and Path(program).is_relative_to(site)
+    header = write(tmp_path / "empty.hpp", "")
+    call(site / "bin/perdure", "build", header, "--cpu-only", "-o", "engine", **options)
+    assert (site / "perdure/py.typed").exists()
 
 
 def test_cmake_refuses_fast_math(tmp_path):

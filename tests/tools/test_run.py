@@ -194,3 +194,14 @@ def test_stepping_allocates_nothing(liquid, tmp_path):
         return int(re.search(r"allocations: (\d+)", result.stderr)[1])
 
     assert allocations(100) == allocations(900) > 0
+
+
+def test_check_says_whether_a_config_would_resume_and_takes_no_step(tmp_path):
+    config, directory = write(tmp_path / "liquid.toml"), tmp_path / "run"
+    assert "would start at step 0 of 200" in run(config, directory, "--check").stdout
+    assert not directory.exists()
+    run(config, directory)
+    before = {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
+    assert "from step 200 of 300" in run(config, directory, "--check", settings={"stage.0.steps": 300}).stdout
+    assert "seed" in run(config, directory, "--check", settings={"seed": 8}, expect=2).stderr
+    assert {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()} == before

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support.attempts import await_stepping, events, exits
-from support.engine import ENGINE, sets, status
+from support.engine import ENGINE, require_cuda, sets, status
 from support.sweeps import (
     QUICK,
     digests,
@@ -140,5 +140,6 @@ def test_the_wall_time_stops_a_sweep_and_the_same_command_resumes(config, solo):
 
 
 def test_a_missing_gpu_ends_the_sweep_without_trying_every_point(config):
+    require_cuda()
     sweep(config, "--max-retries", 1, device="gpu:99", expect=69)
     assert states(config) == ["failed", "pending", "pending"]

@@ -1,16 +1,12 @@
-"""The manual has every key that the program takes, and its tables have no other.
-
-The program's keys are those that it offers in place of an unknown one, and its kinds are found likewise.
-"""
+"""The manual has every key that the program takes, and its tables have no other."""
 
 import functools
 import json
 import re
-import tempfile
-from pathlib import Path
 
 import pytest
-from support.engine import LIQUID, ROOT, perdure, sets, write
+from support.config_keys import KERNELS, analysis_keys, kernel_keys, keys_of
+from support.engine import ROOT, perdure, write
 
 pytestmark = pytest.mark.unsanitized
 
@@ -20,27 +16,6 @@ SECTIONS = {
     for page, whole in PAGES.items()
     for heading, text in re.findall(r"^##? ([^\n]*)\n(.*?)(?=^## |\Z)", whole, re.S | re.M)
 }
-KERNELS = {(each["family"], each["kind"]): each for each in json.loads(perdure("list", "--json").stdout)}
-
-# Every force finds something to act on here.
-CHAINS = {
-    "system": "{ chains = 2, chain_length = 4, bond_length = 1, box = [9, 9, 9] }",
-    "system.angles": "true",
-    "system.dihedrals": "true",
-}
-UNKNOWN = "qqq"
-
-
-def choices(settings, *options):
-    with tempfile.TemporaryDirectory() as folder:
-        config = write(Path(folder) / "probe.toml", LIQUID)
-        message = perdure("plan", config, "--device", "cpu", *options, *sets(settings), expect=2).stderr
-    assert UNKNOWN in message and " are " in message and "..." not in message, message
-    return set(re.findall(r'"(\w+)"', message.rpartition(" are ")[2]))
-
-
-def keys_of(table, settings=None, *options):
-    return choices((settings or {}) | {f"{table}.{UNKNOWN}".lstrip("."): '"x"'}, *options)
 
 
 def names_in(text):
@@ -100,17 +75,13 @@ def sections_naming(page, kind):
 def kinds():
     """For each kind of force, integrator and analysis: the keys that it takes, and where they belong."""
     found = {}
-    for family, kind in KERNELS:
+    for (family, kind), keys in kernel_keys().items():
         if family == "integrator":
-            keys = keys_of("stage.0.integrator", {"stage.0.integrator": f'{{ kind = "{kind}" }}'})
             sections = [*sections_naming("integrators", kind), ("integrators", "Groups")]
         else:
-            target = "particles" if family == "external" else f"{family}s"
-            keys = keys_of("force.0", CHAINS | {"force.0": f'{{ kind = "{kind}", on = "{target}" }}'})
             sections = force_sections(family, kind)
         found[family, kind] = keys, sections
-    for kind in choices({"analysis": f'[{{ kind = "{UNKNOWN}", every = 1 }}]'}):
-        keys = keys_of("analysis.0", {"analysis": f'[{{ kind = "{kind}", every = 1 }}]'})
+    for (_, kind), keys in analysis_keys().items():
         own = [key for key in sections_naming("analysis", kind) if f"`{kind}`" in key[1]]
         found["analysis", kind] = keys, [("analysis", "Keys of every kind"), *own]
     return found
