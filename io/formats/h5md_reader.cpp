@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "io/formats/hdf5_handle.hpp"
 #include "io/formats/reader_support.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 hid_t open_for_reading(const std::string& path) {
   H5dont_atexit();
+  // By default HDF5 would load code from a folder of the machine that it was built on.
+  if (std::getenv("HDF5_PLUGIN_PATH") == nullptr) H5PLset_loading_state(0);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);  // Lustre and NFS may refuse

@@ -9,7 +9,8 @@ install(FILES completion/perdure.bash DESTINATION share/bash-completion/completi
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/perdure)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/perdure OPTIONAL)
 
-# The licences of the libraries that are linked in or bundled, as Debian or conda-forge ships them.
+# The licences of the libraries that are linked in or bundled, as Debian or conda-forge ships them. That of utfcpp
+# asks for no notice in a binary.
 function(install_licence debian_name conda_name)
   get_filename_component(prefix ${PERDURE_HDF5_INCLUDE} DIRECTORY)
   file(GLOB record ${prefix}/conda-meta/${conda_name}-[0-9]*.json)
@@ -37,7 +38,6 @@ install_licence(libfmt-dev fmt)
 install_licence(libtomlplusplus-dev tomlplusplus)
 install_licence(libcli11-dev cli11)
 install_licence(nlohmann-json3-dev nlohmann_json)
-install_licence(libutfcpp-dev utfcpp)
 if(PERDURE_HDF5_IS_STATIC AND NOT PERDURE_NO_SZIP)
   install_licence(libaec-dev libaec)
 endif()
