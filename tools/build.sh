@@ -8,7 +8,9 @@ source tools/environment.sh
 
 fallback=''
 if [[ ${1:-} == --quick ]]; then
-  fallback=90
+  # An earlier build keeps its architectures, since queued jobs may need them.
+  fallback=$(sed -n 's/^CMAKE_CUDA_ARCHITECTURES:[A-Z]*=//p' "$build/CMakeCache.txt" 2>/dev/null) || true
+  fallback=${fallback:-90}
   shift
 fi
 

@@ -77,10 +77,16 @@ install_conda_packages() {
     exit 1
   fi
   echo "setup: installing the packages of environment.yml into $build/env"
-  rm -rf "$build/env" "$build/CMakeCache.txt" # the cache names the last compilers
+  # An environment works only where it was made, so the old one waits beside it until the new one is whole.
+  rm -rf "$build/env.old"
+  if [[ -f $build/env/stamp ]]; then mv "$build/env" "$build/env.old"; fi
+  rm -rf "$build/env"
   mkdir -p "$build"
+  trap 'rm -rf "$build/env"; [[ ! -d $build/env.old ]] || mv "$build/env.old" "$build/env"' EXIT
   "$conda" create --yes --quiet --prefix "$(cd "$build" && pwd -P)/env" --override-channels --channel conda-forge \
     "${packages[@]}" "${pins[@]}"
+  trap - EXIT
+  rm -rf "$build/env.old" "$build/CMakeCache.txt" # the cache names the last compilers
   echo "$stamp" >"$build/env/stamp"
   source tools/environment.sh
 }

@@ -77,3 +77,46 @@ def test_a_stage_that_blew_up_can_be_replaced(liquid):
     assert run.step == 200
     expected = perdure.run(liquid, "sound", **CPU).extend(stage_at(1)).digest
     assert perdure.run(liquid, "run", **CPU).extend(stage_at(1)).digest == expected
+
+
+def test_a_script_that_replaces_a_failed_stage_can_be_run_again(liquid):
+    def script():
+        run, failures = perdure.run(liquid, "run", **CPU), []
+        for dt in (10, 0.005):
+            try:
+                run.extend(stage_at(1) | {"dt": dt})
+            except perdure.Unstable as error:
+                failures.append(str(error))
+                with pytest.raises(perdure.BadInput, match="the last extension failed"):
+                    run.extend(steps=10)
+        return failures, run.extend(steps=10).digest
+
+    first = script()
+    assert script() == first and len(first[0]) == 1
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda run: run.extend(set={"stage.0.equilibration_steps": 50}),
+        lambda run: run.extend(stage_at(1) | {"steps": 0}),
+        lambda run: run.extend(analysis=[{"kind": "rdf", "every": 20, "r_max": 2, "stages": "all"}]),
+        lambda run: run.extend(
+            set={"stage.0.name": "a"}, analysis=[{"kind": "msd", "every": 5, "stages": ["a"]}]
+        ),
+    ],
+)
+def test_an_extension_without_steps_is_seen_again_too(liquid, change, goes_on):
+    def script():
+        run = perdure.run(liquid, "run", **CPU)
+        return [everything(run), everything(change(run)), goes_on and everything(run.extend(stage_at(2)))]
+
+    np.testing.assert_equal(script(), script())
+
+
+def test_an_extension_takes_the_scripts_config_as_it_is_now(liquid):
+    perdure.run(liquid, "run", **CPU).extend(stage_at(1))
+    liquid["checkpoint"] = {"every": 10, "keep": 8}
+    run = perdure.run(liquid, "run", **CPU).extend(stage_at(1)).extend(stage_at(2))
+    assert len(list(run.directory.glob("checkpoints/*"))) == 8

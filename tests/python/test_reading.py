@@ -7,6 +7,7 @@ import subprocess
 
 import ase.io
 import freud
+import h5py
 import numpy as np
 import perdure
 import pytest
@@ -65,6 +66,9 @@ def test_frames_are_the_runs_own(format):
     assert trajectory[-1].images.any() and fractions.min() > -1e-6 and fractions.max() < 1 + 1e-6
     first, second = trajectory.topology.bonds.T
     assert np.linalg.norm(trajectory.unwrapped[:, first] - trajectory.unwrapped[:, second], axis=2).max() < 2
+    assert trajectory[[3, -1]].steps.tolist() == [300, 2000]
+    trajectory[0].forces[:] = np.nan
+    assert np.isfinite(trajectory[0].forces).all()
     assert trajectory[0].forces.shape == (60, 3)
     with pytest.raises(AttributeError, match="trajectory.fields"):
         trajectory[0].velocities  # noqa: B018
@@ -82,6 +86,17 @@ def test_mdanalysis_finds_the_chains_and_their_size(format):
     for each in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
         sizes = [chain.radius_of_gyration() ** 2 for _ in each.trajectory for chain in each.atoms.fragments]
         assert np.mean(sizes) == pytest.approx(run.analyses["chain_size"]["Rg2"][0], 1e-5)
+
+
+def test_orientations_that_a_later_stage_brings_belong_to_its_frames(liquid):
+    liquid["trajectory"] = {"every": 2}
+    active = {"kind": "active_brownian", "temperature": 0, "speed": 1, "rotational_diffusion": 1}
+    run = perdure.run(liquid, "run", **CPU).extend({"steps": 80, "dt": 1e-4, "integrator": active})
+    with h5py.File("run/trajectory.h5") as file:  # which the script may well have open
+        expected = file["particles/trajectory/orientation"]
+        turned = [frame for frame in run.trajectory if "orientation" in frame.fields]
+        assert [frame.step for frame in turned] == expected["step"][()].tolist() and len(turned) < 50
+        np.testing.assert_equal([frame.orientations for frame in turned], expected["value"][()])
 
 
 def test_a_groups_frames_keep_its_own_bonds():
@@ -119,14 +134,16 @@ def test_stored_runs_read_as_they_export(tmp_path, name):
         assert [frame.positions.shape[1] for frame in run.trajectory] == [3] * len(run.trajectory.steps) != []
 
 
-def test_a_live_run_is_read_as_it_grows(tmp_path):
+@pytest.mark.parametrize("format", ["h5md", "gsd"])
+def test_a_live_run_is_read_as_it_grows(tmp_path, format):
     config, directory = engine.write(tmp_path / "liquid.toml"), tmp_path / "run"
     command = [engine.ENGINE, "run", config, "--dir", directory, "--device", "cpu", "--threads", "1"]
+    command += ["--set", f"trajectory.format={format}"]
     with subprocess.Popen([*command, "--set", "stage.0.steps=1e9"], stdout=subprocess.DEVNULL) as child:
         try:
             wait_for(lambda: events(directory, "checkpoint"))
             run, seen = perdure.open(directory), []
-            while len({frame.step for frame in seen}) < 10:
+            while len({frame.step for frame in seen}) < 30:
                 seen.append(run.trajectory[-1])
                 assert run.state == "running" and (np.diff(run.thermo["step"]) == 10).all()
         finally:

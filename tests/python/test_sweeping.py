@@ -42,7 +42,7 @@ def test_a_submitted_sweep_needs_nothing_of_the_script(config, tmp_path, monkeyp
     options = {"kernels": ROOT / "configs/examples/yukawa.hpp", "device": "cpu"}
     sweep = perdure.sweep(config, "sweep", submit=True, dry_run=True, sbatch=["--partition=x"], **options)
     assert "--partition=x" in capsys.readouterr().out and set(sweep.points["state"]) == {"pending"}
-    assert len(sweep[0].thermo) == len(sweep[0].trajectory) == 0
+    assert len(sweep[0].thermo) == len(sweep[0].trajectory) == 0 and sweep[0].state == "pending"
     shutil.rmtree("cache")
     Path("stand-ins").mkdir()
     shutil.copy(shutil.which("true"), "stand-ins/squeue")

@@ -129,3 +129,17 @@ def test_a_gsd_frame_gives_the_bits_of_its_file(liquid):
     assert perdure.run(liquid | {"system": frame}, "frame", **CPU).digest == expected
     with gsd.hoomd.open("frame.gsd") as file:
         assert perdure.run(liquid | {"system": file[0]}, "read", **CPU).digest == expected
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("convert", [lambda frame: frame, perdure.Frame.to_ase])
+def test_a_frame_keeps_its_walls_and_its_plane(convert, dimensions):
+    sites = np.indices((3,) * dimensions).reshape(dimensions, -1).T + 0.5
+    system = perdure.System(sites, 9, origin=-3, types="bead", velocities=sites, charges=1)
+    table = {"periodic": [True, False, True][:dimensions], "ignore": ["charges"]}
+    first = perdure.run(NO_STEP | {"system": table}, "first", system=system, **CPU).last_frame
+    config = NO_STEP | {"system": {"ignore": ["charges"]}}
+    second = perdure.run(config, "second", system=convert(first), **CPU).last_frame
+    for name in ("positions", "velocities", "box", "origin"):
+        np.testing.assert_allclose(getattr(second, name), getattr(first, name), atol=1e-12)
+    np.testing.assert_equal(vars(second.topology), vars(first.topology))

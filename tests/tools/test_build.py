@@ -199,11 +199,7 @@ def test_a_cached_engine_is_named_after_its_contents(tmp_path):
 @pytest.mark.parametrize(
     "variable, version, cause",
     [
-        (
-            "CXX",
-            "g++ (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22)\nCopyright (C) Free Software Foundation",
-            "is g++ 8,",
-        ),
+        ("CXX", "8.5.0\nCopyright (C) Free Software Foundation", "is g++ 8,"),
         ("CUDACXX", "Cuda compilation tools, release 12.2, V12.2.140", "is of CUDA 12.2,"),
     ],
 )

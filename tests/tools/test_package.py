@@ -94,7 +94,15 @@ def test_the_wheel_holds_the_package_and_both_programs(tmp_path):
     build = ["-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     call(sys.executable, *build, cwd=ROOT, env={"PERDURE_BUILT": str(BUILD)})
     site = tmp_path / "site"
-    install = ["install", "--no-deps", "--no-index", "--no-compile", "--target", site, *tmp_path.glob("*.whl")]
+    install = [
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+        "--target",
+        site,
+        *tmp_path.glob("*.whl"),
+    ]
     call(sys.executable, "-m", "pip", *install)
     options = {"cwd": tmp_path, "env": {"PYTHONPATH": str(site), "PERDURE_CACHE": str(tmp_path / "cache")}}
     config = write(tmp_path / "liquid.toml")

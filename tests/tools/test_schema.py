@@ -33,6 +33,10 @@ def at(table, *names):
     return table
 
 
+def kinds_of(whole, name):
+    return [rule["then"] for rule in whole["definitions"][name]["allOf"]]
+
+
 def test_its_tables_have_the_engines_keys():
     definitions = schema()["definitions"]
     tables = {
@@ -51,7 +55,7 @@ def test_its_tables_have_the_engines_keys():
 def test_its_kinds_have_the_engines_keys():
     found = {}
     for name in ("force", "integrator", "analysis"):
-        for table in schema()["definitions"][name]["anyOf"]:
+        for table in kinds_of(schema(), name):
             target = table["properties"].get("on", {"const": name})["const"]
             family = {"particles": "external", "analysis": "analysis"}.get(target, target.removesuffix("s"))
             found[family, at(table, "kind")["const"]] = set(table["properties"])
@@ -65,8 +69,8 @@ def test_its_kinds_have_the_engines_keys():
         ("system.lattice", lambda whole: at(whole["definitions"]["system"], "lattice")),
         ("trajectory.format", lambda whole: at(whole, "trajectory", "format")),
         ("trajectory.schedule", lambda whole: at(whole, "trajectory", "schedule")),
-        ("force.0.shift", lambda whole: at(whole["definitions"]["force"]["anyOf"][0], "shift")),
-        ("force.0.mixing", lambda whole: at(whole["definitions"]["force"]["anyOf"][0], "mixing")),
+        ("force.0.shift", lambda whole: at(whole["definitions"]["force"], "shift")),
+        ("force.0.mixing", lambda whole: at(whole["definitions"]["force"], "mixing")),
     ],
 )
 def test_its_choices_are_the_engines(key, place):
@@ -81,8 +85,7 @@ def test_it_accepts_the_projects_configs_and_the_manuals():
     ]
     texts = [path.read_text() for path in paths if path.name != "user.toml"]
     for page in ("config", "forces", "formulas", "analysis", "sweeps", "input-files"):
-        for block in re.findall(r"```toml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S):
-            texts.append(block if "[sweep]" in block else f"{block}\n[sweep]")  # which lets it be a part
+        texts += re.findall(r"```toml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
     assert len(texts) > 30
     assert [text for text in texts if not is_valid(text)] == []
 
@@ -97,7 +100,7 @@ def test_it_accepts_the_projects_configs_and_the_manuals():
         ("sigma = 1.0", "sigma = { from = 1, to = 2 }"),
         ("temperature = 1.0", "temperature = { from = 1 }"),
         ("damping_time", "chain_length"),
-        ("dt = 0.005", ""),
+        ('kind = "lj"', 'kind = "lj"\non = "bonds"'),
         ("steps = 200", "steps = 0.5"),
     ],
 )
@@ -111,11 +114,7 @@ def test_an_engine_adds_its_own_kernels():
     engine = engine_with(*EXAMPLES.glob("*.hpp"))
     for path in EXAMPLES.glob("*.toml"):
         assert is_valid(path.read_text(), engine=engine) and not is_valid(path.read_text())
-    (table,) = (
-        each
-        for each in schema(engine=engine)["definitions"]["force"]["anyOf"]
-        if each["title"] == "my_yukawa"
-    )
+    (table,) = (each for each in kinds_of(schema(engine=engine), "force") if "my_yukawa" in str(each))
     assert at(table, "kappa") == {
         "type": "number",
         "minimum": 0,

@@ -62,14 +62,33 @@ Json kind_table(const KernelType& type, const Json& shared_keys) {
   Json properties{{"kind", {{"const", type.name}, {"description", type.summary}}}};
   properties.update(shared_keys);
   properties.update(parameters_of(type));
-  Json table = table_of(properties, type.allows_other_keys);
-  table["title"] = type.name;
-  table["required"] = Json::array({"kind"});
-  return table;
+  return table_of(properties, type.allows_other_keys);
 }
 
-// `is_default` says that its kind means this kernel where there is no `on`.
-Json force_table(const KernelType& type, const Json& definitions, bool is_default) {
+std::string target_of(const KernelType& type) {
+  return type.family == Family::external ? "particles" : name_of(type.family) + std::string("s");
+}
+
+Json has_value(const char* key, const Json& values) {
+  return {{"properties", {{key, {{"enum", values}}}}}, {"required", Json::array({key})}};
+}
+
+// Editors complete from the keys of all kinds together, and check a table against those of its own kind.
+void add_kind(Json& every, const Json& table, const Json& condition = Json::object()) {
+  const Json kind = table["properties"]["kind"]["const"];
+  Json& kinds = every["properties"]["kind"]["enum"];
+  if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) kinds.push_back(kind);
+  for (const auto& [key, property] : table["properties"].items()) {
+    if (!every["properties"].contains(key))
+      every["properties"][key] =
+          property.contains("$ref") ? property : Json{{"description", property.value("description", key)}};
+  }
+  Json chosen = has_value("kind", Json::array({kind}));
+  if (!condition.empty()) chosen["allOf"] = Json::array({condition});
+  every["allOf"].push_back({{"if", chosen}, {"then", table}});
+}
+
+Json force_table(const KernelType& type, const Json& definitions) {
   const bool is_pair = type.family == Family::pair && type.make_force == nullptr;
   const Json others = type.allows_other_keys ? Json{{"type", "number"}} : Json(false);
   Json keys = definitions["every_force"]["properties"], own = parameters_of(type);
@@ -77,13 +96,25 @@ Json force_table(const KernelType& type, const Json& definitions, bool is_defaul
     keys.update(definitions["every_pair_force"]["properties"]);
     own["cutoff"] = keys["cutoff"];
   }
-  keys["on"]["const"] =
-      type.family == Family::external ? "particles" : name_of(type.family) + std::string("s");
+  if (type.family == Family::external) keys["group"] = {{"$ref", "#/definitions/group"}};
+  keys["on"]["const"] = target_of(type);
   keys["params"].update(by_type_name(is_pair ? by_type_name(table_of(own, others)) : table_of(own, others)));
   Json table = kind_table(type, keys);
   table["additionalProperties"] = others;
-  if (!is_default) table["required"].push_back("on");
   return table;
+}
+
+// Where forces share a kind, `on` chooses among them, and the first needs none.
+Json choice_by_target(const KernelType& type, const std::vector<const KernelType*>& kernels) {
+  Json others = Json::array();
+  bool is_first = true;
+  for (const KernelType* other : kernels) {
+    if (other->name != type.name || other->family == Family::integrator) continue;
+    if (other == &type) is_first = others.empty();
+    if (other != &type) others.push_back(target_of(*other));
+  }
+  if (!is_first) return has_value("on", Json::array({target_of(type)}));
+  return others.empty() ? Json::object() : Json{{"not", has_value("on", others)}};
 }
 
 class Schema final : public Command {
@@ -95,23 +126,24 @@ class Schema final : public Command {
     Json& definitions = schema["definitions"];
     std::vector<const KernelType*> kernels = registered_kernels();
     std::ranges::stable_partition(kernels, [](const KernelType* type) { return !type->is_built_in(); });
-    std::vector<std::string> force_kinds;
+    for (const char* name : {"force", "integrator", "analysis"}) {
+      definitions[name] = table_of(definitions[std::string("every_") + name]["properties"], true);
+      definitions[name]["required"] = Json::array({"kind"});
+    }
+    definitions["force"]["properties"].update(definitions["every_pair_force"]["properties"]);
     for (const KernelType* type : kernels) {
       if (type->family == Family::integrator) {
-        definitions["integrator"]["anyOf"].push_back(
-            kind_table(*type, definitions["every_integrator"]["properties"]));
+        add_kind(definitions["integrator"], kind_table(*type, definitions["every_integrator"]["properties"]));
       } else {
-        const bool is_first = std::ranges::count(force_kinds, type->name) == 0;
-        definitions["force"]["anyOf"].push_back(force_table(*type, definitions, is_first));
-        force_kinds.push_back(type->name);
+        add_kind(definitions["force"], force_table(*type, definitions), choice_by_target(*type, kernels));
       }
     }
-    for (Json& table : definitions["analysis"]["anyOf"]) {
-      table["properties"].update(definitions["every_analysis"]["properties"]);
-      table.update(
-          {{"type", "object"}, {"additionalProperties", false}, {"required", Json::array({"kind"})}});
+    for (Json keys : definitions["analysis_kinds"]) {
+      keys.update(definitions["every_analysis"]["properties"]);
+      add_kind(definitions["analysis"], table_of(keys));
     }
-    for (const char* used : {"every_force", "every_pair_force", "every_integrator", "every_analysis"})
+    for (const char* used :
+         {"every_force", "every_pair_force", "every_integrator", "every_analysis", "analysis_kinds"})
       definitions.erase(used);
     std::puts(json_text(schema, 1).c_str());
     return Exit::finished;

@@ -64,7 +64,8 @@ Version version_after(std::string_view mark, const std::string& text) {
 
 // An older g++ fails with pages of errors, in compiling or in linking.
 void require_gcc(const fs::path& cxx, const std::string& about, const std::string& ours) {
-  const int found = version_after(") ", about).first, needed = version_after("", ours).first;
+  const int found = version_after("", run_program({cxx, "-dumpversion"}).output).first,
+            needed = version_after("", ours).first;
   if (found == 0 || found >= needed || about.find("Free Software Foundation") == about.npos) return;
   fail(Exit::bad_input,
        "{} is g++ {}, and kernels need {} or later: load a newer gcc module, or name one in CXX",

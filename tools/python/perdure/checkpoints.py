@@ -7,8 +7,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from perdure.frames import Array, Frame, Topology
-from perdure.systems import TERM_SIZES
+from perdure.frames import TERM_SIZES, Array, Frame, Topology
 
 
 def checkpoint_path(directory: Path, step: int) -> Path:
@@ -20,7 +19,10 @@ def newest_checkpoint(directory: Path) -> Path | None:
 
 
 def open_hdf5(path: Path) -> Any:
-    return h5py.File(path, "r", locking=False)  # which shared file systems may refuse
+    try:
+        return h5py.File(path, "r", locking=False)  # which shared file systems may refuse
+    except OSError:
+        return h5py.File(path, "r")  # HDF5 insists on this if the script has the file open too
 
 
 def names_in(group: Any) -> Array:

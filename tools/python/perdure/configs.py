@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from perdure.errors import BadInput
-from perdure.process import PathLike, output_of
+from perdure.process import PathLike, absolute, output_of
 
 Config = Mapping[str, Any]
 
@@ -57,7 +57,7 @@ class ConfigFile:
 def config_file(config: Config | PathLike, overrides: Config) -> Iterator[ConfigFile]:
     sets = [f"--set={key}={toml_value(value, key)}" for key, value in overrides.items()]
     if not isinstance(config, Mapping):
-        name = os.fspath(config)
+        name = os.path.expanduser(config)
         yield ConfigFile(["./" * name.startswith("-") + name, *sets], None)
         return
     with tempfile.TemporaryDirectory(prefix="perdure-") as folder:
@@ -68,7 +68,7 @@ def config_file(config: Config | PathLike, overrides: Config) -> Iterator[Config
 
 def directory_for(config: Config | PathLike, given: PathLike | None, ending: str) -> Path:
     if given is not None:
-        return Path(given).absolute()
+        return absolute(given)
     if isinstance(config, Mapping):
         raise BadInput(f'a config that is a dict needs a directory, as in dir="melt{ending}"')
     return Path(Path(config).stem + ending).absolute()

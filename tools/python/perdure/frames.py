@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import freud
 
 Array = NDArray[Any]
+TERM_SIZES = {"bonds": 2, "angles": 3, "dihedrals": 4}
 
 # One unit of time in picoseconds, and of force in kJ/(mol Angstrom). Reduced numbers stay as they are.
 PICOSECONDS = {"reduced": 1.0, "real": 1e-3, "metal": 1.0}
@@ -122,7 +123,12 @@ class Frame:
             pbc=topology.periodic,
             masses=topology.masses,
             charges=topology.charges,
-            info={"step": self.step, "time": self.time, "units": topology.units},
+            info={
+                "step": self.step,
+                "time": self.time,
+                "units": topology.units,
+                "dimensions": topology.dimensions,
+            },
         )
         if not are_elements:
             atoms.set_array("type_name", topology.types)

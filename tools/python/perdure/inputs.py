@@ -11,16 +11,21 @@ from pathlib import Path
 from perdure.configs import Config, ConfigFile, config_file
 from perdure.errors import BadInput
 from perdure.process import PathLike
-from perdure.systems import write_system
+from perdure.systems import HOOMD_FILE, write_system
 
 GSD_HEADER_BYTES = 256  # they name the version of the package that wrote the file
+
+
+def sync(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 @contextlib.contextmanager
 def kept_in(directory: Path, path: Path) -> Iterator[Path]:
     """Copies a file under a name that follows from its contents. A refused run leaves no new copy behind."""
     with path.open("rb") as file:
-        file.seek(GSD_HEADER_BYTES if path.suffix == ".gsd" else 0)
+        file.seek(GSD_HEADER_BYTES if path.name == HOOMD_FILE else 0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     kept = directory / "inputs" / (digest[:16] + path.suffix)
     is_new, is_directory_new = not kept.exists(), not directory.exists()
@@ -28,12 +33,13 @@ def kept_in(directory: Path, path: Path) -> Iterator[Path]:
         kept.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=kept.parent) as folder:
             draft = Path(shutil.copy(path, folder))
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
+            sync(draft)
             draft.replace(kept)
     try:
         yield kept
-    except BadInput:
+    except BadInput as error:
+        if path.suffix:  # the user has never seen this file
+            error.args = (str(error).replace(str(kept), "the system"),)
         if is_new and not is_in_stored_config(kept, directory):
             kept.unlink()
             with contextlib.suppress(OSError):  # it holds others

@@ -20,6 +20,10 @@ PR_SET_PDEATHSIG = 1
 ERROR_LINES_MAX = 60
 
 
+def absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().absolute()
+
+
 def words_of(options: Mapping[str, object]) -> list[str]:
     """Keywords as options: `at_once=2` is `--at-once=2`, True is a flag, and a list repeats its option."""
     words = []

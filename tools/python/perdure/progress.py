@@ -2,11 +2,14 @@
 
 import re
 import sys
+import warnings
 from typing import Any
 
-from tqdm.auto import tqdm
-
 from perdure.process import LOG
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress not found")  # a notebook then gets a bar of text
+    from tqdm.auto import tqdm
 
 STEPS = re.compile(r"step (\d+) of (\d+) \(")
 FIRST_STEP = re.compile(r"attempt .*(?:starting at|resuming from) step (\d+) of (\d+)$")

@@ -15,8 +15,10 @@ def status_of(directory: Path) -> dict[str, Any]:
     return status
 
 
-def report_in_frame(directory: Path) -> str:
+def report_in_frame(directory: Path) -> str | None:
     """The frame keeps the page's style and the notebook's apart."""
+    if not directory.exists():
+        return None
     with tempfile.TemporaryDirectory(prefix="perdure-") as folder:
         page = Path(folder, "report.html")
         output_of(program("perdure"), "report", directory, "-o", page)

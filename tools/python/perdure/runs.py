@@ -1,6 +1,7 @@
 """Starts, resumes, extends and reads a run."""
 
 import contextlib
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -8,13 +9,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from perdure.checkpoints import newest_checkpoint, read_frame, read_topology
-from perdure.configs import Config, directory_for, final_step, stored_config
-from perdure.engines import Kernels, engine_for
-from perdure.errors import BadInput
+from perdure.configs import Config, directory_for, stored_config
+from perdure.engines import Kernels, engine_for, headers_in
+from perdure.errors import BadInput, Unstable
 from perdure.frames import Frame
 from perdure.inputs import prepared
-from perdure.milestones import facts_of, passed_milestone, require_same_run, save_milestone
-from perdure.process import PathLike, follow, words_of
+from perdure.milestones import (
+    facts_of,
+    has_moved_on,
+    passed_milestone,
+    raise_earlier_blow_up,
+    refuse_edited_milestone,
+    require_same_run,
+    save_blow_up,
+    save_milestone,
+)
+from perdure.process import PathLike, absolute, follow, words_of
 from perdure.programs import program
 from perdure.progress import Progress
 from perdure.reports import report_in_frame, status_of
@@ -32,26 +42,27 @@ class Average(NamedTuple):
 class Run:
     """A run's directory. Each property reads the files as they are now.
 
-    One from `perdure.run` or `extend` shows the run up to the end of that call's config, and no further.
+    One from `perdure.run` or `extend` goes on showing that call's results when other calls extend the run.
     """
 
     def __init__(self, directory: PathLike) -> None:
-        self.directory = Path(directory).absolute()
-        self._last_step: int | None = None
+        self.directory = absolute(directory)
+        self._config: dict[str, Any] | None = None  # of the call that gave this object
         self._options: dict[str, Any] = {}  # those that an extension keeps
+        self._has_failed_extension = False
         self._thermo: tuple[object, Table] = (None, Table())  # with its file's size and time
 
     def __repr__(self) -> str:
         status = self.status
-        where = f"{status['state']} at step {status['step']} of {status['total_steps']}"
-        return f"<perdure.Run {self.directory.name}: {where}>"
+        where = f" at step {status['step']} of {status['total_steps']}" if "total_steps" in status else ""
+        return f"<perdure.Run {self.directory.name}: {status['state']}{where}>"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         return report_in_frame(self.directory)
 
     @property
     def _milestone(self) -> Path | None:
-        return None if self._last_step is None else passed_milestone(self.directory, self._last_step)
+        return passed_milestone(self.directory, self._config) if self._config else None
 
     @property
     def _results(self) -> Path:
@@ -59,7 +70,9 @@ class Run:
 
     @property
     def status(self) -> dict[str, Any]:
-        """What `perdure status --json` gives."""
+        """What `perdure status --json` gives. A sweep's point that has not begun is pending."""
+        if not self.directory.exists():
+            return {"state": "pending", "step": 0, "digest": None}
         milestone = self._milestone
         status: dict[str, Any] = facts_of(milestone)["status"] if milestone else status_of(self.directory)
         return status
@@ -80,7 +93,11 @@ class Run:
 
     @property
     def config(self) -> dict[str, Any]:
-        return stored_config(self._results)
+        if self._config and (self._milestone or not has_moved_on(self.directory, self._config)):
+            return copy.deepcopy(self._config)
+        if not (self.directory / "resolved.toml").exists():
+            raise BadInput(f"{self.directory} holds no run that has begun")
+        return stored_config(self.directory)
 
     @property
     def thermo(self) -> Table:
@@ -90,15 +107,12 @@ class Run:
             self._thermo = version, read_numbers(path)
             for column in self._thermo[1].values():
                 column.flags.writeable = False  # or an edit would show in every later reading
-        table = Table(self._thermo[1])
-        if table and self._last_step is not None:
-            table = table.rows(slice(np.searchsorted(table["step"], self._last_step, "right")))
-        milestone = self._milestone
-        return (
-            Table({name: table[name] for name in facts_of(milestone)["thermo_columns"]})
-            if milestone
-            else table
-        )
+        table, milestone = self._thermo[1], self._milestone
+        if not milestone or not table:
+            return Table(table)
+        facts = facts_of(milestone)
+        count = np.searchsorted(table["step"], facts["status"]["step"], "right")
+        return Table({name: table[name][:count] for name in facts["thermo_columns"]})
 
     @property
     def averages(self) -> Table:
@@ -148,11 +162,7 @@ class Run:
         if checkpoint is None or not path.exists():
             return Trajectory(None, range(0))
         file: TrajectoryFile = (GsdFile if is_gsd else H5mdFile)(path, read_topology(checkpoint))
-        count = (
-            len(file.steps)
-            if self._last_step is None
-            else np.searchsorted(file.steps, self._last_step, "right")
-        )
+        count = np.searchsorted(file.clocks[0], self.step, "right") if self._milestone else file.count
         return Trajectory(file, range(count))
 
     def extend(
@@ -167,6 +177,13 @@ class Run:
 
         The kernels and options of the last call hold, except for `inject`, unless others are given.
         """
+        if (self.directory.parent / "sweep.json").exists():
+            raise BadInput("this run is a point of a sweep: give perdure.sweep the longer config instead")
+        if steps and self._has_failed_extension:
+            raise BadInput(
+                "the last extension failed, so `steps` would lengthen the stage before it: give that "
+                "extension's stage again, with more steps"
+            )
         config = self.config
         config["stage"][-1]["steps"] += steps
         config["stage"] += stages
@@ -175,8 +192,9 @@ class Run:
         kept = dict(self._options)
         if "kernels" in options or "engine" in options:
             kept |= {"kernels": (), "engine": None}
+        self._has_failed_extension = bool(stages)
         extended = run(config, self.directory, set=set, **(kept | options))
-        self._last_step, self._options = extended._last_step, extended._options
+        self._config, self._options, self._has_failed_extension = extended._config, extended._options, False
         return self
 
 
@@ -194,24 +212,32 @@ def run(
     """Starts a run, resumes it, or finds it finished. After a fault it restarts the engine.
 
     `config` is a dict or the path of a TOML file, and `set` overrides its dotted keys. `system` is a
-    `perdure.System`, ASE's Atoms or a GSD frame. `kernels` are headers to build an engine from. The other
+    `System`, a `Frame`, ASE's Atoms or a GSD frame. `kernels` are headers to build an engine from. The other
     options are those of `perdure-loop`, such as `device="cpu"` or `walltime="4h"`.
     """
     directory = directory_for(config, dir, ".run")
+    kernels = headers_in(kernels)
     chosen = engine_for(kernels, engine, options.get("device"))
     with prepared(config, system, set, directory) as file:
         resolved = file.resolved(chosen, options.get("point"))
-        last_step = final_step(resolved)
-        if milestone := passed_milestone(directory, last_step):
-            require_same_run(resolved, milestone, directory, chosen, options)
-        else:
-            if (directory / "resolved.toml").exists() and (directory / "journal.jsonl").exists():
-                save_milestone(directory, last_step)
-            words = words_of({"dir": directory, "engine": chosen, **options})
-            with contextlib.closing(Progress(directory.name, progress)) as bar:
-                follow([program("perdure-loop"), *file.words, *words], bar.read, file.draft)
+        try:
+            if passed_milestone(directory, resolved):
+                require_same_run(resolved, directory, chosen, options)
+            else:
+                if has_moved_on(directory, resolved):
+                    refuse_edited_milestone(directory, resolved)
+                    save_milestone(directory)
+                words = words_of({"dir": directory, "engine": chosen, **options})
+                with contextlib.closing(Progress(directory.name, progress)) as bar:
+                    follow([program("perdure-loop"), *file.words, *words], bar.read, file.draft)
+        except Unstable as error:
+            save_blow_up(directory, resolved, error)
+            raise
+        except BadInput:
+            raise_earlier_blow_up(directory, resolved)
+            raise
     result = Run(directory)
-    result._last_step = last_step
+    result._config = resolved
     kept = {name: value for name, value in options.items() if name not in ("inject", "point")}
-    result._options = {"kernels": kernels, "engine": engine, "progress": progress, **kept}
+    result._options = {"kernels": kernels, "engine": engine and chosen, "progress": progress, **kept}
     return result

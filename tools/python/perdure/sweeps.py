@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from perdure.configs import Config, directory_for
-from perdure.engines import Kernels, engine_for
+from perdure.engines import Kernels, engine_for, headers_in
 from perdure.inputs import kept_in, prepared
-from perdure.process import PathLike, follow, output_of, words_of
+from perdure.process import PathLike, absolute, follow, output_of, words_of
 from perdure.programs import program
 from perdure.progress import Progress
 from perdure.reports import report_in_frame, status_of
@@ -25,13 +25,15 @@ class Sweep(Mapping[str, Run]):
     """A sweep's directory: its points' runs by name, or by number."""
 
     def __init__(self, directory: PathLike) -> None:
-        self.directory = Path(directory).absolute()
+        self.directory = absolute(directory)
 
     def __repr__(self) -> str:
+        if not self.directory.exists():
+            return f"<perdure.Sweep {self.directory.name}: pending>"
         counts = ", ".join(f"{count} {state}" for state, count in self.status["counts"].items() if count)
         return f"<perdure.Sweep {self.directory.name}: {counts}>"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         return report_in_frame(self.directory)
 
     @cached_property
@@ -104,6 +106,7 @@ def sweep(
     `only="*replica=0"` or `sbatch=["--partition=gpu"]`.
     """
     directory = directory_for(config, dir, ".sweep")
+    kernels = headers_in(kernels)
     chosen = engine_for(kernels, engine, options.get("device"), is_for_here=not submit)
     words = words_of({"dir": directory, "submit": submit, **options})
     with contextlib.ExitStack() as stack:

@@ -1,7 +1,7 @@
 """Systems that a script holds in memory, written as files that the engine reads."""
 
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perdure.errors import BadInput
+from perdure.frames import TERM_SIZES, Frame
 
-TERM_SIZES = {"bonds": 2, "angles": 3, "dihedrals": 4}
+HOOMD_FILE = "frame.gsd"
 
 
 @dataclass(eq=False)
@@ -110,11 +111,35 @@ def gsd_chunks(system: System) -> Iterator[tuple[str, ArrayLike]]:
             yield from type_chunks(name, shaped(system, f"{name[:-1]}_types", (terms,), None))
 
 
-def write_arrays(system: System, path: Path) -> None:
-    with gsd.fl.open(str(path), "w", application="python", schema="hoomd", schema_version=[1, 4]) as file:
-        for name, values in gsd_chunks(system):
+def write_gsd(chunks: Iterable[tuple[str, ArrayLike]], path: Path, title: str = "python") -> None:
+    with gsd.fl.open(str(path), "w", application=title, schema="hoomd", schema_version=[1, 4]) as file:
+        for name, values in chunks:
             file.write_chunk(name, np.array(values, order="C"))
         file.end_frame()
+
+
+def write_frame(frame: Frame, path: Path) -> None:
+    topology, dimensions = frame.topology, frame.topology.dimensions
+    vectors = {"velocities": frame.fields.get("velocity"), "images": frame.fields.get("image")}
+    constants = {each.name for each in fields(System)} & {each.name for each in fields(topology)}
+    given: dict[str, Any] = {
+        name: values[:, :dimensions] for name, values in vectors.items() if values is not None
+    }
+    given |= {name: getattr(topology, name) for name in constants}
+    system = System(
+        frame.positions[:, :dimensions],
+        frame.box[:dimensions, :dimensions],
+        origin=frame.origin[:dimensions],
+        orientations=frame.fields.get("orientation"),
+        **given,
+    )
+    # The step gives the new run noise of its own.
+    more = [("log/particles/id", topology.ids), ("configuration/step", np.array([frame.step], np.uint64))]
+    boundary = " ".join(
+        "p" if is_periodic or axis >= dimensions else "f"
+        for axis, is_periodic in enumerate(topology.periodic)
+    )
+    write_gsd([*gsd_chunks(system), *more], path, f"python, units = {topology.units}, boundary = {boundary}")
 
 
 def write_atoms(atoms: Any, path: Path) -> None:
@@ -122,6 +147,13 @@ def write_atoms(atoms: Any, path: Path) -> None:
 
     plain = atoms.copy()
     plain.info = {"units": atoms.info.get("units", "metal")}  # so that a config in reduced units is refused
+    if "dimensions" in atoms.info:
+        plain.info["dimensions"] = atoms.info["dimensions"]
+    if atoms.get_celldisp().any():
+        plain.info["Origin"] = atoms.get_celldisp().ravel()
+    if plain.has("type_name"):  # from Frame.to_ase: it holds until an atom is given an element
+        names = np.char.replace(plain.arrays.pop("type_name").astype(str), " ", "_")
+        plain.set_array("type_name", np.where(plain.numbers == 0, names, plain.get_chemical_symbols()))
     # ASE would drop most constraints from the file. Marked as fixed atoms, they are refused unless ignored.
     plain.set_constraint()
     if atoms.constraints:
@@ -130,17 +162,19 @@ def write_atoms(atoms: Any, path: Path) -> None:
 
 
 def write_system(system: object, folder: Path) -> Path:
-    """Writes a System, ASE's Atoms or a GSD frame into the folder."""
+    """Writes a System, a Frame, ASE's Atoms or a GSD frame into the folder."""
     path = folder / "system.gsd"
     if isinstance(system, System):
-        write_arrays(system, path)
+        write_gsd(gsd_chunks(system), path)
+    elif isinstance(system, Frame):
+        write_frame(system, path)
     elif isinstance(system, gsd.hoomd.Frame):
-        with gsd.hoomd.open(path, "w") as file:
+        with gsd.hoomd.open(path := folder / HOOMD_FILE, "w") as file:
             file.append(system)
     elif getattr(system, "ase_objtype", None) == "atoms":
         write_atoms(system, path := folder / "system.xyz")
     else:
         raise BadInput(
-            f"a system is a perdure.System, ASE's Atoms or a GSD frame, and not a {type(system).__name__}"
+            f"a system is a System, a Frame, ASE's Atoms or a GSD frame, not a {type(system).__name__}"
         )
     return path

@@ -1,6 +1,7 @@
 """The engine's CSV files as columns of NumPy arrays."""
 
 import csv
+import itertools
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ COUNTS = {
     "replica",
     "replicas",
     "point_seed",
+    "seed",
 }
 EMPTY_CELL = re.compile(r"(?<![^,])(?![^,])")
 # The apostrophe keeps a spreadsheet from taking a text for a formula.
@@ -62,10 +64,15 @@ def column_names(path: Path) -> list[str]:
 
 def read_numbers(path: Path) -> Table:
     """For a table of numbers alone, which may be long."""
-    names, lines = column_names(path), list(whole_lines(path))[1:]
+    names, lines = column_names(path), itertools.islice(whole_lines(path), 1, None)
     dtype = np.dtype([(str(i), np.int64 if name in COUNTS else float) for i, name in enumerate(names)])
-    filled = [EMPTY_CELL.sub("nan", line) if ",," in f",{line}," else line for line in lines]
-    rows = np.loadtxt(filled, dtype, delimiter=",", ndmin=1) if lines else np.empty(0, dtype)
+    filled = (EMPTY_CELL.sub("nan", line) if ",," in f",{line}," else line for line in lines)
+    first = next(filled, None)
+    rows = (
+        np.loadtxt(itertools.chain([first], filled), dtype, delimiter=",", ndmin=1)
+        if first
+        else np.empty(0, dtype)
+    )
     return Table({name: rows[str(i)].copy() for i, name in enumerate(names)})
 
 

@@ -1,7 +1,7 @@
 """A run's frames as a sequence that reads each one when it is asked for."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Trajectory(Sequence[Frame]):
     """The frames that there were when it was made. A slice is a Trajectory too, and reads nothing."""
 
-    def __init__(self, file: TrajectoryFile | None, indices: range) -> None:
+    def __init__(self, file: TrajectoryFile | None, indices: Sequence[int]) -> None:
         self._file, self._indices = file, indices
 
     def __repr__(self) -> str:
@@ -26,23 +26,26 @@ class Trajectory(Sequence[Frame]):
         return len(self._indices)
 
     @overload
-    def __getitem__(self, index: SupportsIndex) -> Frame: ...
+    def __getitem__(self, index: int | np.integer[Any]) -> Frame: ...
     @overload
-    def __getitem__(self, index: slice) -> "Trajectory": ...
-    def __getitem__(self, index: SupportsIndex | slice) -> "Frame | Trajectory":
+    def __getitem__(self, index: slice | list[int] | Array) -> "Trajectory": ...
+    def __getitem__(self, index: Any) -> "Frame | Trajectory":
         if isinstance(index, slice):
             return Trajectory(self._file, self._indices[index])
-        if self._file is None or not -len(self) <= index.__index__() < len(self):
-            raise IndexError(f"there is no frame {index}: the trajectory has {len(self)}")
+        if np.ndim(index) > 0:  # a list or a mask
+            return Trajectory(self._file, np.array(self._indices, int)[index].tolist())
+        if self._file is None or not -len(self) <= index < len(self):
+            hint = "" if self._file else "; the config needs a `trajectory` table"
+            raise IndexError(f"there is no frame {index}: the trajectory has {len(self)}{hint}")
         return self._file.read(self._indices[index])
 
     @property
     def steps(self) -> Array:
-        return self._file.steps[list(self._indices)] if self._file else np.empty(0, np.int64)
+        return self._file.clocks[0][list(self._indices)] if self._file else np.empty(0, np.int64)
 
     @property
     def times(self) -> Array:
-        return self._file.times[list(self._indices)] if self._file else np.empty(0)
+        return self._file.clocks[1][list(self._indices)] if self._file else np.empty(0)
 
     @property
     def topology(self) -> Topology:

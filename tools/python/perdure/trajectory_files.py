@@ -1,6 +1,15 @@
-"""The two trajectory formats, read a frame at a time."""
+"""The two trajectory formats, read a few frames at a time.
 
+No file stays open: HDF5 shares its caches among handles, so a live run's would go stale, and a resume may
+cut a file short under GSD's memory map.
+"""
+
+import abc
+import time
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import gsd.fl
 import numpy as np
@@ -10,59 +19,114 @@ from perdure.errors import Damaged
 from perdure.frames import Array, Frame, Topology
 
 FIELDS = ("position", "image", "velocity", "force", "orientation")
-GROUP = "particles/trajectory"
+# A block of frames is worth one opening of the file.
+BLOCK_FRAMES_MAX, BLOCK_PARTICLES_MAX = 64, 50_000
 
 
-class H5mdFile:
-    """Opened anew for each frame: HDF5 shares its caches among handles, and a live run's would go stale."""
+class TrajectoryFile(abc.ABC):
+    def __init__(self, path: Path, topology: Topology, count: int) -> None:
+        self.path, self.topology, self.count = path, topology, count
+        self.block: dict[int, Frame] = {}
 
+    @property
+    @abc.abstractmethod
+    def clocks(self) -> tuple[Array, Array]:
+        """The steps and the times of all frames."""
+
+    @abc.abstractmethod
+    def read_block(self, indices: range) -> list[Frame]: ...
+
+    def read(self, index: int) -> Frame:
+        block = self.block
+        if index not in block:
+            size = min(BLOCK_FRAMES_MAX, 1 + BLOCK_PARTICLES_MAX // len(self.topology.ids))
+            indices = range(self.count)[index - index % size :][:size]
+            self.block = block = dict(zip(indices, self.read_block(indices), strict=True))
+        frame = block[index]
+        fields = {name: values.copy() for name, values in frame.fields.items()}
+        return replace(frame, box=frame.box.copy(), origin=frame.origin.copy(), fields=fields)
+
+
+class H5mdFile(TrajectoryFile):
     def __init__(self, path: Path, whole: Topology) -> None:
-        self.path = path
         with open_hdf5(path) as file:
-            try:
-                group = file[GROUP]
-            except KeyError:
-                raise Damaged(f"{path} lacks a file of trajectory/: `perdure verify` names it") from None
-            self.topology = whole.of_ids(group["id"][()])
-            self.steps, self.times = group["box/edges/step"][()], group["box/edges/time"][()]
+            group = self.particles_in(file)
+            super().__init__(path, whole.of_ids(group["id"][()]), len(group["box/edges/step"]))
             # Orientations may begin in a later stage.
             self.first_frames = {
-                name: len(self.steps) - len(group[name]["step"]) for name in FIELDS if name in group
+                name: self.count - len(group[name]["step"]) for name in FIELDS if name in group
             }
 
-    def read(self, index: int) -> Frame:
+    @staticmethod
+    def particles_in(file: Any) -> Any:
+        try:
+            return file["particles/trajectory"]
+        except KeyError:
+            raise Damaged(f"{file.filename} lacks a file of trajectory/: `perdure verify` names it") from None
+
+    @cached_property
+    def clocks(self) -> tuple[Array, Array]:
         with open_hdf5(self.path) as file:
-            group = file[GROUP]
-            box, origin = group["box/edges/value"][index], group["box/origin/value"][index]
-            fields = {
-                name: group[f"{name}/value"][index - first]
-                for name, first in self.first_frames.items()
-                if index >= first
-            }
-        return Frame(int(self.steps[index]), float(self.times[index]), box, origin, self.topology, fields)
+            edges = self.particles_in(file)["box/edges"]
+            return edges["step"][: self.count], edges["time"][: self.count]
+
+    def read_block(self, indices: range) -> list[Frame]:
+        with open_hdf5(self.path) as file:
+            group = self.particles_in(file)
+            parts = ("edges/step", "edges/time", "edges/value", "origin/value")
+            rows = zip(*(group[f"box/{part}"][indices.start : indices.stop] for part in parts), strict=True)
+            frames = [
+                Frame(int(step), float(time), box, origin, self.topology) for step, time, box, origin in rows
+            ]
+            for name, first in self.first_frames.items():
+                values = group[f"{name}/value"][max(indices.start - first, 0) : max(indices.stop - first, 0)]
+                for frame, value in zip(reversed(frames), values[::-1], strict=False):
+                    frame.fields[name] = value
+        return frames
 
 
-class GsdFile:
+def open_gsd(path: Path) -> Any:
+    """GSD takes a file for corrupt if it grows while it is being opened."""
+    for _ in range(40):
+        try:
+            return gsd.fl.open(str(path), "r")
+        except RuntimeError:
+            time.sleep(0.025)
+    raise Damaged(f"{path} is damaged: `perdure verify` checks it")
+
+
+class GsdFile(TrajectoryFile):
     def __init__(self, path: Path, whole: Topology) -> None:
-        self.file = gsd.fl.open(str(path), "r")
-        self.topology = whole.of_ids(self.file.read_chunk(0, "log/particles/id"))
-        self.steps, self.times = self.scalars("configuration/step", np.int64), self.scalars("log/time", float)
+        with open_gsd(path) as file:
+            count, names = file.nframes, file.find_matching_chunk_names("")
+            # A live run may have listed only some chunks of its last frame. All after the first have as many.
+            chunks = [
+                sum(file.chunk_exists(index, name) for name in names) for index in (1, count - 1) if count > 2
+            ]
+            count -= bool(chunks) and chunks[1] < chunks[0]
+            super().__init__(path, whole.of_ids(file.read_chunk(0, "log/particles/id")), count)
 
-    def scalars(self, chunk: str, dtype: type) -> Array:
-        return np.array([self.file.read_chunk(index, chunk)[0] for index in range(self.file.nframes)], dtype)
+    @cached_property
+    def clocks(self) -> tuple[Array, Array]:
+        with open_gsd(self.path) as file:
+            steps = [file.read_chunk(index, "configuration/step")[0] for index in range(self.count)]
+            times = [file.read_chunk(index, "log/time")[0] for index in range(self.count)]
+        return np.array(steps, np.int64), np.array(times)
 
-    def read(self, index: int) -> Frame:
-        lx, ly, lz, xy, xz, yz = self.file.read_chunk(index, "configuration/box").astype(float)
+    def read_block(self, indices: range) -> list[Frame]:
+        with open_gsd(self.path) as file:
+            return [self.frame_in(file, index) for index in indices]
+
+    def frame_in(self, file: Any, index: int) -> Frame:
+        lx, ly, lz, xy, xz, yz = file.read_chunk(index, "configuration/box").astype(float)
         box = np.array([[lx, 0, 0], [xy * ly, ly, 0], [xz * lz, yz * lz, lz]])
         origin = -box.sum(axis=0) / 2
         box[2, 2] = lz or 1  # as in the other files
         chunks = {name: f"{'log/' * (name == 'force')}particles/{name}" for name in FIELDS}
         fields = {
-            name: self.file.read_chunk(index, chunk)
+            name: file.read_chunk(index, chunk)
             for name, chunk in chunks.items()
-            if self.file.chunk_exists(index, chunk)
+            if file.chunk_exists(index, chunk)
         }
-        return Frame(int(self.steps[index]), float(self.times[index]), box, origin, self.topology, fields)
-
-
-TrajectoryFile = H5mdFile | GsdFile
+        step, time = (file.read_chunk(index, name)[0] for name in ("configuration/step", "log/time"))
+        return Frame(int(step), float(time), box, origin, self.topology, fields)
