@@ -81,7 +81,9 @@ void add_kind(Json& every, const Json& table, const Json& condition = Json::obje
   for (const auto& [key, property] : table["properties"].items()) {
     if (!every["properties"].contains(key))
       every["properties"][key] =
-          property.contains("$ref") ? property : Json{{"description", property.value("description", key)}};
+          property.contains("$ref")
+              ? property
+              : Json{{"description", property.value("description", key)}, {"additionalProperties", true}};
   }
   Json chosen = has_value("kind", Json::array({kind}));
   if (!condition.empty()) chosen["allOf"] = Json::array({condition});
@@ -96,7 +98,11 @@ Json force_table(const KernelType& type, const Json& definitions) {
     keys.update(definitions["every_pair_force"]["properties"]);
     own["cutoff"] = keys["cutoff"];
   }
-  if (type.family == Family::external) keys["group"] = {{"$ref", "#/definitions/group"}};
+  if (type.family == Family::external) {
+    keys["group"] = {{"$ref", "#/definitions/group"}};
+  } else if (type.family != Family::pair) {
+    keys["types"] = {{"type", "array"}, {"description", "The types of terms that it acts on"}};
+  }
   keys["on"]["const"] = target_of(type);
   keys["params"].update(by_type_name(is_pair ? by_type_name(table_of(own, others)) : table_of(own, others)));
   Json table = kind_table(type, keys);

@@ -58,13 +58,18 @@ def whole_lines(path: Path) -> Iterator[str]:
             yield from (line[:-1] for line in file if line.endswith("\n"))
 
 
+def names_in(header: str) -> list[str]:
+    return [original_text(cell) for cell in next(csv.reader([header]))]
+
+
 def column_names(path: Path) -> list[str]:
-    return [original_text(cell) for cell in next(csv.reader(whole_lines(path)), [])]
+    return names_in(next(whole_lines(path), ""))
 
 
 def read_numbers(path: Path) -> Table:
     """For a table of numbers alone, which may be long."""
-    names, lines = column_names(path), itertools.islice(whole_lines(path), 1, None)
+    lines = whole_lines(path)  # of one file, although a live run may replace it
+    names = names_in(next(lines, ""))
     dtype = np.dtype([(str(i), np.int64 if name in COUNTS else float) for i, name in enumerate(names)])
     filled = (EMPTY_CELL.sub("nan", line) if ",," in f",{line}," else line for line in lines)
     first = next(filled, None)
