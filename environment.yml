@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - gxx>=12
+  - binutils
   - cuda-nvcc>=12.4
   - cuda-cudart-static
   - cuda-cccl
