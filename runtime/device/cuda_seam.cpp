@@ -91,7 +91,10 @@ void CudaSeam::stop_if_sticky(const char* name, int code) const {
 }
 
 void CudaSeam::stop(const char* name, int code) const {
-  const CudaError error = classify_cuda_error(code);
+  CudaError error = classify_cuda_error(code);
+  // A kernel that the driver could not load has no handle.
+  if (error.name == "InvalidResourceHandle" && std::string_view(name) == "cudaFuncGetAttributes")
+    error.kind = CudaErrorKind::no_code;
   const std::string what =
       fmt::format("{} returned {} ({}){}. {}", name, name_of(error), code,
                   kernel ? fmt::format(" for kernel '{}'", kernel) : "", advice_for(error, gpu));

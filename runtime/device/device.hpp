@@ -29,7 +29,8 @@ class Device : public Memory {
 
   virtual void synchronize() = 0;
 
-  // For a GPU.
+  // For a GPU. `load` returns the architecture that the kernel was compiled for, such as 90.
+  virtual int load(const char* /*name*/, const void* /*kernel*/) { return 0; }
   virtual void launch(const KernelLaunch& /*launch*/) {}
   // Around any other launch. The name outlives the device. When kernels are checked, `launched` waits.
   virtual void launching(const char* kernel) = 0;

@@ -54,12 +54,6 @@ __global__ void __launch_bounds__(Body::block, PERDURE_RESIDENT_BLOCKS(Body))
   if (starts_early()) await_earlier_launches();  // the next waits for this one alone
 }
 
-// Code for an older architecture has no such wait, even where it runs on a newer one.
-inline bool was_compiled_to_wait(const void* kernel) {
-  cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90;
-}
-
 }  // namespace gpu
 
 // A Body has the constants `block` and `resident_blocks`, which are its launch bounds.
@@ -67,7 +61,8 @@ template <class Body>
 void launch(Device& device, const char* name, std::uint64_t threads, Body body) {
   if (threads == 0) return;
   const auto* kernel = reinterpret_cast<const void*>(gpu::kernel_of<Body>);
-  static const bool waits = gpu::was_compiled_to_wait(kernel);
+  // Code for an older architecture has no wait, even where it runs on a newer one.
+  static const bool waits = device.load(name, kernel) >= 90;
 #if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)
   // Equal arguments are recognised by their bytes. In an array of structs of over 64 bytes, g++ 12 clears the
   // wrong ones, so a launch in a series must have no such array.

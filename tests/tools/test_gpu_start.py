@@ -77,7 +77,16 @@ def test_a_failed_start_is_69_and_names_the_gpu(config, tmp_path, rule):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("rule", ["cudaFuncGetAttributes:209", "cudaGetLastError:209", "cudaSetDevice:222"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "cudaFuncGetAttributes:209",
+        "cudaFuncGetAttributes:209@3",  # a user's kernel may lack what the engine has
+        "cudaFuncGetAttributes:400@3",
+        "cudaGetLastError:209",
+        "cudaSetDevice:222",
+    ],
+)
 def test_a_binary_without_code_for_the_card_says_so_once(config, tmp_path, rule):
     said = loop(config, tmp_path / "run", device="gpu", env=injecting(rule), expect=71).stderr
     assert said.count("no code for sm_") == 1 and "starting again" not in said

@@ -42,8 +42,7 @@ class CudaGpu final : public Gpu {
  public:
   explicit CudaGpu(CudaSeam seam) : seam_(std::move(seam)) {
     PERDURE_CUDA_CHECK(seam_, cudaSetDevice, seam_.gpu.index);
-    cudaFuncAttributes attributes;
-    PERDURE_CUDA_CHECK(seam_, cudaFuncGetAttributes, &attributes, any_kernel());
+    load(nullptr, any_kernel());
     PERDURE_CUDA_CHECK(seam_, cudaStreamCreateWithFlags, &queue_, cudaStreamNonBlocking);
     set_stream(queue_);
     graphs_.emplace(seam_, queue_);
@@ -117,6 +116,14 @@ class CudaGpu final : public Gpu {
     break_series();
     PERDURE_CUDA_CHECK(seam_, cudaStreamSynchronize, queue_);
     staged_ = 0;
+  }
+
+  int load(const char* name, const void* kernel) override {
+    cudaFuncAttributes attributes{};
+    seam_.kernel = name;
+    PERDURE_CUDA_CHECK(seam_, cudaFuncGetAttributes, &attributes, kernel);
+    seam_.kernel = nullptr;
+    return attributes.ptxVersion;
   }
 
   void launch(const KernelLaunch& launch) override {

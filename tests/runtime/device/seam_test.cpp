@@ -47,7 +47,8 @@ TEST(Seam, ErrorsThatLeaveTheContextSoundThrow) {
       expect_failure([=] { returns(seam_of(started), code); }, Exit::does_not_fit,
                      "-DCMAKE_CUDA_ARCHITECTURES=86");
   }
-  for (const int code : {1, 9, 701})
+  expect_failure([] { seam_of(true).stop("cudaFuncGetAttributes", 400); }, Exit::does_not_fit, "sm_86");
+  for (const int code : {1, 9, 400, 701})
     expect_failure([=] { returns(seam_of(true), code); }, Exit::bug, "GPU-b");
 }
 
