@@ -24,9 +24,13 @@ class Int32Pass {
 
   __device__ __forceinline__ Int32Totals run(ListReader reader) {
     if constexpr (DistanceKernel<K>) {
-      while (!reader.is_empty() && (is_clamped() || reader.is_at_marks())) add_quad<Form::any>(reader);
-      read_entry_again();
-      while (!reader.is_empty() && !launch_.is_simple()) add_quad<Form::unmarked>(reader);
+      // One branch leads past both slower loops, which shows in small systems.
+      if (__builtin_expect(
+              !launch_.is_simple() || is_clamped() || (!reader.is_empty() && reader.is_at_marks()), false)) {
+        while (!reader.is_empty() && (is_clamped() || reader.is_at_marks())) add_quad<Form::any>(reader);
+        read_entry_again();
+        while (!reader.is_empty() && !launch_.is_simple()) add_quad<Form::unmarked>(reader);
+      }
       read_entry_again();
     } else {
       add_through_queue(reader);
