@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.binaries import foreign_libraries
+from support.completion import offers
 from support.engine import BUILD, ROOT, call
 
 DIST, ENVIRONMENT = BUILD / "dist", BUILD / "env"
@@ -55,6 +56,13 @@ def test_every_kernel_is_there_for_every_architecture(files):
     kinds = re.findall(r"\.(sm_\d+\.\w+)$", listed, re.M)
     expected = [*(f"sm_{number}.cubin" for number in (70, 75, 80, 90, 100, 120)), "sm_120.ptx"]
     assert sorted(kinds) == sorted(expected * kinds.count("sm_90.cubin")) != []
+
+
+def test_the_completion_reads_this_binarys_help(files):
+    """Conda's CLI11 lays it out otherwise than Debian's."""
+    script = files.prefix / "share/bash-completion/completions/perdure"
+    assert offers(files.binary, "run", "--wa", script=script) == {"--walltime", "--watchdog"}
+    assert offers(files.binary, "sw", script=script) == {"sweep"}
 
 
 def in_old_tree(files, work, script):

@@ -1,21 +1,11 @@
 import re
 
-from support.engine import ENGINE, LOOP, ROOT, call, perdure
-
-ASK = """
-source "$1"; shift
-COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-_perdure "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-echo "${COMPREPLY[@]}"
-"""
-
-
-def offers(*words):
-    return set(call("bash", "-c", ASK, "bash", ROOT / "tools/completion/perdure.bash", *words).stdout.split())
+from support.completion import offers
+from support.engine import ENGINE, LOOP, call, perdure
 
 
 def options_of(*command):
-    listed = re.findall(r"^  (?:-\w,)?(--[a-z-]+)", call(*command, "--help").stdout, re.MULTILINE)
+    listed = re.findall(r"^ {2,12}(?:-\w, *)?(--[a-z-]+)", call(*command, "--help").stdout, re.MULTILINE)
     assert listed
     return set(listed)
 

@@ -1,8 +1,9 @@
 # Bash completion for perdure and perdure-loop. It reads --help, so it serves your own engines too:
 #   complete -o default -F _perdure my_engine
 
+# The indent depends on CLI11's version; a wrapped description's is deeper than any.
 _perdure_options() {
-  "$@" --help 2>/dev/null | sed -nE 's/^  (-[^ ]+).*/\1/p' | tr , '\n' | grep -e '^--'
+  "$@" --help 2>/dev/null | sed -nE 's/^ {2,12}(-[a-zA-Z], *)?(--[a-z-]+).*/\2/p'
 }
 
 _perdure() {
