@@ -131,7 +131,8 @@ class Schema final : public Command {
     Json schema = Json::parse(config_schema);
     Json& definitions = schema["definitions"];
     std::vector<const KernelType*> kernels = registered_kernels();
-    std::ranges::stable_partition(kernels, [](const KernelType* type) { return !type->is_built_in(); });
+    std::stable_partition(kernels.begin(), kernels.end(),
+                          [](const KernelType* type) { return !type->is_built_in(); });
     for (const char* name : {"force", "integrator", "analysis"}) {
       definitions[name] = table_of(definitions[std::string("every_") + name]["properties"], true);
       definitions[name]["required"] = Json::array({"kind"});
