@@ -117,8 +117,9 @@ Model read_model(const Setting& root, DefaultKeys& defaults) {
   if (const auto seed = root.find("seed"))
     model.seed = static_cast<std::uint64_t>(seed->integer_in(0, INT64_MAX));
   if (const auto start = root.find("start_step")) model.start_step = start->integer_in(0, start_step_max);
-  const std::array units{reduced_units, real_units, metal_units};
-  model.units = units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name}, 0));
+  const std::array units{reduced_units, real_units, metal_units, md_units};
+  model.units =
+      units.at(root.choice_or("units", {units[0].name, units[1].name, units[2].name, units[3].name}, 0));
   model.system = root.at("system");
   model.allows_unused_keys = root.boolean_or("allow_unused_keys", false);
   model.forces = read_named<ForceSpec>(root, "force", defaults);

@@ -192,7 +192,7 @@ class GsdFrames final : public FrameSource {
     read_title(chunks_.application(), contents);
     contents.states_dimensions = !chunks_.numbers("configuration/dimensions", 1, 1).empty();
     read_optional_fields(chunks_, contents);
-    for (std::size_t kind = 0; kind < system.topology.size(); ++kind)
+    for (std::size_t kind = 0; kind <= term_kind::dihedrals; ++kind)
       system.topology[kind] = read_terms(chunks_, term_names[kind], kind + 2, system.size());
     find_unsupported(chunks_, contents);
     read_log(contents);

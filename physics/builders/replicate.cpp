@@ -92,7 +92,7 @@ std::vector<std::int64_t> renumbered(const std::vector<std::int64_t>& numbers, c
 
 // The terms of all copies. One that wraps round the cell joins neighbouring copies.
 Terms joined(const Terms& terms, const Box& box, const std::vector<Vec3d>& positions, const Tiling& tiling) {
-  Terms result{terms.type_names, repeated(terms.types, tiling), {}};
+  Terms result{terms.type_names, repeated(terms.types, tiling), {}, terms.values};
   if (terms.types.empty()) return result;
   const std::size_t members = terms.members.size() / terms.types.size();
   for (std::int64_t copy = 0; copy < tiling.count(); ++copy) {
@@ -128,6 +128,8 @@ Configuration replicated(const Configuration& cell, Vector3<std::int32_t> copies
                        .diameters = repeated(cell.diameters, tiling),
                        .orientations = repeated(cell.orientations, tiling),
                        .molecules = renumbered(cell.molecules, tiling),
+                       .labels = repeated(cell.labels, tiling),
+                       .force_field = cell.force_field,
                        .noise_salt = cell.noise_salt};
   for (const Array& array : cell.particle_state.arrays) {
     std::byte* rows = system.particle_state.add(array.name, array.scalar, system.size(), array.columns).data;

@@ -85,6 +85,12 @@ bool ForceField::has_external(int stage) const {
   });
 }
 
+bool ForceField::has_mesh(int stage) const {
+  return std::ranges::any_of(forces_, [&](const auto& force) {
+    return force->is_active(stage) && force->type().pair.ewald != nullptr;
+  });
+}
+
 bool ForceField::needs_dithered_kicks(int stage) const {
   return has_external(stage) || std::ranges::any_of(forces_, [&](const auto& force) {
            return force->cutoff(stage) > 0 && !force->type().pair.distance_only;

@@ -25,6 +25,8 @@ class ForceField {
 
   bool is_ramped_in(int stage) const;
   bool has_external(int stage) const;
+  // The forces of a mesh do not quite add up to zero.
+  bool has_mesh(int stage) const;
   bool may_give_torques(int stage) const;
   // A field, a friction or a far charge may give nearly the same small kick in every step, so that its
   // rounding errors add up. Potentials of the distance alone and bonded terms are spared the cost of

@@ -139,6 +139,8 @@ void add_pair(KernelType& type) {
     type.pair.is_piecewise = [](const void* kernel) {
       return static_cast<const K*>(kernel)->table.has_breaks();
     };
+  if constexpr (requires { requires K::has_mesh; })
+    type.pair.ewald = [](void* kernel) -> EwaldRealSpace* { return static_cast<K*>(kernel); };
   type.pair.evaluate = [](const void* entry, const Pair& pair, Shift shift) {
     return evaluate_pair(*static_cast<const Entry<K>*>(entry), pair, shift);
   };

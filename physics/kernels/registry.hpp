@@ -19,6 +19,7 @@ namespace perdure::engine {
 class DefaultKeys;
 class Force;
 struct ForceInputs;
+struct EwaldRealSpace;
 
 // registry.cpp has their names in this order, and a Topology has bond, angle and dihedral in theirs.
 enum class Family { pair, bond, angle, dihedral, external, integrator };
@@ -48,6 +49,7 @@ struct KernelType {
     Shift default_shift = Shift::none;
     double (*default_cutoff)(const void* kernel) = nullptr;
     bool (*is_piecewise)(const void* kernel) = nullptr;  // null unless it is a table
+    EwaldRealSpace* (*ewald)(void* kernel) = nullptr;    // null unless it has that base, and so a mesh
     PairForce (*evaluate)(const void* entry, const Pair& pair, Shift shift) = nullptr;
     void (*launch)(Device& device, const ForceJob& job, const PairLaunch& launch,
                    const FusedStep& fused) = nullptr;

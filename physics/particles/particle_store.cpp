@@ -35,9 +35,9 @@ SavedArray as_constant(SavedArray array) {
 }
 
 bool is_constant(const Array& array) {
-  constexpr std::array constants{names::boundary, names::type_names, names::id,
-                                 names::type,     names::mass,       names::charge,
-                                 names::diameter, names::molecule,   names::noise_salt};
+  constexpr std::array constants{names::boundary,   names::type_names, names::id,         names::type,
+                                 names::mass,       names::charge,     names::diameter,   names::molecule,
+                                 names::noise_salt, names::label,      names::force_field};
   const auto is_folder = [&](const char* family) {
     return array.name.starts_with(std::string(family) + "/");
   };

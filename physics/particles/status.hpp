@@ -17,6 +17,7 @@ enum class FaultReason : std::uint32_t {
   term_too_long,
   box_too_small,
   cannot_rotate,
+  mesh_too_coarse,
 };
 
 // Where in a step a fault arose, in order.

@@ -53,6 +53,12 @@ std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id)
     case FaultReason::box_too_small:
       return fmt::format("{} made the box narrower than two cutoffs, or of a size that is not finite",
                          source);
+    case FaultReason::mesh_too_coarse:
+      return fmt::format(
+          "the box has outgrown the mesh of {}, which would no longer meet its accuracy. Start a new run "
+          "from the last "
+          "checkpoint, which chooses a new mesh, or give the force a `grid` fine enough for the largest box",
+          source);
     case FaultReason::cannot_rotate:
       return fmt::format("{} turned particle {}, but does not declare `static constexpr bool rotates = true`",
                          source, id);

@@ -55,29 +55,7 @@ Phase clear(const char* name, unsigned written, Vec3d* ParticleArrays::*array) {
   return {.name = name, .writes = written, .run = run};
 }
 
-}  // namespace
-
-void launch_force(Batch& batch, std::int64_t step, std::uint32_t index, const FusedStep& fused) {
-  batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index),
-                                           pairs_of(batch, step, index), fused);
-}
-
-Phase update_neighbors() {
-  const auto run = [](Batch& batch, std::int64_t /*step*/) {
-    Workspace& work = batch.work;
-    ListSchedule& schedule = work.list.value().schedule();
-    if (!batch.knows_list) {
-      work.reports.post_steps(0);
-      work.reports.hear_all();
-    }
-    if (schedule.is_stale()) work.rebuild_list(batch.stage);
-    work.reports.add_single_step();
-  };
-  // Sorting loses the forces and torques.
-  return {"update the neighbour list", data::other_particles | data::box,
-          data::neighbor_list | data::own_particle | data::forces | data::torques, run};
-}
-
+// `index` is the force's in the model.
 Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   const Force& force = *work.field.forces()[index];
   const Family family = force.type().family;
@@ -102,6 +80,52 @@ Phase add_bonded_forces(std::span<const std::uint32_t> indices) {
 }
 
 Phase clear_forces() { return clear("clear the forces", data::forces, &ParticleArrays::forces); }
+
+// How many of these, from the first on, one launch of add_term_forces can serve.
+std::size_t added_together(std::span<const std::uint32_t> forces, const ForceField& field) {
+  std::size_t count = 0;
+  for (; count < std::min(forces.size(), term_lists_max); ++count) {
+    const Force& force = *field.forces()[forces[count]];
+    if (force.terms() == nullptr || (count > 0 && force.type().family == Family::bond)) break;
+  }
+  return count;
+}
+
+}  // namespace
+
+void launch_force(Batch& batch, std::int64_t step, std::uint32_t index, const FusedStep& fused) {
+  batch.work.field.forces()[index]->launch(batch.device(), job_of(batch, step, index),
+                                           pairs_of(batch, step, index), fused);
+}
+
+Phase update_neighbors() {
+  const auto run = [](Batch& batch, std::int64_t /*step*/) {
+    Workspace& work = batch.work;
+    ListSchedule& schedule = work.list.value().schedule();
+    if (!batch.knows_list) {
+      work.reports.post_steps(0);
+      work.reports.hear_all();
+    }
+    if (schedule.is_stale()) work.rebuild_list(batch.stage);
+    work.reports.add_single_step();
+  };
+  // Sorting loses the forces and torques.
+  return {"update the neighbour list", data::other_particles | data::box,
+          data::neighbor_list | data::own_particle | data::forces | data::torques, run};
+}
+
+Phases forces(const Stage& stage, const Workspace& work) {
+  Phases plan;
+  if (stage.forces.empty()) plan.push_back(clear_forces());
+  for (std::span<const std::uint32_t> left = stage.forces; !left.empty();) {
+    const std::size_t bonded = added_together(left, work.field), count = std::max<std::size_t>(bonded, 1);
+    for (const std::uint32_t index : left.first(count)) plan.push_back(force(stage, work, index));
+    if (bonded > 0) plan.push_back(add_bonded_forces(left.first(bonded)));
+    left = left.subspan(count);
+  }
+  return plan;
+}
+
 Phase clear_torques() { return clear("clear the torques", data::torques, &ParticleArrays::torques); }
 
 Phase sum_energies(const Stage& stage) {

@@ -10,12 +10,8 @@ namespace perdure::engine::phases {
 // Sorts the particles and lists their neighbours, if one has moved too far since the last time.
 Phase update_neighbors();
 
-// `index` is the force's in the model. The stage's first force sets the force array, and the others add to
-// it.
-Phase force(const Stage& stage, const Workspace& work, std::uint32_t index);
-// After the phases of those bonded forces.
-Phase add_bonded_forces(std::span<const std::uint32_t> indices);
-Phase clear_forces();
+// The stage's first force sets the force array, and the others add to it.
+Phases forces(const Stage& stage, const Workspace& work);
 Phase clear_torques();
 Phase sum_energies(const Stage& stage);
 

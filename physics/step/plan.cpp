@@ -11,28 +11,12 @@ namespace {
 
 void append(Phases& plan, const Phases& more) { plan.insert(plan.end(), more.begin(), more.end()); }
 
-// How many of these, from the first on, one launch of add_term_forces can serve.
-std::size_t added_together(std::span<const std::uint32_t> forces, const ForceField& field) {
-  std::size_t count = 0;
-  for (; count < std::min(forces.size(), term_lists_max); ++count) {
-    const Force& force = *field.forces()[forces[count]];
-    if (force.terms() == nullptr || (count > 0 && force.type().family == Family::bond)) break;
-  }
-  return count;
-}
-
 Phases plan_forces(const Stage& stage, const Workspace& work) {
   Phases plan;
   if (stage.cutoff > 0) plan.push_back(phases::update_neighbors());
   if (work.store.has_torques(stage.index) && work.field.may_give_torques(stage.index))
     plan.push_back(phases::clear_torques());
-  if (stage.forces.empty()) plan.push_back(phases::clear_forces());
-  for (std::span<const std::uint32_t> left = stage.forces; !left.empty();) {
-    const std::size_t bonded = added_together(left, work.field), count = std::max<std::size_t>(bonded, 1);
-    for (const std::uint32_t force : left.first(count)) plan.push_back(phases::force(stage, work, force));
-    if (bonded > 0) plan.push_back(phases::add_bonded_forces(left.first(bonded)));
-    left = left.subspan(count);
-  }
+  append(plan, phases::forces(stage, work));
   plan.push_back(phases::sum_energies(stage));
   return plan;
 }

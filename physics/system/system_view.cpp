@@ -141,6 +141,8 @@ Snapshot snapshot_of(const Configuration& from) {
   add_if_any<Real>(snapshot, names::diameter, from.diameters);
   add_if_any<Real>(snapshot, names::orientation, from.orientations);
   add_if_any<std::int64_t>(snapshot, names::molecule, from.molecules);
+  add_if_any<std::uint32_t>(snapshot, names::label, from.labels);
+  add_if_any<char, char>(snapshot, names::force_field, {from.force_field.begin(), from.force_field.end()});
   add_positions(snapshot, from);
 
   const auto velocities = add_rows<Real, Vec3>(snapshot, names::velocity, from.size());
@@ -154,8 +156,9 @@ Snapshot snapshot_of(const Configuration& from) {
     if (terms.types.empty()) continue;
     add_names(snapshot, term_array(family, "type_names"), terms.type_names);
     add_if_any<std::uint32_t>(snapshot, term_array(family, "type"), terms.types);
+    add_if_any<double>(snapshot, term_array(family, "values"), terms.values);
     const Array& members =
-        snapshot.add(term_array(family, "members"), Scalar::u32, terms.types.size(), family + 2);
+        snapshot.add(term_array(family, "members"), Scalar::u32, terms.types.size(), term_sizes[family]);
     PERDURE_CHECK(terms.members.size() == members.rows * members.columns);
     std::memcpy(members.data, terms.members.data(), members.bytes().size());
   }
@@ -183,7 +186,9 @@ Configuration configuration_of(const Snapshot& snapshot) {
           .diameters = copy_of(view.diameters),
           .orientations = copy_of(view.orientations),
           .molecules = copy_of(view.molecules),
+          .labels = copy_of(view.labels),
           .topology = view.topology(),
+          .force_field = std::string(view.force_field()),
           .noise_salt = salt_of(snapshot)};
 }
 
@@ -201,11 +206,21 @@ SystemView::SystemView(const Snapshot& snapshot)
       charges(rows_if_any<Real>(snapshot, names::charge, size())),
       diameters(rows_if_any<Real>(snapshot, names::diameter, size())),
       orientations(rows_if_any<Real, Quaternion>(snapshot, names::orientation, size())),
-      molecules(rows_if_any<std::int64_t>(snapshot, names::molecule, size())) {}
+      molecules(rows_if_any<std::int64_t>(snapshot, names::molecule, size())),
+      labels(rows_if_any<std::uint32_t, AtomLabel>(snapshot, names::label, size())) {}
 
 Vec3d SystemView::position(std::size_t i) const { return FixedPoint::position(box, fractions[i]); }
 
 std::vector<std::string> SystemView::type_names() const { return names_of(snapshot.at(names::type_names)); }
+
+std::string_view SystemView::force_field() const {
+  const Array* text = snapshot.find(names::force_field);
+  return text == nullptr ? std::string_view() : std::string_view(text->as<const char>().data(), text->rows);
+}
+
+bool SystemView::has_terms(std::size_t kind) const {
+  return snapshot.find(term_array(kind, "type")) != nullptr;
+}
 
 Topology SystemView::topology() const {
   Topology topology;
@@ -215,7 +230,11 @@ Topology SystemView::topology() const {
     const Array& members = snapshot.at(term_array(family, "members"));
     topology[family] = {names_of(snapshot.at(term_array(family, "type_names"))),
                         copy_of(term_types->as<const std::uint32_t>()),
-                        copy_of(rows_of<std::uint32_t>(members, term_types->rows * (family + 2)))};
+                        copy_of(rows_of<std::uint32_t>(members, term_types->rows * term_sizes[family]))};
+    if (term_value_counts[family] == 0) continue;
+    topology[family].values =
+        copy_of(rows_of<double>(snapshot.at(term_array(family, "values")),
+                                topology[family].type_names.size() * term_value_counts[family]));
   }
   return topology;
 }

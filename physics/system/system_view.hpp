@@ -27,6 +27,8 @@ struct SystemView {
   Vec3d position(std::size_t i) const;  // inside the box
   std::vector<std::string> type_names() const;
   Topology topology() const;
+  bool has_terms(std::size_t kind) const;
+  std::string_view force_field() const;
 
   const Snapshot& snapshot;
   Box box;
@@ -40,6 +42,7 @@ struct SystemView {
   std::span<const Real> charges, diameters;
   std::span<const Quaternion> orientations;
   std::span<const std::int64_t> molecules;
+  std::span<const AtomLabel> labels;
 };
 
 }  // namespace perdure::engine

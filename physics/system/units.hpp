@@ -2,7 +2,7 @@
 
 namespace perdure {
 
-// The constants of a unit system, with the values that LAMMPS uses.
+// The constants of a unit system, with the values that LAMMPS uses, or for `md` OpenMM.
 struct Units {
   const char* name;
   double boltzmann;         // energy per temperature
@@ -19,6 +19,7 @@ namespace engine {
 inline constexpr Units reduced_units{"reduced", 1, 1, 1, 1};
 inline constexpr Units real_units{"real", 0.0019872067, 48.88821291 * 48.88821291, 68568.415, 332.06371};
 inline constexpr Units metal_units{"metal", 8.617343e-5, 1.0364269e-4, 1.6021765e6, 14.399645};
+inline constexpr Units md_units{"md", 0.00831446261815324, 1, 16.605390671738467, 138.935457644};
 
 }  // namespace engine
 

@@ -48,7 +48,7 @@ FrameArray position_chunk(const FrameParticles& particles) {
 }
 
 void add_topology(FrameArrays& chunks, Topology topology) {
-  for (std::size_t kind = 0; kind < topology.size(); ++kind) {
+  for (std::size_t kind = 0; kind <= term_kind::dihedrals; ++kind) {
     Terms& terms = topology[kind];
     const std::size_t count = terms.types.size();
     const std::string group = term_names[kind];
