@@ -13,7 +13,7 @@ LAYOUT = {
     "runtime": "exact os settings state device recovery",
     "physics": "system particles neighbors api loops kernels public mesh forces constraints integrators analysis step "
     "model_checks simulation library builders checks",
-    "io": "text config formats potentials storage output input sweep",
+    "io": "text config formats openmm potentials storage output input sweep",
     "tools": "commands run sweep build doctor report benchmarks .",
 }
 FOLDERS = [PurePosixPath(floor, name) for floor, names in LAYOUT.items() for name in names.split()]
