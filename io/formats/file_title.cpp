@@ -9,7 +9,7 @@
 namespace perdure::engine {
 
 std::string units_named(std::string_view word) {
-  constexpr std::array<std::string_view, 8> names{"reduced", "real",     "metal", "si",
+  constexpr std::array<std::string_view, 9> names{"reduced", "real",     "metal", "md",  "si",
                                                   "cgs",     "electron", "micro", "nano"};
   const std::string name = lowered(word);
   if (name == "lj") return reduced_units.name;

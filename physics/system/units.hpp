@@ -11,7 +11,9 @@ struct Units {
   double coulomb_constant;  // energy length per charge^2
 
   constexpr bool is_reduced() const;
-  constexpr double electronvolt() const;  // 1 in reduced units
+  // Their sizes in these units, or 1 in reduced units.
+  constexpr double angstrom() const;
+  constexpr double electronvolt() const;
 };
 
 namespace engine {
@@ -27,9 +29,13 @@ constexpr bool Units::is_reduced() const {
   return coulomb_constant == engine::reduced_units.coulomb_constant;
 }
 
-// Metal units count energy in electronvolts, so the ratio of the Coulomb constants converts from them.
+constexpr double Units::angstrom() const {
+  return coulomb_constant == engine::md_units.coulomb_constant ? 0.1 : 1;
+}
+
+// Metal units are electronvolts and Angstrom, so the ratio of the Coulomb constants converts from them.
 constexpr double Units::electronvolt() const {
-  return is_reduced() ? 1 : coulomb_constant / engine::metal_units.coulomb_constant;
+  return is_reduced() ? 1 : coulomb_constant / (engine::metal_units.coulomb_constant * angstrom());
 }
 
 }  // namespace perdure
