@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace perdure::engine {
 namespace {
@@ -38,6 +39,12 @@ constexpr std::array<Element, 92> elements{
 std::optional<double> atomic_weight(std::string_view symbol) {
   const auto* found = std::ranges::find(elements, symbol, &Element::symbol);
   return found == elements.end() ? std::nullopt : std::optional(found->weight);
+}
+
+std::string_view element_of_mass(double mass) {
+  const auto* found = std::ranges::find_if(
+      elements, [&](const Element& element) { return std::abs(element.weight - mass) < 0.012; });
+  return found == elements.end() ? "" : found->symbol;
 }
 
 std::vector<int> atomic_numbers_of(const std::vector<std::string>& type_names) {

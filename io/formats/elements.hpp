@@ -16,6 +16,9 @@ std::optional<double> atomic_weight(std::string_view symbol);
 // Empty for a number beyond the table.
 std::string_view element_symbol(std::int64_t atomic_number);
 
+// The element with this weight, to the digits that force fields give. Empty if there is none.
+std::string_view element_of_mass(double mass);
+
 // For each of a system's type names: its atomic number, or 0 if it is not an element. A single letter such as
 // B counts only if all the names are elements.
 std::vector<int> atomic_numbers_of(const std::vector<std::string>& type_names);

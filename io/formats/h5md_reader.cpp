@@ -163,7 +163,7 @@ class H5mdFrames final : public FrameSource {
       if (values.size() != system.size()) refuse_part(name);
     };
     take("mass", system.masses);
-    if (std::ranges::min(system.masses) <= 0) refuse_part("mass");
+    if (std::ranges::min(system.masses) < 0) refuse_part("mass");
     take("species", system.types);
     if (std::ranges::max(system.types) >= system.type_names.size()) refuse_part("species");
     if (has("charge")) take("charge", system.charges);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/config/limits.hpp"
+#include "io/formats/atom_labels.hpp"
 #include "io/text/line_reader.hpp"
 #include "physics/system/units.hpp"
 #include "runtime/exact/math.hpp"
@@ -14,11 +15,6 @@ namespace perdure::engine {
 namespace {
 
 constexpr std::int32_t four_digits_max = 9999;
-
-void pad_into(std::span<char> field, std::string_view text) {
-  std::ranges::fill(field, ' ');
-  text.copy(field.data(), field.size());
-}
 
 // A right angle gives an exact zero, so that the box does not count as tilted.
 double cosine_of(double degrees) { return math::sin((90 - degrees) * (std::numbers::pi / 180)); }

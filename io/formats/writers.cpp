@@ -50,4 +50,13 @@ Box with_thickness(Box box) {
   return box;
 }
 
+std::optional<CellShape> cell_shape(const Box& box) {
+  if (box.periodic.x == 0 && box.periodic.y == 0 && (box.periodic.z == 0 || box.dimensions == 2))
+    return std::nullopt;
+  const Vec3d a = box.to_cartesian({1, 0, 0}), b = box.to_cartesian({0, 1, 0}),
+              c = box.to_cartesian({0, 0, 1});
+  const auto cosine = [](Vec3d u, Vec3d v) { return dot(u, v) / (norm(u) * norm(v)); };
+  return CellShape{{norm(a), norm(b), norm(c)}, {cosine(b, c), cosine(a, c), cosine(a, b)}};
+}
+
 }  // namespace perdure::engine

@@ -1,7 +1,6 @@
 #pragma once
 
-// The writers behind `perdure export`. They write numbers with enough digits to read back the same bits, and
-// warn of what their format cannot hold. A file appears whole or not at all.
+// The writers behind `perdure export`. A file appears whole or not at all.
 
 #include <functional>
 
@@ -25,9 +24,19 @@ class FrameSink {
   virtual void publish(const DraftCheck& check) = 0;
 };
 
-// A LAMMPS data file takes one frame.
+// These write enough digits to read back the same bits, and warn of what their format cannot hold. A LAMMPS
+// data file takes one frame.
 std::unique_ptr<FrameSink> open_lammps_export(const files::Path& path);
 std::unique_ptr<FrameSink> open_xyz_export(const files::Path& path);
+
+// These are for viewers, and write whole molecules. A PSF file takes one frame.
+std::unique_ptr<FrameSink> open_pdb_export(const files::Path& path, bool has_several_frames);
+std::unique_ptr<FrameSink> open_psf_export(const files::Path& path);
+std::unique_ptr<FrameSink> open_dcd_export(const files::Path& path);
+
+// For files that those wrote.
+bool pdb_has_several_frames(const std::string& path);
+bool dcd_has_several_frames(const std::string& path);
 
 inline constexpr std::string_view lammps_export_title = "LAMMPS data file from Perdure";
 
@@ -67,5 +76,13 @@ void warn_left_out(const files::Path& path, const std::vector<std::string>& part
 
 // The box as files hold it: a flat one is centred on z = 0.
 Box with_thickness(Box box);
+
+// A box as crystallographers give it: the edges' lengths, and the cosines of alpha, beta and gamma.
+struct CellShape {
+  Vec3d edges, cosines;
+};
+
+// Nothing if no axis is periodic.
+std::optional<CellShape> cell_shape(const Box& box);
 
 }  // namespace perdure::engine

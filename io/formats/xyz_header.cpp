@@ -68,13 +68,12 @@ Vector3<std::int32_t> read_periodic(const LineReader& reader, std::string value)
   return periodic;
 }
 
-// Angstrom is the format's own unit, and does not tell real units from metal ones.
 std::string units_in(const std::string& value) {
   if (std::string name = units_named(value); !name.empty()) return name;
   const std::string text = lowered(value);
   const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
   return has("ang") || has("Å") || has("å") || text == "a" || text == "ev" || text == "ase"
-             ? ""
+             ? angstrom_units
              : printable(value);
 }
 

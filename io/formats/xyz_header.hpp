@@ -9,6 +9,9 @@
 
 namespace perdure::engine {
 
+// Stands for the units of a file that is known only to be in Angstrom, as real and metal units both are.
+inline const std::string angstrom_units = "Angstrom";
+
 // What the second line of an extended XYZ frame says.
 struct XyzHeader {
   // Where a property starts in a row.

@@ -193,12 +193,13 @@ class XyzFrame {
     contents_.ignored = header_.ignored;
     if (has_fixed_atoms_) contents_.unsupported.emplace_back("constraints");
     const bool is_from_gpumd = header_.velocity_name == "vel" && !header_.is_from_lammps;
-    if ((is_from_gpumd || header_.is_from_quip) && header_.units.empty()) {
+    if (!header_.units.empty() && header_.units != angstrom_units) return;
+    if (is_from_gpumd || header_.is_from_quip) {
       contents_.time_unit = femtosecond;
     } else {
-      contents_.is_time_unit_unknown =
-          header_.velocity && header_.velocity_name != "velo" && header_.units.empty();
+      contents_.is_time_unit_unknown = header_.velocity && header_.velocity_name != "velo";
     }
+    if (header_.is_from_quip || header_.momentum) contents_.units = angstrom_units;
   }
 
   LineReader& reader_;

@@ -11,6 +11,8 @@
 namespace perdure::engine {
 namespace {
 
+constexpr Real site_mass = 1e-30F;
+
 struct XyzColumn {
   const char* property;
   std::function<void(std::size_t)> print;
@@ -59,8 +61,10 @@ class XyzWriter final : public FrameSink {
     const auto copy = [](auto value, std::size_t) { return value; };
     add("pos:R:3", system.positions, copy);
     add("id:I:1", system.ids, copy);
-    add("masses:R:1", system.masses, copy);
-    add("mass:R:1", system.masses, copy);
+    // ASE divides by a mass, and a virtual site has none.
+    const auto mass_of = [&system](std::size_t i) { return std::max(system.masses[i], site_mass); };
+    for (const char* property : {"masses:R:1", "mass:R:1"})
+      add(property, system.masses, [mass_of](Real, std::size_t i) { return mass_of(i); });
     // ASE takes only elements as species, unless Z is there too; and it keeps other names only as a column.
     if (std::ranges::count(atomic_numbers_, 0) != 0) {
       add("Z:I:1", system.types, [this](auto type, std::size_t) { return atomic_numbers_[type]; });
@@ -70,12 +74,12 @@ class XyzWriter final : public FrameSink {
     add("image:I:3", system.images, copy);
     add("map_shift:I:3", system.images, copy);
     add("velo:R:3", system.velocities, copy);
-    const double to_ase = is_real_or_metal(frame.units) ? ase_time_unit() / time_unit_of(frame.units) : 1;
-    add("momenta:R:3", system.velocities, [&system, to_ase](Vec3 v, std::size_t i) {
-      return (to_ase * system.masses[i] * v.as<double>()).as<Real>();
+    const auto units = physical_units(frame.units);
+    const double to_ase = units ? ase_time_unit() / velocity_time_of(*units) : 1;
+    add("momenta:R:3", system.velocities, [mass_of, to_ase](Vec3 v, std::size_t i) {
+      return (to_ase * mass_of(i) * v.as<double>()).as<Real>();
     });
-    const auto electronvolt =
-        static_cast<Real>(frame.units == real_units.name ? real_units.electronvolt() : 1);
+    const auto electronvolt = static_cast<Real>(units ? units->electronvolt() : 1);
     add("forces:R:3", frame.forces, [electronvolt](Vec3 force, std::size_t) { return force / electronvolt; });
     add("initial_charges:R:1", system.charges, copy);
     add("charge:R:1", system.charges, copy);

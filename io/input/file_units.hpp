@@ -8,8 +8,8 @@
 
 namespace perdure::engine {
 
-// Only velocities need converting. Units that cannot be converted are an input error, and velocities whose
-// unit is unclear are listed in FileContents::flaws.
+// Units that cannot be converted are an input error, and velocities whose unit is unclear are listed in
+// FileContents::flaws. FileContents::units stays what the file said.
 void convert_units(FileContents& contents, const Config& config, const SystemSpec& spec);
 
 }  // namespace perdure::engine

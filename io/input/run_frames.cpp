@@ -11,15 +11,19 @@
 namespace perdure::engine {
 namespace {
 
-// The terms among the particles with these ids, which a trajectory's group may have chosen.
-Topology terms_among(const Configuration& whole, const std::vector<std::int64_t>& ids) {
+// The terms, labels and forces of the particles with these ids, which a trajectory's group may have chosen.
+Configuration part_of(const Configuration& whole, const std::vector<std::int64_t>& ids) {
+  Configuration part;
   std::vector<std::uint32_t> places(whole.size(), left_out_place);
   for (std::size_t i = 0; i < whole.size(); ++i) {
     const auto found = std::ranges::lower_bound(ids, whole.ids[i]);
-    if (found != ids.end() && *found == whole.ids[i])
-      places[i] = static_cast<std::uint32_t>(found - ids.begin());
+    if (found == ids.end() || *found != whole.ids[i]) continue;
+    places[i] = static_cast<std::uint32_t>(found - ids.begin());
+    if (!whole.labels.empty()) part.labels.push_back(whole.labels[i]);
   }
-  return renumbered_terms(whole.topology, places);
+  if (ids.size() == whole.size()) part.force_field = whole.force_field;
+  part.topology = renumbered_terms(whole.topology, places);
+  return part;
 }
 
 class RunFrames final : public FrameSource {
@@ -28,7 +32,7 @@ class RunFrames final : public FrameSource {
       : frames_(std::move(frames)),
         units_(run.units),
         periodic_(run.system.box.periodic),
-        topology_(terms_among(run.system, frames_->read(0).system.ids)) {}
+        constants_(part_of(run.system, frames_->read(0).system.ids)) {}
 
   std::int64_t size() const override { return frames_->size(); }
 
@@ -36,7 +40,9 @@ class RunFrames final : public FrameSource {
     FileContents contents = frames_->read(frame);
     contents.units = units_;
     contents.system.box.periodic = periodic_;
-    contents.system.topology = topology_;
+    contents.system.topology = constants_.topology;
+    contents.system.labels = constants_.labels;
+    contents.system.force_field = constants_.force_field;
     return contents;
   }
 
@@ -44,7 +50,7 @@ class RunFrames final : public FrameSource {
   std::unique_ptr<FrameSource> frames_;
   std::string units_;
   Vector3<std::int32_t> periodic_;
-  Topology topology_;
+  Configuration constants_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ FileContents contents_of(const Checkpoint& checkpoint);
 std::optional<Checkpoint> newest_intact_checkpoint(const files::Path& directory);
 
 // A GSD or H5MD file. One that lies in its run's directory is first checked against the newest checkpoint,
-// which also supplies what the format lacks: units, boundaries or topology.
+// which also supplies what the format lacks: units, boundaries, topology, labels and forces.
 std::unique_ptr<FrameSource> open_frames(const files::Path& path, FileFormat format);
 
 }  // namespace perdure::engine

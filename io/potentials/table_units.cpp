@@ -126,7 +126,7 @@ PotentialRows rows_in(const Units& units, TableFile table, const Setting& file) 
   };
   const auto angle = angle_sizes.find(plain_spelling(table.length_unit.text));
   const double length =
-      angle != angle_sizes.end() ? angle->second : factor(table.length_unit, length_sizes, 1);
+      angle != angle_sizes.end() ? angle->second : factor(table.length_unit, length_sizes, units.angstrom());
   const double energy = factor(table.energy_unit, energy_sizes, units.electronvolt());
   for (double& x : table.rows.x) x *= length;
   for (double& value : table.rows.energy) value *= energy;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/formats/unit_conversion.hpp"
 #include "io/formats/writers.hpp"
 #include "io/input/detect_format.hpp"
 #include "io/input/run_frames.hpp"
@@ -8,6 +9,7 @@
 #include "io/output/trajectory/gsd_writer.hpp"
 #include "io/output/trajectory/h5md_writer.hpp"
 #include "io/text/input_file.hpp"
+#include "io/text/words.hpp"
 #include "runtime/os/quote.hpp"
 #include "runtime/settings/setting_draft.hpp"
 #include "tools/commands/command.hpp"
@@ -17,6 +19,20 @@
 
 namespace perdure::engine {
 namespace {
+
+enum class ExportFormat { lammps, gsd, xyz, pdb, psf, dcd };
+const std::vector<std::string> export_format_names{"lammps", "gsd", "xyz", "pdb", "psf", "dcd"};
+
+std::optional<ExportFormat> export_format_of(const files::Path& path) {
+  const std::string ending = lowered(path.extension().string());
+  if (ending == ".pdb") return ExportFormat::pdb;
+  if (ending == ".psf") return ExportFormat::psf;
+  if (ending == ".dcd") return ExportFormat::dcd;
+  const auto format = format_of_name(path);
+  if (format == FileFormat::lammps) return ExportFormat::lammps;
+  if (format == FileFormat::gsd) return ExportFormat::gsd;
+  return format == FileFormat::xyz ? std::optional(ExportFormat::xyz) : std::nullopt;
+}
 
 Checkpoint checkpoint_to_export(const files::Path& directory) {
   if (list_checkpoints(directory).empty())
@@ -34,15 +50,20 @@ files::Path trajectory_to_export(const files::Path& directory) {
   fail(Exit::bad_input, "{} holds no trajectory", printable(directory.string()));
 }
 
-bool has_several_frames(const std::string& path, FileFormat format) {
-  if (format == FileFormat::gsd) return open_gsd_frames(path)->size() > 1;
-  return format == FileFormat::xyz && xyz_has_several_frames(path);
+bool has_several_frames(const std::string& path, ExportFormat format) {
+  if (format == ExportFormat::gsd) return open_gsd_frames(path)->size() > 1;
+  if (format == ExportFormat::pdb) return pdb_has_several_frames(path);
+  if (format == ExportFormat::dcd) return dcd_has_several_frames(path);
+  return format == ExportFormat::xyz && xyz_has_several_frames(path);
 }
 
-// What a GSD file leaves out has the format's default.
-FileContents ready_for_export(FileContents frame) {
+FileContents ready_for_export(FileContents frame, ExportFormat format) {
   if (!frame.flaws.empty()) fail(Exit::bad_input, "{}", frame.flaws.begin()->second);
-  std::ranges::replace(frame.system.masses, 0.F, 1.F);
+  // What a GSD file leaves out has the format's default. A single mass of 0 is a virtual site's.
+  std::vector<Real>& masses = frame.system.masses;
+  if (std::ranges::max(masses) == 0) std::ranges::fill(masses, 1.F);
+  if (format != ExportFormat::gsd)
+    leave_md_units(frame, format == ExportFormat::xyz ? metal_units : real_units);
   return frame;
 }
 
@@ -51,8 +72,8 @@ class Export final : public Command {
   void declare(Options& options) override {
     options.argument("SOURCE", source_,
                      "A checkpoint, a trajectory, or a run directory for its newest checkpoint");
-    options.argument("OUTPUT", output_, "The file to write: NAME.data, NAME.gsd or NAME.xyz");
-    options.option("--format", "lammps|gsd|xyz", format_,
+    options.argument("OUTPUT", output_, "The file to write, ending in .data, .gsd, .xyz, .pdb, .psf or .dcd");
+    options.option("--format", "lammps|gsd|xyz|pdb|psf|dcd", format_,
                    "The format, where the name's ending does not tell");
     options.flag("--trajectory", trajectory_, "Take the run directory's trajectory");
     options.option("--frame", "N", frame_, "Take one frame of a trajectory, counted from 0; -1 is the last");
@@ -60,7 +81,7 @@ class Export final : public Command {
   }
 
   Exit run() override {
-    const FileFormat format = chosen_format();
+    const ExportFormat format = chosen_format();
     std::error_code unknown;
     if (std::filesystem::is_directory(source_, unknown)) {
       refuse_sweep_directory(source_);
@@ -77,22 +98,20 @@ class Export final : public Command {
   }
 
  private:
-  FileFormat chosen_format() const {
-    if (!format_.empty()) {
-      const std::vector<std::string> names(
-          file_format_names.begin(), file_format_names.begin() + static_cast<int>(FileFormat::checkpoint));
-      return static_cast<FileFormat>(Draft(format_).finish("--format").choice(names));
-    }
-    const auto format = format_of_name(output_);
-    if (!format || format == FileFormat::checkpoint) {
-      fail(Exit::bad_input, "cannot tell the format of {}: end it in .data, .gsd or .xyz, or give --format",
+  ExportFormat chosen_format() const {
+    if (!format_.empty())
+      return static_cast<ExportFormat>(Draft(format_).finish("--format").choice(export_format_names));
+    const auto format = export_format_of(output_);
+    if (!format) {
+      fail(Exit::bad_input,
+           "cannot tell the format of {}: end it in .data, .gsd, .xyz, .pdb, .psf or .dcd, or give --format",
            printable(output_));
     }
     return *format;
   }
 
   // One frame does not take the place of a whole trajectory.
-  void publish(FrameSink& sink, FileFormat format, const files::Path& run, std::int64_t frames) const {
+  void publish(FrameSink& sink, ExportFormat format, const files::Path& run, std::int64_t frames) const {
     sink.publish([&](const files::Path& draft) {
       const std::string hash = hash_of_file(draft);
       if (!force_ && files::exists(output_) && std::filesystem::file_size(output_) > 0) {
@@ -109,7 +128,8 @@ class Export final : public Command {
     });
   }
 
-  std::unique_ptr<FrameSink> open_output(FileFormat format, const files::Path& run) const {
+  std::unique_ptr<FrameSink> open_output(ExportFormat format, const files::Path& run,
+                                         std::int64_t frames) const {
     // Whether the file may be replaced is known once the new one is written.
     check_output_file({.path = output_,
                        .kind = "export",
@@ -117,38 +137,40 @@ class Export final : public Command {
                        .inputs = {source_},
                        .runs = {run}});
     switch (format) {
-      case FileFormat::lammps: return open_lammps_export(output_);
-      case FileFormat::gsd: return open_gsd_export(output_);
-      case FileFormat::xyz: return open_xyz_export(output_);
-      case FileFormat::checkpoint:
-      case FileFormat::h5md: break;
+      case ExportFormat::lammps: return open_lammps_export(output_);
+      case ExportFormat::gsd: return open_gsd_export(output_);
+      case ExportFormat::xyz: return open_xyz_export(output_);
+      case ExportFormat::pdb: return open_pdb_export(output_, frames > 1);
+      case ExportFormat::psf: return open_psf_export(output_);
+      case ExportFormat::dcd: return open_dcd_export(output_);
     }
     fail_check("the format can be written", __FILE__, __LINE__);
   }
 
-  Exit write_one(const FileContents& frame, FileFormat format, const files::Path& run) const {
-    const auto sink = open_output(format, run);
-    sink->add(frame);
+  Exit write_one(FileContents frame, ExportFormat format, const files::Path& run) const {
+    const auto sink = open_output(format, run, 1);
+    const std::int64_t step = frame.step;
+    sink->add(ready_for_export(std::move(frame), format));
     publish(*sink, format, run, 1);
-    fmt::print("wrote step {} to {}\n", frame.step, printable(output_));
+    fmt::print("wrote step {} to {}\n", step, printable(output_));
     return Exit::finished;
   }
 
-  Exit write_state(const Checkpoint& checkpoint, FileFormat format) const {
+  Exit write_state(const Checkpoint& checkpoint, ExportFormat format) const {
     return write_one(contents_of(checkpoint), format,
                      std::filesystem::absolute(checkpoint.path).parent_path().parent_path());
   }
 
-  Exit write_frames(FrameSource& frames, FileFormat format) const {
+  Exit write_frames(FrameSource& frames, ExportFormat format) const {
     const files::Path run = std::filesystem::absolute(source_).parent_path();
-    if (frame_ || frames.size() <= 1)
-      return write_one(ready_for_export(frames.read(frame_.value_or(0))), format, run);
-    if (format == FileFormat::lammps)
+    if (frame_ || frames.size() <= 1 || format == ExportFormat::psf)
+      return write_one(frames.read(frame_.value_or(0)), format, run);
+    if (format == ExportFormat::lammps)
       fail(Exit::bad_input, "a LAMMPS data file holds one frame; choose one of the {} with --frame",
            frames.size());
-    const auto sink = open_output(format, run);
+    const auto sink = open_output(format, run, frames.size());
     for (std::int64_t index = 0; index < frames.size(); ++index)
-      sink->add(ready_for_export(frames.read(index)));
+      sink->add(ready_for_export(frames.read(index), format));
     publish(*sink, format, run, frames.size());
     fmt::print("wrote {} frames to {}\n", frames.size(), printable(output_));
     return Exit::finished;
@@ -160,7 +182,7 @@ class Export final : public Command {
 };
 
 const Registered<Export> export_command(
-    Topic::results, "export", "Write a checkpoint or a trajectory as LAMMPS data, GSD or extended XYZ");
+    Topic::results, "export", "Write a checkpoint or a trajectory as LAMMPS data, GSD, XYZ, PDB, PSF or DCD");
 
 }  // namespace
 }  // namespace perdure::engine

@@ -34,8 +34,9 @@ int decade_of(double value) { return static_cast<int>(std::floor(std::log10(std:
 
 std::string UnitNames::of(std::string_view quantity) const {
   if (system.empty()) return "";
-  const auto pick = [&](const std::string& reduced, const char* real, const char* metal) -> std::string {
-    return system == "real" ? real : system == "metal" ? metal : reduced;
+  const auto pick = [&](const std::string& reduced, const char* real, const char* metal,
+                        const char* md) -> std::string {
+    return system == "real" ? real : system == "metal" ? metal : system == "md" ? md : reduced;
   };
   const auto is = [&](std::string_view name) {
     return quantity.starts_with(name) && (quantity.size() == name.size() || quantity[name.size()] == '_');
@@ -43,17 +44,17 @@ std::string UnitNames::of(std::string_view quantity) const {
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, quantity) != names.end();
   };
-  std::string length = pick("σ", "Å", "Å"), energy = pick("ε", "kcal/mol", "eV");
-  if (quantity == "temperature") return pick("ε/k", "K", "K");
+  std::string length = pick("σ", "Å", "Å", "nm"), energy = pick("ε", "kcal/mol", "eV", "kJ/mol");
+  if (quantity == "temperature") return pick("ε/k", "K", "K", "K");
   if (is_one_of({"pressure", "pressure_xx", "pressure_yy", "pressure_zz", "pressure_xy", "pressure_xz",
                  "pressure_yz"}))
-    return pick("ε/σ" + superscript(dimensions), "atm", "bar");
+    return pick("ε/σ" + superscript(dimensions), "atm", "bar", "bar");
   if (is("energy") || is("kinetic_energy") || is("potential_energy") || is("total_energy") ||
       is("conserved_energy"))
     return energy;
   if (is("rms_force") || is("force_x") || is("force_y") || is("force_z")) return energy + "/" + length;
   if (quantity == "volume") return length + superscript(dimensions);
-  if (is_one_of({"time", "lag_time"})) return pick("τ", "fs", "ps");
+  if (is_one_of({"time", "lag_time"})) return pick("τ", "fs", "ps", "ps");
   if (is_one_of({"r", "x", "y", "z"})) return length;
   if (quantity == "k") return length + superscript(-1);
   if (is("msd") || is("Rg2") || is("Ree2")) return length + superscript(2);

@@ -10,7 +10,7 @@ namespace perdure::engine {
 
 // The units of a run's quantities, which it knows by their column names.
 struct UnitNames {
-  std::string system;  // "reduced", "real" or "metal"; empty if unknown
+  std::string system;  // "reduced", "real", "metal" or "md"; empty if unknown
   int dimensions = 3;
 
   std::string of(std::string_view quantity) const;  // empty if it has none, or an unknown one

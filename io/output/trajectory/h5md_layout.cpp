@@ -21,10 +21,11 @@ std::string unit_of(const std::string& element, const std::string& units) {
   if (units == reduced_units.name) return "";
   std::string time = units == real_units.name ? "fs" : "ps";
   if (element == "time") return time;
-  if (element == "velocity") return "Angstrom " + time + "-1";
-  if (element == "position" || element == "diameter" || element.starts_with("box/")) return "Angstrom";
-  if (element == "force")
-    return units == real_units.name ? "kcal mol-1 Angstrom-1" : "";  // nor does it know eV
+  std::string length = units == md_units.name ? "nm" : "Angstrom";
+  if (element == "velocity") return length + " " + time + "-1";
+  if (element == "position" || element == "diameter" || element.starts_with("box/")) return length;
+  if (element == "force" && units != metal_units.name)  // nor does it know eV
+    return (units == real_units.name ? "kcal mol-1 " : "kJ mol-1 ") + length + "-1";
   if (element == "mass") return "g mol-1";
   return element == "charge" ? "e" : "";
 }

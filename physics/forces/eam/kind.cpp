@@ -16,14 +16,25 @@ void check_model(const ForceInputs& inputs) {
   }
   if (inputs.model.units.is_reduced())
     inputs.spec.settings.at("kind").refuse(
-        R"(EAM files are in electronvolts and Angstrom; say units = "metal" or "real")");
+        R"(EAM files are in electronvolts and Angstrom; say units = "metal", "real" or "md")");
+}
+
+void scale_lengths(Potential& potential, double factor) {
+  potential.cutoff *= factor;
+  for (UniformSamples& density : potential.density) density.spacing *= factor;
+  for (UniformSamples& r_times_phi : potential.r_times_phi) {
+    r_times_phi.spacing *= factor;
+    for (double& value : r_times_phi.values) value *= factor;
+  }
 }
 
 std::unique_ptr<Force> load(const ForceInputs& inputs) {
   check_model(inputs);
   const PotentialReader* reader = inputs.model.potential_reader;
   PERDURE_CHECK(reader != nullptr);
-  return make_force(inputs, reader->read_eam(inputs.spec.settings, inputs.system.type_names()));
+  Potential potential = reader->read_eam(inputs.spec.settings, inputs.system.type_names());
+  scale_lengths(potential, inputs.model.units.angstrom());
+  return make_force(inputs, potential);
 }
 
 KernelType description() {
