@@ -126,7 +126,7 @@ def test_a_frame_of_a_trajectory_can_start_a_run(runs, tmp_path):
 def test_export_refuses_what_would_go_wrong(runs, tmp_path):
     directory = shutil.copytree(runs["gsd"], tmp_path / "run")
     for source, output, message in [
-        (directory, tmp_path / "out.pdb", "cannot tell the format"),
+        (directory, tmp_path / "out.mol2", "cannot tell the format"),
         (directory, tmp_path / "none" / "out.xyz", "folder does not exist"),
         (tmp_path, tmp_path / "out.xyz", "no run directory"),
         (directory / "resolved.toml", tmp_path / "out.xyz", "not a checkpoint"),

@@ -26,6 +26,9 @@ _MODULES = {
     "open": "directories",
     "Frame": "frames",
     "Topology": "frames",
+    "Labels": "labels",
+    "OpenMMSystem": "openmm_systems",
+    "from_openmm": "openmm_systems",
     "Average": "runs",
     "Run": "runs",
     "run": "runs",
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
     from perdure.directories import open as open
     from perdure.engines import build, schema
     from perdure.frames import Frame, Topology
+    from perdure.labels import Labels
+    from perdure.openmm_systems import OpenMMSystem, from_openmm
     from perdure.runs import Average, Run, run
     from perdure.sweeps import Sweep, sweep
     from perdure.systems import System
@@ -71,6 +76,8 @@ __all__ = [
     "Hang",
     "IoFailed",
     "Killed",
+    "Labels",
+    "OpenMMSystem",
     "Run",
     "Stopped",
     "Sweep",
@@ -80,6 +87,7 @@ __all__ = [
     "Trajectory",
     "Unstable",
     "build",
+    "from_openmm",
     "run",
     "schema",
     "sweep",

@@ -7,7 +7,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from perdure.frames import TERM_SIZES, Array, Frame, Topology
+from perdure.frames import TERM_COLUMNS, TERMS, Array, Frame, Topology
+from perdure.labels import labels_in
 
 
 def checkpoint_path(directory: Path, step: int) -> Path:
@@ -31,16 +32,22 @@ def names_in(group: Any) -> Array:
     return named
 
 
+def terms_in(state: Any) -> dict[str, Any]:
+    terms = {}
+    for term, (size, name) in TERMS.items():
+        group = state[name] if f"{name}/members" in state else None
+        terms[f"{term}s"] = group["members"][()].astype(np.int64) if group else np.empty((0, size), np.int64)
+        if row := {"constraint": (-1,), "virtual_site": (-1, 3)}.get(term):
+            values = group["values"][()] if group else np.empty(0)
+            terms[TERM_COLUMNS[term]] = values.reshape(row)[group["type"][()] if group else []]
+        elif term in TERM_COLUMNS:
+            terms[TERM_COLUMNS[term]] = names_in(group) if group else np.empty(0, str)
+    return terms
+
+
 def topology_in(file: Any) -> Topology:
     state, particles = file["state"], file["state/particles"]
     *periodic, dimensions = state["box/boundary"][()].ravel().tolist()
-    terms = {}
-    for name, size in TERM_SIZES.items():
-        has_any = f"{name}/members" in state
-        terms[name] = (
-            state[name]["members"][()].astype(np.int64) if has_any else np.empty((0, size), np.int64)
-        )
-        terms[f"{name[:-1]}_types"] = names_in(state[name]) if has_any else np.empty(0, str)
     optional: dict[str, Any] = {
         f"{name}s": particles[name][()] if name in particles else None
         for name in ("charge", "diameter", "molecule")
@@ -53,7 +60,11 @@ def topology_in(file: Any) -> Topology:
         types=names_in(particles),
         masses=particles["mass"][()],
         **optional,
-        **terms,
+        **terms_in(state),
+        labels=labels_in(particles["label"][()]) if "label" in particles else None,
+        force_field=state["system/force_field"][()].tobytes().decode()
+        if "system/force_field" in state
+        else "",
     )
 
 

@@ -6,16 +6,36 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perdure.labels import Labels
+
 if TYPE_CHECKING:
     import ase
     import freud
 
 Array = NDArray[Any]
-TERM_SIZES = {"bonds": 2, "angles": 3, "dihedrals": 4}
+# The kinds of term, each with its number of members and its name in files.
+TERMS = {
+    "bond": (2, "bonds"),
+    "angle": (3, "angles"),
+    "dihedral": (4, "dihedrals"),
+    "improper": (4, "impropers"),
+    "special_pair": (2, "pairs"),
+    "crossterm": (5, "crossterms"),
+    "constraint": (2, "constraints"),
+    "exclusion": (2, "exclusions"),
+    "virtual_site": (4, "virtual_sites"),
+}
+# A term has a type, but these have numbers instead, or nothing.
+TERM_COLUMNS = {term: f"{term}_types" for term in TERMS if term != "exclusion"} | {
+    "constraint": "constraint_lengths",
+    "virtual_site": "virtual_site_weights",
+}
 
-# One unit of time in picoseconds, and of force in kJ/(mol Angstrom). Reduced numbers stay as they are.
-PICOSECONDS = {"reduced": 1.0, "real": 1e-3, "metal": 1.0}
-KILOJOULES_PER_MOLE = {"reduced": 1.0, "real": 4.184, "metal": 96.48533212}
+# One unit of length in Angstrom, of time in picoseconds, and of force in kJ/(mol Angstrom). Reduced numbers
+# stay as they are.
+ANGSTROMS = {"reduced": 1.0, "real": 1.0, "metal": 1.0, "md": 10.0}
+PICOSECONDS = {"reduced": 1.0, "real": 1e-3, "metal": 1.0, "md": 1.0}
+KILOJOULES_PER_MOLE = {"reduced": 1.0, "real": 4.184, "metal": 96.48533212, "md": 0.1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +57,19 @@ class Topology:
     angle_types: Array
     dihedrals: Array
     dihedral_types: Array
+    impropers: Array
+    improper_types: Array
+    special_pairs: Array
+    special_pair_types: Array
+    crossterms: Array
+    crossterm_types: Array
+    constraints: Array
+    constraint_lengths: Array
+    exclusions: Array
+    virtual_sites: Array  # the site, then its three parents
+    virtual_site_weights: Array
+    labels: Labels | None
+    force_field: str  # the forces that came with the system, as TOML
 
     def __repr__(self) -> str:
         return f"<perdure.Topology of {len(self.ids)} particles and {len(self.bonds)} bonds>"
@@ -49,10 +82,15 @@ class Topology:
         kept: dict[str, Any] = {}
         for name in ("ids", "types", "masses", "charges", "diameters", "molecules"):
             kept[name] = None if getattr(self, name) is None else getattr(self, name)[rows]
-        for term in ("bond", "angle", "dihedral"):
+        if self.labels is not None:
+            columns = self.labels.columns(len(self.ids))
+            kept["labels"] = Labels(**{name: values[rows] for name, values in columns.items()})
+        for term in TERMS:
             members = new_rows[getattr(self, f"{term}s")]
             is_kept = (members >= 0).all(axis=1)
-            kept |= {f"{term}s": members[is_kept], f"{term}_types": getattr(self, f"{term}_types")[is_kept]}
+            kept[f"{term}s"] = members[is_kept]
+            if term in TERM_COLUMNS:
+                kept[TERM_COLUMNS[term]] = getattr(self, TERM_COLUMNS[term])[is_kept]
         return replace(self, **kept)
 
 
@@ -109,24 +147,29 @@ class Frame:
         return self.topology.types
 
     def to_ase(self, unwrapped: bool = False) -> "ase.Atoms":
-        """Unless all types are elements, the symbols are X and the array `type_name` has the types."""
+        """Unless all types are elements, the symbols are the labels' or X, and `type_name` has the types."""
         import ase.data
         import ase.units
 
-        topology = self.topology
-        are_elements = set(topology.types) <= set(ase.data.chemical_symbols)
+        topology, known = self.topology, ase.data.chemical_symbols
+        angstroms = ANGSTROMS[topology.units]
+        are_elements = set(topology.types) <= set(known)
+        symbols = topology.types if are_elements else np.full(len(topology.ids), "X")
+        if topology.labels is not None and not are_elements:
+            elements = np.asarray(topology.labels.elements)
+            symbols = np.where(np.isin(elements, known), elements, "X")
         atoms = ase.Atoms(
-            topology.types.tolist() if are_elements else ["X"] * len(topology.ids),
-            positions=self.unwrapped if unwrapped else self.positions,
-            cell=self.box,
-            celldisp=self.origin,
+            symbols.tolist(),
+            positions=angstroms * (self.unwrapped if unwrapped else self.positions),
+            cell=angstroms * self.box,
+            celldisp=angstroms * self.origin,
             pbc=topology.periodic,
-            masses=topology.masses,
+            masses=np.maximum(topology.masses, 1e-30),  # ASE divides by them, and a virtual site has none
             charges=topology.charges,
             info={
                 "step": self.step,
                 "time": self.time,
-                "units": topology.units,
+                "units": "metal" if topology.units == "md" else topology.units,
                 "dimensions": topology.dimensions,
             },
         )
@@ -136,7 +179,7 @@ class Frame:
             ase_times = (
                 1 if topology.units == "reduced" else PICOSECONDS[topology.units] * 1000 * ase.units.fs
             )
-            atoms.set_velocities(self.velocities.astype(float) / ase_times)
+            atoms.set_velocities(self.velocities.astype(float) * angstroms / ase_times)
         return atoms
 
     def to_freud(self) -> "freud.AABBQuery":

@@ -5,11 +5,13 @@ import hashlib
 import os
 import shutil
 import tempfile
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from perdure.configs import Config, ConfigFile, config_file
 from perdure.errors import BadInput
+from perdure.openmm_systems import OpenMMSystem, from_openmm, is_from_openmm
 from perdure.process import PathLike
 from perdure.systems import HOOMD_FILE, write_system
 
@@ -71,18 +73,40 @@ def without_system(config: Config | PathLike, system: object) -> tuple[Config | 
     return {**config, "system": {**table, "file": None}}, held
 
 
+def states_units(config: Config | PathLike) -> bool:
+    if isinstance(config, Mapping):
+        return config.get("units") is not None
+    try:
+        return "units" in tomllib.loads(Path(config).expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return True  # the engine will say what is wrong with the file
+
+
 @contextlib.contextmanager
 def prepared(
     config: Config | PathLike, system: object, overrides: Config | None, directory: Path
 ) -> Iterator[ConfigFile]:
-    """The config as the engine takes it, with its system in a file."""
+    """The config as the engine takes it, with its system in files."""
     config, system = without_system(config, system)
+    table = dict(config.get("system") or {}) if isinstance(config, Mapping) else {}
+    overrides = dict(overrides or {})
+    if is_from_openmm(system):
+        is_held = not isinstance(table.get("state"), str | os.PathLike | None)
+        system = from_openmm(system, table.pop("state") if is_held else None)
+    if isinstance(system, OpenMMSystem) and not states_units(config):
+        overrides = {"units": "md"} | overrides
     with contextlib.ExitStack() as stack:
         if system is not None:
             with tempfile.TemporaryDirectory(prefix="perdure-") as folder:
-                kept = stack.enter_context(kept_in(directory, write_system(system, Path(folder))))
+                files = write_system(system, Path(folder))
+                kept = {key: stack.enter_context(kept_in(directory, path)) for key, path in files.items()}
+            for key in kept.keys() - {"file"}:
+                if table.get(key) is not None:
+                    raise BadInput(
+                        f"system.{key} names a file, but the system already has what it would give"
+                    )
             if isinstance(config, Mapping):
-                config = {**config, "system": {**(config.get("system") or {}), "file": kept}}
+                config = {**config, "system": table | kept}
             else:
-                overrides = {**(overrides or {}), "system.file": kept}
-        yield stack.enter_context(config_file(config, overrides or {}))
+                overrides |= {f"system.{key}": path for key, path in kept.items()}
+        yield stack.enter_context(config_file(config, overrides))

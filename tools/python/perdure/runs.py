@@ -212,8 +212,9 @@ def run(
     """Starts a run, resumes it, or finds it finished. After a fault it restarts the engine.
 
     `config` is a dict or the path of a TOML file, and `set` overrides its dotted keys. `system` is a
-    `System`, a `Frame`, ASE's Atoms or a GSD frame. `kernels` are headers to build an engine from. The other
-    options are those of `perdure-loop`, such as `device="cpu"` or `walltime="4h"`.
+    `System`, a `Frame`, ASE's Atoms, a GSD frame, or one of OpenMM: see `from_openmm`. `kernels` are headers
+    to build an engine from. The other options are those of `perdure-loop`, such as `device="cpu"` or
+    `walltime="4h"`.
     """
     directory = directory_for(config, dir, ".run")
     kernels = headers_in(kernels)

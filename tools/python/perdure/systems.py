@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from perdure.errors import BadInput
-from perdure.frames import TERM_SIZES, Frame
+from perdure.frames import TERMS, Frame
+from perdure.labels import Labels, write_labels
+from perdure.openmm_systems import OpenMMSystem
 
 HOOMD_FILE = "frame.gsd"
 
@@ -21,8 +23,8 @@ class System:
     """Particles as arrays, a row for each. With two columns of positions, the system is two-dimensional.
 
     `box` is the edges' lengths, or a matrix with an edge in each row, the first along x and the second in the
-    xy plane. It starts at `origin`. Types are names, one for each row or one for all. Bonds, angles and
-    dihedrals are rows of particles, counted from 0. Orientations are quaternions, w first.
+    xy plane. It starts at `origin`. Types are names, one for each row or one for all. Bonds and their
+    like are rows of particles, counted from 0. Orientations are quaternions, w first.
     """
 
     positions: ArrayLike
@@ -43,6 +45,13 @@ class System:
     angle_types: ArrayLike = "backbone"
     dihedrals: ArrayLike | None = None
     dihedral_types: ArrayLike = "backbone"
+    impropers: ArrayLike | None = None
+    improper_types: ArrayLike = "backbone"
+    special_pairs: ArrayLike | None = None
+    special_pair_types: ArrayLike = "backbone"
+    constraints: ArrayLike | None = None
+    constraint_lengths: ArrayLike | None = None
+    labels: Labels | None = None
 
 
 def shaped(system: System, name: str, shape: tuple[int, ...], dtype: type | None = float) -> NDArray[Any]:
@@ -105,10 +114,22 @@ def gsd_chunks(system: System) -> Iterator[tuple[str, ArrayLike]]:
     ]:
         if getattr(system, name) is not None:
             yield chunk, shaped(system, name, (count, *row))
-    for name, size in TERM_SIZES.items():
-        if getattr(system, name) is not None and (terms := len(getattr(system, name))):
-            yield f"{name}/group", shaped(system, name, (terms, size))
-            yield from type_chunks(name, shaped(system, f"{name[:-1]}_types", (terms,), None))
+    yield from term_chunks(system)
+
+
+def term_chunks(system: System) -> Iterator[tuple[str, ArrayLike]]:
+    for term, (size, name) in TERMS.items():
+        members = getattr(system, f"{term}s", None)
+        if members is None or (count := len(members)) == 0:
+            continue
+        yield f"{name}/group", shaped(system, f"{term}s", (count, size))
+        if term != "constraint":
+            yield from type_chunks(name, shaped(system, f"{term}_types", (count,), None))
+        elif system.constraint_lengths is None:
+            raise BadInput("System.constraints need constraint_lengths")
+        else:
+            yield f"{name}/N", np.array([count], np.uint32)
+            yield f"{name}/value", shaped(system, "constraint_lengths", (count,))
 
 
 def write_gsd(chunks: Iterable[tuple[str, ArrayLike]], path: Path, title: str = "python") -> None:
@@ -120,6 +141,15 @@ def write_gsd(chunks: Iterable[tuple[str, ArrayLike]], path: Path, title: str = 
 
 def write_frame(frame: Frame, path: Path) -> None:
     topology, dimensions = frame.topology, frame.topology.dimensions
+    lost = [
+        name
+        for name in ("force_field", "crossterms", "exclusions", "virtual_sites")
+        if len(getattr(topology, name))
+    ]
+    if lost:
+        raise BadInput(
+            f"a frame as a system would lose its {', '.join(lost)}; give `run.checkpoint` as system.file"
+        )
     vectors = {"velocities": frame.fields.get("velocity"), "images": frame.fields.get("image")}
     constants = {each.name for each in fields(System)} & {each.name for each in fields(topology)}
     given: dict[str, Any] = {
@@ -161,13 +191,17 @@ def write_atoms(atoms: Any, path: Path) -> None:
     ase.io.write(path, plain, format="extxyz")
 
 
-def write_system(system: object, folder: Path) -> Path:
-    """Writes a System, a Frame, ASE's Atoms or a GSD frame into the folder."""
-    path = folder / "system.gsd"
+def write_system(system: object, folder: Path) -> dict[str, Path]:
+    """Writes any kind of system into the folder. Returns the files by their keys in the config's `system`."""
+    path, labels, count = folder / "system.gsd", None, 0
+    if isinstance(system, OpenMMSystem):
+        return system.write(folder)
     if isinstance(system, System):
         write_gsd(gsd_chunks(system), path)
+        labels, count = system.labels, np.shape(system.positions)[0]
     elif isinstance(system, Frame):
         write_frame(system, path)
+        labels, count = system.topology.labels, len(system.topology.ids)
     elif isinstance(system, gsd.hoomd.Frame):
         with gsd.hoomd.open(path := folder / HOOMD_FILE, "w") as file:
             file.append(system)
@@ -175,6 +209,7 @@ def write_system(system: object, folder: Path) -> Path:
         write_atoms(system, path := folder / "system.xyz")
     else:
         raise BadInput(
-            f"a system is a System, a Frame, ASE's Atoms or a GSD frame, not a {type(system).__name__}"
+            "a system is a System, a Frame, ASE's Atoms, a GSD frame, or OpenMM's System, Context or "
+            f"Simulation, not a {type(system).__name__}"
         )
-    return path
+    return {"file": path} | ({"pdb": write_labels(labels, count, folder / "labels.pdb")} if labels else {})

@@ -68,7 +68,7 @@ class Trajectory(Sequence[Frame]):
         return [frame.to_ase(unwrapped) for frame in self]
 
     def to_mdanalysis(self, unwrapped: bool = False) -> "MDAnalysis.Universe":
-        """With types, masses, charges, molecules as residues, and bonds. It reads frames as it needs them."""
+        """With names, residues, types, masses, charges and bonds. It reads frames as it needs them."""
         from perdure.mdanalysis import universe_of
 
         return universe_of(self, self.topology, self.times, unwrapped)
