@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "io/formats/lammps_coeffs.hpp"
 #include "physics/system/configuration.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -22,6 +23,7 @@ struct FileContents {
   std::int64_t step = 0;
   double time = 0;
   std::vector<Vec3> forces;
+  lammps::Coeffs coeffs;
 
   std::string units;                // "reduced", or a name of LAMMPS's; empty if the file does not say
   std::optional<double> time_unit;  // of the velocities, in picoseconds, where `units` does not decide it

@@ -8,12 +8,19 @@
 #include <cstdint>
 #include <string_view>
 
+#include "physics/system/configuration.hpp"
+
 namespace perdure::engine {
 
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::string_view gsd_magic = "\xDF\x65\xDF\x65\xDF\x65\xDF\x65";
 inline constexpr std::size_t gsd_name_block_bytes = 64;
+
+// The terms that HOOMD's schema gives types. Its constraints have a length each instead.
+inline constexpr std::array<std::size_t, 5> gsd_typed_terms{term_kind::bonds, term_kind::angles,
+                                                            term_kind::dihedrals, term_kind::impropers,
+                                                            term_kind::special_pairs};
 
 // The start of the file.
 struct GsdHeader {

@@ -137,10 +137,7 @@ void read_optional_fields(GsdChunks& chunks, FileContents& contents) {
   });
 }
 
-void find_unsupported(GsdChunks& chunks, FileContents& contents) {
-  for (const char* group : {"impropers", "constraints", "pairs"}) {
-    if (chunks.count(group) > 0) contents.unsupported.emplace_back(group);
-  }
+void find_rigid_bodies(GsdChunks& chunks, FileContents& contents) {
   const std::vector<double> bodies = chunks.numbers("particles/body", contents.system.size(), 1);
   if (std::ranges::any_of(bodies, [](double body) { return is_index(body, INT32_MAX); }))
     contents.unsupported.emplace_back("rigid_bodies");
@@ -155,10 +152,11 @@ void take_logged_ids(GsdChunks& chunks, Configuration& system) {
     std::ranges::transform(ids, system.ids.begin(), [](double id) { return static_cast<std::int64_t>(id); });
 }
 
-Terms read_terms(GsdChunks& chunks, const std::string& group, std::size_t members, std::size_t particles) {
-  const std::size_t count = chunks.count(group);
-  if (count == 0) return {};
-  Terms terms{.type_names = chunks.type_names(group)};
+std::vector<std::uint32_t> read_members(GsdChunks& chunks, std::size_t kind, std::size_t count,
+                                        std::size_t particles) {
+  const std::string group = term_names[kind];
+  const std::size_t members = term_sizes[kind];
+  std::vector<std::uint32_t> places;
   const std::vector<double> values = chunks.numbers(group + "/group", count, members);
   if (values.empty())
     chunks.file().refuse(fmt::format("the frame has {0} {1}, but no {1}/group", count, group));
@@ -167,10 +165,38 @@ Terms read_terms(GsdChunks& chunks, const std::string& group, std::size_t member
       chunks.file().refuse(fmt::format("row {} of {}/group must name {} different particles, from 0 to {}",
                                        i / members, group, members, particles - 1));
     }
-    terms.members.push_back(static_cast<std::uint32_t>(values[i]));
+    places.push_back(static_cast<std::uint32_t>(values[i]));
   }
-  terms.types = read_types(chunks, group, count, terms.type_names);
+  return places;
+}
+
+Terms read_terms(GsdChunks& chunks, std::size_t kind, std::size_t particles) {
+  const std::size_t count = chunks.count(term_names[kind]);
+  if (count == 0) return {};
+  Terms terms{.type_names = chunks.type_names(term_names[kind])};
+  terms.members = read_members(chunks, kind, count, particles);
+  terms.types = read_types(chunks, term_names[kind], count, terms.type_names);
   return terms;
+}
+
+// Each length becomes a type. Without lengths they cannot be held.
+void read_constraints(GsdChunks& chunks, FileContents& contents) {
+  const std::size_t count = chunks.count("constraints");
+  if (count == 0) return;
+  const auto lengths =
+      rows_of<double>(chunks, "constraints/value", count, 1, "a positive length",
+                      [](const double* row) { return *row > 0 ? std::optional(*row) : std::nullopt; });
+  if (lengths.empty()) return contents.unsupported.push_back("constraints");
+  Terms& terms = contents.system.topology[term_kind::constraints];
+  terms.members = read_members(chunks, term_kind::constraints, count, contents.system.size());
+  std::map<double, std::uint32_t> types;
+  for (const double length : lengths) {
+    const auto [known, is_new] = types.emplace(length, static_cast<std::uint32_t>(types.size()));
+    terms.types.push_back(known->second);
+    if (!is_new) continue;
+    terms.type_names.push_back(std::to_string(types.size()));
+    terms.values.push_back(length);
+  }
 }
 
 // Perdure's files have these, and another program's may hold anything under their names.
@@ -192,9 +218,10 @@ class GsdFrames final : public FrameSource {
     read_title(chunks_.application(), contents);
     contents.states_dimensions = !chunks_.numbers("configuration/dimensions", 1, 1).empty();
     read_optional_fields(chunks_, contents);
-    for (std::size_t kind = 0; kind <= term_kind::dihedrals; ++kind)
-      system.topology[kind] = read_terms(chunks_, term_names[kind], kind + 2, system.size());
-    find_unsupported(chunks_, contents);
+    for (const std::size_t kind : gsd_typed_terms)
+      system.topology[kind] = read_terms(chunks_, kind, system.size());
+    read_constraints(chunks_, contents);
+    find_rigid_bodies(chunks_, contents);
     read_log(contents);
     contents.ignored = chunks_.unused();
     std::erase_if(contents.ignored, [&](const std::string& name) {

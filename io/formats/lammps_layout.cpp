@@ -63,9 +63,10 @@ using Entries = std::map<std::string, Vec3d>;
 void read_count(LineReader& reader, const std::string& keyword, Header& header) {
   const std::string what = "the number of " + keyword;
   const std::int64_t count = reader.integer(reader.words()[0], what, 0);
+  if (keyword == "crossterms") header.crossterms = count;
   for (std::size_t f = 0; f < families.size(); ++f) {
     if (keyword == families[f].count) {
-      check_row_count(reader, count, f == 0 ? 5 : f + 3, keyword);
+      check_row_count(reader, count, f == 0 ? 5 : 2 + term_sizes[f - 1], keyword);
       header.counts[f] = reader.integer(reader.words()[0], what, f == 0 ? 1 : 0, particles_max);
     } else if (keyword == families[f].types) {
       header.type_counts[f] = reader.integer(reader.words()[0], what, 0, f == 0 ? types_max : term_types_max);

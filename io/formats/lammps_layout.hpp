@@ -14,19 +14,21 @@
 
 namespace perdure::engine::lammps {
 
-// The keywords for one kind of item. Atoms are at index 0, and bonded terms of n atoms at n - 1.
+// The keywords for one kind of item. Atoms come first, and then the terms in a Topology's order.
 struct Family {
   const char* count;
   const char* types;
   const char* section;
   const char* labels;
+  const char* coeffs;
 };
 
-inline constexpr std::array<Family, 4> families{{
-    {"atoms", "atom types", "Atoms", "Atom Type Labels"},
-    {"bonds", "bond types", "Bonds", "Bond Type Labels"},
-    {"angles", "angle types", "Angles", "Angle Type Labels"},
-    {"dihedrals", "dihedral types", "Dihedrals", "Dihedral Type Labels"},
+inline constexpr std::array<Family, 5> families{{
+    {"atoms", "atom types", "Atoms", "Atom Type Labels", "Pair Coeffs"},
+    {"bonds", "bond types", "Bonds", "Bond Type Labels", "Bond Coeffs"},
+    {"angles", "angle types", "Angles", "Angle Type Labels", "Angle Coeffs"},
+    {"dihedrals", "dihedral types", "Dihedrals", "Dihedral Type Labels", "Dihedral Coeffs"},
+    {"impropers", "improper types", "Impropers", "Improper Type Labels", "Improper Coeffs"},
 }};
 
 // The words of the reader's line from `first` on, with one space between them.
@@ -36,7 +38,8 @@ std::string phrase(LineReader& reader, std::size_t first = 0);
 bool at_section(LineReader& reader);
 
 struct Header {
-  std::array<std::int64_t, 4> counts{}, type_counts{};
+  std::array<std::int64_t, families.size()> counts{}, type_counts{};
+  std::int64_t crossterms = 0;
   Cell cell;
   std::string title;
 };

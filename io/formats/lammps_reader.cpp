@@ -3,7 +3,7 @@
 #include <set>
 
 #include "io/formats/file_title.hpp"
-#include "io/formats/lammps_layout.hpp"
+#include "io/formats/lammps_coeffs_reader.hpp"
 #include "io/formats/readers.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/settings/setting.hpp"
@@ -14,23 +14,11 @@ namespace {
 using lammps::at_section;
 using lammps::families;
 
-const std::vector<std::string> read_sections{"Atoms",
-                                             "Velocities",
-                                             "Masses",
-                                             "Bonds",
-                                             "Angles",
-                                             "Dihedrals",
-                                             "Atom Type Labels",
-                                             "Bond Type Labels",
-                                             "Angle Type Labels",
-                                             "Dihedral Type Labels"};
-
-// With their names in `ignore`.
-const std::map<std::string, std::string> unsupported_sections{{"Impropers", "impropers"},
-                                                              {"CMAP", "crossterms"}};
-
-bool is_ignored(const std::string& section) {
-  return section.ends_with(" Coeffs") || section == "Improper Type Labels";
+std::vector<std::string> known_sections() {
+  std::vector<std::string> titles{"Velocities", "Masses", "CMAP", lammps::pair_ij_coeffs};
+  for (const lammps::Family& family : families)
+    titles.insert(titles.end(), {family.section, family.labels, family.coeffs});
+  return titles;
 }
 
 class DataFile {
@@ -51,12 +39,9 @@ class DataFile {
   FileContents read() {
     read_title(header_.title, contents_);
     while (!reader_.words().empty()) read_section();
-    for (std::size_t f = 0; f < families.size(); ++f) {
-      if (header_.counts[f] > 0 && !seen_.contains(families[f].section)) {
-        reader_.refuse(fmt::format("the header promises {} {}, but the file ends with no {} section",
-                                   header_.counts[f], families[f].count, families[f].section));
-      }
-    }
+    for (std::size_t f = 0; f < families.size(); ++f)
+      expect_section(families[f].section, header_.counts[f], families[f].count);
+    expect_section("CMAP", header_.crossterms, "crossterms");
     for (const std::uint32_t type : system_.types) system_.masses.push_back(masses_[type]);
     set_cell(contents_, header_.cell, reader_.name());
     return std::move(contents_);
@@ -72,28 +57,38 @@ class DataFile {
   // Starts at a section's name, and ends at the next one's.
   void read_section() {
     section_ = lammps::phrase(reader_);
-    if (is_ignored(section_) || unsupported_sections.contains(section_)) return skip_section();
-    if (std::ranges::count(read_sections, section_) == 0) {
-      reader_.refuse("unknown section " + in_quotes(section_) + suggestion(section_, read_sections));
+    const std::vector<std::string> known = known_sections();
+    if (std::ranges::count(known, section_) == 0) {
+      if (section_.ends_with(" Coeffs")) return skip_section();
+      reader_.refuse("unknown section " + in_quotes(section_) + suggestion(section_, known));
+    }
+    if (section_ == lammps::pair_ij_coeffs) return read_coeffs(0);
+    for (std::size_t f = 0; f < families.size(); ++f) {
+      if (section_ == families[f].coeffs) return read_coeffs(f);
     }
     if (!seen_.insert(section_).second) reader_.refuse("this is the second " + section_ + " section");
     if (section_ == "Atoms") read_atoms();
     if (section_ == "Velocities") read_velocities();
     if (section_ == "Masses") read_masses();
+    if (section_ == "CMAP") read_crossterms();
     for (std::size_t f = 0; f < families.size(); ++f) {
       if (section_ == families[f].labels) read_labels(f);
-      if (section_ == families[f].section && f > 0) read_terms(f);
+      if (section_ == families[f].section && f > 0)
+        read_terms(f - 1, header_.counts[f],
+                   [&](std::string_view word) { return types_[f].at(reader_, word); });
     }
   }
 
   void skip_section() {
-    bool has_rows = false;
-    while (reader_.next_with_words() && !at_section(reader_)) has_rows = true;
-    if (is_ignored(section_)) {
-      contents_.ignored.push_back(section_);
-    } else if (has_rows) {
-      contents_.unsupported.push_back(unsupported_sections.at(section_));
+    while (reader_.next_with_words() && !at_section(reader_)) {
     }
+    contents_.ignored.push_back(section_);
+  }
+
+  void read_coeffs(std::size_t f) {
+    const std::string place = fmt::format("{}:{}", reader_.name(), reader_.number());
+    const auto [known, is_new] = contents_.coeffs.emplace(section_, lammps::read_coeffs(reader_, types_[f]));
+    if (!is_new) known->second.flaw = place + ": this is the second " + section_ + " section";
   }
 
   template <class ReadRow>
@@ -115,6 +110,12 @@ class DataFile {
     if (reader_.words().size() == count) return;
     reader_.refuse(fmt::format("a row of {} has the {} columns \"{}\", but this has {}", section_, count,
                                columns, reader_.words().size()));
+  }
+
+  void expect_section(const char* title, std::int64_t count, const char* counted) const {
+    if (count == 0 || seen_.contains(title)) return;
+    reader_.refuse(fmt::format("the header promises {} {}, but the file ends with no {} section", count,
+                               counted, title));
   }
 
   void expect_atoms() const {
@@ -206,16 +207,29 @@ class DataFile {
     });
   }
 
-  void read_terms(std::size_t f) {
+  // The header does not count their types, so there is one for each map that a row names.
+  void read_crossterms() {
+    std::vector<std::string>& names = system_.topology[term_kind::crossterms].type_names;
+    std::map<std::int64_t, std::uint32_t> types;
+    read_terms(term_kind::crossterms, header_.crossterms, [&](std::string_view word) {
+      const std::int64_t map = reader_.integer(word, "the type", 1, term_types_max);
+      const auto [known, is_new] = types.emplace(map, static_cast<std::uint32_t>(types.size()));
+      if (is_new) names.push_back(std::to_string(map));
+      return known->second;
+    });
+  }
+
+  template <class TypeOf>
+  void read_terms(std::size_t kind, std::int64_t count, TypeOf type_of) {
     expect_atoms();
-    Terms& terms = system_.topology[f - 1];
-    const std::size_t members = f + 1;
+    Terms& terms = system_.topology[kind];
+    const std::size_t members = term_sizes[kind];
     const std::string_view columns =
-        std::string_view("id type atom atom atom atom").substr(0, 7 + 5 * members);
-    for_rows(header_.counts[f], families[f].count, [&](const Words& words) {
+        std::string_view("id type atom atom atom atom atom").substr(0, 7 + 5 * members);
+    for_rows(count, term_names[kind], [&](const Words& words) {
       expect_columns(2 + members, columns);
       reader_.integer(words[0], "the row's id");
-      terms.types.push_back(types_[f].at(reader_, words[1]));
+      terms.types.push_back(type_of(words[1]));
       for (std::size_t k = 0; k < members; ++k) {
         const std::uint32_t index = index_of_atom(words[2 + k]);
         if (std::count(terms.members.end() - static_cast<std::ptrdiff_t>(k), terms.members.end(), index) !=
@@ -231,7 +245,7 @@ class DataFile {
   bool ignores_other_styles_;
   LineReader reader_;
   lammps::Header header_;
-  std::array<lammps::TypeTable, 4> types_;
+  std::array<lammps::TypeTable, families.size()> types_;
   std::vector<Real> masses_;  // by type
   std::string section_;
   std::set<std::string> seen_;

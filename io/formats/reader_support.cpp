@@ -144,6 +144,13 @@ void centre_box(Configuration& system, int axis) {
   system.box.origin += system.box.to_cartesian(shift);
 }
 
+void name_terms(const Configuration& system, std::initializer_list<std::size_t> kinds,
+                std::vector<std::string>& names) {
+  for (const std::size_t kind : kinds) {
+    if (!system.topology[kind].types.empty()) names.emplace_back(term_names[kind]);
+  }
+}
+
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& file) {
   if (count == 0) fail(Exit::bad_input, "{}: holds no frame", file);
   if (frame >= count || frame < -count) {

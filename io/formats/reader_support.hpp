@@ -49,6 +49,10 @@ std::pair<double, double> fractional_extent(const Configuration& system, int axi
 // Slides the box along one edge, until the particles are in its middle.
 void centre_box(Configuration& system, int axis);
 
+// Adds to `names` those of these kinds of term that the system has.
+void name_terms(const Configuration& system, std::initializer_list<std::size_t> kinds,
+                std::vector<std::string>& names);
+
 // The index of `frame` among `count` frames; a negative one counts from the end.
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& file);
 

@@ -30,6 +30,7 @@ using Kind = Setting::Kind;
 
 Setting finished(const Draft& draft, const std::string& name, const std::string& key,
                  const std::shared_ptr<const SettingSource>& inherited) {
+  if (draft.kept) return *draft.kept;
   auto node = std::make_shared<Setting::Node>();
   node->kind = draft.kind;
   node->integer = draft.integer;
@@ -192,10 +193,14 @@ Setting Setting::at(std::string_view name) const {
 }
 
 void Setting::allow_only(const std::vector<std::string>& names) const {
-  for (const Setting& entry : entries()) {
-    if (std::ranges::find(names, entry.name()) == names.end()) {
-      entry.refuse("unknown key" + suggestion(entry.name(), names));
-    }
+  // Each name is looked up among the sorted entries, since both may be one for each of many types.
+  std::vector<bool> is_allowed(entries().size());
+  for (const std::string& name : names) {
+    const auto found = std::ranges::lower_bound(entries(), name, std::less<>(), &Setting::name);
+    if (found != entries().end() && found->name() == name) is_allowed[found - entries().begin()] = true;
+  }
+  for (std::size_t i = 0; i < is_allowed.size(); ++i) {
+    if (!is_allowed[i]) entries()[i].refuse("unknown key" + suggestion(entries()[i].name(), names));
   }
 }
 
@@ -250,6 +255,13 @@ Draft Draft::list(std::vector<Draft> items) {
 Draft Draft::table(std::initializer_list<std::pair<std::string, Draft>> entries) {
   Draft result;
   for (const auto& [entry, value] : entries) result.set(entry, value);
+  return result;
+}
+
+Draft Draft::keeping(const Setting& entry) {
+  Draft result;
+  result.name = entry.name();
+  result.kept = entry;
   return result;
 }
 

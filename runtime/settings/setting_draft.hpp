@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,6 +30,7 @@ struct Draft {
   std::string name;                             // within a table
   std::shared_ptr<const SettingSource> source;  // if null, that of the parent
   int line = 0;                                 // 0 if it is not from a file
+  std::optional<Setting> kept;                  // see keeping()
 
   Draft() = default;
   // NOLINTBEGIN(google-explicit-constructor): values are written as literals
@@ -42,6 +44,8 @@ struct Draft {
 
   static Draft list(std::vector<Draft> items);
   static Draft table(std::initializer_list<std::pair<std::string, Draft>> entries);
+  // An entry of a table that finishes as this very setting, with its name, key and place.
+  static Draft keeping(const Setting& entry);
 
   Draft* find(std::string_view entry);
   // Adds an entry to a table, or replaces it.

@@ -4,6 +4,7 @@
 
 #include "io/formats/file_title.hpp"
 #include "io/formats/gsd_layout.hpp"
+#include "io/formats/reader_support.hpp"
 #include "io/output/trajectory/gsd_writer.hpp"
 
 namespace perdure::engine {
@@ -59,6 +60,8 @@ class GsdExport final : public FrameSink {
     types_ = frame.system.types;
     title_ = std::string(gsd_export_title) + title_ending(frame);
     if (!frame.forces.empty()) left_out_.emplace_back("forces");
+    name_terms(frame.system, {term_kind::crossterms, term_kind::exclusions, term_kind::virtual_sites},
+               left_out_);
   }
 
   files::Path path_;

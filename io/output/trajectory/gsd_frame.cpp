@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/formats/gsd_layout.hpp"
 #include "io/output/trajectory/frame_particles.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -48,7 +49,7 @@ FrameArray position_chunk(const FrameParticles& particles) {
 }
 
 void add_topology(FrameArrays& chunks, Topology topology) {
-  for (std::size_t kind = 0; kind <= term_kind::dihedrals; ++kind) {
+  for (const std::size_t kind : gsd_typed_terms) {
     Terms& terms = topology[kind];
     const std::size_t count = terms.types.size();
     const std::string group = term_names[kind];
@@ -56,13 +57,26 @@ void add_topology(FrameArrays& chunks, Topology topology) {
     chunks.push_back(single(group + "/N", static_cast<std::uint32_t>(count)));
     chunks.push_back(name_table(group + "/types", terms.type_names));
     chunks.push_back(owned_array(group + "/typeid", {count, 1}, std::move(terms.types)));
-    chunks.push_back(owned_array(group + "/group", {count, kind + 2}, std::move(terms.members)));
+    chunks.push_back(owned_array(group + "/group", {count, term_sizes[kind]}, std::move(terms.members)));
   }
+  Terms& constraints = topology[term_kind::constraints];
+  const std::size_t count = constraints.types.size();
+  if (count == 0) return;
+  std::vector<float> lengths;
+  for (const std::uint32_t type : constraints.types)
+    lengths.push_back(static_cast<float>(constraints.values[type]));
+  chunks.push_back(single("constraints/N", static_cast<std::uint32_t>(count)));
+  chunks.push_back(owned_array("constraints/value", {count, 1}, std::move(lengths)));
+  chunks.push_back(owned_array("constraints/group", {count, 2}, std::move(constraints.members)));
 }
 
 }  // namespace
 
-std::uint16_t gsd_id_of(const FrameArray& chunk) {
+std::uint16_t gsd_id_of(const FrameArray& chunk, std::size_t common_names) {
+  const auto* const rare = std::find(gsd_rare_chunk_names.begin(), gsd_rare_chunk_names.end(), chunk.name);
+  if (rare != gsd_rare_chunk_names.end())
+    return static_cast<std::uint16_t>(common_names +
+                                      static_cast<std::size_t>(rare - gsd_rare_chunk_names.begin()));
   const auto* const found = std::find(gsd_chunk_names.begin(), gsd_chunk_names.end(), chunk.name);
   PERDURE_CHECK(found != gsd_chunk_names.end());
   return static_cast<std::uint16_t>(found - gsd_chunk_names.begin());
@@ -102,7 +116,8 @@ FrameArrays gsd_chunks(const SystemView& system, double time, bool first_frame,
   } else if (has_room()) {
     chunks.push_back(single("perdure/padding", std::uint8_t{0}));
   }
-  std::ranges::sort(chunks, {}, gsd_id_of);
+  std::ranges::sort(chunks, {},
+                    [](const FrameArray& chunk) { return gsd_id_of(chunk, gsd_chunk_names.size()); });
   return chunks;
 }
 

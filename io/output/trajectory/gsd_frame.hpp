@@ -46,9 +46,25 @@ inline constexpr auto gsd_chunk_names = std::to_array<std::string_view>({
     "log/particles/force",
 });
 
-std::uint16_t gsd_id_of(const FrameArray& chunk);
+// A file that has any of these lists them all, after as many of those above as it lists.
+inline constexpr auto gsd_rare_chunk_names = std::to_array<std::string_view>({
+    "impropers/N",
+    "impropers/types",
+    "impropers/typeid",
+    "impropers/group",
+    "pairs/N",
+    "pairs/types",
+    "pairs/typeid",
+    "pairs/group",
+    "constraints/N",
+    "constraints/value",
+    "constraints/group",
+});
 
-// How many of those names a file with these fields lists.
+// In a file that lists this many of gsd_chunk_names.
+std::uint16_t gsd_id_of(const FrameArray& chunk, std::size_t common_names);
+
+// How many of gsd_chunk_names a file with these fields lists.
 constexpr std::size_t gsd_name_count(const FrameFields& fields) {
   if (fields.force) return gsd_chunk_names.size();
   return gsd_chunk_names.size() - (fields == FrameFields{} ? 2 : 1);

@@ -39,9 +39,12 @@ std::uint8_t type_of(const FrameArray& chunk) {
   }
 }
 
-std::string name_list(std::size_t count) {
+std::string name_list(std::size_t count, bool has_rare_names) {
   std::string names;
   for (const std::string_view name : std::span(gsd_chunk_names).first(count)) names.append(name) += '\0';
+  if (has_rare_names) {
+    for (const std::string_view name : gsd_rare_chunk_names) names.append(name) += '\0';
+  }
   names.resize(names_bytes);
   return names;
 }
@@ -52,8 +55,8 @@ std::span<const std::byte> bytes_in(const T& value) {
 }
 
 // A file that is copied out of its run must still state its units. The marks hold an index into this list.
-constexpr std::array<std::string_view, 3> applications{"perdure", "perdure, units = real",
-                                                       "perdure, units = metal"};
+constexpr std::array<std::string_view, 4> applications{"perdure", "perdure, units = real",
+                                                       "perdure, units = metal", "perdure, units = md"};
 
 // The state of a file after some frame, as a checkpoint stores it.
 struct GsdMark {
@@ -61,6 +64,7 @@ struct GsdMark {
   GsdHeader header = new_header();
   std::uint64_t entries = 0, bytes = names_offset + names_bytes;
   std::uint64_t names = gsd_name_count({});  // marked only if there are more
+  bool has_rare_names = false;
   std::uint64_t application = 0;
 
   explicit GsdMark(const Marks& marks) : frames(FrameMark::from(marks, "gsd")) {
@@ -70,6 +74,7 @@ struct GsdMark {
     entries = mark_or_zero(marks, "gsd_entries");
     bytes = mark_or_zero(marks, "gsd_bytes");
     names = std::clamp<std::uint64_t>(mark_or_zero(marks, "gsd_names"), names, gsd_chunk_names.size());
+    has_rare_names = mark_or_zero(marks, "gsd_rare_names") != 0;
     name_application(mark_or_zero(marks, "gsd_application") % applications.size());
   }
 
@@ -85,6 +90,7 @@ struct GsdMark {
     marks["gsd_entries"] = entries;
     marks["gsd_bytes"] = bytes;
     if (names > gsd_name_count({})) marks["gsd_names"] = names;
+    if (has_rare_names) marks["gsd_rare_names"] = 1;
     if (application > 0) marks["gsd_application"] = application;
   }
 
@@ -144,13 +150,17 @@ class GsdTrajectory final : public Trajectory {
   // The file appears with its first frame whole.
   void create(const FrameArrays& chunks) {
     const std::string_view units = options_.units.name;
-    mark_.name_application(units == real_units.name ? 1 : units == metal_units.name ? 2 : 0);
+    mark_.name_application(units == real_units.name    ? 1
+                           : units == metal_units.name ? 2
+                           : units == md_units.name    ? 3
+                                                       : 0);
     mark_.names = gsd_name_count(options_.fields);
+    mark_.has_rare_names = gsd_id_of(chunks.back(), mark_.names) >= mark_.names;
     mark_.place_index(first_index_capacity, chunks.size());
     files::Draft draft(path_);
     file_.emplace(draft.path(), files::File::Mode::replace);
     file_->write_at(0, bytes_in(mark_.header));
-    file_->write_at(names_offset, name_list(mark_.names));
+    file_->write_at(names_offset, name_list(mark_.names, mark_.has_rare_names));
     write_frame(chunks);
     publish();
     draft.publish();
@@ -165,7 +175,7 @@ class GsdTrajectory final : public Trajectory {
                                 chunk.shape[0],
                                 mark_.bytes,
                                 static_cast<std::uint32_t>(chunk.shape[1]),
-                                gsd_id_of(chunk),
+                                gsd_id_of(chunk, mark_.names),
                                 type_of(chunk)};
       hasher.add(bytes_in(entry));
       chunk.write(*file_, entry.offset, hasher);
@@ -228,7 +238,7 @@ void check_start(const files::File& file, const GsdMark& mark) {
     header.index_offset = mark.header.index_offset;
     header.index_capacity = mark.header.index_capacity;
   }
-  if (header != mark.header || names != name_list(mark.names))
+  if (header != mark.header || names != name_list(mark.names, mark.has_rare_names))
     throw Damaged(file.path(), "its header has changed");
 }
 
@@ -250,7 +260,8 @@ std::uint64_t check_gsd_trajectory(const files::Path& path, const Marks& marks, 
   std::uint64_t frame = all ? 0 : mark.frames.frames - 1;
   Hasher hasher(frame);
   FrameMark found;
-  const std::uint64_t first = all ? 0 : mark.entries - std::min(mark.entries, gsd_chunk_names.size());
+  constexpr std::size_t chunks_max = gsd_chunk_names.size() + gsd_rare_chunk_names.size();
+  const std::uint64_t first = all ? 0 : mark.entries - std::min(mark.entries, chunks_max);
   mark.scan_index(file, first, mark.entries, [&](std::uint64_t, std::span<const GsdIndexEntry> piece) {
     for (const GsdIndexEntry& entry : piece) {
       if (!all && entry.frame < frame) continue;
