@@ -28,6 +28,7 @@ void leave_md_units(FileContents& frame, const Units& units) {
   scale(frame.forces, units.electronvolt() / md_units.electronvolt() / length);
   frame.time /= picoseconds_in(units);
   frame.units = units.name;
+  frame.system.force_field.clear();  // it is not converted
 }
 
 }  // namespace perdure::engine

@@ -11,7 +11,7 @@
 namespace perdure::engine {
 namespace {
 
-constexpr Real site_mass = 1e-30F;
+constexpr Real site_mass = 1e-29F;
 
 struct XyzColumn {
   const char* property;

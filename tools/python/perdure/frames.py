@@ -164,7 +164,7 @@ class Frame:
             cell=angstroms * self.box,
             celldisp=angstroms * self.origin,
             pbc=topology.periodic,
-            masses=np.maximum(topology.masses, 1e-30),  # ASE divides by them, and a virtual site has none
+            masses=np.maximum(topology.masses, 1e-29),  # ASE divides by them, and a virtual site has none
             charges=topology.charges,
             info={
                 "step": self.step,
