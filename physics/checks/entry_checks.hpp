@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "physics/checks/finite_difference.hpp"
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/probe.hpp"
 
@@ -18,20 +19,17 @@ struct TestedEntry {
   const KernelForce& force;
   std::size_t index;
   const SystemView& system;
-  const Topology& topology;
   Probe& probe;
   double spacing;        // between particles, on average
   double typical_force;  // see Force::typical_force
 
   double negligible_force() const { return 1e-4 * typical_force; }
-  // The index of the entry's type among these names.
-  std::uint32_t type_among(const std::vector<std::string>& names) const;
 };
 
 // The results have no subject yet.
 std::vector<Result> check_pair(const TestedEntry& tested);
-std::vector<Result> check_term(const TestedEntry& tested);
-std::vector<Result> check_external(const TestedEntry& tested);
+std::vector<Result> check_term(const TestedEntry& tested, const Terms& terms);
+std::vector<Result> check_external(const TestedEntry& tested, const FieldEntries& entries);
 
 // Whether a pair kernel's force changes from step to step by more than a thousandth.
 bool has_noise(const KernelForce& force, std::size_t index, const Probe& probe);

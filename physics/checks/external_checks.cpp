@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "physics/checks/entry_checks.hpp"
-#include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine::checks {
@@ -43,12 +42,9 @@ double remove_drive(std::vector<Slope>& slopes, double negligible) {
 
 class ExternalChecker {
  public:
-  explicit ExternalChecker(const TestedEntry& tested)
-      : tested_(tested),
-        probe_(tested.probe),
-        box_(tested.system.box),
-        type_(tested.type_among(tested.system.type_names())) {
-    probe_.set_types(type_, 0);
+  ExternalChecker(const TestedEntry& tested, const FieldEntries& entries)
+      : tested_(tested), probe_(tested.probe), box_(tested.system.box), entries_(entries) {
+    probe_.set_types(entries.types[tested.index], 0);
   }
 
   std::vector<Result> run() {
@@ -86,9 +82,8 @@ class ExternalChecker {
   // Only where the particles are, since a wall may shut off part of the box.
   Result finite_values() const {
     const SystemView& system = tested_.system;
-    const Group group = group_of(tested_.force.spec().settings.find("group"), system);
     for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
-      if (system.types[id_index] != type_ || !group.contains(type_, id_index)) continue;
+      if (entries_.entry_of(system, id_index) != tested_.index) continue;
       const Vec3d shares = product(0x1p-53 * Vec3d{static_cast<double>(system.fractions[id_index].x >> 11),
                                                    static_cast<double>(system.fractions[id_index].y >> 11),
                                                    static_cast<double>(system.fractions[id_index].z >> 11)},
@@ -146,11 +141,13 @@ class ExternalChecker {
   const TestedEntry& tested_;
   Probe& probe_;
   const Box& box_;
-  std::uint32_t type_;
+  const FieldEntries& entries_;
 };
 
 }  // namespace
 
-std::vector<Result> check_external(const TestedEntry& tested) { return ExternalChecker(tested).run(); }
+std::vector<Result> check_external(const TestedEntry& tested, const FieldEntries& entries) {
+  return ExternalChecker(tested, entries).run();
+}
 
 }  // namespace perdure::engine::checks

@@ -59,10 +59,7 @@ std::vector<int> distinct_stages(const Force& force, const Model& model) {
 class EntryChecker {
  public:
   EntryChecker(const Model& model, const SystemView& system)
-      : model_(model),
-        system_(system),
-        topology_(system.topology()),
-        spacing_(mean_spacing(system.box, system.size())) {}
+      : model_(model), system_(system), spacing_(mean_spacing(system.box, system.size())) {}
 
   void check(KernelForce& force, int stage, Summary& summary) const {
     set_running_kernel({force.type().name.c_str()});
@@ -75,6 +72,12 @@ class EntryChecker {
       force.select(stage, {model_.units, dt, system_.box.dimensions});
     }
 
+    const KernelType& type = force.type();
+    const Family family = type.family;
+    const Setting& settings = force.spec().settings;
+    const Terms terms = type.term.members > 0 ? acted_terms(type, settings, system_) : Terms();
+    const FieldEntries entries =
+        family == Family::external ? FieldEntries(type, settings, system_) : FieldEntries();
     for (const double progress : force.is_ramped() ? std::vector{0., 1.} : std::vector{0.}) {
       force.write_entries(progress);
       // An odd stride, so that with many types it does not keep to one column of a table of pairs.
@@ -82,11 +85,10 @@ class EntryChecker {
       for (std::size_t index = 0; index < force.entry_count(); index += stride) {
         Probe probe(system_, model_.units);
         probe.step.dt = static_cast<Real>(dt);
-        const TestedEntry tested{force, index, system_, topology_, probe, spacing_, typical};
-        const Family family = force.type().family;
+        const TestedEntry tested{force, index, system_, probe, spacing_, typical};
         summary.add(family == Family::pair       ? check_pair(tested)
-                    : family == Family::external ? check_external(tested)
-                                                 : check_term(tested),
+                    : family == Family::external ? check_external(tested, entries)
+                                                 : check_term(tested, terms),
                     fmt::format("{} in stage {}", force.subject(index), stage));
       }
     }
@@ -107,16 +109,10 @@ class EntryChecker {
 
   const Model& model_;
   const SystemView& system_;
-  Topology topology_;
   double spacing_;
 };
 
 }  // namespace
-
-std::uint32_t TestedEntry::type_among(const std::vector<std::string>& names) const {
-  const std::string name = force.subject(index).substr(std::string_view("params.").size());
-  return static_cast<std::uint32_t>(std::ranges::find(names, name) - names.begin());
-}
 
 Result finite_result(const std::string& place) {
   if (place.empty()) return {"", "finite values", Outcome::passed};

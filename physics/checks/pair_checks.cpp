@@ -55,7 +55,7 @@ class PairChecker {
   }
 
   // Checks for finite values inwards from the cutoff, until the force is larger than any particle would meet.
-  // A table may end before that.
+  // A table may end before that, and so may a kernel that says what that means.
   Result find_range() {
     const double wall = 1e4 * tested_.typical_force;
     inner_ = cutoff_;
@@ -63,8 +63,9 @@ class PairChecker {
       const double r = cutoff_ * (k - 0.01) / points_per_check;
       const PairForce result = at({static_cast<Real>(r), 0, 0});
       if (!is_finite(result)) {
-        const bool is_table_end = tested_.force.type().load != nullptr && r < tested_.spacing;
-        return finite_result(is_table_end && k < points_per_check ? "" : fmt::format("r = {:.5g}", r));
+        const KernelType& type = tested_.force.type();
+        const bool is_end = (type.load != nullptr || !type.if_not_finite.empty()) && r < tested_.spacing;
+        return finite_result(is_end && k < points_per_check ? "" : fmt::format("r = {:.5g}", r));
       }
       inner_ = r;
       if (wall > 0 && norm(result.force_on_first) > wall) break;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "physics/particles/particle_arrays.hpp"
+#include "physics/loops/term_list.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -27,10 +27,15 @@ void refuse_if_in_doubt(const SystemView& system, const WoundBond& bond, double 
       system.ids[bond.a], system.ids[bond.b], bond.given, bond.nearest));
 }
 
+// In a data file, molecule 0 is none.
+bool share_a_molecule(const SystemView& system, std::uint32_t a, std::uint32_t b) {
+  return !system.molecules.empty() && system.molecules[a] != 0 && system.molecules[a] == system.molecules[b];
+}
+
 }  // namespace
 
-std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, const SystemView& system,
-                                       const Setting& blamed) {
+std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, bool are_own,
+                                       const SystemView& system, const Setting& blamed) {
   const bool is_new = system.snapshot.stage < 0;
   Geometry geometry{system.box};
   geometry.update();
@@ -46,6 +51,10 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
     const std::uint32_t a = terms.members[place], b = terms.members[place - 1];
     const double length = norm(geometry.to_length.separation(system.fractions[a], system.fractions[b]));
     longest = std::max(longest, length);
+    if (are_own && !share_a_molecule(system, a, b)) {
+      windings.push_back(TermList::any_winding);
+      continue;
+    }
     windings.push_back(winding(position_type_of(system.fractions[a], 0), system.images[a],
                                position_type_of(system.fractions[b], 0), system.images[b]));
     if (windings.back() == 0) {

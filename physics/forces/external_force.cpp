@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/probe.hpp"
-#include "physics/particles/group.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -11,24 +11,23 @@ class ExternalForce final : public KernelForce {
  public:
   explicit ExternalForce(const ForceInputs& inputs)
       : KernelForce(inputs),
-        group_(group_of(spec().settings.find("group"), inputs.system)),
+        entries_(type(), spec().settings, inputs.system),
         probe_(inputs.system, inputs.model.units) {
     std::vector<std::string> keys = common_force_keys();
-    keys.emplace_back("group");
-    // Only the group's types need parameters.
-    std::vector<std::string> names;
-    const std::vector<std::string> all = inputs.system.type_names();
-    for (std::uint32_t type = 0; type < all.size(); ++type) {
-      if (!group_.admits(type)) continue;
-      names.push_back(all[type]);
-      types_.push_back(type);
+    keys.insert(keys.end(), {"group", "particles"});
+    if (const auto particles = own_list(type(), spec().settings)) {
+      bind_listed(inputs, *particles, "id", keys);
+    } else {
+      // Only the group's types need parameters.
+      std::vector<std::string> names;
+      const std::vector<std::string> all = inputs.system.type_names();
+      for (const std::uint32_t type : entries_.types) names.push_back(all[type]);
+      bind_by_type(inputs, names, keys);
     }
-    bind_by_type(inputs, names, keys);
-    entry_of_type_.resize(all.size());
-    for (std::uint32_t index = 0; index < types_.size(); ++index) entry_of_type_[types_[index]] = index;
-    inputs.registry.constant<std::uint32_t>("parameters of " + spec().name, field_.entry_of_type,
-                                            entry_of_type_);
-    field_.group = group_;
+    const std::string label = "parameters of " + spec().name;
+    inputs.registry.constant<std::uint32_t>(label, field_.entry_of_type, entries_.entry_of_type);
+    inputs.registry.constant<std::uint32_t>(label, field_.entry_of_particle, entries_.entry_of_particle);
+    field_.group = entries_.group;
   }
 
   // The weakest force at some points spread over the box: near a wall or far from a trap it is no guide.
@@ -38,7 +37,7 @@ class ExternalForce final : public KernelForce {
     probe_.step.dt = static_cast<Real>(context().dt);
     return largest_over_stage([&](std::size_t index) {
       double weakest = 0;
-      probe_.set_types(types_[index], 0);
+      probe_.set_types(entries_.types[index], 0);
       for (std::uint32_t point = 0; point < 16; ++point) {
         const Noise noise(0, 0, point);
         probe_.place({noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)});
@@ -58,10 +57,9 @@ class ExternalForce final : public KernelForce {
   }
 
  private:
-  Group group_;
+  FieldEntries entries_;
   Probe probe_;
-  std::vector<std::uint32_t> types_, entry_of_type_;
-  ExternalTargets field_;
+  FieldTargets field_;
 };
 
 }  // namespace

@@ -16,7 +16,9 @@ std::unique_ptr<Force> make_force(const ForceInputs& inputs) {
     case Family::pair: return make_pair_force(inputs);
     case Family::bond:
     case Family::angle:
-    case Family::dihedral: return make_term_force(inputs);
+    case Family::dihedral:
+    case Family::improper:
+    case Family::crossterm: return make_term_force(inputs);
     case Family::external: return make_external_force(inputs);
     case Family::integrator: break;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <unordered_set>
 
 #include "runtime/os/failure.hpp"
 #include "runtime/settings/toml_text.hpp"
@@ -70,24 +71,56 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
                std::ranges::any_of(variants_, &Variant::is_ramped));
 }
 
+void KernelForce::bind_entry(const ForceInputs& inputs, const KernelSetup& setup, std::size_t ramp_layers,
+                             bool is_plain, std::optional<std::size_t>& plain, Variant& variant) const {
+  if (is_plain && plain) return variant.binding_of.push_back(*plain);
+  if (is_plain) plain = variant.bindings.size();
+  variant.binding_of.push_back(variant.bindings.size());
+  variant.bindings.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
+}
+
 void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
                                std::vector<std::string> own_keys) {
   own_keys.emplace_back("params");
   allow_only(spec().settings, own_keys);
+  const std::unordered_set<std::string_view> known(type_names.begin(), type_names.end());
+  for (const std::string& name : type_names) subjects_.push_back("params." + name);
   bind_variants(inputs, [&](const Sources& sources, Variant& variant) {
     if (sources.size() > 1) allow_only(sources.front(), {"params"});
     for (const Setting& source : sources) {
       const Setting params = source.find("params").value_or(Setting());
-      params.allow_only(type_names);
+      for (const Setting& table : params.entries()) {
+        if (!known.contains(table.name())) table.refuse("unknown key" + suggestion(table.name(), type_names));
+      }
       for (const Setting& table : params.entries()) allow_only(table, {});
     }
-    for (const std::string& name : type_names) {
+    std::optional<std::size_t> plain;
+    for (std::size_t index = 0; index < type_names.size(); ++index) {
       std::size_t ramp_layers = 0;
       const KernelSetup setup = setup_from(
-          inputs, sources, "params." + name, [&](const Setting& params) { return params.find(name); },
-          ramp_layers);
-      variant.binding_of.push_back(variant.bindings.size());
-      variant.bindings.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
+          inputs, sources, subjects_[index],
+          [&](const Setting& params) { return params.find(type_names[index]); }, ramp_layers);
+      bind_entry(inputs, setup, ramp_layers, setup.layers.size() == sources.size(), plain, variant);
+    }
+  });
+}
+
+void KernelForce::bind_listed(const ForceInputs& inputs, const Setting& list, const std::string& id_key,
+                              const std::vector<std::string>& own_keys) {
+  allow_only(spec().settings, own_keys);
+  for (const Setting& table : list.list()) {
+    allow_only(table, {id_key});
+    subjects_.push_back(list.name() + "." + table.name());
+  }
+  bind_variants(inputs, [&](const Sources& sources, Variant& variant) {
+    if (sources.size() > 1) allow_only(sources.front(), {});
+    std::optional<std::size_t> plain;
+    for (std::size_t index = 0; index < subjects_.size(); ++index) {
+      const Setting& table = list.list()[index];
+      std::size_t ramp_layers = 0;
+      KernelSetup setup = setup_from(inputs, sources, subjects_[index], {}, ramp_layers);
+      setup.layers.insert(setup.layers.end() - 1, table);
+      bind_entry(inputs, setup, ramp_layers, table.entries().size() == 1, plain, variant);
     }
   });
 }

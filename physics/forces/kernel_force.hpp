@@ -8,7 +8,8 @@
 
 namespace perdure::engine {
 
-// A force that is a kernel's loop over a table of entries: one for each type, or each ordered pair of types.
+// A force that is a kernel's loop over a table of entries: one for each type, each ordered pair of types, or
+// each term or particle that it lists.
 class KernelForce : public Force {
  public:
   using Force::Force;
@@ -18,9 +19,9 @@ class KernelForce : public Force {
   void write_step(std::int64_t step, double progress) override;
 
   std::size_t entry_count() const { return entry_count_; }
-  // As in "params.A.B".
+  // As in "params.A.B" or "terms.3".
   const std::string& subject(std::size_t index) const {
-    return variant_->bindings[variant_->binding_of[index]].subject;
+    return subjects_.empty() ? variant_->bindings[variant_->binding_of[index]].subject : subjects_[index];
   }
   // An Entry of the kernel, for use on the host, as of the latest write_entries.
   const std::byte* entry(std::size_t index) const { return host_.data() + index * entry_bytes_; }
@@ -54,6 +55,9 @@ class KernelForce : public Force {
   // For a force with one entry for each of these types.
   void bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
                     std::vector<std::string> own_keys);
+  // For a force with one entry for each table of this list. `id_key` says there which particles it is for.
+  void bind_listed(const ForceInputs& inputs, const Setting& list, const std::string& id_key,
+                   const std::vector<std::string>& own_keys);
   // A setup whose layers are each source's `particular` table, if it has one, and then the source itself.
   static KernelSetup setup_from(
       const ForceInputs& inputs, const Sources& sources, const std::string& subject,
@@ -78,6 +82,11 @@ class KernelForce : public Force {
   virtual void finish_entry(std::byte* /*entry*/) const {}
 
  private:
+  // Adds an entry. Those that have no values of their own share one binding, whose place is kept in `plain`.
+  void bind_entry(const ForceInputs& inputs, const KernelSetup& setup, std::size_t ramp_layers, bool is_plain,
+                  std::optional<std::size_t>& plain, Variant& variant) const;
+
+  std::vector<std::string> subjects_;  // of each entry; empty for pairs
   std::deque<Variant> variants_;
   std::vector<const Variant*> variant_of_stage_;  // null where the force is off
   const Variant* variant_ = nullptr;

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/bond_windings.hpp"
 #include "physics/forces/kernel_force.hpp"
-#include "physics/particles/group.hpp"
+#include "physics/kernels/targets.hpp"
 #include "physics/system/memberships.hpp"
 #include "runtime/device/prefix_sum.hpp"
-#include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -14,30 +14,31 @@ namespace {
 // Up to here the order of the terms hardly matters to a GPU, and sorting them would cost launches.
 constexpr std::uint32_t unsorted_particles_max = 200'000;
 
-// Bonds, angles or dihedrals.
+// A force on bonded terms: the system's, or its own.
 class TermForce final : public KernelForce {
  public:
   explicit TermForce(const ForceInputs& inputs)
       : KernelForce(inputs),
-        force_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1),
-        term_starts_(inputs.registry, term_names[topology_index()], inputs.system.size() + 1) {
-    const std::size_t family = topology_index();
-    terms_ = inputs.system.topology()[family];
-    if (terms_.types.empty())
-      spec().settings.at("kind").refuse(fmt::format("the system has no {}", term_names[family]));
+        terms_(acted_terms(type(), spec().settings, inputs.system)),
+        force_starts_(inputs.registry, target_name(), inputs.system.size() + 1),
+        term_starts_(inputs.registry, target_name(), inputs.system.size() + 1) {
     std::vector<std::string> keys = common_force_keys();
-    keys.emplace_back("types");
-    if (const auto chosen = spec().settings.find("types")) keep_only(*chosen);
-    bind_by_type(inputs, terms_.type_names, keys);
+    keys.insert(keys.end(), {"types", "terms"});
+    const auto own_terms = own_list(type(), spec().settings);
+    own_terms ? bind_listed(inputs, *own_terms, "ids", keys) : bind_by_type(inputs, terms_.type_names, keys);
 
     make_records(inputs.system.size());
-    const char* label = term_names[family];
+    by_id_.may_have_ends =
+        members() == 2 && inputs.system.size() > unsorted_particles_max && !has_self_bond();
+    list_ = by_id_;
+    const char* label = target_name();
     inputs.registry.constant<std::uint32_t>(label, by_id_.starts, starts_);
     inputs.registry.constant<std::uint32_t>(label, by_id_.records, records_);
     inputs.registry.constant<std::uint32_t>(label, led_terms_on_device_, led_terms_);
     inputs.registry.array(label, by_id_.forces, terms_.members.size(), Lifetime::scratch);
     inputs.registry.array(label, sorted_records_, records_.size(), Lifetime::scratch);
-    windings_ = windings_of(terms_, members(), inputs.system, spec().settings.at("kind"));
+    windings_ =
+        windings_of(terms_, members(), own_terms.has_value(), inputs.system, spec().settings.at("kind"));
     if (!windings_.empty()) inputs.registry.constant<std::uint32_t>(label, by_id_.windings, windings_);
   }
 
@@ -50,8 +51,9 @@ class TermForce final : public KernelForce {
       double length = 1.5 * spacing;
       for (std::size_t k = 0; k < sizes.size(); ++k, length *= 0.8) {
         const double angle = math::pi * (static_cast<double>(k) + 0.5) / sizes.size();
-        const double size = math::abs(
-            type().term.evaluate(kernel(index), static_cast<Real>(is_bond ? length : angle)).torque);
+        const auto coordinate = static_cast<Real>(is_bond ? length : angle);
+        const CrossTerm term = type().term.evaluate(kernel(index), coordinate, coordinate);
+        const double size = math::abs(term.torque_phi) + math::abs(term.torque_psi);
         if (math::is_finite(size) && size > 0) sizes[count++] = is_bond ? size : size / spacing;
       }
       std::sort(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(count));
@@ -66,7 +68,7 @@ class TermForce final : public KernelForce {
     list_ = by_id_;
     if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
     static_assert(sizeof(BondEnd) == sizeof(MemberForce));
-    if (device.is_gpu() && members() == 2) list_.ends = reinterpret_cast<BondEnd*>(by_id_.forces);
+    if (device.is_gpu() && list_.may_have_ends) list_.ends = reinterpret_cast<BondEnd*>(by_id_.forces);
     const TermSort sort{by_id_,
                         members(),
                         led_terms_on_device_,
@@ -92,12 +94,18 @@ class TermForce final : public KernelForce {
   const TermList* terms() const override { return &list_; }
 
  private:
-  std::size_t topology_index() const {
-    return static_cast<std::size_t>(type().family) - static_cast<std::size_t>(Family::bond);
-  }
+  const char* target_name() const { return target_of(spec().settings, type()).name; }
 
   // Of one term.
-  std::size_t members() const { return topology_index() + 2; }
+  std::size_t members() const { return type().term.members; }
+
+  // Both ends of one would count its energy.
+  bool has_self_bond() const {
+    for (std::size_t first = 0; first < terms_.members.size(); first += 2) {
+      if (terms_.members[first] == terms_.members[first + 1]) return true;
+    }
+    return false;
+  }
 
   void make_records(std::size_t particles) {
     Memberships memberships(particles, terms_);
@@ -120,26 +128,6 @@ class TermForce final : public KernelForce {
         record[TermList::members + size + member] = leads(membership) ? place++ : later_place++;
       }
     }
-  }
-
-  // So that different types of term can have different forces.
-  void keep_only(const Setting& chosen) {
-    Terms kept;
-    std::vector<std::uint32_t> new_type(terms_.type_names.size(), ~0U);
-    for (const Setting& name : chosen.list()) {
-      const std::size_t type = type_named(name, terms_.type_names);
-      if (new_type[type] != ~0U) continue;
-      new_type[type] = static_cast<std::uint32_t>(kept.type_names.size());
-      kept.type_names.push_back(terms_.type_names[type]);
-    }
-    if (kept.type_names.empty()) chosen.refuse("must name at least one type");
-    for (std::size_t term = 0; term < terms_.types.size(); ++term) {
-      if (new_type[terms_.types[term]] == ~0U) continue;
-      kept.types.push_back(new_type[terms_.types[term]]);
-      const std::uint32_t* first = &terms_.members[term * members()];
-      kept.members.insert(kept.members.end(), first, first + members());
-    }
-    terms_ = std::move(kept);
   }
 
   Terms terms_;

@@ -26,6 +26,10 @@ concept AngleKernel = requires(const K kernel, Real theta) {
   { kernel(theta) } -> std::same_as<AngleTerm>;
 };
 template <class K>
+concept CrossKernel = requires(const K kernel, Real phi, Real psi) {
+  { kernel(phi, psi) } -> std::same_as<CrossTerm>;
+};
+template <class K>
 concept ExternalKernel = requires(const K kernel, const Body& body, const Step& step) {
   { kernel(body, step) } -> std::same_as<ExternalTerm>;
 };
@@ -76,19 +80,24 @@ constexpr bool has_valid_shape() {
                 "or constructor arguments");
   constexpr bool pair = family != Family::pair || DistanceKernel<K> || CentralKernel<K> || VectorKernel<K>;
   constexpr bool bond = family != Family::bond || DistanceKernel<K>;
-  constexpr bool angle = (family != Family::angle && family != Family::dihedral) || AngleKernel<K>;
+  constexpr bool angle =
+      (family != Family::angle && family != Family::dihedral && family != Family::improper) || AngleKernel<K>;
+  constexpr bool crossterm = family != Family::crossterm || CrossKernel<K>;
   constexpr bool external = family != Family::external || ExternalKernel<K>;
   static_assert(
       pair,
       "perdure: a pair kernel needs `HD PairTerm operator()(Real r2) const`, or the same of a `const Pair&`");
   static_assert(bond, "perdure: a bond kernel needs `HD PairTerm operator()(Real r2) const`");
-  static_assert(angle,
-                "perdure: an angle or dihedral kernel needs `HD AngleTerm operator()(Real theta) const`");
+  static_assert(
+      angle,
+      "perdure: an angle, dihedral or improper kernel needs `HD AngleTerm operator()(Real theta) const`");
+  static_assert(crossterm,
+                "perdure: a crossterm kernel needs `HD CrossTerm operator()(Real phi, Real psi) const`");
   static_assert(external,
                 "perdure: an external kernel needs `HD ExternalTerm operator()(const Body& body, const Step& "
                 "step) const`");
   if constexpr (family == Family::integrator) return Named<K> && PlainData<K> && has_valid_hooks<K>();
-  return Named<K> && PlainData<K> && pair && bond && angle && external;
+  return Named<K> && PlainData<K> && pair && bond && angle && crossterm && external;
 }
 
 template <class K>
@@ -149,12 +158,18 @@ void add_pair(KernelType& type) {
 
 template <class K, int members>
 void add_term(KernelType& type) {
-  type.term.evaluate = [](const void* kernel, Real coordinate) -> AngleTerm {
+  if constexpr (requires { std::string(K::default_on); }) type.default_on = K::default_on;
+  type.term.members = members;
+  type.term.evaluate = [](const void* bytes, Real coordinate, [[maybe_unused]] Real second) -> CrossTerm {
+    const K& kernel = *static_cast<const K*>(bytes);
     if constexpr (members == 2) {
-      const PairTerm term = (*static_cast<const K*>(kernel))(coordinate * coordinate);
+      const PairTerm term = kernel(coordinate * coordinate);
       return {term.energy, term.force_over_r * coordinate};
+    } else if constexpr (members == 5) {
+      return kernel(coordinate, second);
     } else {
-      return (*static_cast<const K*>(kernel))(coordinate);
+      const AngleTerm term = kernel(coordinate);
+      return {term.energy, term.torque};
     }
   };
   type.term.launch = launch_terms<K, members>;
@@ -201,6 +216,7 @@ void add_integrator(KernelType& type) {
   }
   integrator.is_overdamped = requires { requires K::is_overdamped; };
   integrator.is_heat_bath = requires { requires K::is_heat_bath; };
+  integrator.relaxes = requires { requires K::relaxes; };
   if constexpr (requires(const K k) { bool{k.reports_half_step()}; }) {
     integrator.reports_half_step = [](const void* kernel) -> bool {
       return static_cast<const K*>(kernel)->reports_half_step();
@@ -242,7 +258,8 @@ bool register_struct(const char* source_file, const char* source_hash) {
     if constexpr (family == Family::pair) add_pair<K>(type);
     if constexpr (family == Family::bond) add_term<K, 2>(type);
     if constexpr (family == Family::angle) add_term<K, 3>(type);
-    if constexpr (family == Family::dihedral) add_term<K, 4>(type);
+    if constexpr (family == Family::dihedral || family == Family::improper) add_term<K, 4>(type);
+    if constexpr (family == Family::crossterm) add_term<K, 5>(type);
     if constexpr (family == Family::external) add_external<K>(type);
     if constexpr (family == Family::integrator) add_integrator<K>(type);
   }

@@ -6,6 +6,7 @@
 #include <deque>
 #include <tuple>
 
+#include "physics/kernels/targets.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/settings/default_keys.hpp"
 
@@ -43,7 +44,8 @@ std::vector<const KernelType*> named_by(const Setting& settings, bool integrator
 }  // namespace
 
 const char* name_of(Family family) {
-  constexpr std::array names{"pair", "bond", "angle", "dihedral", "external", "integrator"};
+  constexpr std::array names{"pair",     "bond",      "angle",    "dihedral",
+                             "improper", "crossterm", "external", "integrator"};
   return names[static_cast<std::size_t>(family)];
 }
 
@@ -96,14 +98,13 @@ const KernelType& find_force(const Setting& force) {
 }
 
 const KernelType& find_force(const Setting& force, DefaultKeys& defaults) {
-  const std::vector<std::string> targets{"pairs", "bonds", "angles", "dihedrals", "particles"};
   std::vector<const KernelType*> found = named_by(force, false);
   std::stable_partition(found.begin(), found.end(),
                         [](const KernelType* type) { return !type->is_built_in(); });
-  const Family wanted{defaults.choice_or(force, "on", targets, static_cast<int>(found.front()->family))};
-  for (const KernelType* type : found) {
-    if (type->family == wanted) return *type;
-  }
+  const auto usual = static_cast<int>(&default_target(*found.front()) - targets.data());
+  const Target& wanted = targets[defaults.choice_or(force, "on", target_names(), usual)];
+  if (!force.find("on")) return *found.front();
+  if (const KernelType* type = kernel_for(wanted, found)) return *type;
   force.at("on").refuse(fmt::format("\"{}\" does not act on {}", found.front()->name, force.at("on").text()));
 }
 

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "physics/api/crossterm.hpp"
 #include "physics/api/kernel_setup.hpp"
 #include "physics/api/parameters.hpp"
+#include "physics/loops/field_targets.hpp"
 #include "physics/loops/force_job.hpp"
 #include "physics/loops/fused_step.hpp"
 #include "physics/loops/integrator_job.hpp"
@@ -21,8 +23,8 @@ class Force;
 struct ForceInputs;
 struct EwaldRealSpace;
 
-// registry.cpp has their names in this order, and a Topology has bond, angle and dihedral in theirs.
-enum class Family { pair, bond, angle, dihedral, external, integrator };
+// registry.cpp has their names in this order.
+enum class Family { pair, bond, angle, dihedral, improper, crossterm, external, integrator };
 
 // "pair", "bond", ...
 const char* name_of(Family family);
@@ -34,6 +36,7 @@ struct KernelType {
   Family family;
   std::string summary;
   std::string if_not_finite;             // what a force that is not finite means, if the kernel knows
+  std::string default_on;                // empty for its family's usual target
   std::string source_file, source_hash;  // of a user's kernel
   bool is_built_in() const { return source_hash.empty(); }
 
@@ -56,14 +59,15 @@ struct KernelType {
   } pair;
 
   struct {
-    // At a length or an angle: the energy, and minus its derivative.
-    AngleTerm (*evaluate)(const void* kernel, Real coordinate) = nullptr;
+    std::size_t members = 0;  // 0 unless it is bonded
+    // At a length or an angle: the energy, and minus its derivative. Only a crossterm has a second angle.
+    CrossTerm (*evaluate)(const void* kernel, Real coordinate, Real second) = nullptr;
     void (*launch)(Device& device, const ForceJob& job, const TermList& terms) = nullptr;
   } term;
 
   struct {
     ExternalTerm (*evaluate)(const void* kernel, const Body& body, const Step& step) = nullptr;
-    void (*launch)(Device& device, const ForceJob& job, const ExternalTargets& field) = nullptr;
+    void (*launch)(Device& device, const ForceJob& job, const FieldTargets& field) = nullptr;
   } external;
 
   struct {
@@ -72,7 +76,7 @@ struct KernelType {
     bool conserves_momentum = false, removes_drift = false, needs_pressure = false, rotates = false;
     bool prescribes_motion = false;                               // its particles have no degrees of freedom
     bool (*scales_axis)(const void* kernel, int axis) = nullptr;  // null unless it is a barostat
-    bool is_overdamped = false, is_heat_bath = false;
+    bool is_overdamped = false, is_heat_bath = false, relaxes = false;
     // Each is null unless the kernel has a function of its name.
     bool (*reports_half_step)(const void* kernel) = nullptr;
     std::int64_t (*coupling_interval)(const void* kernel) = nullptr;

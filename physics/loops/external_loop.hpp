@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/loops/field_targets.hpp"
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/for_each.hpp"
 
@@ -10,19 +11,19 @@ namespace perdure::engine {
 template <class K, bool measures>
 struct ExternalLoop {
   ForceJob job;
-  ExternalTargets field;
+  FieldTargets field;
 
   HD bool begin() { return job.begin(); }
   HD bool starts_early() const { return job.follows_a_force(); }
 
   HD void operator()(std::uint32_t slot) const {
     const ParticleArrays& particles = job.particles;
-    if (!field.group.contains(particles, slot)) {
+    const std::uint32_t entry = field.entry_at(particles, slot);
+    if (entry == FieldTargets::no_entry) {
       if (job.sets_forces) job.add_force(slot, {});
       return;
     }
-    ExternalTerm term = job.entry<K>(field.entry_of_type[particles.positions[slot].type])
-                            .kernel(Body(particles, slot), job.step);
+    ExternalTerm term = job.entry<K>(entry).kernel(Body(particles, slot), job.step);
     if (job.step.dimensions == 2) term.force.z = 0;
     await_earlier_launches();
     job.add_force(slot, job.checked(job.clamped(term.force), slot).as<double>());
@@ -32,7 +33,7 @@ struct ExternalLoop {
 };
 
 template <class K>
-void launch_external(Device& device, const ForceJob& job, const ExternalTargets& field) {
+void launch_external(Device& device, const ForceJob& job, const FieldTargets& field) {
   const auto run = [&](const auto& loop) { for_each(device, K::name, job.particles.count, loop); };
   job.energy != nullptr ? run(ExternalLoop<K, true>{job, field}) : run(ExternalLoop<K, false>{job, field});
 }

@@ -39,5 +39,6 @@ void TermBatch<members>::store(const TermAccess<members>& shared, std::uint32_t 
 template struct TermBatch<2>;
 template struct TermBatch<3>;
 template struct TermBatch<4>;
+template struct TermBatch<5>;
 
 }  // namespace perdure::engine::cpu

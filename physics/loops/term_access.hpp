@@ -35,7 +35,7 @@ struct TermAccess {
                                    slots[k + 1], slots[k]);
       const bool is_short = 4 * dot(bonds[k], bonds[k]) < geometry.max_cutoff2;
       if (is_short || keeps_its_image(std::size_t{record.words[TermList::number]} * (members - 1) + k,
-                                      slots[k], slots[k + 1]))
+                                      slots[k], slots[k + 1], bonds[k]))
         continue;
       job.report(particles.tags[slots[k]].id_index, FaultReason::term_too_long);
       return false;
@@ -44,11 +44,14 @@ struct TermAccess {
   }
 
   // Past half the box, the nearest image is another one, and may look short again.
-  HD bool keeps_its_image(std::size_t bond, std::uint32_t from, std::uint32_t to) const {
+  HD bool keeps_its_image(std::size_t bond, std::uint32_t from, std::uint32_t to, Vec3 vector) const {
     const ParticleArrays& particles = job.particles;
-    return (terms.windings != nullptr ? terms.windings[bond] : 0) ==
-           winding(particles.positions[to], particles.tags[to].image, particles.positions[from],
-                   particles.tags[from].image);
+    const std::uint32_t first = terms.windings != nullptr ? terms.windings[bond] : 0;
+    // In a tilted box, the nearest image is known only within half its width.
+    if (first == TermList::any_winding)
+      return !particles.geometry->box.is_tilted() || dot(vector, vector) < particles.geometry->max_cutoff2;
+    return first == winding(particles.positions[to], particles.tags[to].image, particles.positions[from],
+                            particles.tags[from].image);
   }
 
   HD void measure(const Vec3 (&bonds)[members - 1], const TermForces<members>& result) const {

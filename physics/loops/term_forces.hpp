@@ -1,8 +1,9 @@
 #pragma once
 
 #include "physics/api/body.hpp"
+#include "physics/api/crossterm.hpp"
 
-// From the kernel of a bond, an angle or a dihedral to the forces on its bond vectors. Nothing here branches,
+// From the kernel of a bonded term to the forces on its bond vectors. Nothing here branches,
 // so that the CPU can compute many terms at once.
 namespace perdure::engine {
 
@@ -35,21 +36,43 @@ HD TermForces<3> angle_forces(const K& kernel, Vec3 first, Vec3 second, Real per
            unless_collinear(area == 0, 0, (torque / dot(b, b)) * cross(axis, b))}};
 }
 
-// The IUPAC angle: 0 for cis, pi for trans. The gradient is Blondel and Karplus's (1996).
+// Of three bond vectors.
+struct Dihedral {
+  Vec3 a, b, c;
+  Real axis2 = dot(b, b);
+  Vec3 axis = b / math::sqrt(axis2);
+  Vec3 m = cross(a, axis), n = cross(axis, c);
+
+  // The IUPAC angle: 0 for cis, pi for trans.
+  HD Real angle() const { return math::atan2(dot(a, n), dot(m, n)); }
+
+  // The gradient is Blondel and Karplus's (1996).
+  HD TermForces<4> forces(AngleTerm term) const {
+    const bool is_collinear = (dot(m, m) == 0) | (dot(n, n) == 0);
+    const Vec3 first = (term.torque / dot(m, m)) * m;
+    const Vec3 last = (term.torque / dot(n, n)) * n;
+    const Vec3 middle = -(dot(a, b) / axis2) * first - (dot(c, b) / axis2) * last;
+    return {term.energy,
+            {unless_collinear(is_collinear, term.energy, first), unless_collinear(is_collinear, 0, middle),
+             unless_collinear(is_collinear, 0, last)}};
+  }
+};
+
 template <class K>
 HD TermForces<4> dihedral_forces(const K& kernel, Vec3 a, Vec3 b, Vec3 c) {
-  const Real axis2 = dot(b, b);
-  const Vec3 axis = b / math::sqrt(axis2);
-  const Vec3 m = cross(a, axis);
-  const Vec3 n = cross(axis, c);
-  const AngleTerm term = kernel(math::atan2(dot(a, n), dot(m, n)));
-  const bool is_collinear = (dot(m, m) == 0) | (dot(n, n) == 0);
-  const Vec3 first = (term.torque / dot(m, m)) * m;
-  const Vec3 last = (term.torque / dot(n, n)) * n;
-  const Vec3 middle = -(dot(a, b) / axis2) * first - (dot(c, b) / axis2) * last;
-  return {term.energy,
-          {unless_collinear(is_collinear, term.energy, first), unless_collinear(is_collinear, 0, middle),
-           unless_collinear(is_collinear, 0, last)}};
+  const Dihedral dihedral{a, b, c};
+  return dihedral.forces(kernel(dihedral.angle()));
+}
+
+template <class K>
+HD TermForces<5> crossterm_forces(const K& kernel, Vec3 a, Vec3 b, Vec3 c, Vec3 d) {
+  const Dihedral phi{a, b, c}, psi{b, c, d};
+  const CrossTerm term = kernel(phi.angle(), psi.angle());
+  const TermForces<4> front = phi.forces({term.energy, term.torque_phi});
+  const TermForces<4> back = psi.forces({0, term.torque_psi});
+  return {
+      term.energy,
+      {front.forces[0], front.forces[1] + back.forces[0], front.forces[2] + back.forces[1], back.forces[2]}};
 }
 
 }  // namespace perdure::engine

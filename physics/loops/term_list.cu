@@ -5,21 +5,22 @@
 namespace perdure::engine {
 namespace {
 
+template <std::size_t lists>
 struct AddTermForces {
   ForceJob job;
   // Null for the lists that are not there.
-  const MemberForce* forces[term_lists_max]{};
-  const std::uint32_t* starts[term_lists_max]{};
-  bool is_by_slot;
+  const MemberForce* forces[lists]{};
+  const std::uint32_t* starts[lists]{};
+  bool is_by_slot = false;
 
   HD bool begin() { return job.begin(); }
   HD static bool starts_early() { return true; }
 
   HD void operator()(std::uint32_t index) const {
-    std::uint32_t firsts[term_lists_max]{}, ends[term_lists_max]{};
+    std::uint32_t firsts[lists]{}, ends[lists]{};
     bool is_member = false;
     PERDURE_UNROLL
-    for (std::size_t k = 0; k < term_lists_max; ++k) {
+    for (std::size_t k = 0; k < lists; ++k) {
       if (starts[k] != nullptr) firsts[k] = starts[k][index], ends[k] = starts[k][index + 1];
       is_member |= firsts[k] < ends[k];
     }
@@ -28,7 +29,7 @@ struct AddTermForces {
     await_earlier_launches();
     Vec3d total = job.total_force(slot, {});
     PERDURE_UNROLL
-    for (std::size_t k = 0; k < term_lists_max; ++k) {
+    for (std::size_t k = 0; k < lists; ++k) {
       for (std::uint32_t next = firsts[k]; next < ends[k]; ++next) {
         const MemberForce member = forces[k][next];
         total += member.force.as<double>();
@@ -85,10 +86,14 @@ void add_term_forces(Device& device, ForceJob job, std::span<const TermList> lis
     job.sets_forces = false;
   }
   if (lists.empty()) return;
-  AddTermForces loop{.job = job, .is_by_slot = lists.front().is_by_slot};
-  for (std::size_t k = 0; k < lists.size(); ++k)
-    loop.forces[k] = lists[k].forces, loop.starts[k] = lists[k].starts;
-  for_each(device, "add bonded forces", job.particles.count, loop);
+  const auto add = [&](auto loop) {
+    for (std::size_t k = 0; k < lists.size(); ++k)
+      loop.forces[k] = lists[k].forces, loop.starts[k] = lists[k].starts;
+    loop.is_by_slot = lists.front().is_by_slot;
+    for_each(device, "add bonded forces", job.particles.count, loop);
+  };
+  // Room for a list costs registers, even if it is not there.
+  lists.size() <= 4 ? add(AddTermForces<4>{job}) : add(AddTermForces<term_lists_max>{job});
 }
 
 void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
@@ -103,6 +108,7 @@ void sort_terms(Device& device, const ParticleArrays& particles, const TermSort&
   sort_as.operator()<2>();
   sort_as.operator()<3>();
   sort_as.operator()<4>();
+  sort_as.operator()<5>();
 }
 
 }  // namespace perdure::engine

@@ -6,7 +6,7 @@
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
 
-// Bonds, angles and dihedrals take two loops. The first computes each term, and leaves a force for each of
+// Bonded terms take two loops. The first computes each term, and leaves a force for each of
 // its members. The second adds up each particle's, in a fixed order. A bond costs so little that a GPU does
 // better to compute it at both ends in one loop, once they are sorted.
 namespace perdure::engine {
@@ -32,6 +32,9 @@ struct TermList {
   enum Word { number, type, members };
   HD static constexpr std::size_t record_words(std::size_t size) { return members + 2 * size; }
 
+  // For a bond that joins whichever images are nearest.
+  static constexpr std::uint32_t any_winding = 1U << 31;
+
   std::uint32_t count = 0;
   const std::uint32_t* records = nullptr;
   MemberForce* forces = nullptr;
@@ -39,6 +42,7 @@ struct TermList {
   const std::uint32_t* starts = nullptr;  // of each particle's forces, and one more
   // Whether the particles are ordered and named by slot. Otherwise they go by id_index.
   bool is_by_slot = false;
+  bool may_have_ends = false;               // known before the device is
   const std::uint32_t* windings = nullptr;  // of each bond vector when the run began; null if all are zero
 
   HD std::uint32_t slot_of(const ParticleArrays& particles, std::uint32_t index) const {
@@ -47,7 +51,7 @@ struct TermList {
 };
 
 // The second loop can serve the forces that follow each other in a step. Only the first may have `ends`.
-inline constexpr std::size_t term_lists_max = 4;
+inline constexpr std::size_t term_lists_max = 8;
 void add_term_forces(Device& device, ForceJob job, std::span<const TermList> lists);
 
 // A counting sort of the terms by the slot of their first member. That member's force comes first among its

@@ -7,7 +7,7 @@
 #include "runtime/device/for_each.hpp"
 #include "runtime/device/simd.hpp"
 
-// The loop that computes each bond, angle or dihedral.
+// The loop that computes each bonded term.
 namespace perdure::engine {
 
 template <class K, int members>
@@ -19,8 +19,10 @@ HD TermForces<members> evaluate_term(const K& kernel, const Vec3 (&bonds)[member
     return {term.energy, {job.clamped(term.force_over_r, r2) * bonds[0]}};
   } else if constexpr (members == 3) {
     return angle_forces(kernel, bonds[0], bonds[1], per_length);
-  } else {
+  } else if constexpr (members == 4) {
     return dihedral_forces(kernel, bonds[0], bonds[1], bonds[2]);
+  } else {
+    return crossterm_forces(kernel, bonds[0], bonds[1], bonds[2], bonds[3]);
   }
 }
 

@@ -1,7 +1,8 @@
-// Refuses formulas for bonds, angles and particles whose energy jumps, since a jump exerts no force.
+// Refuses formulas for bonded terms and particles whose energy jumps, since a jump exerts no force.
 
 #include <algorithm>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/tabulated/field_scan.hpp"
 #include "physics/forces/tabulated/formula_kernels.hpp"
@@ -12,6 +13,9 @@
 
 namespace perdure::engine {
 namespace {
+
+// There may be an entry for each term or particle. Of more than this many, only some are scanned.
+constexpr std::size_t scanned_entries_max = 1024;
 
 [[noreturn]] void refuse_jump(const KernelForce& force, std::size_t entry, const std::string& where) {
   force.spec().settings.refuse(fmt::format(
@@ -29,19 +33,25 @@ void check_term_formula(const KernelForce& force, std::size_t entry, const Box& 
   if (!formula::may_jump(program)) return;
   constexpr double e_folds = 16;
   const double longest = std::min(box.max_cutoff(), norm(box.lengths));
+  const bool is_angle = force.type().family == Family::angle;
+  const double first_angle = is_angle ? 0 : -math::pi;
   const auto variable = [&](double share) {
-    return is_bond ? longest * math::exp(e_folds * (share - 1)) : math::pi * share;
+    return is_bond ? longest * math::exp(e_folds * (share - 1))
+                   : first_angle + (math::pi - first_angle) * share;
   };
   const auto jump = formula::find_jump([&](double share) {
     const double value = variable(share);
     formula::Dual<1> u = program.run<1>(&value);
-    u.slope[0] *= is_bond ? e_folds * value : math::pi;
+    u.slope[0] *= is_bond ? e_folds * value : math::pi - first_angle;
     return u;
   });
   if (jump)
-    refuse_jump(
-        force, entry,
-        fmt::format("by {:.3g} at {} = {:.6g}", jump->height, is_bond ? "r" : "theta", variable(jump->at)));
+    refuse_jump(force, entry,
+                fmt::format("by {:.3g} at {} = {:.6g}", jump->height,
+                            is_bond    ? "r"
+                            : is_angle ? "theta"
+                                       : "phi",
+                            variable(jump->at)));
 }
 
 formula::FieldScan::Conditions conditions_in(const Stage& stage, const Model& model, const SystemView& system,
@@ -72,27 +82,41 @@ formula::FieldScan::Conditions conditions_in(const Stage& stage, const Model& mo
   return conditions;
 }
 
-// For each type of the force's group, in the order of its entries: some particles, in shares of the box's
-// edges.
+// For each entry of the force: some particles, in shares of the box's edges.
 std::vector<std::vector<Vec3d>> places_by_entry(const Force& force, const SystemView& system) {
-  const Group group = group_of(force.spec().settings.find("group"), system);
-  const auto stride = static_cast<std::uint32_t>(count_members(group, system) / 4096 + 1);
-  std::vector<std::vector<Vec3d>> by_type(system.type_names().size()), by_entry;
-  std::vector<std::uint32_t> seen(by_type.size());
+  const FieldEntries entries(force.type(), force.spec().settings, system);
+  const auto stride = static_cast<std::uint32_t>(count_members(entries.group, system) / 4096 + 1);
+  std::vector<std::vector<Vec3d>> places(entries.types.size());
+  std::vector<std::uint32_t> seen(places.size());
   for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index) {
-    const std::uint32_t type = system.types[id_index];
-    if (group.contains(type, id_index) && seen[type]++ % stride == 0)
-      by_type[type].push_back(system.box.to_fractions(system.position(id_index) - system.box.origin));
+    const std::uint32_t entry = entries.entry_of(system, id_index);
+    if (entry != FieldTargets::no_entry && seen[entry]++ % stride == 0)
+      places[entry].push_back(system.box.to_fractions(system.position(id_index) - system.box.origin));
   }
-  for (std::uint32_t type = 0; type < by_type.size(); ++type) {
-    if (group.admits(type)) by_entry.push_back(std::move(by_type[type]));
+  return places;
+}
+
+// Of many particles with entries of their own, those nearest to a periodic face are the likeliest to reach
+// it.
+void keep_nearest_to_faces(std::vector<std::vector<Vec3d>>& places, const Box& box) {
+  if (places.size() <= scanned_entries_max) return;
+  std::vector<std::pair<double, std::size_t>> by_depth;
+  for (std::size_t entry = 0; entry < places.size(); ++entry) {
+    double depth = INFINITY;
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      const double share = places[entry].front()[axis];
+      if (box.periodic[axis] != 0) depth = std::min(depth, std::min(share, 1 - share) * box.widths()[axis]);
+    }
+    by_depth.emplace_back(depth, entry);
   }
-  return by_entry;
+  std::ranges::sort(by_depth);
+  for (std::size_t k = scanned_entries_max; k < by_depth.size(); ++k) places[by_depth[k].second].clear();
 }
 
 void check_field_formula(const KernelForce& force, const Stage& stage, const Model& model,
                          const SystemView& system, const ForceField& field) {
-  const auto places = places_by_entry(force, system);
+  auto places = places_by_entry(force, system);
+  keep_nearest_to_faces(places, system.box);
   const formula::FieldScan::Conditions conditions = conditions_in(stage, model, system, field);
   const double duration = stage.time_at(stage.last_step) - stage.first_time;
   for (std::size_t entry = 0; entry < places.size(); ++entry) {
@@ -133,7 +157,8 @@ void refuse_discontinuous_formulas(const Model& model, const SystemView& system,
       if (type.family == Family::external) {
         check_field_formula(bound, stage, model, system, field);
       } else if (!model.allows_unused_keys) {
-        for (std::size_t entry = 0; entry < bound.entry_count(); ++entry)
+        const std::size_t stride = (bound.entry_count() - 1) / scanned_entries_max + 1;
+        for (std::size_t entry = 0; entry < bound.entry_count(); entry += stride)
           check_term_formula(bound, entry, system.box);
       }
     }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
+#include "physics/kernels/targets.hpp"
 #include "physics/model_checks/model_checks.hpp"
-#include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
 
@@ -27,9 +28,10 @@ bool is_ever_active(const Force& force, const Model& model) {
   return false;
 }
 
-// Force fields differ in this, and a file does not say which one it was made for.
+// Force fields differ in this, and a file does not say which one it was made for unless it has exclusions.
 void require_bonded_weights(const Model& model, const SystemView& system, const ForceField& field) {
-  if (!model.system.find("file") || system.snapshot.find("bonds/type") == nullptr) return;
+  if (!model.system.find("file") || system.has_terms(term_kind::exclusions)) return;
+  if (!system.has_terms(term_kind::bonds) && !system.has_terms(term_kind::constraints)) return;
   for (const auto& force : field.forces()) {
     const Setting& settings = force->spec().settings;
     if (force->type().family != Family::pair || force->type().make_force != nullptr ||
@@ -43,18 +45,17 @@ void require_bonded_weights(const Model& model, const SystemView& system, const 
 }
 
 void require_forces_on_terms(const Model& model, const SystemView& system, const ForceField& field) {
-  constexpr std::array families{Family::bond, Family::angle, Family::dihedral};
   const Topology topology = system.topology();
-  for (std::size_t k = 0; k < families.size(); ++k) {
+  for (std::size_t k = 0; k <= term_kind::crossterms; ++k) {
     const Terms& terms = topology[k];
     if (is_ignored(model, term_names[k])) continue;
     std::vector<bool> has_force(terms.type_names.size());
     for (const auto& force : field.forces()) {
-      if (force->type().family != families[k] || !is_ever_active(*force, model)) continue;
-      const auto chosen = force->spec().settings.find("types");
-      if (!chosen) has_force.assign(has_force.size(), true);
-      for (const Setting& name : chosen ? chosen->list() : std::vector<Setting>())
-        has_force[type_named(name, terms.type_names)] = true;
+      const Setting& settings = force->spec().settings;
+      if (target_of(settings, force->type()).terms != k || own_list(force->type(), settings) ||
+          !is_ever_active(*force, model))
+        continue;
+      for (const std::uint32_t type : chosen_types(settings, terms.type_names)) has_force[type] = true;
     }
     const auto left_out =
         std::ranges::find_if(terms.types, [&](std::uint32_t type) { return !has_force[type]; });
@@ -71,6 +72,7 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
       std::ranges::all_of(system.charges, [](Real charge) { return charge == 0; }))
     return;
   for (const auto& force : field.forces()) {
+    if (force->type().pair.ewald != nullptr && is_ever_active(*force, model)) return;
     if (holds_in_a_stage(*force, model, system, &ForceSurvey::reads_charges)) return;
   }
   // A user's integrator may read them, as for a magnetic field, and cannot be called on the host to find out.
@@ -78,7 +80,7 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
   if (std::ranges::any_of(
           stages, [&](const Stage& stage) { return std::ranges::any_of(stage.integrators, is_users); }))
     return;
-  model.system.refuse("no force acts on the particles' charges; add one such as \"coulomb_dsf\", or " +
+  model.system.refuse("no force acts on the particles' charges; add one such as \"pme\", or " +
                       how_to_ignore("charges"));
 }
 

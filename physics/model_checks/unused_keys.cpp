@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/model_checks/model_checks.hpp"
@@ -28,7 +29,9 @@ class ForceKeys {
   ForceKeys(const Force& force, const SystemView& system)
       : type_(force.type()),
         own_(force.spec().settings),
-        by_pair_(type_.family == Family::pair && type_.make_force == nullptr) {
+        by_pair_(type_.family == Family::pair && type_.make_force == nullptr),
+        list_(own_list(type_, own_)) {
+    if (list_) return;
     if (type_.family == Family::pair || type_.family == Family::external) {
       const Group group = group_of(own_.find("group"), system);
       const std::vector<std::string> all = system.type_names();
@@ -37,18 +40,15 @@ class ForceKeys {
       }
       return;
     }
-    const auto family = static_cast<std::size_t>(type_.family) - static_cast<std::size_t>(Family::bond);
-    const std::vector<std::string> all = system.topology()[family].type_names;
-    const auto chosen = own_.find("types");
-    if (!chosen) names_ = all;
-    for (const Setting& name : chosen ? chosen->list() : std::vector<Setting>())
-      names_.push_back(all[type_named(name, all)]);
+    names_ = acted_terms(type_, own_, system).type_names;
   }
 
   // A key beside `kind`, or beside a stage's `params`, that no type falls back on.
   void refuse_overridden_everywhere(const Setting& table) const {
     for (const Setting& shared : table.entries()) {
       if (is_read(table, shared.name())) continue;
+      if (list_)
+        refuse_as_unused(shared, fmt::format("each of the `{}` has a value of its own", list_->name()));
       refuse_as_unused(shared, mixes() ? "`params` and `mixing` give every pair of types a value of its own"
                                        : "`params` gives every type a value of its own");
     }
@@ -88,6 +88,10 @@ class ForceKeys {
   }
 
   bool is_read(const Setting& table, const std::string& key) const {
+    if (list_) {
+      const auto lacks_it = [&](const Setting& listed) { return !listed.find(key); };
+      return table.key() != own_.key() || std::ranges::any_of(list_->list(), lacks_it);
+    }
     if (!by_pair_) {
       return std::ranges::any_of(names_, [&](const std::string& name) {
         return !params_in(table).find(name).value_or(Setting()).find(key);
@@ -102,6 +106,7 @@ class ForceKeys {
   const KernelType& type_;
   const Setting& own_;
   bool by_pair_;
+  std::optional<Setting> list_;     // its own terms or particles
   std::vector<std::string> names_;  // of the types that it has parameters for
 };
 
@@ -139,7 +144,8 @@ void refuse_force_without_effect(Force& force, const Model& model, const SystemV
       holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
     refuse_as_unused(settings, "no particle has a charge, from the file or from system.types.NAME.charge");
   if (const auto weights = settings.find("bonded_weights");
-      weights && !defaults.contains(*weights) && system.snapshot.find("bonds/type") == nullptr)
+      weights && !defaults.contains(*weights) && !system.has_terms(term_kind::bonds) &&
+      !system.has_terms(term_kind::constraints) && !system.has_terms(term_kind::virtual_sites))
     refuse_as_unused(*weights, "the system has no bonds");
 }
 
@@ -211,6 +217,9 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     for (const Setting& table : tables) {
       keys.refuse_overridden_everywhere(table);
       if (checks_z) refuse_z_components(force->type(), table);
+    }
+    if (const auto list = own_list(force->type(), force->spec().settings); list && checks_z) {
+      for (const Setting& table : list->list()) refuse_z_components(force->type(), table);
     }
     if (model.is_trial) continue;
     keys.refuse_unused_mixing();

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "physics/kernels/registry.hpp"
+#include "physics/kernels/targets.hpp"
 #include "tools/build/kernel_json.hpp"
 #include "tools/commands/command.hpp"
 
@@ -65,8 +65,29 @@ Json kind_table(const KernelType& type, const Json& shared_keys) {
   return table_of(properties, type.allows_other_keys);
 }
 
-std::string target_of(const KernelType& type) {
-  return type.family == Family::external ? "particles" : name_of(type.family) + std::string("s");
+std::vector<const KernelType*> namesakes_of(const KernelType& type, std::vector<const KernelType*> kernels) {
+  std::erase_if(kernels, [&](const KernelType* other) {
+    return other->name != type.name || other->family == Family::integrator;
+  });
+  return kernels;
+}
+
+// The values of `on` that choose this kernel among its namesakes, or else those that choose another.
+Json targets_of(const KernelType& type, const std::vector<const KernelType*>& namesakes, bool its_own) {
+  Json names = Json::array();
+  for (const Target& target : targets) {
+    const KernelType* chosen = kernel_for(target, namesakes);
+    if (chosen != nullptr && (chosen == &type) == its_own) names.push_back(target.name);
+  }
+  return names;
+}
+
+// A force's own `terms` or `particles`.
+Json list_of(const char* description, const char* id_key, Json ids, Json parameters, const Json& others) {
+  parameters[id_key] = std::move(ids);
+  Json item = table_of(std::move(parameters), others);
+  item["required"] = Json::array({id_key});
+  return {{"type", "array"}, {"description", description}, {"items", item}, {"minItems", 1}};
 }
 
 Json has_value(const char* key, const Json& values) {
@@ -90,7 +111,8 @@ void add_kind(Json& every, const Json& table, const Json& condition = Json::obje
   every["allOf"].push_back({{"if", chosen}, {"then", table}});
 }
 
-Json force_table(const KernelType& type, const Json& definitions) {
+Json force_table(const KernelType& type, const std::vector<const KernelType*>& namesakes,
+                 const Json& definitions) {
   const bool is_pair = type.family == Family::pair && type.make_force == nullptr;
   const Json others = type.allows_other_keys ? Json{{"type", "number"}} : Json(false);
   Json keys = definitions["every_force"]["properties"], own = parameters_of(type);
@@ -98,12 +120,17 @@ Json force_table(const KernelType& type, const Json& definitions) {
     keys.update(definitions["every_pair_force"]["properties"]);
     own["cutoff"] = keys["cutoff"];
   }
+  const Json id{{"type", "integer"}};
   if (type.family == Family::external) {
     keys["group"] = {{"$ref", "#/definitions/group"}};
+    keys["particles"] =
+        list_of("The particles that it acts on, each with its own parameters", "id", id, own, others);
   } else if (type.family != Family::pair) {
     keys["types"] = {{"type", "array"}, {"description", "The types of terms that it acts on"}};
+    keys["terms"] = list_of("Terms of its own, each with its own parameters", "ids",
+                            {{"type", "array"}, {"items", id}}, own, others);
   }
-  keys["on"]["const"] = target_of(type);
+  keys["on"]["enum"] = targets_of(type, namesakes, true);
   keys["params"].update(by_type_name(is_pair ? by_type_name(table_of(own, others)) : table_of(own, others)));
   Json table = kind_table(type, keys);
   table["additionalProperties"] = others;
@@ -111,15 +138,9 @@ Json force_table(const KernelType& type, const Json& definitions) {
 }
 
 // Where forces share a kind, `on` chooses among them, and the first needs none.
-Json choice_by_target(const KernelType& type, const std::vector<const KernelType*>& kernels) {
-  Json others = Json::array();
-  bool is_first = true;
-  for (const KernelType* other : kernels) {
-    if (other->name != type.name || other->family == Family::integrator) continue;
-    if (other == &type) is_first = others.empty();
-    if (other != &type) others.push_back(target_of(*other));
-  }
-  if (!is_first) return has_value("on", Json::array({target_of(type)}));
+Json choice_by_target(const KernelType& type, const std::vector<const KernelType*>& namesakes) {
+  if (namesakes.front() != &type) return has_value("on", targets_of(type, namesakes, true));
+  const Json others = targets_of(type, namesakes, false);
   return others.empty() ? Json::object() : Json{{"not", has_value("on", others)}};
 }
 
@@ -137,12 +158,15 @@ class Schema final : public Command {
       definitions[name] = table_of(definitions[std::string("every_") + name]["properties"], true);
       definitions[name]["required"] = Json::array({"kind"});
     }
+    definitions["force"]["properties"]["on"]["enum"] = target_names();
     definitions["force"]["properties"].update(definitions["every_pair_force"]["properties"]);
     for (const KernelType* type : kernels) {
       if (type->family == Family::integrator) {
         add_kind(definitions["integrator"], kind_table(*type, definitions["every_integrator"]["properties"]));
       } else {
-        add_kind(definitions["force"], force_table(*type, definitions), choice_by_target(*type, kernels));
+        const auto namesakes = namesakes_of(*type, kernels);
+        add_kind(definitions["force"], force_table(*type, namesakes, definitions),
+                 choice_by_target(*type, namesakes));
       }
     }
     for (Json keys : definitions["analysis_kinds"]) {

@@ -23,5 +23,6 @@
 #define PERDURE_BOND(...) PERDURE_REGISTER(bond, __VA_ARGS__)
 #define PERDURE_ANGLE(...) PERDURE_REGISTER(angle, __VA_ARGS__)
 #define PERDURE_DIHEDRAL(...) PERDURE_REGISTER(dihedral, __VA_ARGS__)
+#define PERDURE_IMPROPER(...) PERDURE_REGISTER(improper, __VA_ARGS__)
 #define PERDURE_EXTERNAL(...) PERDURE_REGISTER(external, __VA_ARGS__)
 #define PERDURE_INTEGRATOR(...) PERDURE_REGISTER(integrator, __VA_ARGS__)
