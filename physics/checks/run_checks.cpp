@@ -36,7 +36,9 @@ Model shortened(const TestInput& input) {
 // For overlaps that a short stage leaves behind: a force that moves a particle a tenth of the way to its
 // neighbour in one such stage.
 void limit_later_forces(Model& model, const SystemView& system) {
-  const double mass = std::ranges::min(system.masses) * model.units.mv2_to_energy;
+  Real least = INFINITY;
+  for (const Real one : system.masses) least = one > 0 ? std::min(least, one) : least;
+  const double mass = least * model.units.mv2_to_energy;
   for (std::size_t index = 1; index < model.stages.size(); ++index) {
     StageSpec& stage = model.stages[index];
     const double time = steps_per_stage * stage.dt;
