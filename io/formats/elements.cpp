@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 namespace perdure::engine {
@@ -39,6 +40,13 @@ constexpr std::array<Element, 92> elements{
 std::optional<double> atomic_weight(std::string_view symbol) {
   const auto* found = std::ranges::find(elements, symbol, &Element::symbol);
   return found == elements.end() ? std::nullopt : std::optional(found->weight);
+}
+
+int atomic_number_of(std::string_view symbol) {
+  std::string spelled(symbol);
+  if (spelled.size() == 2) spelled[1] = static_cast<char>(std::tolower(spelled[1]));
+  const auto* found = std::ranges::find(elements, spelled, &Element::symbol);
+  return found == elements.end() ? 0 : static_cast<int>(found - elements.begin()) + 1;
 }
 
 std::string_view element_of_mass(double mass) {

@@ -16,6 +16,9 @@ std::optional<double> atomic_weight(std::string_view symbol);
 // Empty for a number beyond the table.
 std::string_view element_symbol(std::int64_t atomic_number);
 
+// Also of a symbol in capitals, as a PDB file has them. 0 if it is no element.
+int atomic_number_of(std::string_view symbol);
+
 // The element with this weight, to the digits that force fields give. Empty if there is none.
 std::string_view element_of_mass(double mass);
 

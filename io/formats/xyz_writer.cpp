@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/config/time_units.hpp"
+#include "io/formats/atom_labels.hpp"
 #include "io/formats/elements.hpp"
 #include "io/formats/writers.hpp"
 
@@ -67,7 +68,10 @@ class XyzWriter final : public FrameSink {
       add(property, system.masses, [mass_of](Real, std::size_t i) { return mass_of(i); });
     // ASE takes only elements as species, unless Z is there too; and it keeps other names only as a column.
     if (std::ranges::count(atomic_numbers_, 0) != 0) {
-      add("Z:I:1", system.types, [this](auto type, std::size_t) { return atomic_numbers_[type]; });
+      add("Z:I:1", system.types, [this, &system](auto type, std::size_t i) {
+        return system.labels.empty() ? atomic_numbers_[type]
+                                     : atomic_number_of(text_of(system.labels[i].element));
+      });
       add("type_name:S:1", system.types,
           [this](auto type, std::size_t) { return std::string_view(words_[type]); });
     }
