@@ -15,6 +15,8 @@
 // What every family of forces has in common.
 namespace perdure::engine {
 
+class EwaldMesh;
+
 // All that a force is made from. The model and the registry outlive it; the system does not.
 struct ForceInputs {
   const KernelType& type;
@@ -61,6 +63,8 @@ class Force {
 
   // Its loops must `begin` the job, and honour its `sets_forces`. The job's entries are the table's rows.
   virtual void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) = 0;
+  // Not null if it has one, whose potential must be computed before the launch.
+  virtual const EwaldMesh* mesh() const { return nullptr; }
   // Not null if the launch leaves its forces there, for add_term_forces.
   virtual const TermList* terms() const { return nullptr; }
 

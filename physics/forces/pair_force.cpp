@@ -4,9 +4,11 @@
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/loop_choice.hpp"
 #include "physics/forces/pair_parameters.hpp"
+#include "physics/forces/pair_tail.hpp"
 #include "physics/forces/probe.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "physics/loops/system_loops.hpp"
+#include "physics/mesh/ewald_mesh.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/stopwatch.hpp"
 #include "runtime/settings/toml_text.hpp"
@@ -20,19 +22,25 @@ class PairKernelForce final : public KernelForce {
       : KernelForce(inputs),
         names_(inputs.system.type_names()),
         populations_(names_.size()),
+        particles_(static_cast<double>(inputs.system.size())),
         probe_(inputs.system, inputs.model.units) {
     const Setting& settings = spec().settings;
     std::vector<std::string> keys = common_force_keys();
-    keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights"});
+    keys.insert(keys.end(), {"params", "cutoff", "shift", "tail_correction", "mixing", "bonded_weights",
+                             "switch", "switch_from"});
     allow_only(settings, keys);
     mixing_ = mixing_of(settings);
     if (settings.find("mixing") && mixing_ == Mixing::none) inputs.defaults.add(settings.at("mixing"));
-    weights_ =
-        bonded_weights_of(settings, inputs.system.snapshot.find("bonds/type") != nullptr, inputs.defaults);
+    weights_ = bonded_weights_of(settings, has_bonds(inputs.system), inputs.defaults);
+    switch_ = switch_of(settings, type(), inputs.defaults);
     for (const std::uint32_t type : inputs.system.types) ++populations_[type];
     bind_variants(inputs, [&](const Sources& sources, Variant& variant) { bind(inputs, sources, variant); });
-    has_tail_ = inputs.defaults.boolean_or(settings, "tail_correction", false);
-    if (has_tail_) check_tail(inputs);
+    if (type().pair.ewald != nullptr) {
+      mesh_.emplace(EwaldMesh::Inputs{spec(), inputs.model, inputs.system, inputs.registry, inputs.defaults,
+                                      settings.at("cutoff").real(), weights_});
+    }
+    tail_ = tail_weights_of(settings, inputs.defaults);
+    if (tail_ != TailWeights::none) check_tail(inputs);
     if (!type().is_built_in() && !inputs.model.allows_unused_keys) check_noise(inputs);
   }
 
@@ -52,9 +60,11 @@ class PairKernelForce final : public KernelForce {
 
   Tail tail() override {
     Tail total;
-    for (std::size_t index = 0; has_tail_ && index < entry_count(); ++index) {
-      const double pairs = populations_[index / names_.size()] * populations_[index % names_.size()] / 2;
-      const Tail one = tail_integral(index);
+    for (std::size_t index = 0; tail_ != TailWeights::none && index < entry_count(); ++index) {
+      const double pairs =
+          pairs_in_tail(tail_, populations_, index / names_.size(), index % names_.size(), particles_);
+      const Tail one =
+          tail_of(uncharged(index), cut(index).cutoff, context().dimensions, switching(), switch_.from);
       total.energy += pairs * one.energy;
       total.virial += pairs * one.virial;
     }
@@ -63,13 +73,28 @@ class PairKernelForce final : public KernelForce {
 
   void enter(Device& device, int stage, const Context& context) override {
     KernelForce::enter(device, stage, context);
+    if (mesh_) mesh_->enter(stage);
     loop_choice_ = {};
     is_piecewise_ = false;
     for (std::size_t index = 0; type().pair.is_piecewise != nullptr && index < entry_count(); ++index)
       is_piecewise_ |= type().pair.is_piecewise(kernel(index));
   }
 
+  const EwaldMesh* mesh() const override { return mesh_ ? &*mesh_ : nullptr; }
+
   void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) override {
+    ForceJob of_pairs = job;
+    if (mesh_ && mesh_->correct_weighted_pairs(device, job)) of_pairs.sets_forces = false;
+    launch_pairs(device, of_pairs, pairs, fused);
+    if (mesh_) mesh_->add_forces(device, job);
+  }
+
+ private:
+  PairSwitch switching() const {
+    return PairSwitch::between(switch_.form, switch_.from, variant().longest_cutoff);
+  }
+
+  void launch_pairs(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) {
     // A default cutoff can be 0 for all pairs, as when every sigma is. There is then no force, and maybe no
     // list.
     if (variant().longest_cutoff == 0) {
@@ -80,6 +105,7 @@ class PairKernelForce final : public KernelForce {
     pairs.types = static_cast<std::uint32_t>(names_.size());
     pairs.piecewise = is_piecewise_;
     pairs.shift = variant().shift;
+    pairs.switching = switching();
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
     if (device.is_gpu() || job.energy != nullptr || !ForceJob(job).begin())
       return type().pair.launch(device, job, pairs, fused);
@@ -89,10 +115,10 @@ class PairKernelForce final : public KernelForce {
     loop_choice_.record(stopwatch.seconds());
   }
 
- private:
   void bind(const ForceInputs& inputs, const Sources& sources, Variant& variant) {
     if (sources.size() > 1) allow_only(sources.front(), {"params", "cutoff", "shift"});
     for (const Setting& source : sources) check_names(source.find("params").value_or(Setting()));
+    if (type().pair.ewald != nullptr) refuse_mesh_keys_elsewhere(sources);
     variant.shift = shift_of(sources, inputs.defaults);
 
     // Like pairs first: mixing reads them.
@@ -112,6 +138,8 @@ class PairKernelForce final : public KernelForce {
     }
     for (const auto& [a, b] : first_pairs)
       variant.bindings.push_back(bind_pair(inputs, sources, variant, a, b, first_pairs.size()));
+    for (const Binding& binding : variant.bindings)
+      switch_.check(spec().settings, variant.shift, binding.cutoff, variant.bindings.front().cutoff);
   }
 
   // Pairs with one key share a kernel, and so whatever it loads. Only tables go by what their `params` say:
@@ -223,7 +251,7 @@ class PairKernelForce final : public KernelForce {
 
   void check_tail(const ForceInputs& inputs) {
     const Setting blamed = spec().settings.at("tail_correction");
-    if (!type().pair.distance_only)
+    if (!type().pair.distance_only && !mesh_)
       blamed.refuse("only a force that depends on distance alone has a tail correction");
     const Box& box = inputs.system.box;
     for (int axis = 0; axis < box.dimensions; ++axis) {
@@ -236,10 +264,7 @@ class PairKernelForce final : public KernelForce {
       if (variant().shift != Shift::none)
         blamed.refuse("a shifted potential has no tail to correct for; drop one of the two keys");
       for (std::size_t index = 0; index < entry_count(); ++index) {
-        // Over four doublings of the distance, U r^d must at least halve.
-        const auto weight = [&](double r) { return math::abs(radial(index, r).energy) * shell(r) * r; };
-        const double far = 16 * double{cut(index).cutoff};
-        if (!(weight(16 * far) <= weight(far) / 2))
+        if (!has_finite_tail(uncharged(index), cut(index).cutoff, box.dimensions))
           blamed.refuse(
               fmt::format("the energy of {} is not known, or does not fall fast enough, beyond the cutoff",
                           subject(index)));
@@ -247,23 +272,14 @@ class PairKernelForce final : public KernelForce {
     }
   }
 
-  double shell(double r) const { return context().dimensions == 2 ? 2 * math::pi * r : 4 * math::pi * r * r; }
-
-  // The integrals of U and of r F / d beyond the cutoff, by two-point Gauss rules in u = cutoff / r.
-  Tail tail_integral(std::size_t index) {
-    constexpr int intervals = 128;
-    const double cutoff = cut(index).cutoff;
-    Tail sum;
-    for (int point = 0; point < 2 * intervals; ++point) {
-      const int interval = point / 2;
-      const double u = (interval + 0.5 + (point % 2 - 0.5) / math::sqrt(3.)) / intervals;
-      const double r = cutoff / u;
-      const double weight = shell(r) * r / u / (2 * intervals);
+  // The mesh has the tail of the charges.
+  RadialPotential uncharged(std::size_t index) {
+    return [this, index](double r) {
+      const Real charge = std::exchange(probe_.charges[0], 0);
       const AngleTerm term = radial(index, r);
-      sum.energy += weight * term.energy;
-      sum.virial += weight * r * term.torque / context().dimensions;
-    }
-    return sum;
+      probe_.charges[0] = charge;
+      return term;
+    };
   }
 
   // The strongest force just beyond the usual distance between neighbours, or the strongest attraction.
@@ -302,6 +318,7 @@ class PairKernelForce final : public KernelForce {
   }
 
   void finish_entry(std::byte* entry) const override {
+    if (mesh_) *type().pair.ewald(entry + sizeof(Cutoff)) = mesh_->real_space();
     Cutoff& cut = *reinterpret_cast<Cutoff*>(entry);
     if (!type().pair.distance_only || variant().shift == Shift::none || cut.cutoff == 0) return;
     // Along a unit vector, the force is force_over_r itself.
@@ -312,10 +329,14 @@ class PairKernelForce final : public KernelForce {
 
   std::vector<std::string> names_;
   std::vector<double> populations_;
+  double particles_;
   Probe probe_;
   Mixing mixing_ = Mixing::none;
   std::array<Real, 3> weights_{};
-  bool has_tail_ = false, is_piecewise_ = false;
+  SwitchKeys switch_;
+  TailWeights tail_ = TailWeights::none;
+  std::optional<EwaldMesh> mesh_;
+  bool is_piecewise_ = false;
   LoopChoice loop_choice_;
 };
 

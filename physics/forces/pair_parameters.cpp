@@ -41,6 +41,64 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
   return derived;
 }
 
+SwitchKeys switch_of(const Setting& force, const KernelType& type, DefaultKeys& defaults) {
+  const auto from = force.find("switch_from");
+  if (!from && force.find("switch"))
+    force.at("switch").refuse("needs `switch_from`, the distance at which it begins");
+  if (!from) return {};
+  if (!type.pair.central) from->refuse("only a central force can be switched");
+  if (type.pair.ewald != nullptr)
+    from->refuse(
+        R"(it would spoil the Ewald sum; give the switched potential a force of its own, beside "pme")");
+  const int form = defaults.choice_or(force, "switch", {"quintic", "charmm"}, 0);
+  return {form == 0 ? PairSwitch::Form::quintic : PairSwitch::Form::charmm, from->non_negative()};
+}
+
+void SwitchKeys::check(const Setting& force, Shift shift, double cutoff, double others_cutoff) const {
+  if (form == PairSwitch::Form::none) return;
+  const Setting blamed = force.at("switch_from");
+  if (cutoff != others_cutoff) blamed.refuse("a switch needs one `cutoff` for all pairs of types");
+  if (!(from < cutoff)) blamed.refuse(fmt::format("must be below the cutoff of {:g}", cutoff));
+  if (shift != Shift::none) blamed.refuse(R"(a switched potential ends at zero, so give it shift = "none")");
+}
+
+TailWeights tail_weights_of(const Setting& force, DefaultKeys& defaults) {
+  const auto given = force.find("tail_correction");
+  if (!given || given->kind() != Setting::Kind::text)
+    return defaults.boolean_or(force, "tail_correction", false) ? TailWeights::by_population
+                                                                : TailWeights::none;
+  if (given->text() != "openmm") given->refuse(R"(must be true, false or "openmm")");
+  return TailWeights::openmm;
+}
+
+// OpenMM takes the mean over all pairs and each particle with itself.
+double pairs_in_tail(TailWeights weights, const std::vector<double>& populations, std::size_t a,
+                     std::size_t b, double particles) {
+  if (weights == TailWeights::by_population) return populations[a] * populations[b] / 2;
+  return populations[a] * (populations[b] + (a == b ? 1 : 0)) / 2 * particles / (particles + 1);
+}
+
+void refuse_mesh_keys_elsewhere(const std::vector<Setting>& sources) {
+  const auto refuse_in = [](const Setting& table) {
+    for (const char* key : {"cutoff", "accuracy", "alpha", "grid", "order", "dielectric", "slab_factor"}) {
+      if (const auto given = table.find(key))
+        given->refuse("an Ewald sum has one value of this for all types and stages; write it beside `kind`");
+    }
+  };
+  if (sources.size() > 1) refuse_in(sources.front());
+  for (const Setting& source : sources) {
+    const Setting params = source.find("params").value_or(Setting());
+    for (const Setting& row : params.entries()) {
+      for (const Setting& table : row.entries()) refuse_in(table);
+    }
+  }
+}
+
+bool has_bonds(const SystemView& system) {
+  return system.has_terms(term_kind::bonds) || system.has_terms(term_kind::constraints) ||
+         system.has_terms(term_kind::virtual_sites);
+}
+
 std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds, DefaultKeys& defaults) {
   constexpr std::array<Real, 3> in_full{1, 1, 1};
   const std::optional<Setting> given = force.find("bonded_weights");

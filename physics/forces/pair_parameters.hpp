@@ -21,6 +21,28 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
                                       const BoundKernel& b, const std::vector<Setting>& given);
 double mix(Mixing rule, Mix how, double a, double b);
 
+// From `switch` and `switch_from`.
+struct SwitchKeys {
+  PairSwitch::Form form = PairSwitch::Form::none;
+  double from = 0;
+
+  // For each pair of types.
+  void check(const Setting& force, Shift shift, double cutoff, double others_cutoff) const;
+};
+SwitchKeys switch_of(const Setting& force, const KernelType& type, DefaultKeys& defaults);
+
+// From `tail_correction`: how many pairs two types count for.
+enum class TailWeights { none, by_population, openmm };
+TailWeights tail_weights_of(const Setting& force, DefaultKeys& defaults);
+double pairs_in_tail(TailWeights weights, const std::vector<double>& populations, std::size_t a,
+                     std::size_t b, double particles);
+
+// One Ewald sum serves all types and stages. The force's own table is the last of the sources.
+void refuse_mesh_keys_elsewhere(const std::vector<Setting>& sources);
+
+// Whether any pair of particles is some bonds apart.
+bool has_bonds(const SystemView& system);
+
 // From `bonded_weights = [w12, w13, w14]`.
 std::array<Real, 3> bonded_weights_of(const Setting& force, bool has_bonds, DefaultKeys& defaults);
 

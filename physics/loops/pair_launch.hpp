@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "physics/api/body.hpp"
+#include "physics/loops/pair_switch.hpp"
 #include "physics/neighbors/neighbor_view.hpp"
 
 namespace perdure::engine {
@@ -36,6 +37,7 @@ struct PairLaunch {
   bool has_one_entry = true;  // all pairs of types have the same parameters
   Real longest_cutoff = 0, inverse_cutoff = 0;
   Shift shift = Shift::none;
+  PairSwitch switching;  // it is applied after the weight
   bool tilted = false;
   bool piecewise = false;  // a table has breaks
   bool weighted = false;   // whether entries carry a bond distance
@@ -57,8 +59,8 @@ struct PairLaunch {
   void* scratch = nullptr;
   PressureSums* pressure_sums = nullptr;
 
-  // No tilt, force shift or breaks, which cost a loop more for every pair.
-  HD bool is_simple() const { return !tilted && !piecewise && shift != Shift::force; }
+  // No tilt, force shift, switch or breaks, which cost a loop more for every pair.
+  HD bool is_simple() const { return !tilted && !piecewise && shift != Shift::force && !switching.is_on(); }
   // Whether no 32-bit sum can overflow, given a particle's sum of |force| / r in quanta. False for NaN.
   HD bool fits_32_bits(Real magnitude) const { return magnitude * longest_cutoff < 0.99f * 0x1p31f; }
 };

@@ -17,6 +17,18 @@ void clamp(const ForceJob job, PairBatch& batch) {
   for (std::size_t k = 0; k < size; ++k) clamp_one(k);
 }
 
+void apply_switch(const PairSwitch switching, PairBatch& batch) {
+  const auto switch_one = [&](std::size_t k) {
+    const Vec3 separation = batch.separation(k);
+    const PairTerm term =
+        switching.applied_to({batch.energy[k], batch.force_over_r[k]}, dot(separation, separation));
+    batch.energy[k] = term.energy, batch.force_over_r[k] = term.force_over_r;
+  };
+  const std::size_t size = batch.padded_size;
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) switch_one(k);
+}
+
 template <Measure measure>
 class PairLoop {
  public:
@@ -28,6 +40,7 @@ class PairLoop {
     sums.clear(chunk);
     for (PairReader reader(job_, launch_, loops_.entry_bytes, launch_.list.chunks[chunk]); reader.next();) {
       loops_.evaluate(job_, launch_, reader.batch);
+      if (launch_.switching.is_on()) apply_switch(launch_.switching, reader.batch);
       if (job_.force_limit != 0) clamp(job_, reader.batch);
       sums.add(chunk, reader.batch);
     }

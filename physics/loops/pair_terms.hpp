@@ -145,14 +145,16 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
     const bool is_first = own.rank < other.rank;
     const PairForce result = entry.kernel(pair_of(job, own, other, is_first, separation, r2, weight));
     const Vec3 torque = weight * (is_first ? result.torque_on_first : result.torque_on_second);
-    energy = result.energy;
+    energy = weight * result.energy;
     force = (is_first ? weight : -weight) * result.force_on_first;
     totals.torque.add({torque.x, torque.y, torque.z}, scales.torque);
     force = job.clamped(force);
   } else {
-    const PairTerm term = central_term(job, entry, own, other, separation, r2, weight, launch.shift);
+    PairTerm term = central_term(job, entry, own, other, separation, r2, weight, launch.shift);
+    term = {weight * term.energy, weight * term.force_over_r};
+    if (launch.switching.is_on()) term = launch.switching.applied_to(term, r2);
     energy = term.energy;
-    force_over_r = weight * term.force_over_r;
+    force_over_r = term.force_over_r;
     if (job.force_limit != 0) {
       if (r2 == 0 && !math::is_finite(force_over_r))
         along = {own.rank < other.rank ? entry.cut.cutoff : -entry.cut.cutoff, 0, 0};
@@ -169,7 +171,7 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
     Real virial[6];
     virial_of(separation, force, virial);
     totals.virial.add({virial[0], virial[1], virial[2]}, scales.virial);
-    totals.energy.add({weight * energy}, scales.energy);
+    totals.energy.add({energy}, scales.energy);
     if constexpr (is_general) {
       totals.shear.add({virial[3], virial[4], virial[5]}, scales.shear);
       totals.pairs += size != 0 ? 1 : 0;

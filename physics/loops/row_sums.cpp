@@ -101,7 +101,8 @@ class RowSums {
 bool can_sum_rows(const ForceJob& job, const PairLaunch& launch) {
   constexpr std::uint32_t types_max = 6;  // the kernel is called for each
   const bool calls_once = launch.has_one_entry && launch.shift != Shift::force;
-  return !launch.weighted && job.force_limit == 0 && (calls_once || launch.types <= types_max);
+  return !launch.weighted && !launch.switching.is_on() && job.force_limit == 0 &&
+         (calls_once || launch.types <= types_max);
 }
 
 void sum_rows(const ForceJob& job, const PairLaunch& launch, EvaluateRows evaluate, SlotRange slots,

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "physics/neighbors/neighbor_list.hpp"
 #include "runtime/device/for_each.hpp"
 
@@ -17,6 +19,70 @@ struct CountCells {
     geometry.list_radius = job.radius_for(static_cast<float>(geometry.cutoff));
     geometry.lengths_at_build = geometry.box.lengths;
     geometry.update_max_displacement();
+  }
+};
+
+HD Bonded rule_for(const BondedRules& rules, std::uint32_t distance) {
+  return distance == 0 ? Bonded::excluded : distance == 1 ? rules[0] : distance == 2 ? rules[1] : rules[2];
+}
+
+// Where no pair is marked, entries keep their places, and so several threads can share a long row.
+struct StrikeExcluded {
+  static constexpr std::uint32_t at_once = 4;
+
+  BuildJob job;
+  const std::uint32_t* starts;
+  const std::uint32_t* partners;
+  BondedRules rules;
+  std::uint32_t sharers;
+
+  HD void operator()(std::uint32_t thread) const {
+    const std::uint32_t group = thread / NeighborView::group;
+    const std::uint32_t slot = group / sharers * NeighborView::group + thread % NeighborView::group;
+    if (slot >= job.particles.count) return;
+    const std::uint32_t id_index = job.particles.tags[slot].id_index, end = starts[id_index + 1];
+    for (std::uint32_t first = starts[id_index]; first < end; first += at_once) {
+      std::uint32_t others[at_once];
+      PERDURE_UNROLL
+      for (std::uint32_t k = 0; k < at_once; ++k) {
+        const std::uint32_t partner = partners[math::min(first + k, end - 1)];
+        const std::uint32_t other = job.particles.slots[partner & NeighborView::slot_mask];
+        others[k] =
+            rule_for(rules, partner >> NeighborView::bond_distance_shift) == Bonded::excluded ? other : ~0U;
+      }
+      strike(slot, group % sharers, [&others](std::uint32_t entry) {
+        return (entry == others[0]) | (entry == others[1]) | (entry == others[2]) | (entry == others[3]);
+      });
+    }
+  }
+
+  template <class Test>
+  HD void strike(std::uint32_t slot, [[maybe_unused]] std::uint32_t sharer, const Test& is_excluded) const {
+    std::uint32_t* row = job.list.row(slot);
+    const std::uint32_t count = job.list.counts[slot];
+    const auto kept = [&](std::uint32_t entry) { return is_excluded(entry) ? slot : entry; };
+#ifdef __CUDA_ARCH__
+    constexpr std::uint32_t ahead = 4;
+    const std::uint32_t stride = sharers * NeighborView::quad;
+    for (std::uint32_t first = sharer * NeighborView::quad; first < count; first += ahead * stride) {
+      uint4 *places[ahead], quads[ahead];
+#pragma unroll
+      for (std::uint32_t k = 0; k < ahead; ++k) {
+        places[k] = reinterpret_cast<uint4*>(
+            row + NeighborView::place(first + k * stride < count ? first + k * stride : first));
+        quads[k] = *places[k];
+      }
+#pragma unroll
+      for (std::uint32_t k = 0; k < ahead; ++k) {
+        const uint4 quad = quads[k];
+        if (is_excluded(quad.x) | is_excluded(quad.y) | is_excluded(quad.z) | is_excluded(quad.w))
+          *places[k] = {kept(quad.x), kept(quad.y), kept(quad.z), kept(quad.w)};
+      }
+    }
+#else
+#pragma omp simd
+    for (std::size_t place = 0; place < count; ++place) row[place] = kept(row[place]);
+#endif
   }
 };
 
@@ -45,7 +111,7 @@ struct ApplyBondedRules {
       PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         if (first + k >= end || places[k] == absent) continue;
-        const Bonded rule = rules[distances[k] - 1];
+        const Bonded rule = rule_for(rules, distances[k]);
         if (rule == Bonded::excluded) row[NeighborView::place(places[k])] = slot;
         if (rule != Bonded::marked) continue;
         const std::uint32_t place = move_to_front(row, places[k], marked++, places);
@@ -93,6 +159,13 @@ void count_cells(Device& device, const BuildJob& job) {
 
 void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t* starts,
                         const std::uint32_t* partners, BondedRules rules) {
+  if (std::ranges::count(rules, Bonded::marked) == 0) {
+    const std::uint32_t count = job.particles.count,
+                        groups = (count + NeighborView::group - 1) / NeighborView::group;
+    const std::uint32_t sharers = device.is_gpu() && count <= 200'000 && job.list.capacity > 256 ? 8 : 1;
+    return for_each(device, "exclude bonded pairs", groups * sharers * NeighborView::group,
+                    StrikeExcluded{job, starts, partners, rules, sharers});
+  }
   for_each(device, "weigh bonded pairs", job.particles.count, ApplyBondedRules{job, starts, partners, rules});
 }
 

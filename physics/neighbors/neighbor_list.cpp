@@ -75,8 +75,9 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
   registry.array("neighbour list", view_.half_counts, particles_, Lifetime::scratch);
   if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);
 
-  if (needs.bond_depth == 0) return;
-  distances_ = BondDistances(particles_, system.topology()[0], needs.bond_depth);
+  has_exclusions_ = system.has_terms(term_kind::exclusions);
+  if (needs.bond_depth == 0 && !has_exclusions_) return;
+  distances_ = BondDistances(particles_, system.topology(), needs.bond_depth);
   registry.constant<std::uint32_t>("bonded pairs", distance_starts_, distances_.starts);
   registry.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
 }
@@ -155,7 +156,8 @@ void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box,
   job.list.chunks = view_.chunks =
       chunks_for(particles_, device.team().size(), job.cells.of(job.cells.classes - 1));
   build_rows(device, job);
-  if (rules_ != BondedRules{}) apply_bonded_rules(device, job, distance_starts_, distance_partners_, rules_);
+  if (has_exclusions_ || rules_ != BondedRules{})
+    apply_bonded_rules(device, job, distance_starts_, distance_partners_, rules_);
 }
 
 }  // namespace perdure::engine

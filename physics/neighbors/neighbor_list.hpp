@@ -49,6 +49,7 @@ class NeighborList {
   SizeClasses classes_;
   ClassCutoffs cutoffs_;  // of the stage; while planning, of all stages
   BondedRules rules_{};
+  bool has_exclusions_ = false;
   ListSchedule schedule_;
 
   NeighborView view_;

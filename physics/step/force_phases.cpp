@@ -1,5 +1,8 @@
 #include "physics/step/force_phases.hpp"
 
+#include "physics/mesh/ewald_mesh.hpp"
+#include "runtime/os/format.hpp"
+
 #include <bit>
 
 namespace perdure::engine::phases {
@@ -69,6 +72,15 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   return phase;
 }
 
+Phase mesh_potential(const Stage& stage, const Workspace& work, std::uint32_t index) {
+  const Force& force = *work.field.forces()[index];
+  return {fmt::format("mesh of {} ({})", force.spec().name, force.mesh()->describe(stage.index)),
+          data::own_particle | data::other_particles | data::box, data::forces | data::force_sums,
+          [&force, index](Batch& batch, std::int64_t step) {
+            force.mesh()->compute_potential(batch.device(), job_of(batch, step, index));
+          }};
+}
+
 Phase add_bonded_forces(std::span<const std::uint32_t> indices) {
   const auto run = [indices](Batch& batch, std::int64_t step) {
     TermList lists[term_lists_max];
@@ -116,6 +128,9 @@ Phase update_neighbors() {
 
 Phases forces(const Stage& stage, const Workspace& work) {
   Phases plan;
+  for (const std::uint32_t index : stage.forces) {
+    if (work.field.forces()[index]->mesh() != nullptr) plan.push_back(mesh_potential(stage, work, index));
+  }
   if (stage.forces.empty()) plan.push_back(clear_forces());
   for (std::span<const std::uint32_t> left = stage.forces; !left.empty();) {
     const std::size_t bonded = added_together(left, work.field), count = std::max<std::size_t>(bonded, 1);

@@ -11,6 +11,10 @@
 
 namespace perdure::engine {
 
+// In a GPU's graph, launches on the side branch run beside those that follow on the main one, until a launch
+// joins the two. Elsewhere all run in their order.
+enum class Branch { main, side, joined };
+
 // One launch of a GPU kernel that has one argument.
 struct KernelLaunch {
   const char* name;
@@ -18,6 +22,7 @@ struct KernelLaunch {
   std::uint32_t blocks, block;
   bool awaits_earlier;  // it calls await_earlier_launches, and so may start before they end
   std::span<const std::byte> argument;
+  Branch branch = Branch::main;
 };
 
 // Where a simulation's arrays live and its loops run. Work is queued in order. One thread makes all calls.
@@ -39,6 +44,9 @@ class Device : public Memory {
   virtual void begin_series() {}
   virtual void end_series() {}
   virtual bool is_in_series() const { return false; }
+  // Of the coming launches.
+  void set_branch(Branch branch) { branch_ = branch; }
+  Branch branch() const { return branch_; }
   // Whether it pays to queue work before the results of earlier work are known.
   virtual bool runs_ahead() const { return false; }
 
@@ -64,6 +72,7 @@ class Device : public Memory {
   ThreadTeam team_;
   void* stream_ = nullptr;
   std::int64_t step_ = 0;
+  Branch branch_ = Branch::main;
   std::uint32_t ticket_ = 0;
 };
 

@@ -70,7 +70,7 @@ void launch(Device& device, const char* name, std::uint64_t threads, Body body) 
 #endif
   const auto blocks = static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block);
   device.launch({name, kernel, blocks, Body::block, waits && blocks <= overlapping_blocks_max,
-                 std::as_bytes(std::span(&body, 1))});
+                 std::as_bytes(std::span(&body, 1)), device.branch()});
 }
 #endif
 

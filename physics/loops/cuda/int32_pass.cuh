@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "physics/api/ewald.hpp"
 #include "physics/loops/cuda/list_reader.cuh"
 #include "physics/loops/pair_terms.hpp"
 
@@ -57,12 +58,24 @@ class Int32Pass {
     return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
   }
 
+  // All pairs of types have one cutoff and one Ewald sum, so a pair need not read those.
+  __device__ __forceinline__ decltype(auto) with_shared_parts(const Entry<K>& entry) const {
+    if constexpr (requires { requires K::has_mesh; }) {
+      Entry<K> own{only_.cut, entry.kernel};
+      static_cast<EwaldRealSpace&>(own.kernel) = only_.kernel;
+      return own;
+    } else {
+      return entry;
+    }
+  }
+
   __device__ bool is_clamped() const { return job_.force_limit != 0; }
   template <Form form>
   __device__ __forceinline__ PairTerm weighed(PairTerm term, Real weight, Real r2) const {
-    const Real force_over_r = weight * term.force_over_r;
-    return {weight * term.energy,
-            form == Form::any && is_clamped() ? clamped_central(job_, force_over_r, r2) : force_over_r};
+    term = {weight * term.energy, weight * term.force_over_r};
+    if (form != Form::simple && launch_.switching.is_on()) term = launch_.switching.applied_to(term, r2);
+    if (form == Form::any && is_clamped()) term.force_over_r = clamped_central(job_, term.force_over_r, r2);
+    return term;
   }
 
   // For a kernel that reads the particles, which is called again at the cutoff.
@@ -94,7 +107,8 @@ class Int32Pass {
   // lie within the cutoff.
   __device__ __forceinline__ void add_through_queue(ListReader& reader) {
     __shared__ std::uint32_t queues[queue_length][pair_block];
-    const bool takes_all = launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped();
+    const bool takes_all =
+        launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped() || launch_.switching.is_on();
     const auto has_more = [&] { return !reader.is_empty() && (takes_all || reader.is_at_marks()); };
     while (has_more()) {
       int held = 0;
@@ -120,7 +134,7 @@ class Int32Pass {
   __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other,
                                       const Properties& properties, bool is_other) {
     constexpr bool simple = form == Form::simple;
-    const Entry<K>& entry = entry_for(other);
+    const auto& entry = with_shared_parts(entry_for(other));
     const Vec3 separation = metric_.separation<!simple>(position_, other);
     const Real r2 = dot(separation, separation);
     const Real weight = form == Form::any && launch_.weighted ? weight_of(launch_, list_entry) : 1;

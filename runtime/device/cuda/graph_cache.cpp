@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 namespace perdure::engine {
@@ -48,7 +50,7 @@ KernelLaunch LaunchSeries::operator[](std::size_t index) const {
 // What an update of a graph cannot change: its kernels, and the kinds of its edges.
 bool LaunchSeries::has_same_kernels(const LaunchSeries& other) const {
   const auto shape = [](const KernelLaunch& launch) {
-    return std::pair(launch.kernel, launch.awaits_earlier);
+    return std::tuple(launch.kernel, launch.awaits_earlier, launch.branch);
   };
   return std::ranges::equal(launches_, other.launches_, {}, shape, shape);
 }
@@ -97,27 +99,39 @@ void GraphCache::make(Graph& graph, const LaunchSeries& series) {
   int driver = 0;
   PERDURE_CUDA_CHECK(seam_, cudaDriverGetVersion, &driver);
   const bool can_overlap = driver >= 12030;  // older drivers know only plain edges
+  std::optional<std::size_t> last_main, last_side;
   for (std::size_t index = 0; index < series.size(); ++index) {
+    const KernelLaunch launch = series[index];
+    std::optional<std::size_t>& last = launch.branch == Branch::side ? last_side : last_main;
+    const std::optional<std::size_t> before = std::exchange(last, index);
+    const bool overlaps = can_overlap && before && series[*before].awaits_earlier && launch.awaits_earlier;
+
+    std::vector<cudaGraphNode_t> awaited;
+    if (before && !overlaps) awaited.push_back(graph.nodes[*before]);
+    if (launch.branch == Branch::side && !before && last_main) awaited.push_back(graph.nodes[*last_main]);
+    if (launch.branch == Branch::joined && last_side)
+      awaited.push_back(graph.nodes[*std::exchange(last_side, std::nullopt)]);
     void* argument = nullptr;
-    const cudaKernelNodeParams node = node_of(series[index], argument);
-    const bool overlaps =
-        can_overlap && index > 0 && series[index - 1].awaits_earlier && series[index].awaits_earlier;
-    const std::size_t plain_edges = index > 0 && !overlaps ? 1 : 0;
-    cudaGraphNode_t* const added = &graph.nodes[index];
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, added, graph.definition,
-                       plain_edges > 0 ? added - 1 : nullptr, plain_edges, &node);
-    if (!overlaps) continue;
-    cudaGraphEdgeData edge{};
-    edge.from_port = cudaGraphKernelNodePortProgrammatic;
-    edge.type = cudaGraphDependencyTypeProgrammatic;
-#if CUDART_VERSION < 13000
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, added - 1, added, &edge, 1);
-#else
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, added - 1, added, &edge, 1);
-#endif
+    const cudaKernelNodeParams node = node_of(launch, argument);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, awaited.data(),
+                       awaited.size(), &node);
+    if (overlaps) add_overlapping_edge(graph, *before, index);
   }
   PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition, 0);
   graph.series = series;
+}
+
+void GraphCache::add_overlapping_edge(Graph& graph, std::size_t from, std::size_t to) {
+  cudaGraphEdgeData edge{};
+  edge.from_port = cudaGraphKernelNodePortProgrammatic;
+  edge.type = cudaGraphDependencyTypeProgrammatic;
+#if CUDART_VERSION < 13000
+  PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, &graph.nodes[from],
+                     &graph.nodes[to], &edge, 1);
+#else
+  PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, &graph.nodes[from], &graph.nodes[to],
+                     &edge, 1);
+#endif
 }
 
 // Launches of the graph that are already queued keep their arguments.

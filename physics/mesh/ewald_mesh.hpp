@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "physics/mesh/mesh_choice.hpp"
+#include "physics/mesh/mesh_job.hpp"
+#include "physics/neighbors/bond_distances.hpp"
+#include "runtime/state/state_registry.hpp"
+
+namespace perdure::engine {
+
+// All of an Ewald sum but its real-space pairs. It belongs to the pair force that has those.
+class EwaldMesh {
+ public:
+  struct Inputs {
+    const ForceSpec& spec;
+    const Model& model;
+    const SystemView& system;
+    StateRegistry& registry;
+    DefaultKeys& defaults;
+    double cutoff;
+    std::array<Real, 3> bonded_weights;
+  };
+
+  explicit EwaldMesh(const Inputs& inputs);
+
+  const EwaldRealSpace& real_space() const { return job_.ewald; }
+  std::string describe(int stage) const;
+
+  void enter(int stage) { stage_ = stage; }
+
+  // The parts of a step. A GPU runs the first beside other forces; the pairs go between the other two.
+  void compute_potential(Device& device, const ForceJob& job) const;
+  // Returns whether it has added to the forces.
+  bool correct_weighted_pairs(Device& device, const ForceJob& job) const;
+  void add_forces(Device& device, const ForceJob& job) const;
+
+ private:
+  struct AxisTables {
+    std::vector<mesh::Complex> roots;
+    std::vector<Real> inverse_moduli;
+    mesh::Axis on_device;
+  };
+  struct StageMesh {
+    const mesh::Axis* axes[3];
+    Vec3 longest_edges;
+  };
+
+  void plan_stages(const Inputs& inputs, const mesh::Keys& keys);
+  const mesh::Axis& plan_axis(StateRegistry& registry, std::uint32_t points, bool is_across_slab);
+  void plan_weighted_pairs(const Inputs& inputs);
+  mesh::Job job_for(const ForceJob& job) const;
+
+  std::string label_;
+  mesh::Choice choice_;
+  std::deque<AxisTables> axes_;
+  std::vector<StageMesh> stages_;
+  int stage_ = 0;
+  BondDistances partners_;
+  mesh::WeightedPairs pairs_;
+  mesh::Job job_;  // what all stages and steps share
+};
+
+}  // namespace perdure::engine

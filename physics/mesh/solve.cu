@@ -1,0 +1,183 @@
+// From the mesh's charges to its potential, in five passes: transforms along x and y, along z there and back,
+// and back along y and x.
+
+#include "physics/mesh/fourier.hpp"
+#include "physics/mesh/influence.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure::engine::mesh {
+namespace {
+
+enum class Pass { x, y, z, y_back, x_back };
+
+// Two real rows make one complex line.
+struct RowPairs {
+  const Job& job;
+  const Lines& lines;
+  std::uint32_t first_line;
+
+  HD std::uint32_t row_of(std::uint32_t line) const { return 2 * (first_line + line); }
+
+  HD Real take_charge(std::uint32_t row, std::uint32_t point) const {
+    if (row >= job.rows()) return 0;
+    std::int64_t* at = job.charges + (row * job.row_room() + point);
+    std::int64_t quanta = *at;
+    *at = 0;
+    if (point + 1 < static_cast<std::uint32_t>(job.order)) quanta += at[job.x.points], at[job.x.points] = 0;
+    return static_cast<Real>(quanta);
+  }
+
+  HD void load_charges() const {
+    const Real quantum = math::reciprocal(job.charge_scale);
+    lines.along(job.x.points, [&](std::uint32_t point, std::uint32_t line) {
+      lines.set(point, line,
+                {quantum * take_charge(row_of(line), point), quantum * take_charge(row_of(line) + 1, point)});
+    });
+  }
+
+  HD void store_spectra() const {
+    lines.along(job.spectrum_row(), [&](std::uint32_t point, std::uint32_t line) {
+      const Complex a = lines.at(point, line), b = lines.at(point == 0 ? 0 : job.x.points - point, line);
+      const std::uint32_t row = row_of(line), place = row * job.spectrum_row() + point;
+      if (row < job.rows()) job.spectrum[place] = {(a.re + b.re) / 2, (a.im - b.im) / 2};
+      if (row + 1 < job.rows())
+        job.spectrum[place + job.spectrum_row()] = {(a.im + b.im) / 2, (b.re - a.re) / 2};
+    });
+  }
+
+  HD void load_spectra() const {
+    lines.along(job.spectrum_row(), [&](std::uint32_t point, std::uint32_t line) {
+      const std::uint32_t row = row_of(line), place = row * job.spectrum_row() + point;
+      const Complex a = row < job.rows() ? job.spectrum[place] : Complex{0, 0};
+      const Complex b = row + 1 < job.rows() ? job.spectrum[place + job.spectrum_row()] : Complex{0, 0};
+      if (point == 0 || 2 * point == job.x.points) return lines.set(point, line, {a.re, b.re});
+      lines.set(point, line, {a.re - b.im, a.im + b.re});
+      lines.set(job.x.points - point, line, {a.re + b.im, b.re - a.im});
+    });
+  }
+
+  HD void store_potential() const {
+    lines.along(job.row_room(), [&](std::uint32_t point, std::uint32_t line) {
+      const std::uint32_t past = point - job.x.points;
+      const Complex value = lines.at(point < job.x.points ? point : past < job.x.points ? past : 0, line);
+      const std::uint32_t row = row_of(line), place = row * job.row_room() + point;
+      if (row < job.rows()) job.potential[place] = value.re;
+      if (row + 1 < job.rows()) job.potential[place + job.row_room()] = value.im;
+    });
+  }
+};
+
+template <Pass pass>
+struct Tiles {
+  static constexpr bool is_x = pass == Pass::x || pass == Pass::x_back, is_z = pass == Pass::z;
+
+  Job job;
+
+  HD const Axis& axis() const { return is_x ? job.x : is_z ? job.z : job.y; }
+  HD std::uint32_t line_count() const {
+    return is_x ? (job.rows() + 1) / 2 : job.spectrum_row() * (is_z ? job.y.points : job.z.points);
+  }
+
+  // A copy, which no store can alias.
+  HD void run(Lines lines, std::uint32_t first_line) const {
+    if constexpr (is_x) {
+      const RowPairs rows{job, lines, first_line};
+      pass == Pass::x ? rows.load_charges() : rows.load_spectra();
+      transform(lines, job.x, pass == Pass::x_back);
+      pass == Pass::x ? rows.store_spectra() : rows.store_potential();
+    } else {
+      run_on_spectrum(lines, first_line);
+    }
+  }
+
+ private:
+  HD void run_on_spectrum(Lines& lines, std::uint32_t first_line) const {
+    const std::uint32_t count = line_count(), row = job.spectrum_row(), plane = row * job.y.points;
+    const auto spectrum = [&, values = job.spectrum](std::uint32_t point, std::uint32_t line) -> Complex& {
+      return values[is_z ? point * plane + line : line / row * plane + point * row + line % row];
+    };
+    lines.across(axis().points, [&](std::uint32_t point, std::uint32_t line) {
+      lines.set(point, line, first_line + line < count ? spectrum(point, first_line + line) : Complex{0, 0});
+    });
+    for (int turn = 0; turn < (is_z ? 2 : 1); ++turn) {
+      transform(lines, axis(), pass == Pass::y_back || turn == 1);
+      if (is_z && turn == 0) apply_influence(lines, first_line);
+    }
+    lines.across(axis().points, [&](std::uint32_t point, std::uint32_t line) {
+      if (first_line + line < count) spectrum(point, first_line + line) = lines.at(point, line);
+    });
+  }
+
+  HD void apply_influence(const Lines& lines, std::uint32_t first_line) const {
+    const Influence influence(job);
+    const std::uint32_t count = line_count(), row = job.spectrum_row();
+    lines.across(job.z.points, [&](std::uint32_t point, std::uint32_t line) {
+      const std::uint32_t own = first_line + line;
+      if (own < count)
+        lines.set(point, line, influence.potential_of(lines.at(point, line), own % row, own / row, point));
+    });
+    if (first_line != 0) return;
+    Block::for_each(1, [&](std::uint32_t /*thread*/) {
+      if (job.energy != nullptr) add_constant_terms(job);
+      const Vec3 room = job.longest_edges - job.particles.geometry->box.lengths.as<Real>();
+      if (Moment now = job; (room.x < 0 || room.y < 0 || room.z < 0) && now.begin())
+        now.report(0, FaultReason::mesh_too_coarse);
+    });
+  }
+};
+
+#ifdef __CUDACC__
+// A small block finds room beside those of the pair loop.
+template <Pass pass, std::uint32_t room>
+struct TileOnGpu {
+  static constexpr int block = 256, resident_blocks = 4;
+
+  Tiles<pass> tiles;
+  std::uint32_t count_log2;
+
+  __device__ __forceinline__ void operator()() const {
+    __shared__ Real values[4 * room];
+    if (Moment(tiles.job).begin())
+      tiles.run({values, tiles.axis().points, count_log2}, blockIdx.x << count_log2);
+  }
+};
+
+template <Pass pass, std::uint32_t room>
+void launch_tiles(Device& device, const char* name, const Tiles<pass>& tiles) {
+  std::uint32_t count_log2 = 4;
+  while (tiles.axis().points * Lines::pitch_for(count_log2) > room) --count_log2;
+  const std::uint64_t blocks = ((tiles.line_count() - 1) >> count_log2) + 1;
+  launch(device, name, blocks * TileOnGpu<pass, room>::block, TileOnGpu<pass, room>{tiles, count_log2});
+}
+#endif
+
+template <Pass pass>
+void run_pass(Device& device, const char* name, const Job& job) {
+  const Tiles<pass> tiles{job};
+#ifdef __CUDACC__
+  if (device.is_gpu()) {
+    return tiles.axis().points <= 128 ? launch_tiles<pass, 1152>(device, name, tiles)
+                                      : launch_tiles<pass, 3072>(device, name, tiles);
+  }
+#endif
+  if (!Moment(job).begin()) return;
+  launch_on_cpu(device, name, [&] {
+    device.team().for_tasks(((tiles.line_count() - 1) >> Lines::cpu_count_log2) + 1, [&](std::uint32_t tile) {
+      auto* room = reinterpret_cast<Real*>(device.team().buffer(team_place.index));
+      Tiles<pass>(tiles).run({room, tiles.axis().points, Lines::cpu_count_log2},
+                             tile << Lines::cpu_count_log2);
+    });
+  });
+}
+
+}  // namespace
+
+void solve(Device& device, const Job& job) {
+  run_pass<Pass::x>(device, "mesh along x", job);
+  run_pass<Pass::y>(device, "mesh along y", job);
+  run_pass<Pass::z>(device, "mesh along z and back", job);
+  run_pass<Pass::y_back>(device, "mesh back along y", job);
+  run_pass<Pass::x_back>(device, "mesh back along x", job);
+}
+
+}  // namespace perdure::engine::mesh
