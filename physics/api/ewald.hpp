@@ -62,7 +62,7 @@ struct EwaldRealSpace {
 
  private:
   // From -1 to 1 while x = alpha r goes from 0 to 4. Beyond that, erfc(x) is below a float's last bit.
-  HD Real place_of(Real r2) const { return math::fma(to_unit_range, r2, -1.f); }
+  HD Real place_of(Real r2) const { return math::min(1.f, math::fma(to_unit_range, r2, -1.f)); }
 
   // Chebyshev fits to erf(x) / x, and to minus its slope over x, each within 1e-7.
   HD static Real smooth_energy(Real t) {

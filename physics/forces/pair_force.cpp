@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/loop_choice.hpp"

@@ -1,6 +1,7 @@
 #include "physics/mesh/mesh_choice.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "physics/mesh/accuracy.hpp"
 #include "physics/mesh/mesh_job.hpp"

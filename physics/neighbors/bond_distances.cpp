@@ -1,6 +1,7 @@
 #include "physics/neighbors/bond_distances.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <utility>
 
 #include "physics/neighbors/neighbor_view.hpp"
 #include "physics/system/memberships.hpp"
