@@ -22,6 +22,7 @@ dependencies:
   - utfcpp
   - xxhash
   - libpng
+  - expat
   - zlib
   - gtest
   - python=3.13

@@ -8,7 +8,7 @@ source tools/environment.sh
 
 # PACKAGE, or PACKAGE:PROGRAM where that program from any source will do.
 wanted=(g++:g++ cmake:cmake ninja-build:ninja libhdf5-dev libaec-dev zlib1g-dev libtomlplusplus-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libxxhash-dev libpng-dev libutfcpp-dev)
+  libcli11-dev nlohmann-json3-dev libxxhash-dev libpng-dev libutfcpp-dev libexpat1-dev)
 # The oldest compiler and driver that Perdure supports, and an HDF5 that can be linked in.
 portable_pins=(gxx=12 cuda-version=12.9 hdf5-static)
 python='' source='' pins=()

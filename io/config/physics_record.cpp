@@ -1,6 +1,7 @@
 #include "io/config/physics_record.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -14,7 +15,8 @@ namespace {
 
 using Kind = Setting::Kind;
 
-constexpr const char* system_file = "system.file";
+// A resume takes what these held from the checkpoint, so they may be gone.
+constexpr std::array system_files{"system.file", "system.state", "system.pdb"};
 constexpr const char* missing_file = "gone";
 constexpr const char* empty_table = "{}";  // its presence may matter, as that of a type does
 
@@ -26,7 +28,7 @@ bool is_ramp(const Setting& table) { return table.find("from") && table.find("to
 std::string contents_of(const Setting& file) {
   std::error_code ignored;
   const auto type = std::filesystem::status(file.path(), ignored).type();
-  if (file.key() == system_file && type == std::filesystem::file_type::not_found) return missing_file;
+  if (std::ranges::count(system_files, file.key()) != 0 && type == std::filesystem::file_type::not_found) return missing_file;
   return "contents " + InputFile(file.path()).hash();
 }
 
@@ -200,8 +202,9 @@ PhysicsRecord physics_record(const Config& config, const DefaultKeys& kernel_def
     if (const auto& group = config.trajectory.group) Recorder(record, defaults).add(*group, group->key());
   }
   Recorder(record, defaults).add(config.system, "system");
+  const DefaultKeys none;  // a default value counts where it overrides a file's
   for (const ForceSpec& force : config.model.forces)
-    Recorder(record, defaults).add(force.settings, force.settings.key());
+    Recorder(record, force.settings.find("coeffs") ? none : defaults).add(force.settings, force.settings.key());
   if (const auto stages = config.root.find("stage")) {
     for (const Setting& stage : stages->list()) record_stage(record, stage, defaults);
   }
@@ -238,7 +241,7 @@ PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_co
   const PhysicsRecord before = spelled_out(saved_config), now = spelled_out(current_config);
   const auto is_unchanged = [&](const std::string& key) {
     const PhysicsRecord entries = entries_at(before, key);
-    return !key.ends_with(".file") && !entries.empty() && entries == entries_at(now, key);
+    return !is_file_key(key) && !entries.empty() && entries == entries_at(now, key);
   };
   std::erase_if(saved, [&](const auto& entry) { return is_unchanged(entry.first); });
   for (const auto& entry : current) {
@@ -253,8 +256,8 @@ PhysicsRecord with_current_defaults(PhysicsRecord saved, const Setting& saved_co
 }
 
 PhysicsRecord check_resume(const PhysicsRecord& saved, PhysicsRecord current, std::int64_t step, int stage) {
-  if (saved.contains(system_file) && value_in(current, system_file) == missing_file) {
-    current[system_file] = saved.at(system_file);
+  for (const char* file : system_files) {
+    if (saved.contains(file) && value_in(current, file) == missing_file) current[file] = saved.at(file);
   }
   const std::vector<std::string> lines = differences(saved, current, step, stage);
   if (lines.empty()) return current;

@@ -16,13 +16,13 @@ const std::vector<std::vector<std::string>> source_keys{
     {"particles", "min_distance", "number_density", "box"},
     {"chains", "chain_length", "bond_length", "fold_distance", "sequence", "angles", "dihedrals",
      "number_density", "box"},
-    {"file", "format", "atom_style", "frame", "replicate", "box", "velocity_unit"}};
+    {"file", "format", "atom_style", "frame", "replicate", "box", "velocity_unit", "state", "pdb", "forces"}};
 const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
                                            "periodic", "default_mass", "ignore"};
 // What `ignore` takes: parts of a system that no force acts on, unsupported parts, and checks of a file.
 const std::vector<std::string> ignorable{
     "bonds", "angles",       "dihedrals", "charges",  "torques",  "impropers", "crossterms",   "constraints",
-    "pairs", "rigid_bodies", "units",     "elements", "flatness", "rotation",  "other_styles", "lattice"};
+    "pairs", "rigid_bodies", "units",     "elements", "flatness", "rotation",  "other_styles", "lattice", "barostat", "thermostat"};
 
 bool holds(const std::vector<std::string>& keys, const std::string& key) {
   return std::ranges::count(keys, key) != 0;
@@ -168,7 +168,9 @@ Chains read_chains(const Setting& system, DefaultKeys& defaults) {
 
 FileSpec read_file_spec(const Setting& system, DefaultKeys& defaults) {
   FileSpec spec{.file = system.at("file")};
-  spec.file.path();
+  for (const char* key : {"file", "state", "pdb"}) {
+    if (const auto file = system.find(key)) file->path();
+  }
   if (const auto format = system.find("format"))
     spec.format = static_cast<FileFormat>(format->choice(file_format_names));
   if (const auto style = system.find("atom_style"))
@@ -179,7 +181,7 @@ FileSpec read_file_spec(const Setting& system, DefaultKeys& defaults) {
   if (const auto box = system.find("box")) spec.box = read_box(*box, spec.dimensions.value_or(3));
   if (const auto unit = system.find("velocity_unit"))
     spec.time_unit =
-        std::array{femtosecond, 1., ase_time_unit()}[unit->choice({"Angstrom/fs", "Angstrom/ps", "ase"})];
+        std::array{femtosecond, 1., 0.1, ase_time_unit()}[unit->choice({"Angstrom/fs", "Angstrom/ps", "nm/ps", "ase"})];
   const auto axes = [](const Setting& list) { return list.list().size() == 2 ? 2 : 3; };
   if (const auto periodic = system.find("periodic")) read_periodic(*periodic, axes(*periodic));
   if (const auto copies = system.find("replicate")) {

@@ -150,4 +150,12 @@ Configuration build_system(const Config& config) {
   return std::move(system);
 }
 
+std::string system_key(const Config& config) {
+  std::string key = toml_text(config.system) + config.model.units.name;
+  for (const ForceSpec& force : config.model.forces) {
+    if (force.settings.find("coeffs")) key += toml_text(force.settings);
+  }
+  return key;
+}
+
 }  // namespace perdure::engine

@@ -25,8 +25,10 @@ FileFormat detect_format(const std::string& path) {
       (start[0] == 0 && start.ends_with(hdf5)))
     return FileFormat::h5md;
 
-  if (const auto format = format_of_name(path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0))))
-    return *format;
+  const std::string name = path.substr(0, path.size() - (path.ends_with(".gz") ? 3 : 0));
+  if (const auto format = format_of_name(name)) return *format;
+  if (lowered(name).ends_with(".xml") || LineReader(path).next_block().starts_with("<?xml"))
+    return FileFormat::openmm;
 
   LineReader reader(path);
   const bool starts_with_count =

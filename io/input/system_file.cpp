@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "io/formats/pdb_reader.hpp"
 #include "io/formats/reader_support.hpp"
 #include "io/formats/readers.hpp"
 #include "io/input/branch.hpp"
 #include "io/input/detect_format.hpp"
 #include "io/input/file_boundaries.hpp"
 #include "io/input/file_units.hpp"
+#include "io/input/openmm_input.hpp"
 #include "io/input/run_frames.hpp"
+#include "io/input/system_forces.hpp"
 #include "physics/kernels/registry.hpp"
 
 namespace perdure::engine {
@@ -23,9 +26,11 @@ FileFormat checked_format(const Setting& table, const FileSpec& spec) {
     }
   };
   only_if("atom_style", format == FileFormat::lammps);
-  only_if("frame", format != FileFormat::lammps && format != FileFormat::checkpoint);
-  only_if("box", format == FileFormat::xyz);
-  only_if("velocity_unit", format != FileFormat::checkpoint && format != FileFormat::h5md);
+  const bool is_openmm = format == FileFormat::openmm;
+  only_if("frame", format != FileFormat::lammps && format != FileFormat::checkpoint && !is_openmm);
+  only_if("box", format == FileFormat::xyz || is_openmm);
+  only_if("velocity_unit", format != FileFormat::checkpoint && format != FileFormat::h5md && !is_openmm);
+  only_if("state", is_openmm);
   return format;
 }
 
@@ -42,6 +47,7 @@ FileContents read_frame(const SystemSpec& system, FileFormat format) {
       break;
     case FileFormat::gsd:
     case FileFormat::h5md: contents = open_frames(path, format)->read(spec.frame); break;
+    case FileFormat::openmm:
     case FileFormat::checkpoint: fail_check("the file holds frames", __FILE__, __LINE__);
   }
   if (contents.step != 0) contents.system.noise_salt = new_salt(contents);  // the frame comes from a run
@@ -51,9 +57,15 @@ FileContents read_frame(const SystemSpec& system, FileFormat format) {
 FileContents read_any_format(const Config& config, const SystemSpec& system) {
   const auto& spec = std::get<FileSpec>(system.source);
   const FileFormat format = checked_format(config.system, spec);
+  if (format == FileFormat::openmm) return read_openmm_input(config, system);
   try {
-    return format == FileFormat::checkpoint ? read_branch_point(config, spec.file)
-                                            : read_frame(system, format);
+    FileContents contents =
+        format == FileFormat::checkpoint ? read_branch_point(config, spec.file) : read_frame(system, format);
+    if (const auto pdb = config.system.find("pdb")) {
+      contents.system.labels =
+          report_errors_at(*pdb, [&] { return read_pdb(pdb->path(), contents.system.size()); }).labels;
+    }
+    return contents;
   } catch (const Failure& failure) {
     // A damaged file is bad input here; exit 66 is about a run's own checkpoints.
     if (failure.code() != Exit::no_usable_checkpoint) throw;
@@ -103,6 +115,7 @@ void replicate(Configuration& system, const Config& config, const Setting& setti
   const std::size_t cell_size = system.size();
   system = report_errors_at(setting, [&] { return replicated(system, copies); });
   check_geometry(system, setting);
+  replicate_system_forces(system, copies, setting);
   // This does not use the seed, or replicas that differ in nothing else would look independent.
   if (will_run(config)) perturb_copies(system, cell_size, system.noise_salt);
 }
@@ -120,6 +133,7 @@ FileContents read_system_file(const Config& config, const SystemSpec& spec) {
   set_boundaries(contents, config, spec);
   Configuration& system = contents.system;
   check_geometry(system, file.file);
+  if (const auto changes = config.system.find("forces")) change_system_forces(system, *changes);
   if (const auto copies = config.system.find("replicate")) replicate(system, config, *copies);
   return contents;
 }

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "runtime/os/failure.hpp"
 
@@ -76,6 +77,11 @@ bool LineReader::next_with_words() {
     if (!words().empty()) return true;
   }
   return false;
+}
+
+std::string_view LineReader::next_block() {
+  if (start_ == buffer_.size()) refill();
+  return std::string_view(buffer_).substr(std::exchange(start_, buffer_.size()));
 }
 
 const std::vector<std::string_view>& LineReader::words() {

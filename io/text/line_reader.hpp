@@ -25,6 +25,8 @@ class LineReader {
   bool next();
   // Moves to the next line that has words before any '#'.
   bool next_with_words();
+  // For a parser that finds its own lines: some more of the text, which is empty only at its end.
+  std::string_view next_block();
 
   std::string_view line() const { return line_; }
   std::int64_t number() const { return number_; }  // from 1

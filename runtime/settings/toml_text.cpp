@@ -39,6 +39,14 @@ std::string child_key(const std::string& parent, std::string_view name) {
   return (parent.empty() ? "" : parent + ".") + (bare ? std::string(name) : toml_string(name));
 }
 
+bool is_file_key(std::string_view key) {
+  return key == "file" || key.ends_with(".file") || key == "system.state" || key == "system.pdb";
+}
+
+bool is_file_key(const Setting& setting) {
+  return setting.kind() == Setting::Kind::text && is_file_key(setting.key());
+}
+
 std::string toml_string(std::string_view text) {
   std::string result = "\"";
   for (const char c : text) {

@@ -22,8 +22,8 @@ std::string toml_string(std::string_view text);
 std::string child_key(const std::string& parent, std::string_view name);
 
 // Whether a setting names a file to read.
-inline bool is_file_key(const Setting& setting) {
-  return setting.name() == "file" && setting.kind() == Setting::Kind::text;
-}
+bool is_file_key(const Setting& setting);
+// The same for a dotted key.
+bool is_file_key(std::string_view key);
 
 }  // namespace perdure::engine

@@ -1,7 +1,7 @@
 # Everything but glibc is linked statically, and HDF5 too where it has an archive that links.
 
 find_package(Threads REQUIRED)
-foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h utf8.h)
+foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h utf8.h expat.h)
   string(MAKE_C_IDENTIFIER "PERDURE_HEADER_${header}" found)
   find_path(${found} ${header} PATH_SUFFIXES utf8cpp)
   if(NOT ${found})
@@ -11,7 +11,7 @@ foreach(header fmt/core.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp xxhash.h u
 endforeach()
 
 find_path(PERDURE_PNG_INCLUDE png.h REQUIRED)
-foreach(archive png z xxhash)
+foreach(archive png z xxhash expat)
   find_library(PERDURE_ARCHIVE_${archive} lib${archive}.a REQUIRED)
 endforeach()
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
@@ -52,7 +52,7 @@ endif()
 
 add_library(perdure_file_libraries INTERFACE)
 target_include_directories(perdure_file_libraries SYSTEM INTERFACE ${PERDURE_HDF5_INCLUDE})
-set(PERDURE_FILE_ARCHIVES ${PERDURE_ARCHIVE_png} ${PERDURE_ARCHIVE_z})
+set(PERDURE_FILE_ARCHIVES ${PERDURE_ARCHIVE_expat} ${PERDURE_ARCHIVE_png} ${PERDURE_ARCHIVE_z})
 if(PERDURE_HDF5_IS_STATIC)
   list(PREPEND PERDURE_FILE_ARCHIVES ${PERDURE_ARCHIVE_hdf5} ${szip_archives})
   if(szip_sources)

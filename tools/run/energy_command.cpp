@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/input/build_system.hpp"
+#include "io/input/system_forces.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/files.hpp"
 #include "tools/commands/output_guard.hpp"
@@ -54,7 +55,7 @@ class Energy final : public Command {
     check_table_path(forces_path_, "id,fx,fy,fz", inputs);
     const Snapshot state = snapshot_of(build_system(config));
     compute(config, state, request, [&](Simulation& simulation) {
-      const std::string json = energies_json(config.model, simulation.energies());
+      const std::string json = energies_json(with_system_forces(config.model, state), simulation.energies());
       if (!forces_path_.empty()) write_forces(forces_path_, SystemView(state).ids, simulation.forces());
       std::puts(json.c_str());
     });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/input/system_forces.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "io/storage/upgrade.hpp"
 #include "physics/system/system_view.hpp"
@@ -93,9 +94,10 @@ std::string describe_outputs(const Config& config, const PlannedSimulation& plan
 
 }  // namespace
 
-PlannedSimulation::PlannedSimulation(const Config& config, const Model& model, const Snapshot& state,
+PlannedSimulation::PlannedSimulation(const Config& config, const Model& given, const Snapshot& state,
                                      int neighbors_needed, DefaultKeys* defaults)
-    : simulation(std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed,
+    : model(with_system_forces(given, state)),
+      simulation(std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed,
                                               config.analyses, defaults)),
       particles(SystemView(state).size()),
       checkpoint_bytes(perdure::engine::checkpoint_bytes(state) + simulation->analyses().added_bytes()),
@@ -127,8 +129,8 @@ std::vector<AveragedStage> averaged_stages(const Config& config) {
 
 std::string describe_plan(const Config& config, const PlannedSimulation& planned) {
   std::string text = fmt::format("{} particles; forces:", planned.particles);
-  for (const ForceSpec& force : config.model.forces) text += " " + printable(force.name);
-  if (config.model.forces.empty()) text += " none";
+  for (const ForceSpec& force : planned.model.forces) text += " " + printable(force.name);
+  if (planned.model.forces.empty()) text += " none";
   return text + "\n" + describe_stages(config.model) + describe_analyses(planned.simulation->analyses()) +
          describe_memory(planned) + describe_outputs(config, planned);
 }

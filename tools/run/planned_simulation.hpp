@@ -18,9 +18,10 @@ namespace perdure::engine {
 
 // A simulation that is planned but not started, with the sizes of its system.
 struct PlannedSimulation {
-  PlannedSimulation(const Config& config, const Model& model, const Snapshot& state, int neighbors_needed = 0,
+  PlannedSimulation(const Config& config, const Model& given, const Snapshot& state, int neighbors_needed = 0,
                     DefaultKeys* defaults = nullptr);
 
+  Model model;  // with the forces that come with the system
   std::unique_ptr<Simulation> simulation;
   std::size_t particles, checkpoint_bytes, frame_bytes;
 };

@@ -43,15 +43,16 @@ void require_same_engine(const Config& config, const DefaultKeys& kernel_default
        changes.front());
 }
 
-void take_file_names(Draft& root, const Draft& from) {
+void take_file_names(Draft& root, const Draft& from, const std::string& key = "") {
   for (std::size_t i = 0; i < from.children.size(); ++i) {
     const Draft& child = from.children[i];
     Draft* own = from.kind != Setting::Kind::list ? root.find(child.name)
                  : i < root.children.size()       ? &root.children[i]
                                                   : nullptr;
     if (own == nullptr) continue;
-    if (child.name == "file") own->text = child.text;
-    take_file_names(*own, child);
+    const std::string own_key = child_key(key, child.name);
+    if (is_file_key(own_key)) own->text = child.text;
+    take_file_names(*own, child, own_key);
   }
 }
 

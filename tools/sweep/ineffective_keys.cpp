@@ -7,6 +7,7 @@
 #include "io/config/physics_record.hpp"
 #include "io/config/toml.hpp"
 #include "io/input/build_system.hpp"
+#include "io/input/system_forces.hpp"
 #include "physics/model_checks/swept_keys.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/failure.hpp"
@@ -70,8 +71,7 @@ class PhysicsOfPoints {
 
  private:
   const SystemFacts& system_of(const Config& config) {
-    const std::string name =
-        fmt::format("{} {} {}", toml_text(config.system), config.model.units.name, config.model.seed);
+    const std::string name = fmt::format("{} {}", system_key(config), config.model.seed);
     if (!systems_.contains(name)) systems_.emplace(name, facts_of(build_system(config)));
     return systems_.at(name);
   }
@@ -146,8 +146,13 @@ void require_reader(const Sweep& sweep, const SweptKey& key) {
   for (std::size_t i = 0; i < tries; ++i) {
     try {
       const Config config = sweep.config_of(points[i * points.size() / tries]);
-      why = why_sweeping_has_no_effect(key.parts, config.model,
-                                       [&] { return snapshot_of(build_system(config)); });
+      // Most keys need no system, so its forces join the model only when it is built.
+      Model model = config.model;
+      why = why_sweeping_has_no_effect(key.parts, model, [&] {
+        Snapshot state = snapshot_of(build_system(config));
+        model = with_system_forces(config.model, state);
+        return state;
+      });
     } catch (const Failure&) {
       return;  // the check of that point will name its mistake
     }

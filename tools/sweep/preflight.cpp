@@ -123,7 +123,7 @@ std::size_t check_points(const Sweep& sweep, std::vector<PointProgress>& surveye
     if (progress.is_settled() || progress.steps_saved > 0) continue;
     if (!first_replicas.insert(&point - point.replica).second) continue;
     const Config config = sweep.config_of(point);
-    by_system[toml_text(config.system) + config.model.units.name].push_back(&point);
+    by_system[system_key(config)].push_back(&point);
   }
 
   std::size_t particles = 0;

@@ -49,7 +49,7 @@ Dual<1> FieldScan::along(Vec3d place, int axis, double share) const {
   edge[axis] = 1;
   const Vec3d at = box_.origin + box_.to_cartesian(place);
   const double variables[] = {at.x, at.y, at.z, time_};
-  const Dual<3> u = program_.run<3>(variables);
+  const Dual<3> u = program_.run<3>(variables, &box_);
   return {u.value, {dot(Vec3d{u.slope[0], u.slope[1], u.slope[2]}, box_.to_cartesian(edge))}};
 }
 

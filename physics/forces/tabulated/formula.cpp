@@ -2,36 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
+#include "physics/forces/tabulated/formula_text.hpp"
+#include "physics/forces/tabulated/functions.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
-#include "runtime/settings/setting.hpp"
 
 namespace perdure::engine::formula {
 namespace {
 
-struct Function {
-  std::string_view name;
-  Op op;
-};
-
-constexpr Function functions[] = {
-    {"abs", Op::abs},   {"acos", Op::acos},   {"asin", Op::asin}, {"atan", Op::atan},   {"atan2", Op::atan2},
-    {"cbrt", Op::cbrt}, {"cos", Op::cos},     {"cosh", Op::cosh}, {"erf", Op::erf},     {"erfc", Op::erfc},
-    {"exp", Op::exp},   {"expm1", Op::expm1}, {"log", Op::log},   {"log1p", Op::log1p}, {"max", Op::max},
-    {"min", Op::min},   {"pow", Op::power},   {"sin", Op::sin},   {"sinh", Op::sinh},   {"sqrt", Op::sqrt},
-    {"step", Op::step}, {"tan", Op::tan},     {"tanh", Op::tanh}};
-
-const Function* find_function(std::string_view name) {
-  const auto* found = std::ranges::find(functions, name, &Function::name);
-  return found == std::end(functions) ? nullptr : found;
-}
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
-
+// formula = sum {";" [name "=" sum]}
 // sum     = product {("+" | "-") product}
 // product = signed {("*" | "/") signed}
 // signed  = ("+" | "-") signed | atom [("^" | "**") signed]
@@ -39,19 +20,33 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
 class Parser {
  public:
   Parser(std::string_view text, const std::vector<std::string>& variables,
-         const std::map<std::string, double>& parameters)
-      : text_(text), variables_(variables), parameters_(parameters) {}
+         const std::map<std::string, double>& parameters, const Setting& tables)
+      : text_(text), variables_(variables), parameters_(parameters), tables_(tables) {}
 
   Formula parse() {
     if (text_.size() > length_max)
       refuse(length_max, fmt::format("a formula has at most {} characters", length_max));
-    sum();
-    if (peek() == ')') refuse(at_, "this \")\" closes nothing");
-    if (at_ < text_.size()) expected("an operator");
+    definitions_ = definitions_in(text_);
+    expansions_.resize(definitions_.size());
+    whole_sum();
     return std::move(formula_);
   }
 
  private:
+  // A definition is parsed when it is first used, and copied from then on.
+  struct Expansion {
+    bool has_begun = false;
+    std::vector<Instruction> instructions;
+  };
+
+  bool is_at_end() const { return at_ == text_.size() || text_[at_] == ';'; }
+
+  void whole_sum() {
+    sum();
+    if (peek() == ')') refuse(at_, "this \")\" closes nothing");
+    if (!is_at_end()) expected("an operator");
+  }
+
   char peek() {
     while (at_ < text_.size() && is_space(text_[at_])) ++at_;
     return at_ < text_.size() ? text_[at_] : '\0';
@@ -67,7 +62,9 @@ class Parser {
   void emit(Instruction instruction) {
     stack_size_ += 1 - operand_count(instruction.op);
     if (stack_size_ > stack_max) too_deep();
-    formula_.instructions.push_back(instruction);
+    append_folded(formula_.instructions, instruction);
+    if (formula_.instructions.size() > instructions_max)
+      refuse(at_, fmt::format("with its definitions written out, the formula has over {} operations", instructions_max));
   }
 
   void sum() {
@@ -112,14 +109,14 @@ class Parser {
       return close(start);
     }
     if (!is_letter(first)) expected("a number, a name or \"(\"");
-    while (at_ < text_.size() && (is_letter(text_[at_]) || is_digit(text_[at_]))) ++at_;
+    at_ = end_of_word(text_, at_);
     const std::string name(text_.substr(start, at_ - start));
     peek() == '(' ? call(name, start) : value(name, start);
   }
 
   void close(std::size_t opening) {
     if (take(")")) return;
-    if (at_ == text_.size()) refuse(opening, "this \"(\" is never closed");
+    if (is_at_end()) refuse(opening, "this \"(\" is never closed");
     expected("an operator or \")\"");
   }
 
@@ -132,25 +129,70 @@ class Parser {
     at_ = end - text_.data();
   }
 
-  void call(const std::string& name, std::size_t start) {
-    const Function* function = find_function(name);
-    if (!function) unknown_function(name, start);
+  // Returns their count.
+  std::size_t arguments() {
     const std::size_t opening = at_++;
-    int given = 0;
+    std::size_t given = 0;
     do {
       sum();
       ++given;
     } while (take(","));
     close(opening);
-    const int wanted = operand_count(function->op);
-    if (given != wanted) {
-      refuse(start,
-             fmt::format("{} takes {}, not {}", name, wanted == 1 ? "one argument" : "two arguments", given));
-    }
-    emit({function->op});
+    return given;
   }
 
+  void call(const std::string& name, std::size_t start) {
+    if (const auto table = tables_.find(name)) return look_up(*table, start);
+    const Function* function = find_function(name);
+    if (!function) unknown_function(name, start);
+    std::vector<Instruction>& code = formula_.instructions;
+    if (const std::size_t given = arguments(); given != function->arguments)
+      refuse(start, fmt::format("{} takes {}, not {}", name, function->arguments_in_words(), given));
+    if (function->steps.back().op == Op::periodic_length) {
+      if (std::ranges::count(variables_, "z") == 0) refuse(start, "only a force on particles has " + name);
+      stack_size_ -= 6;
+      for (const Instruction& next : take_differences(code)) emit(next);
+    }
+    for (const Instruction& next : function->steps) emit(next);
+  }
+
+  void look_up(Setting entry, std::size_t start) {
+    const std::string name = entry.name();
+    std::vector<Instruction>& code = formula_.instructions;
+    const std::size_t first = code.size(), given = arguments();
+    for (std::size_t k = first; k < code.size(); ++k) {
+      if (code[k].op != Op::constant) refuse(start, "a table is looked up by parameters, not by variables");
+      if (entry.kind() != Setting::Kind::list) refuse(start, name + " has fewer indices than this");
+      const double index = math::floor(code[k].constant + 0.5);
+      if (!(index >= 0 && index < static_cast<double>(entry.list().size())))
+        refuse(start, fmt::format("the index {:g} is outside {}, where it runs from 0 to {}", code[k].constant,
+                                  name, std::ssize(entry.list()) - 1));
+      entry = Setting(entry.list()[static_cast<std::size_t>(index)]);
+    }
+    if (entry.kind() == Setting::Kind::list) refuse(start, name + " has more indices than this");
+    code.resize(first);
+    stack_size_ -= static_cast<int>(given);
+    emit({.constant = entry.real()});
+  }
+
+  void expand(std::vector<Definition>::const_iterator definition, std::size_t start) {
+    Expansion& expansion = expansions_[definition - definitions_.begin()];
+    for (const Instruction& next : expansion.instructions) emit(next);
+    if (!expansion.instructions.empty()) return;
+    if (expansion.has_begun) refuse(start, in_quotes(definition->name) + " is defined in terms of itself");
+    expansion.has_begun = true;
+    const std::ptrdiff_t first = std::ssize(formula_.instructions);
+    const std::size_t resume = std::exchange(at_, definition->start);
+    whole_sum();
+    at_ = resume;
+    expansion.instructions.assign(formula_.instructions.begin() + first, formula_.instructions.end());
+  }
+
+  // A definition further on hides a variable or a parameter, as in OpenMM. An earlier one does not.
   void value(const std::string& name, std::size_t start) {
+    const auto later = std::ranges::find_if(
+        definitions_, [&](const Definition& one) { return one.start > start && one.name == name; });
+    if (later != definitions_.end()) return expand(later, start);
     if (const auto found = std::ranges::find(variables_, name); found != variables_.end()) {
       return emit({Op::variable, static_cast<std::uint32_t>(found - variables_.begin())});
     }
@@ -158,6 +200,8 @@ class Parser {
       formula_.parameters_used.push_back(name);
       return emit({.constant = found->second});
     }
+    if (const auto any = std::ranges::find(definitions_, name, &Definition::name); any != definitions_.end())
+      return expand(any, start);
     if (name == "pi") return emit({.constant = math::pi});
     if (find_function(name)) refuse(start, fmt::format("{0} is a function: write {0}(...)", name));
     refuse(start, "unknown name " + in_quotes(name) + suggestion(name, value_names()));
@@ -166,6 +210,7 @@ class Parser {
   std::vector<std::string> value_names() const {
     std::vector<std::string> names = variables_;
     for (const auto& parameter : parameters_) names.push_back(parameter.first);
+    for (const Definition& definition : definitions_) names.emplace_back(definition.name);
     names.emplace_back("pi");
     return names;
   }
@@ -173,14 +218,15 @@ class Parser {
   [[noreturn]] void unknown_function(const std::string& name, std::size_t start) const {
     if (std::ranges::count(value_names(), name) > 0) refuse(at_, "expected an operator; write * to multiply");
     std::vector<std::string> names;
-    for (const Function& function : functions) names.emplace_back(function.name);
+    for (const Setting& table : tables_.entries()) names.push_back(table.name());
+    for (const Function& function : functions()) names.emplace_back(function.name);
     refuse(start, "unknown function " + in_quotes(name) + suggestion(name == "ln" ? "log" : name, names));
   }
 
   [[noreturn]] void too_deep() const { refuse(at_, "the formula is nested too deeply"); }
 
   [[noreturn]] void expected(std::string_view what) const {
-    if (at_ == text_.size()) refuse(at_, fmt::format("expected {}, but the formula ends", what));
+    if (is_at_end()) refuse(at_, fmt::format("expected {}, but the formula ends", what));
     const char found = text_[at_];
     if (!is_ascii(found)) refuse(at_, "this character is not ASCII; retype it");
     const bool starts_value = is_letter(found) || is_digit(found) || found == '(';
@@ -188,21 +234,14 @@ class Parser {
                             starts_value ? "; write * to multiply" : ""));
   }
 
-  // Shows the text around the column on one line, a character for each byte.
-  [[noreturn]] void refuse(std::size_t column, const std::string& why) const {
-    constexpr std::size_t reach = 50;
-    const std::size_t start = column > reach ? column - reach : 0;
-    std::string shown(text_.substr(start, 2 * reach));
-    for (char& c : shown) c = is_space(c) ? ' ' : c >= ' ' && c <= '~' ? c : '?';
-    const std::string_view before = start > 0 ? "..." : "",
-                           after = start + shown.size() < text_.size() ? "..." : "";
-    refuse_input("column {}: {}\n  {}{}{}\n  {}^", column + 1, why, before, shown, after,
-                 std::string(before.size() + column - start, ' '));
-  }
+  [[noreturn]] void refuse(std::size_t column, const std::string& why) const { refuse_at(text_, column, why); }
 
   std::string_view text_;
   const std::vector<std::string>& variables_;
   const std::map<std::string, double>& parameters_;
+  const Setting& tables_;
+  std::vector<Definition> definitions_;
+  std::vector<Expansion> expansions_;
   std::size_t at_ = 0;
   int nesting_ = 0, stack_size_ = 0;
   Formula formula_;
@@ -211,18 +250,8 @@ class Parser {
 }  // namespace
 
 Formula parse(std::string_view text, const std::vector<std::string>& variables,
-              const std::map<std::string, double>& parameters) {
-  return Parser(text, variables, parameters).parse();
-}
-
-bool mentions(std::string_view text, std::string_view name) {
-  const auto is_in_word = [&](std::size_t at) {
-    return at < text.size() && (is_letter(text[at]) || is_digit(text[at]));
-  };
-  for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
-    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + name.size())) return true;
-  }
-  return false;
+              const std::map<std::string, double>& parameters, const Setting& tables) {
+  return Parser(text, variables, parameters, tables).parse();
 }
 
 }  // namespace perdure::engine::formula

@@ -3,7 +3,7 @@
 #include "physics/forces/tabulated/program.hpp"
 #include "physics/forces/tabulated/tabulated_pair.hpp"
 
-// The kernels of the kind "formula". A pair formula is tabulated. Bonds, angles and particles are few beside
+// The kernels of the kind "formula". A pair formula is tabulated. Bonded terms and particles are few beside
 // pairs, so their formulas are interpreted, and need no range.
 namespace perdure::engine::formula {
 
@@ -17,6 +17,7 @@ struct KernelBase {
 
   void parameters(auto& p) {
     p.custom("energy").about("the formula; any other key is a parameter of it");
+    p.custom("tables").about("nested lists of numbers, which the formula looks up by name");
     p.allow_others();
   }
 };
@@ -33,6 +34,12 @@ struct PairKernel : KernelBase, TabulatedPair {
     p.custom("tolerance").about("the table's relative error; default: 1e-5");
   }
   void load(KernelSetup& setup);
+
+  // The formula itself, which goes on beyond the table. Only for the host, and with a tail correction.
+  EnergyAndForce exact(double r) const;
+
+ private:
+  const Instruction* exact_ = nullptr;  // the first holds the count of the others
 };
 
 struct BondKernel : KernelBase {
@@ -55,29 +62,42 @@ struct AngleKernel : KernelBase {
   void load(KernelSetup& setup) { formula::load(program, setup, {"theta"}); }
 
   HD AngleTerm operator()(Real angle) const {
-    const double theta = math::min(double{angle}, math::pi);  // pi rounds up in float
+    // pi rounds up in float.
+    const double theta = angle < -math::pi ? -math::pi : math::min(double{angle}, math::pi);
     const Dual<1> u = program.run<1>(&theta);
     return {static_cast<Real>(u.value), static_cast<Real>(-u.slope[0])};
   }
 };
 
+struct DihedralKernel : AngleKernel {
+  static constexpr auto summary = "U = a formula in phi, in radians from -pi to pi";
+
+  void load(KernelSetup& setup) { formula::load(program, setup, {"phi"}); }
+};
+
+struct ImproperKernel : DihedralKernel {};
+
 struct ExternalKernel : KernelBase {
   static constexpr auto summary = "U = a formula in x, y, z and t";
   Program program;
-  bool allow_periodic;
+  bool allow_periodic, unwrapped;
 
   void parameters(auto& p) {
     KernelBase::parameters(p);
     p("allow_periodic", allow_periodic)
         .default_to(0)
         .about("accepts a formula that does not repeat along a periodic axis");
+    p("unwrapped", unwrapped).default_to(0).about("x, y and z go on through periodic faces");
   }
-  void load(KernelSetup& setup) { formula::load(program, setup, {"x", "y", "z", "t"}); }
+  void load(KernelSetup& setup) {
+    formula::load(program, setup, {"x", "y", "z", "t"});
+    allow_periodic |= unwrapped;  // no particle meets a face
+  }
 
   HD ExternalTerm operator()(const Body& body, const Step& step) const {
-    const Vec3d at = body.precise_position();
+    const Vec3d at = unwrapped ? body.unwrapped_position() : body.precise_position();
     const double variables[] = {at.x, at.y, at.z, step.time};
-    const Dual<3> u = program.run<3>(variables);
+    const Dual<3> u = program.run<3>(variables, &body.box());
     return {static_cast<Real>(u.value), -Vec3d{u.slope[0], u.slope[1], u.slope[2]}.as<Real>()};
   }
 };

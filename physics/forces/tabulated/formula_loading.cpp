@@ -61,10 +61,17 @@ formula::Formula read_formula(const KernelSetup& setup, const Names& variables, 
 
   const Setting energy = setup.at("energy");
   const std::string& text = energy.text();
+  const Setting tables = setup.find("tables").value_or(Setting());
+  tables.entries();
   const formula::Formula parsed =
-      refusing_at(energy, setup, [&] { return formula::parse(text, variables, parameters); });
+      refusing_at(energy, setup, [&] { return formula::parse(text, variables, parameters, tables); });
   refuse_unused(setup, parsed.parameters_used, own_keys);
   return parsed;
+}
+
+EnergyAndForce radial(formula::Program program, double r) {
+  const formula::Dual<1> u = program.run<1>(&r);
+  return {u.value, -u.slope[0]};
 }
 
 }  // namespace
@@ -76,12 +83,16 @@ void formula::load(Program& program, KernelSetup& setup, const Names& variables)
 }
 
 void formula::PairKernel::load(KernelSetup& setup) {
-  const Formula parsed = read_formula(setup, {"r"}, {"cutoff", "r_min", "tolerance"});
-  const auto potential = [program = parsed.program()](double r) {
-    const Dual<1> u = program.run<1>(&r);
-    return EnergyAndForce{u.value, -u.slope[0]};
-  };
-  tabulate_for(setup, {potential}, setup.at("energy"));
+  const Formula parsed = read_formula(setup, {"r"}, {"cutoff", "r_min", "tolerance", "switch_from"});
+  tabulate_for(setup, {[&](double r) { return radial(parsed.program(), r); }}, setup.at("energy"));
+  if (!wants_tail(setup)) return;
+  std::vector<Instruction> counted{{.variable = static_cast<std::uint32_t>(parsed.instructions.size())}};
+  counted.insert(counted.end(), parsed.instructions.begin(), parsed.instructions.end());
+  setup.constant(exact_, std::move(counted));
+}
+
+EnergyAndForce formula::PairKernel::exact(double r) const {
+  return radial({exact_ + 1, static_cast<int>(exact_->variable)}, r);
 }
 
 }  // namespace perdure::engine

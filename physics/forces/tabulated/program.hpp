@@ -2,21 +2,24 @@
 
 #include <cstdint>
 
+#include "physics/system/box.hpp"
 #include "runtime/exact/math.hpp"
 
 // A formula as a stack program. Every value carries its derivatives by the chain rule, so they are exact.
 namespace perdure::engine::formula {
 
-// In order of the count of operands: none, one, two.
+// In order of the count of operands: none, one, two, three.
 // clang-format off
 enum class Op : std::uint32_t {
   constant, variable,
-  negate, abs, step, sqrt, cbrt, exp, expm1, log, log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc,
-  add, subtract, multiply, divide, power, atan2, min, max
+  negate, abs, step, delta, floor, sqrt, cbrt, exp, expm1, log, log1p,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf, erfc,
+  add, subtract, multiply, divide, power, atan2, min, max,
+  select, periodic_length
 };
 // clang-format on
 
-HD constexpr int operand_count(Op op) { return op < Op::negate ? 0 : op < Op::add ? 1 : 2; }
+HD constexpr int operand_count(Op op) { return op < Op::negate ? 0 : op < Op::add ? 1 : op < Op::select ? 2 : 3; }
 
 struct Instruction {
   Op op = Op::constant;
@@ -61,6 +64,8 @@ HD Partials apply(Op op, double a, double b, bool second_varies) {
     case Op::negate: return {-a, -1};
     case Op::abs: return {math::abs(a), a < 0 ? -1. : a > 0 ? 1. : 0.};
     case Op::step: return {a < 0 ? 0 : a >= 0 ? 1 : a, 0};
+    case Op::delta: return {a == 0 ? 1 : a == a ? 0 : a, 0};
+    case Op::floor: return {math::floor(a), 0};
     case Op::sqrt: v = math::sqrt(a); return {v, 0.5 / v};
     case Op::cbrt: v = math::cbrt(a); return {v, 1 / (3 * v * v)};
     case Op::exp: v = math::exp(a); return {v, v};
@@ -99,8 +104,9 @@ struct Program {
   const Instruction* instructions = nullptr;
   int count = 0;
 
+  // Only a program with a periodic_length needs the box.
   template <int N>
-  HD Dual<N> run(const double* variables) const {
+  HD Dual<N> run(const double* variables, const Box* box = nullptr) const {
     Dual<N> stack[stack_max];
     stack[0] = {};
     int size = 0;
@@ -110,6 +116,8 @@ struct Program {
       size += 1 - operands;
       Dual<N>& top = stack[size - 1];
       top = operands == 0 ? leaf<N>(next, variables)
+            : next.op == Op::select ? stack[top.value != 0 ? size : size + 1]
+            : next.op == Op::periodic_length ? periodic_length(&top, *box)
                           : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
     }
     // A NaN value makes the slopes NaN too, though that of log(-1), for one, comes out finite.
@@ -123,6 +131,21 @@ struct Program {
     if (leaf.op == Op::constant) return {leaf.constant, {}};
     Dual<N> result{variables[leaf.variable], {}};
     for (int k = 0; k < N; ++k) result.slope[k] = static_cast<int>(leaf.variable) == k ? 1 : 0;
+    return result;
+  }
+
+  // Of the nearest image of a vector. Whole edges are taken off it from the last to the first.
+  template <int N>
+  HD static Dual<N> periodic_length(const Dual<N>* parts, const Box& box) {
+    Vec3d apart{parts[0].value, parts[1].value, parts[2].value};
+    for (int axis = box.dimensions - 1; axis >= 0; --axis) {
+      Vec3d edges{};
+      edges[axis] = box.periodic[axis] != 0 ? math::rint(apart[axis] / box.lengths[axis]) : 0;
+      apart -= box.to_cartesian(edges);
+    }
+    Dual<N> result{norm(apart), {}};
+    for (int k = 0; k < N && result.value != 0; ++k)
+      result.slope[k] = dot(apart, Vec3d{parts[0].slope[k], parts[1].slope[k], parts[2].slope[k]}) / result.value;
     return result;
   }
 

@@ -25,6 +25,8 @@ void load_spline(Spline& spline, KernelSetup& setup) {
 }  // namespace
 
 void PairKernel::load(KernelSetup& setup) {
+  if (wants_tail(setup))
+    setup.at("tail_correction").refuse("a tabulated potential ends at its cutoff, and has no tail");
   const std::vector<SplinePiece> pieces = fit_spline(without_unresolved_core(read_rows(setup)));
   const Spline spline = view_of(pieces);
   if (!spline.covers(setup.context.cutoff) && setup.context.cutoff > spline.high()) {

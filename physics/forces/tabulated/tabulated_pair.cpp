@@ -4,10 +4,12 @@
 
 namespace perdure::engine {
 
+bool TabulatedPair::wants_tail(const KernelSetup& setup) {
+  const auto tail = setup.find("tail_correction");
+  return tail && (tail->kind() != Setting::Kind::boolean || tail->boolean());
+}
+
 void TabulatedPair::tabulate_for(KernelSetup& setup, TableRequest request, const Setting& source) {
-  if (const auto tail = setup.find("tail_correction"); tail && tail->boolean()) {
-    tail->refuse("a tabulated potential ends at its cutoff, and has no tail");
-  }
   if (const auto mixing = setup.find("mixing"); mixing && mixing->text() != "none") {
     mixing->refuse("formulas and tables are not mixed; give each pair of types its own values");
   }

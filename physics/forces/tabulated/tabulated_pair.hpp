@@ -15,6 +15,7 @@ struct TabulatedPair {
   HD PairTerm operator()(Real r2) const { return {table.energy(r2), table.force_over_r(r2)}; }
 
  protected:
+  static bool wants_tail(const KernelSetup& setup);
   // Completes the request from the config, and makes the table. A refusal is reported at `source`.
   void tabulate_for(KernelSetup& setup, TableRequest request, const Setting& source);
 };
