@@ -28,7 +28,8 @@ bool is_ramp(const Setting& table) { return table.find("from") && table.find("to
 std::string contents_of(const Setting& file) {
   std::error_code ignored;
   const auto type = std::filesystem::status(file.path(), ignored).type();
-  if (std::ranges::count(system_files, file.key()) != 0 && type == std::filesystem::file_type::not_found) return missing_file;
+  if (std::ranges::count(system_files, file.key()) != 0 && type == std::filesystem::file_type::not_found)
+    return missing_file;
   return "contents " + InputFile(file.path()).hash();
 }
 
@@ -204,7 +205,8 @@ PhysicsRecord physics_record(const Config& config, const DefaultKeys& kernel_def
   Recorder(record, defaults).add(config.system, "system");
   const DefaultKeys none;  // a default value counts where it overrides a file's
   for (const ForceSpec& force : config.model.forces)
-    Recorder(record, force.settings.find("coeffs") ? none : defaults).add(force.settings, force.settings.key());
+    Recorder(record, force.settings.find("coeffs") ? none : defaults)
+        .add(force.settings, force.settings.key());
   if (const auto stages = config.root.find("stage")) {
     for (const Setting& stage : stages->list()) record_stage(record, stage, defaults);
   }

@@ -20,9 +20,10 @@ const std::vector<std::vector<std::string>> source_keys{
 const std::vector<std::string> common_keys{"types",    "temperature",  "dimensions",
                                            "periodic", "default_mass", "ignore"};
 // What `ignore` takes: parts of a system that no force acts on, unsupported parts, and checks of a file.
-const std::vector<std::string> ignorable{
-    "bonds", "angles",       "dihedrals", "charges",  "torques",  "impropers", "crossterms",   "constraints",
-    "pairs", "rigid_bodies", "units",     "elements", "flatness", "rotation",  "other_styles", "lattice", "barostat", "thermostat"};
+const std::vector<std::string> ignorable{"bonds",     "angles",     "dihedrals",   "charges",  "torques",
+                                         "impropers", "crossterms", "constraints", "pairs",    "rigid_bodies",
+                                         "units",     "elements",   "flatness",    "rotation", "other_styles",
+                                         "lattice",   "barostat",   "thermostat"};
 
 bool holds(const std::vector<std::string>& keys, const std::string& key) {
   return std::ranges::count(keys, key) != 0;
@@ -180,8 +181,8 @@ FileSpec read_file_spec(const Setting& system, DefaultKeys& defaults) {
   if (system.find("dimensions")) spec.dimensions = read_dimensions(system, 3, defaults);
   if (const auto box = system.find("box")) spec.box = read_box(*box, spec.dimensions.value_or(3));
   if (const auto unit = system.find("velocity_unit"))
-    spec.time_unit =
-        std::array{femtosecond, 1., 0.1, ase_time_unit()}[unit->choice({"Angstrom/fs", "Angstrom/ps", "nm/ps", "ase"})];
+    spec.time_unit = std::array{
+        femtosecond, 1., 0.1, ase_time_unit()}[unit->choice({"Angstrom/fs", "Angstrom/ps", "nm/ps", "ase"})];
   const auto axes = [](const Setting& list) { return list.list().size() == 2 ? 2 : 3; };
   if (const auto periodic = system.find("periodic")) read_periodic(*periodic, axes(*periodic));
   if (const auto copies = system.find("replicate")) {

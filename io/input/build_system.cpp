@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/input/branch.hpp"
+#include "io/input/coeffs.hpp"
 #include "io/input/system_file.hpp"
 #include "io/input/system_masses.hpp"
 #include "physics/kernels/registry.hpp"
@@ -138,8 +139,11 @@ Configuration build_system(const Config& config) {
   Configuration& system = contents.system;
   set_type_values(system, spec.types);
   check_flawed_fields(contents, config, spec);
-  find_masses(contents, config, spec);
-  require_masses(system, config);
+  keep_coeffs(contents, config);
+  if (!has_final_masses(contents, config, spec)) {
+    find_masses(contents, config, spec);
+    require_masses(system, config);
+  }
   if (spec.temperature) {
     // A branch that goes on with its parent's noise must still not draw its parent's first velocities.
     const bool follows_a_run = contents.step != 0 || system.noise_salt != 0;

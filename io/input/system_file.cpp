@@ -9,6 +9,7 @@
 #include "io/input/detect_format.hpp"
 #include "io/input/file_boundaries.hpp"
 #include "io/input/file_units.hpp"
+#include "io/input/ignored_terms.hpp"
 #include "io/input/openmm_input.hpp"
 #include "io/input/run_frames.hpp"
 #include "io/input/system_forces.hpp"
@@ -125,6 +126,7 @@ void replicate(Configuration& system, const Config& config, const Setting& setti
 FileContents read_system_file(const Config& config, const SystemSpec& spec) {
   const auto& file = std::get<FileSpec>(spec.source);
   FileContents contents = read_any_format(config, spec);
+  drop_ignored_terms(contents, config, spec);
   if (will_run(config)) check_unsupported(contents, spec, file.file);
   if (contents.is_rotated && !spec.ignores("rotation")) check_rotation(config, file.file);
   if (!contents.ignored.empty())
@@ -136,6 +138,14 @@ FileContents read_system_file(const Config& config, const SystemSpec& spec) {
   if (const auto changes = config.system.find("forces")) change_system_forces(system, *changes);
   if (const auto copies = config.system.find("replicate")) replicate(system, config, *copies);
   return contents;
+}
+
+bool has_final_masses(const FileContents& contents, const Config& config, const SystemSpec& spec) {
+  const auto* file = std::get_if<FileSpec>(&spec.source);
+  if (file == nullptr) return false;
+  const FileFormat format = checked_format(config.system, *file);
+  return format == FileFormat::openmm ||
+         (format == FileFormat::checkpoint && std::ranges::count(contents.system.masses, 0.F) != 0);
 }
 
 }  // namespace perdure::engine

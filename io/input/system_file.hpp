@@ -26,4 +26,7 @@ inline bool will_run(const Config& config) { return !config.model.stages.empty()
 // may still be 0.
 FileContents read_system_file(const Config& config, const SystemSpec& spec);
 
+// Whether a mass of 0 is meant, for a virtual site or a fixed particle, and does not stand for a missing one.
+bool has_final_masses(const FileContents& contents, const Config& config, const SystemSpec& spec);
+
 }  // namespace perdure::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/config/toml.hpp"
+#include "io/input/coeffs.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
@@ -32,7 +33,8 @@ const std::string& name_of(Draft& force) { return force.find("name")->text; }
 
 std::string text_of(const Draft& root) {
   std::string text;
-  for (const Draft& entry : root.children) text += fmt::format("{} = {}\n", entry.name, toml_text(entry.finish()));
+  for (const Draft& entry : root.children)
+    text += fmt::format("{} = {}\n", entry.name, toml_text(entry.finish()));
   return text;
 }
 
@@ -74,14 +76,19 @@ void merge(Draft& table, const Setting& changes) {
 }  // namespace
 
 Model with_system_forces(Model model, const Snapshot& state) {
-  Draft root = parsed(SystemView(state).force_field());
+  const SystemView system(state);
+  model = with_coeffs(std::move(model), system);
+  Draft root = parsed(system.force_field());
   std::vector<ForceSpec> forces;
   for (Draft& force : forces_in(root)) {
     force.source = source;
     const std::string& name = name_of(force);
-    if (const auto same = std::ranges::find(model.forces, name, &ForceSpec::name); same != model.forces.end()) {
-      same->settings.refuse(fmt::format("the system comes with a force named {}; give this one another name, or "
-                                        "change that one in system.forces", in_quotes(name)));
+    if (const auto same = std::ranges::find(model.forces, name, &ForceSpec::name);
+        same != model.forces.end()) {
+      same->settings.refuse(
+          fmt::format("the system comes with a force named {}; give this one another name, or "
+                      "change that one in system.forces",
+                      in_quotes(name)));
     }
     forces.push_back({name, force.finish(child_key("", name))});
   }
@@ -103,7 +110,8 @@ void change_system_forces(Configuration& system, const Setting& changes) {
       continue;
     }
     for (const char* key : {"name", "kind", "file"}) {
-      if (change.find(key)) change.at(key).refuse("cannot be set here; set the force to false, and add a [[force]]");
+      if (change.find(key))
+        change.at(key).refuse("cannot be set here; set the force to false, and add a [[force]]");
     }
     adapt_mesh(*force, change);
     merge(*force, change);
@@ -116,8 +124,10 @@ void replicate_system_forces(Configuration& system, Vector3<std::int32_t> copies
   Draft root = parsed(system.force_field);
   for (Draft& force : forces_in(root)) {
     if (force.find("particles") != nullptr)
-      cause.refuse(fmt::format("the force {} acts on single particles at their places, and cannot be copied; "
-                               "set it to false in system.forces", in_quotes(name_of(force))));
+      cause.refuse(
+          fmt::format("the force {} acts on single particles at their places, and cannot be copied; "
+                      "set it to false in system.forces",
+                      in_quotes(name_of(force))));
     if (system.box.periodic == Vector3<std::int32_t>{0, 0, 0}) cause.refuse("the system is not periodic");
     scale_grid(force, copies.as<double>());
   }

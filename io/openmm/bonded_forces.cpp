@@ -38,7 +38,8 @@ void read_harmonic_bonds(Import& import, const Element& force) {
   TermGroup bonds(import, term_kind::bonds), urey_bradley(import, term_kind::special_pairs);
   for (const Element& row : force.rows("Bonds", "Bond", {"p1", "p2", "k", "d"})) {
     const Members pair = import.particles(row, pair_members);
-    const bool spans_angle = import.angle_ends.contains(pair[0], pair[1]) && !import.angle_arms.contains(pair[0], pair[1]);
+    const bool spans_angle =
+        import.angle_ends.contains(pair[0], pair[1]) && !import.angle_arms.contains(pair[0], pair[1]);
     (spans_angle ? urey_bradley : bonds).add(row, pair, {row.real("k"), row.real("d")});
   }
   for (TermGroup* group : {&bonds, &urey_bradley}) {
@@ -57,7 +58,8 @@ void read_harmonic_angles(Import& import, const Element& force) {
   // Amber's files round 180 degrees up a little.
   const bool is_unusual =
       angles.any([](const Values& values) { return std::ranges::min(values) < 0 || values[1] > 180; });
-  angles.add_force(force, "", is_unusual ? formula("k / 2 * (theta - theta0 * (pi / 180))^2") : kind("harmonic_angle"),
+  angles.add_force(force, "",
+                   is_unusual ? formula("k / 2 * (theta - theta0 * (pi / 180))^2") : kind("harmonic_angle"),
                    Names{"k", "theta0"});
 }
 
@@ -71,7 +73,8 @@ void read_periodic_torsions(Import& import, const Element& force) {
   };
   std::vector<Series> all;
   std::map<Members, std::size_t> places;
-  for (const Element& row : force.rows("Torsions", "Torsion", {"p1", "p2", "p3", "p4", "k", "periodicity", "phase"})) {
+  for (const Element& row :
+       force.rows("Torsions", "Torsion", {"p1", "p2", "p3", "p4", "k", "periodicity", "phase"})) {
     const Members members = import.particles(row, torsion_members);
     const double k = row.real("k"), phase = degrees(row.real("phase"));
     const auto n = static_cast<double>(row.integer("periodicity", 0, 100));
@@ -113,11 +116,13 @@ void read_cmap_torsions(Import& import, const Element& force) {
     Values& energies = maps.emplace_back();
     for (const Element& row : map.rows("Energy", {"e"})) energies.push_back(row.real("e"));
     if (energies.size() != size * size)
-      map.refuse(fmt::format("a map of size {} needs {} energies, and has {}", size, size * size, energies.size()));
+      map.refuse(
+          fmt::format("a map of size {} needs {} energies, and has {}", size, size * size, energies.size()));
   }
   const Names first{"a1", "a2", "a3", "a4"}, second{"b1", "b2", "b3", "b4"};
   TermGroup crossterms(import, term_kind::crossterms);
-  for (const Element& row : force.rows("Torsions", "Torsion", {"a1", "a2", "a3", "a4", "b1", "b2", "b3", "b4", "map"})) {
+  for (const Element& row :
+       force.rows("Torsions", "Torsion", {"a1", "a2", "a3", "a4", "b1", "b2", "b3", "b4", "map"})) {
     crossterms.add(row, chain_of(import.particles(row, first), import.particles(row, second), row),
                    {static_cast<double>(row.integer("map", 0, std::ssize(maps) - 1))});
   }

@@ -7,7 +7,8 @@ namespace {
 
 class Advice {
  public:
-  Advice(const Element& force, const std::map<std::string, double>& parameters) : force_(force), parameters_(parameters) {}
+  Advice(const Element& force, const std::map<std::string, double>& parameters)
+      : force_(force), parameters_(parameters) {}
 
   std::string thermostat() const {
     return fmt::format("{{ kind = \"langevin\", temperature = {}, damping_time = {:g} }}",
@@ -22,18 +23,21 @@ class Advice {
     Vec3d pressures;
     for (int axis = 0; axis < 3; ++axis) {
       if (force_.flag(std::string("scale") + "xyz"[axis])) axes += "xyz"[axis];
-      pressures[axis] = value(std::string("MonteCarloPressure") + "XYZ"[axis], std::string("pressure") + "xyz"[axis]);
+      pressures[axis] =
+          value(std::string("MonteCarloPressure") + "XYZ"[axis], std::string("pressure") + "xyz"[axis]);
     }
     const bool is_even = pressures.x == pressures.y && pressures.x == pressures.z;
     std::string keys = fmt::format(R"(, coupling = "none", axes = "{}")", axes);
-    if (!is_even) keys += fmt::format(", extra_pressure = [{}, {}, {}]", pressures.x, pressures.y, pressures.z);
+    if (!is_even)
+      keys += fmt::format(", extra_pressure = [{}, {}, {}]", pressures.x, pressures.y, pressures.z);
     return barostat(is_even ? pressures.x : 0, keys);
   }
 
   std::string membrane() const {
     std::string keys = force_.real_or("xymode", 0) == 0 ? R"(, coupling = "xy")" : R"(, coupling = "none")";
     if (force_.real_or("zmode", 0) == 1) keys += R"(, axes = "xy")";
-    const bool is_plain = value("MonteCarloSurfaceTension", "surfaceTension") == 0 && force_.real_or("zmode", 0) != 2;
+    const bool is_plain =
+        value("MonteCarloSurfaceTension", "surfaceTension") == 0 && force_.real_or("zmode", 0) != 2;
     return barostat(value("MonteCarloPressure", "pressure"), keys) +
            (is_plain ? "" : " (no barostat holds a surface tension, or the volume)");
   }
@@ -45,9 +49,10 @@ class Advice {
 
   // The compressibility is that of water.
   std::string barostat(double pressure, const std::string& keys) const {
-    return fmt::format("{{ kind = \"cell_rescaling\", temperature = {}, damping_time = 1.0, pressure = {}, "
-                       "pressure_damping_time = 5.0, compressibility = 4.5e-5{} }}",
-                       value("MonteCarloTemperature", "temperature"), pressure, keys);
+    return fmt::format(
+        "{{ kind = \"cell_rescaling\", temperature = {}, damping_time = 1.0, pressure = {}, "
+        "pressure_damping_time = 5.0, compressibility = 4.5e-5{} }}",
+        value("MonteCarloTemperature", "temperature"), pressure, keys);
   }
 
   Element force_;

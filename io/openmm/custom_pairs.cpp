@@ -29,7 +29,8 @@ class PairFormulas {
   PairFormulas(const Import& import, const Element& force)
       : import_(import), force_(force), expression_(expression_of(import, force)) {
     const std::vector<Element> rows = particle_rows(import, force, expression_.attributes({}));
-    for (const std::uint32_t particle : import.first_of_type) values_.push_back(expression_.values_of(rows[particle]));
+    for (const std::uint32_t particle : import.first_of_type)
+      values_.push_back(expression_.values_of(rows[particle]));
   }
 
   Draft table() const {
@@ -76,11 +77,13 @@ class PairFormulas {
     return for_each_pair([&](const Values& values, const formula::Formula& parsed) {
       std::vector<std::uint64_t> code;
       for (const formula::Instruction& next : parsed.instructions) {
-        code.insert(code.end(), {static_cast<std::uint64_t>(next.op), next.variable, std::bit_cast<std::uint64_t>(next.constant + 0.0)});
+        code.insert(code.end(), {static_cast<std::uint64_t>(next.op), next.variable,
+                                 std::bit_cast<std::uint64_t>(next.constant + 0.0)});
       }
       const Values& first = known.try_emplace(std::move(code), values).first->second;
       if (known.size() > tables_max)
-        force_.refuse(fmt::format("its particles' parameters make over {} different pair potentials", tables_max));
+        force_.refuse(
+            fmt::format("its particles' parameters make over {} different pair potentials", tables_max));
       return std::optional(expression_.params_of(first));
     });
   }
@@ -112,14 +115,16 @@ class PairFormulas {
 void split_by_custom_nonbonded(Import& import, const Element& force) {
   const Expression expression = expression_of(import, force);
   const std::vector<Element> rows = particle_rows(import, force, expression.attributes({}));
-  import.split_types([&](std::uint32_t i) { return expression.values_of(rows[i]); });
-}
+  import.split_types([&](std::uint32_t i) { return expression.values_of(rows[i]);
+});
+}  // namespace perdure::engine::openmm
 
 void read_custom_nonbonded(Import& import, const Element& force) {
-  allow_in_force(force,
-                 {"energy", "method", "cutoff", "useSwitchingFunction", "switchingDistance", "useLongRangeCorrection"},
-                 {"PerParticleParameters", "GlobalParameters", "ComputedValues", "EnergyParameterDerivatives",
-                  "Particles", "Exclusions", "Functions", "InteractionGroups"});
+  allow_in_force(
+      force,
+      {"energy", "method", "cutoff", "useSwitchingFunction", "switchingDistance", "useLongRangeCorrection"},
+      {"PerParticleParameters", "GlobalParameters", "ComputedValues", "EnergyParameterDerivatives",
+       "Particles", "Exclusions", "Functions", "InteractionGroups"});
   force.integer("method", 0, 2);
   if (const auto groups = force.child("InteractionGroups"); groups && !groups->children().empty())
     groups->refuse("InteractionGroups are not supported");

@@ -26,18 +26,22 @@ void read_terms(Import& import, const Element& force, const TermClass& names,
   members.reserve(rows.size());
   // Martini's files bond a particle to itself, for its own energy in the reaction field.
   for (const Element& row : rows) {
-    members.push_back(names.members.size() == 2 ? Members{import.particle(row, "p1"), import.particle(row, "p2")}
-                                                : import.particles(row, names.members));
+    members.push_back(names.members.size() == 2
+                          ? Members{import.particle(row, "p1"), import.particle(row, "p2")}
+                          : import.particles(row, names.members));
   }
   TermGroup terms(import, kind_of(members));
   for (std::size_t k = 0; k < rows.size(); ++k) terms.add(rows[k], members[k], expression.values_of(rows[k]));
-  terms.add_force(force, "", expression.completed({}), [&](const Values& values) { return expression.params_of(values); });
+  terms.add_force(force, "", expression.completed({}),
+                  [&](const Values& values) { return expression.params_of(values); });
 }
 
 // Whether most of the terms run along the arms of angles, and so along chemical bonds.
 bool follow_bonds(const Import& import, const std::vector<Members>& terms) {
   const auto is_gap = [&](std::uint32_t a, std::uint32_t b) { return !import.angle_arms.contains(a, b); };
-  const auto is_chain = [&](const Members& term) { return std::ranges::adjacent_find(term, is_gap) == term.end(); };
+  const auto is_chain = [&](const Members& term) {
+    return std::ranges::adjacent_find(term, is_gap) == term.end();
+  };
   return 2 * std::ranges::count_if(terms, is_chain) > std::ssize(terms);
 }
 
@@ -47,8 +51,10 @@ void read_custom_bonds(Import& import, const Element& force) {
   read_terms(import, force, {"PerBondParameters", "Bonds", "Bond", pair_members, {"r", "r"}},
              [&](const std::vector<Members>& pairs) {
                const bool are_the_only = !import.has_harmonic_bonds && import.angle_arms.pairs().empty();
-               const bool has_loops = std::ranges::any_of(pairs, [](const Members& pair) { return pair[0] == pair[1]; });
-               return !has_loops && (are_the_only || follow_bonds(import, pairs)) ? term_kind::bonds : term_kind::special_pairs;
+               const bool has_loops =
+                   std::ranges::any_of(pairs, [](const Members& pair) { return pair[0] == pair[1]; });
+               return !has_loops && (are_the_only || follow_bonds(import, pairs)) ? term_kind::bonds
+                                                                                  : term_kind::special_pairs;
              });
 }
 
@@ -58,7 +64,8 @@ void read_custom_angles(Import& import, const Element& force) {
 }
 
 void read_custom_torsions(Import& import, const Element& force) {
-  read_terms(import, force, {"PerTorsionParameters", "Torsions", "Torsion", torsion_members, {"theta", "phi"}},
+  read_terms(import, force,
+             {"PerTorsionParameters", "Torsions", "Torsion", torsion_members, {"theta", "phi"}},
              [&](const std::vector<Members>& torsions) {
                const bool are_proper = import.angle_arms.pairs().empty() || follow_bonds(import, torsions);
                return are_proper ? term_kind::dihedrals : term_kind::impropers;
@@ -76,7 +83,9 @@ void read_custom_external(Import& import, const Element& force) {
     const std::uint32_t particle = import.particle(row, "index");
     const std::size_t list = counts[particle]++;
     if (list == lists.size()) lists.push_back(Draft::list({}));
-    lists[list].children.emplace_back(expression.params_of(expression.values_of(row))).set("id", std::int64_t{particle});
+    lists[list]
+        .children.emplace_back(expression.params_of(expression.values_of(row)))
+        .set("id", std::int64_t{particle});
     if (!repeats) import.placed_particles.emplace_back(force, particle);
   }
   for (Draft& list : lists) {

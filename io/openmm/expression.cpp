@@ -10,13 +10,39 @@ namespace perdure::engine::openmm {
 namespace {
 
 // What a force's table, or a formula, means something else by.
-const Names reserved{"kind", "name", "on", "active", "energy", "tables", "params", "types", "terms", "particles",
-                     "group", "id", "ids", "cutoff", "shift", "mixing", "tail_correction", "bonded_weights", "switch",
-                     "switch_from", "r_min", "tolerance", "allow_periodic", "unwrapped", "coeffs", "file", "from",
-                     "t", "phi"};
+const Names reserved{"kind",
+                     "name",
+                     "on",
+                     "active",
+                     "energy",
+                     "tables",
+                     "params",
+                     "types",
+                     "terms",
+                     "particles",
+                     "group",
+                     "id",
+                     "ids",
+                     "cutoff",
+                     "shift",
+                     "mixing",
+                     "tail_correction",
+                     "bonded_weights",
+                     "switch",
+                     "switch_from",
+                     "r_min",
+                     "tolerance",
+                     "allow_periodic",
+                     "unwrapped",
+                     "coeffs",
+                     "file",
+                     "from",
+                     "t",
+                     "phi"};
 
 // The first index runs fastest in the file, and is the outermost here.
-Draft nested(const Values& values, std::span<const std::size_t> sizes, std::size_t first = 0, std::size_t stride = 1) {
+Draft nested(const Values& values, std::span<const std::size_t> sizes, std::size_t first = 0,
+             std::size_t stride = 1) {
   if (sizes.empty()) return values[first];
   Draft list = Draft::list({});
   for (std::size_t index = 0; index < sizes[0]; ++index)
@@ -37,7 +63,8 @@ Draft read_table(const Element& function) {
   std::size_t count = 1;
   for (int axis = 0; axis < dimensions; ++axis)
     count *= sizes.emplace_back(function.integer("xyz"[axis] + std::string("size"), 1, 1 << 20));
-  if (count != values.size()) function.refuse(fmt::format("the table needs {} values, and has {}", count, values.size()));
+  if (count != values.size())
+    function.refuse(fmt::format("the table needs {} values, and has {}", count, values.size()));
   return nested(values, sizes);
 }
 
@@ -62,7 +89,8 @@ Expression::Expression(const Import& import, const Element& force, std::string_v
   }
   for (const auto& [theirs, ours] : variables) variables_.push_back(new_names_[theirs] = ours);
   text_ = formula::renamed(text_, new_names_);
-  for (const auto& [name, value] : import.globals(force)) globals_[formula::renamed(name, new_names_)] = value;
+  for (const auto& [name, value] : import.globals(force))
+    globals_[formula::renamed(name, new_names_)] = value;
   read_tables();
   find_used(parameters, is_for_pairs ? Names{"1", "2"} : Names{""});
 }
@@ -85,7 +113,8 @@ void Expression::add_computed_values(const Names& parameters) {
       for (const std::string& parameter : parameters) names[parameter] = parameter + number;
       for (const formula::Definition& inner : formula::definitions_in(text))
         names[std::string(inner.name)] = fmt::format("{}{}_{}", name, number, inner.name);
-      if (text_.size() <= formula::length_max) text_ += fmt::format("; {}{} = {}", name, number, formula::renamed(text, names));
+      if (text_.size() <= formula::length_max)
+        text_ += fmt::format("; {}{} = {}", name, number, formula::renamed(text, names));
     }
   }
 }
@@ -108,8 +137,12 @@ void Expression::find_used(const Names& parameters, const Names& suffixes) {
     force_.refuse(fmt::format("energy: {}", failure.what()));
   }
   const auto is_used = [&](const std::string& name) { return std::ranges::count(used, name) != 0; };
-  std::erase_if(globals_, [&](const auto& entry) { return !is_used(entry.first) || std::ranges::count(all, entry.first) != 0; });
-  const auto is_read = [&](std::size_t k) { return is_used(all[k]) || is_used(all[all.size() - parameters.size() + k]); };
+  std::erase_if(globals_, [&](const auto& entry) {
+    return !is_used(entry.first) || std::ranges::count(all, entry.first) != 0;
+  });
+  const auto is_read = [&](std::size_t k) {
+    return is_used(all[k]) || is_used(all[all.size() - parameters.size() + k]);
+  };
   for (std::size_t k = 0; k < all.size(); ++k) {
     if (!is_read(k % parameters.size())) continue;
     own_names_.push_back(is_used(all[k]) ? all[k] : "");

@@ -26,6 +26,7 @@ void read_custom_nonbonded(Import& import, const Element& force);
 // A pair force's rows under <Particles>, of which there must be one for each.
 std::vector<Element> particle_rows(const Import& import, const Element& force, const Names& attributes);
 
-inline const Names pair_members{"p1", "p2"}, angle_members{"p1", "p2", "p3"}, torsion_members{"p1", "p2", "p3", "p4"};
+inline const Names pair_members{"p1", "p2"}, angle_members{"p1", "p2", "p3"},
+    torsion_members{"p1", "p2", "p3", "p4"};
 
 }  // namespace perdure::engine::openmm

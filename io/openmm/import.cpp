@@ -56,9 +56,10 @@ void Import::set_exclusions(const Element& force, PairSet pairs) {
     std::vector<PairSet::Pair> odd;
     std::ranges::set_symmetric_difference(pairs.pairs(), exclusions_->pairs(), std::back_inserter(odd));
     if (odd.empty()) return;
-    force.refuse(fmt::format("it and an earlier Force differ in whether they exclude the particles {} and {}; "
-                             "all pair forces must have the same exclusions",
-                             odd[0].first, odd[0].second));
+    force.refuse(
+        fmt::format("it and an earlier Force differ in whether they exclude the particles {} and {}; "
+                    "all pair forces must have the same exclusions",
+                    odd[0].first, odd[0].second));
   }
   Terms& terms = system.topology[term_kind::exclusions];
   if (!pairs.pairs().empty()) terms.type_names = {"1"};
@@ -82,7 +83,8 @@ void TermGroup::add(const Element& row, std::span<const std::uint32_t> members, 
   const auto [entry, is_new] = types_.try_emplace(values, all.type_names.size());
   if (is_new) {
     if (all.type_names.size() == term_types_max)
-      row.refuse(fmt::format("the {} have over {} distinct sets of parameters", term_names[kind_], term_types_max));
+      row.refuse(
+          fmt::format("the {} have over {} distinct sets of parameters", term_names[kind_], term_types_max));
     all.type_names.push_back(std::to_string(all.type_names.size() + 1));
     if (term_value_counts[kind_] != 0) all.values.insert(all.values.end(), values.begin(), values.end());
   }
@@ -110,8 +112,10 @@ void TermGroup::add_force(const Element& force, std::string_view suffix, Draft t
     import_.plain_terms.push_back({force, kind_, first_, terms().types.size()});
 }
 
-void TermGroup::add_force(const Element& force, std::string_view suffix, Draft table, const Names& parameters) {
-  add_force(force, suffix, std::move(table), [&](const Values& values) { return table_of(parameters, values); });
+void TermGroup::add_force(const Element& force, std::string_view suffix, Draft table,
+                          const Names& parameters) {
+  add_force(force, suffix, std::move(table),
+            [&](const Values& values) { return table_of(parameters, values); });
 }
 
 void allow_in_force(const Element& force, Names attributes, const Names& children) {

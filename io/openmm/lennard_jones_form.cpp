@@ -45,7 +45,8 @@ std::optional<Powers> result_of(formula::Instruction next, const Powers* operand
     }
     case Op::power: {
       const bool is_constant = operands[1].size() == 1 && operands[1].contains(0);
-      return is_constant && math::abs(operands[1].at(0)) <= 64 ? raised(operands[0], operands[1].at(0)) : std::nullopt;
+      return is_constant && math::abs(operands[1].at(0)) <= 64 ? raised(operands[0], operands[1].at(0))
+                                                               : std::nullopt;
     }
     default: return std::nullopt;
   }

@@ -23,10 +23,11 @@ void require_nearest_images(const Import& import) {
       if (k % size == 0) continue;
       const Vec3d apart = system.positions[members[k]] - system.positions[members[k - 1]];
       if (whole_edges(system.box, apart) == Vec3d{}) continue;
-      range.force.refuse(fmt::format(
-          "the particles {} and {} are {:g} nm apart, over half the box, and Perdure would measure their term "
-          "through its faces. Make the molecule whole, or use a larger box",
-          members[k - 1], members[k], norm(apart)));
+      range.force.refuse(
+          fmt::format("the particles {} and {} are {:g} nm apart, over half the box, and Perdure would "
+                      "measure their term "
+                      "through its faces. Make the molecule whole, or use a larger box",
+                      members[k - 1], members[k], norm(apart)));
     }
   }
 }
@@ -79,8 +80,10 @@ void join_molecules(Import& import, bool may_be_split) {
   if (may_be_split) require_nearest_images(import);
   for (const auto& [force, particle] : import.placed_particles) {
     if (is_moved[particle])
-      force.refuse(fmt::format("it acts on the position of particle {}, whose molecule is split by a face of the "
-                               "box. Make the molecule whole, or use periodicdistance", particle));
+      force.refuse(
+          fmt::format("it acts on the position of particle {}, whose molecule is split by a face of the "
+                      "box. Make the molecule whole, or use periodicdistance",
+                      particle));
   }
 }
 

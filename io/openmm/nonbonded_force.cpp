@@ -29,7 +29,8 @@ std::vector<Site> sites_of(const Import& import, const Element& force, const std
   const std::map<std::string, double> globals = import.globals(force);
   for (const Element& row : force.rows(offsets, "Offset", {"parameter", target, "q", "sig", "eps"})) {
     const auto global = globals.find(std::string(row.text("parameter")));
-    if (global == globals.end()) row.refuse("there is no global parameter " + in_quotes(row.text("parameter")));
+    if (global == globals.end())
+      row.refuse("there is no global parameter " + in_quotes(row.text("parameter")));
     Site& site = sites[row.integer(target, 0, std::ssize(sites) - 1)];
     site.charge += global->second * row.real("q");
     site.sigma += global->second * row.real("sig");
@@ -43,10 +44,12 @@ std::vector<Site> sites_of(const Import& import, const Element& force, const std
 }
 
 std::vector<Site> particles_of(const Import& import, const Element& force) {
-  return sites_of(import, force, particle_rows(import, force, {"q", "sig", "eps"}), "ParticleOffsets", "particle");
+  return sites_of(import, force, particle_rows(import, force, {"q", "sig", "eps"}), "ParticleOffsets",
+                  "particle");
 }
 
-void add_lennard_jones(const Import& import, const Element& force, const std::vector<Site>& particles, Draft& table) {
+void add_lennard_jones(const Import& import, const Element& force, const std::vector<Site>& particles,
+                       Draft& table) {
   const Names& names = import.system.type_names;
   Draft params;
   for (std::size_t type = 0; type < names.size(); ++type) {
@@ -62,7 +65,8 @@ void add_lennard_jones(const Import& import, const Element& force, const std::ve
 void add_mesh(const Import& import, const Element& force, Method method, Draft& table) {
   const double tolerance = force.real("ewaldTolerance"), cutoff = force.real("cutoff");
   const bool is_given = method == Method::pme && force.real_or("alpha", 0) != 0;
-  if (!is_given && !(tolerance > 0 && tolerance < 0.5)) force.refuse("ewaldTolerance must lie between 0 and 0.5");
+  if (!is_given && !(tolerance > 0 && tolerance < 0.5))
+    force.refuse("ewaldTolerance must lie between 0 and 0.5");
   if (method == Method::ewald) {
     table.set("accuracy", std::min(tolerance / 10, 1e-5));  // the mesh is to add no error of note
     return;
@@ -86,7 +90,10 @@ void add_mesh(const Import& import, const Element& force, Method method, Draft& 
 
 Draft coulomb_table(const Import& import, const Element& force, Method method) {
   const bool has_mesh = method >= Method::ewald;
-  Draft table = pair_table(import, force, has_mesh ? "pme" : method == Method::no_cutoff ? "coulomb" : "reaction_field");
+  Draft table = pair_table(import, force,
+                           has_mesh                      ? "pme"
+                           : method == Method::no_cutoff ? "coulomb"
+                                                         : "reaction_field");
   if (has_mesh) {
     add_mesh(import, force, method, table);
   } else if (method == Method::no_cutoff) {
@@ -98,7 +105,8 @@ Draft coulomb_table(const Import& import, const Element& force, Method method) {
 }
 
 void take_charges(Configuration& system, const Element& force, const std::vector<Site>& particles) {
-  if (!system.charges.empty()) force.refuse("an earlier NonbondedForce has charges too, and a particle has only one");
+  if (!system.charges.empty())
+    force.refuse("an earlier NonbondedForce has charges too, and a particle has only one");
   for (const Site& particle : particles) system.charges.push_back(static_cast<Real>(particle.charge));
 }
 
@@ -118,7 +126,8 @@ PairSet read_exceptions(Import& import, const Element& force) {
   }
   pairs.finish();
   if (pairs.pairs().size() != rows.size()) force.refuse("a pair of particles has two exceptions");
-  acting.add_force(force, "_exceptions", Draft::table({{"kind", "lj_coulomb"}}), Names{"epsilon", "sigma", "charge_product"});
+  acting.add_force(force, "_exceptions", Draft::table({{"kind", "lj_coulomb"}}),
+                   Names{"epsilon", "sigma", "charge_product"});
   return pairs;
 }
 
@@ -133,14 +142,15 @@ std::vector<Element> particle_rows(const Import& import, const Element& force, c
 
 void split_by_nonbonded(Import& import, const Element& force) {
   const std::vector<Site> particles = particles_of(import, force);
-  import.split_types([&](std::uint32_t i) { return particles[i].lennard_jones(); });
-}
+  import.split_types([&](std::uint32_t i) { return particles[i].lennard_jones();
+});
+}  // namespace perdure::engine::openmm
 
 void read_nonbonded(Import& import, const Element& force) {
   allow_in_force(force,
-                 {"method", "cutoff", "useSwitchingFunction", "switchingDistance", "ewaldTolerance", "rfDielectric",
-                  "dispersionCorrection", "exceptionsUsePeriodic", "includeDirectSpace", "recipForceGroup", "alpha",
-                  "nx", "ny", "nz", "ljAlpha", "ljnx", "ljny", "ljnz"},
+                 {"method", "cutoff", "useSwitchingFunction", "switchingDistance", "ewaldTolerance",
+                  "rfDielectric", "dispersionCorrection", "exceptionsUsePeriodic", "includeDirectSpace",
+                  "recipForceGroup", "alpha", "nx", "ny", "nz", "ljAlpha", "ljnx", "ljny", "ljnz"},
                  {"GlobalParameters", "ParticleOffsets", "ExceptionOffsets", "Particles", "Exceptions"});
   const auto method = static_cast<Method>(force.integer("method", 0, static_cast<int>(Method::lj_pme)));
   if (method == Method::lj_pme) force.refuse("the method LJPME is not supported; use PME");
@@ -149,7 +159,8 @@ void read_nonbonded(Import& import, const Element& force) {
   const std::vector<Site> particles = particles_of(import, force);
   const bool has_charges = std::ranges::any_of(particles, [](const Site& one) { return one.charge != 0; });
   const bool has_wells = std::ranges::any_of(particles, [](const Site& one) { return one.epsilon != 0; });
-  const bool is_one_pass = has_charges && has_wells && method >= Method::ewald && !force.flag("useSwitchingFunction");
+  const bool is_one_pass =
+      has_charges && has_wells && method >= Method::ewald && !force.flag("useSwitchingFunction");
   if (has_charges) {
     take_charges(import.system, force, particles);
     Draft table = coulomb_table(import, force, method);

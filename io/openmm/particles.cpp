@@ -32,14 +32,15 @@ void read_site(Import& import, const Element& site, std::uint32_t particle, Term
 std::string element_of(double mass) {
   if (mass == 0) return "M";
   for (int number = 1; number <= 92; ++number) {
-    if (math::abs(mass - atomic_weight(element_symbol(number)).value_or(0)) < 0.02) return std::string(element_symbol(number));
+    if (math::abs(mass - atomic_weight(element_symbol(number)).value_or(0)) < 0.02)
+      return std::string(element_symbol(number));
   }
   return mass > 1 && mass < 4.1 ? "H" : "X";  // hydrogens are often made heavier
 }
 
 }  // namespace
 
-std::optional<Element> read_particles(Import& import, const Element& root) {
+void read_particles(Import& import, const Element& root) {
   Configuration& system = import.system;
   const auto list = root.child("Particles");
   const std::vector<Element> rows = list ? list->children() : std::vector<Element>();
@@ -49,23 +50,22 @@ std::optional<Element> read_particles(Import& import, const Element& root) {
   std::iota(system.ids.begin(), system.ids.end(), 0);
   system.types.resize(rows.size());
 
-  const Names attributes{"mass"}, classes{"TwoParticleAverageSite", "ThreeParticleAverageSite", "OutOfPlaneSite"};
+  const Names attributes{"mass"},
+      classes{"TwoParticleAverageSite", "ThreeParticleAverageSite", "OutOfPlaneSite"};
   TermGroup sites(import, term_kind::virtual_sites);
-  std::optional<Element> fixed;
   for (std::uint32_t i = 0; i < rows.size(); ++i) {
     rows[i].allow_only(attributes, classes);
     const double mass = rows[i].real("mass");
     if (mass != 0 && !checked_size(mass)) rows[i].refuse("a mass must be 0, or from 1e-30 to 1e30");
     system.masses.push_back(static_cast<Real>(mass));
     const std::vector<Element> own = rows[i].children();
-    if (own.empty() && mass == 0 && !fixed) fixed = rows[i];
     if (own.empty()) continue;
     if (own.size() > 1 || mass != 0) rows[i].refuse("a virtual site has one rule for its place, and no mass");
     read_site(import, own[0], i, sites);
   }
-  import.split_types([&](std::uint32_t i) { return Values{system.masses[i] == 0 ? 1. : 0.}; });
-  return fixed;
-}
+  import.split_types([&](std::uint32_t i) { return Values{system.masses[i] == 0 ? 1. : 0.};
+});
+}  // namespace perdure::engine::openmm
 
 void read_constraints(Import& import, const Element& root) {
   TermGroup constraints(import, term_kind::constraints);
@@ -77,7 +77,8 @@ void read_constraints(Import& import, const Element& root) {
 
 void name_types(Import& import) {
   Names elements;
-  for (const std::uint32_t particle : import.first_of_type) elements.push_back(element_of(import.system.masses[particle]));
+  for (const std::uint32_t particle : import.first_of_type)
+    elements.push_back(element_of(import.system.masses[particle]));
   std::map<std::string, int> counts;
   for (const std::string& element : elements) {
     const bool is_shared = std::ranges::count(elements, element) > 1;

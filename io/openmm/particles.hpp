@@ -6,8 +6,7 @@
 
 namespace perdure::engine::openmm {
 
-// Returns the first particle that has no mass and is no site, if there is one.
-std::optional<Element> read_particles(Import& import, const Element& root);
+void read_particles(Import& import, const Element& root);
 void read_constraints(Import& import, const Element& root);
 // After the element of each type's first particle, as far as its mass tells.
 void name_types(Import& import);

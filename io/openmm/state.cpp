@@ -14,7 +14,8 @@ Vec3d vector_of(const Element& row) { return {row.real("x"), row.real("y"), row.
 std::vector<Element> particle_rows(const Element& list, std::string_view tag, std::size_t particles) {
   std::vector<Element> rows = list.rows(tag, axes);
   if (rows.size() != particles)
-    list.refuse(fmt::format("there are {} {}, and the System has {} particles", rows.size(), list.tag(), particles));
+    list.refuse(
+        fmt::format("there are {} {}, and the System has {} particles", rows.size(), list.tag(), particles));
   return rows;
 }
 
@@ -25,8 +26,10 @@ Element root_of(const Document& document, std::string_view type) {
   const std::string_view found = root.find("type").value_or(root.tag());
   if (found == type) return root;
   const std::string_view advice =
-      found == "ForceField" ? "; have OpenMM make a System of it with createSystem, and save that with XmlSerializer"
-      : found == "State" || found == "System" ? "; system.file names the System, and system.state the State" : "";
+      found == "ForceField"
+          ? "; have OpenMM make a System of it with createSystem, and save that with XmlSerializer"
+      : found == "State" || found == "System" ? "; system.file names the System, and system.state the State"
+                                              : "";
   root.refuse(fmt::format("expected an OpenMM {}, found {}{}", type, in_quotes(found), advice));
 }
 
@@ -62,7 +65,8 @@ State read_state(const std::string& path, std::size_t particles) {
     }
   }
   if (const auto parameters = root.child("Parameters")) {
-    for (const std::string_view name : parameters->attributes()) state.parameters.emplace(name, parameters->real(name));
+    for (const std::string_view name : parameters->attributes())
+      state.parameters.emplace(name, parameters->real(name));
   }
   return state;
 }

@@ -8,6 +8,7 @@
 #include "io/openmm/particles.hpp"
 #include "physics/forces/tabulated/formula.hpp"
 #include "physics/particles/status.hpp"
+#include "physics/system/units.hpp"
 #include "runtime/settings/toml_text.hpp"
 
 namespace perdure::engine::openmm {
@@ -25,18 +26,19 @@ struct ForceClass {
 // Thermostats that keep the momentum remove the drift themselves.
 void read_drift_remover(Import& /*import*/, const Element& force) { allow_in_force(force, {"frequency"}); }
 
-constexpr ForceClass force_classes[] = {{"HarmonicBondForce", read_harmonic_bonds},
-                                        {"HarmonicAngleForce", read_harmonic_angles},
-                                        {"PeriodicTorsionForce", read_periodic_torsions},
-                                        {"RBTorsionForce", read_rb_torsions},
-                                        {"CMAPTorsionForce", read_cmap_torsions},
-                                        {"NonbondedForce", read_nonbonded, split_by_nonbonded},
-                                        {"CustomNonbondedForce", read_custom_nonbonded, split_by_custom_nonbonded},
-                                        {"CustomBondForce", read_custom_bonds},
-                                        {"CustomAngleForce", read_custom_angles},
-                                        {"CustomTorsionForce", read_custom_torsions},
-                                        {"CustomExternalForce", read_custom_external},
-                                        {"CMMotionRemover", read_drift_remover}};
+constexpr ForceClass force_classes[] = {
+    {"HarmonicBondForce", read_harmonic_bonds},
+    {"HarmonicAngleForce", read_harmonic_angles},
+    {"PeriodicTorsionForce", read_periodic_torsions},
+    {"RBTorsionForce", read_rb_torsions},
+    {"CMAPTorsionForce", read_cmap_torsions},
+    {"NonbondedForce", read_nonbonded, split_by_nonbonded},
+    {"CustomNonbondedForce", read_custom_nonbonded, split_by_custom_nonbonded},
+    {"CustomBondForce", read_custom_bonds},
+    {"CustomAngleForce", read_custom_angles},
+    {"CustomTorsionForce", read_custom_torsions},
+    {"CustomExternalForce", read_custom_external},
+    {"CMMotionRemover", read_drift_remover}};
 
 const ForceClass& class_of(const Element& force) {
   const auto* found = std::ranges::find(force_classes, force.text("type"), &ForceClass::name);
@@ -46,7 +48,8 @@ const ForceClass& class_of(const Element& force) {
 
 bool is_periodic(const Element& force) {
   if (class_of(force).split_types != nullptr) return force.real("method") >= 2;
-  return force.flag("usesPeriodic") || formula::mentions(force.find("energy").value_or(""), "periodicdistance");
+  return force.flag("usesPeriodic") ||
+         formula::mentions(force.find("energy").value_or(""), "periodicdistance");
 }
 
 void set_box(Import& import, const Element& root, const std::vector<Element>& forces, const State& state,
@@ -112,14 +115,11 @@ System read_system(const std::string& path, const std::function<State(std::size_
                    const std::optional<Vec3d>& open_lengths) {
   const Document document(path);
   const Element root = root_of(document, "System");
-  root.allow_only({"openmmVersion", "type", "version"}, {"PeriodicBoxVectors", "Particles", "Constraints", "Forces"});
+  root.allow_only({"openmmVersion", "type", "version"},
+                  {"PeriodicBoxVectors", "Particles", "Constraints", "Forces"});
   System result{{.units = md_units.name, .states_dimensions = true}, {}};
   Import import;
-  if (const auto fixed = read_particles(import, root)) {
-    result.contents.try_reading(OptionalField::masses, [&] {
-      fixed->refuse("a particle without mass is fixed in OpenMM; give it a mass, and leave it out of the integrator's group");
-    });
-  }
+  read_particles(import, root);
   read_constraints(import, root);
 
   State state = state_for(import.system.size());

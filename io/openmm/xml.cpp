@@ -64,7 +64,8 @@ class Document::Builder {
   }
 
   void parse(std::string_view block) {
-    const auto status = XML_Parse(parser_.get(), block.data(), static_cast<int>(block.size()), block.empty() ? 1 : 0);
+    const auto status =
+        XML_Parse(parser_.get(), block.data(), static_cast<int>(block.size()), block.empty() ? 1 : 0);
     if (error_) std::rethrow_exception(error_);
     if (status == XML_STATUS_OK) return;
     if (block.empty() && !open_.empty()) refuse("the file is cut short");
@@ -104,7 +105,9 @@ Document::Document(const std::string& path) { Builder(*this, path).read(); }
 
 std::string_view Element::tag() const { return &document_->text_[document_->nodes_[index_].text]; }
 
-const char* Element::first_attribute() const { return after(&document_->text_[document_->nodes_[index_].text]); }
+const char* Element::first_attribute() const {
+  return after(&document_->text_[document_->nodes_[index_].text]);
+}
 
 std::vector<std::string_view> Element::attributes() const {
   std::vector<std::string_view> names;
@@ -128,7 +131,8 @@ std::string_view Element::text(std::string_view attribute) const {
 double Element::real(std::string_view attribute) const {
   const auto value = parse_real(trimmed(text(attribute)));
   if (!value)
-    refuse(fmt::format("{} must be a finite number, but is {}", printable(attribute), in_quotes(text(attribute))));
+    refuse(fmt::format("{} must be a finite number, but is {}", printable(attribute),
+                       in_quotes(text(attribute))));
   return *value;
 }
 
@@ -145,7 +149,9 @@ std::int64_t Element::integer(std::string_view attribute, std::int64_t least, st
   return *value;
 }
 
-bool Element::flag(std::string_view attribute) const { return find(attribute) && integer(attribute, 0, 1) == 1; }
+bool Element::flag(std::string_view attribute) const {
+  return find(attribute) && integer(attribute, 0, 1) == 1;
+}
 
 std::vector<Element> Element::children() const {
   const auto& nodes = document_->nodes_;
@@ -171,7 +177,8 @@ std::vector<Element> Element::rows(std::string_view tag, const Names& attributes
   return found;
 }
 
-std::vector<Element> Element::rows(std::string_view list, std::string_view tag, const Names& attributes) const {
+std::vector<Element> Element::rows(std::string_view list, std::string_view tag,
+                                   const Names& attributes) const {
   const auto parent = child(list);
   return parent ? parent->rows(tag, attributes) : std::vector<Element>();
 }
@@ -193,7 +200,8 @@ void Element::refuse(std::string_view why) const {
   for (std::uint32_t index = 0; index <= index_; ++index) {
     const Element outer(*document_, index);
     if (document_->nodes_[index].end <= index_ || outer.tag() != "Force") continue;
-    const std::string_view type = outer.find("type").value_or("Force"), name = outer.find("name").value_or(type);
+    const std::string_view type = outer.find("type").value_or("Force"),
+                           name = outer.find("name").value_or(type);
     force = printable(type) + (name == type ? "" : " " + in_quotes(name)) + ": ";
   }
   refuse_input("{}:{}: {}{}", document_->name_, document_->nodes_[index_].line, force, why);

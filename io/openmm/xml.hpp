@@ -67,7 +67,7 @@ class Document {
 
   std::string name_;
   std::vector<Node> nodes_;  // in the file's order
-  std::string text_;         // for each: its tag, its attributes' names and values, and "", each ended by a NUL
+  std::string text_;  // for each: its tag, its attributes' names and values, and "", each ended by a NUL
 };
 
 }  // namespace perdure::engine::openmm

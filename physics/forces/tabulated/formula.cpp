@@ -64,7 +64,8 @@ class Parser {
     if (stack_size_ > stack_max) too_deep();
     append_folded(formula_.instructions, instruction);
     if (formula_.instructions.size() > instructions_max)
-      refuse(at_, fmt::format("with its definitions written out, the formula has over {} operations", instructions_max));
+      refuse(at_, fmt::format("with its definitions written out, the formula has over {} operations",
+                              instructions_max));
   }
 
   void sum() {
@@ -165,8 +166,8 @@ class Parser {
       if (entry.kind() != Setting::Kind::list) refuse(start, name + " has fewer indices than this");
       const double index = math::floor(code[k].constant + 0.5);
       if (!(index >= 0 && index < static_cast<double>(entry.list().size())))
-        refuse(start, fmt::format("the index {:g} is outside {}, where it runs from 0 to {}", code[k].constant,
-                                  name, std::ssize(entry.list()) - 1));
+        refuse(start, fmt::format("the index {:g} is outside {}, where it runs from 0 to {}",
+                                  code[k].constant, name, std::ssize(entry.list()) - 1));
       entry = Setting(entry.list()[static_cast<std::size_t>(index)]);
     }
     if (entry.kind() == Setting::Kind::list) refuse(start, name + " has more indices than this");
@@ -234,7 +235,9 @@ class Parser {
                             starts_value ? "; write * to multiply" : ""));
   }
 
-  [[noreturn]] void refuse(std::size_t column, const std::string& why) const { refuse_at(text_, column, why); }
+  [[noreturn]] void refuse(std::size_t column, const std::string& why) const {
+    refuse_at(text_, column, why);
+  }
 
   std::string_view text_;
   const std::vector<std::string>& variables_;

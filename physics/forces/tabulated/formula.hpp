@@ -23,7 +23,8 @@ struct Formula {
   Program program() const { return {instructions.data(), static_cast<int>(instructions.size())}; }
 };
 
-// Parameters and look-ups in `tables` become constants, and so does whatever is computed from constants alone. A mistake is refused, with the text and a caret under the column.
+// Parameters and look-ups in `tables` become constants, and so does whatever is computed from constants
+// alone. A mistake is refused, with the text and a caret under the column.
 Formula parse(std::string_view text, const std::vector<std::string>& variables,
               const std::map<std::string, double>& parameters = {}, const Setting& tables = {});
 

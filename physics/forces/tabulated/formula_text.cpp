@@ -37,7 +37,8 @@ void refuse_at(std::string_view text, std::size_t column, const std::string& why
   const std::size_t start = column > reach ? column - reach : 0;
   std::string shown(text.substr(start, 2 * reach));
   for (char& c : shown) c = is_space(c) ? ' ' : c >= ' ' && c <= '~' ? c : '?';
-  const std::string_view before = start > 0 ? "..." : "", after = start + shown.size() < text.size() ? "..." : "";
+  const std::string_view before = start > 0 ? "..." : "",
+                         after = start + shown.size() < text.size() ? "..." : "";
   refuse_input("column {}: {}\n  {}{}{}\n  {}^", column + 1, why, before, shown, after,
                std::string(before.size() + column - start, ' '));
 }

@@ -6,7 +6,9 @@
 namespace perdure::engine::formula {
 namespace {
 
-Function plain(std::string_view name, Op op) { return {name, static_cast<std::size_t>(operand_count(op)), {{op}}}; }
+Function plain(std::string_view name, Op op) {
+  return {name, static_cast<std::size_t>(operand_count(op)), {{op}}};
+}
 
 Function power_of(std::string_view name, double exponent, std::vector<Instruction> base = {}) {
   base.insert(base.end(), {{.constant = exponent}, {Op::power}});
@@ -16,7 +18,10 @@ Function power_of(std::string_view name, double exponent, std::vector<Instructio
 }  // namespace
 
 std::string_view Function::arguments_in_words() const {
-  return arguments == 1 ? "one argument" : arguments == 2 ? "two arguments" : arguments == 3 ? "three arguments" : "six arguments";
+  return arguments == 1   ? "one argument"
+         : arguments == 2 ? "two arguments"
+         : arguments == 3 ? "three arguments"
+                          : "six arguments";
 }
 
 const std::vector<Function>& functions() {
@@ -47,7 +52,8 @@ void append_folded(std::vector<Instruction>& code, Instruction next) {
   code.push_back(next);
   const auto first = code.end() - 1 - operands;
   const auto is_constant = [](const Instruction& one) { return one.op == Op::constant; };
-  if (operands == 0 || next.op == Op::periodic_length || !std::all_of(first, code.end() - 1, is_constant)) return;
+  if (operands == 0 || next.op == Op::periodic_length || !std::all_of(first, code.end() - 1, is_constant))
+    return;
   const double unread = 0;
   const double value = Program{&*first, operands + 1}.run<1>(&unread).value;
   code.erase(first, code.end());
@@ -64,7 +70,8 @@ std::vector<Instruction> take_differences(std::vector<Instruction>& code) {
   }
   std::vector<Instruction> differences;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    for (const std::size_t k : {axis, axis + 3}) differences.insert(differences.end(), values[k].begin(), values[k].end());
+    for (const std::size_t k : {axis, axis + 3})
+      differences.insert(differences.end(), values[k].begin(), values[k].end());
     differences.push_back({Op::subtract});
   }
   return differences;

@@ -21,7 +21,8 @@ double unexplained_rise(const CurvePoint& a, const CurvePoint& b) {
 
 bool may_jump(const Program& program) {
   return std::ranges::any_of(std::span(program.instructions, program.count), [](const Instruction& next) {
-    return next.op == Op::step || next.op == Op::abs || next.op == Op::atan2 || next.op == Op::floor || next.op == Op::select;
+    return next.op == Op::step || next.op == Op::abs || next.op == Op::atan2 || next.op == Op::floor ||
+           next.op == Op::select;
   });
 }
 

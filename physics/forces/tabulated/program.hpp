@@ -19,7 +19,9 @@ enum class Op : std::uint32_t {
 };
 // clang-format on
 
-HD constexpr int operand_count(Op op) { return op < Op::negate ? 0 : op < Op::add ? 1 : op < Op::select ? 2 : 3; }
+HD constexpr int operand_count(Op op) {
+  return op < Op::negate ? 0 : op < Op::add ? 1 : op < Op::select ? 2 : 3;
+}
 
 struct Instruction {
   Op op = Op::constant;
@@ -115,10 +117,10 @@ struct Program {
       const int operands = operand_count(next.op);
       size += 1 - operands;
       Dual<N>& top = stack[size - 1];
-      top = operands == 0 ? leaf<N>(next, variables)
-            : next.op == Op::select ? stack[top.value != 0 ? size : size + 1]
+      top = operands == 0                    ? leaf<N>(next, variables)
+            : next.op == Op::select          ? stack[top.value != 0 ? size : size + 1]
             : next.op == Op::periodic_length ? periodic_length(&top, *box)
-                          : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
+                                             : combine(next.op, top, operands == 2 ? stack[size] : Dual<N>{});
     }
     // A NaN value makes the slopes NaN too, though that of log(-1), for one, comes out finite.
     for (double& slope : stack[0].slope) slope = stack[0].value == stack[0].value ? slope : NAN;
@@ -145,7 +147,8 @@ struct Program {
     }
     Dual<N> result{norm(apart), {}};
     for (int k = 0; k < N && result.value != 0; ++k)
-      result.slope[k] = dot(apart, Vec3d{parts[0].slope[k], parts[1].slope[k], parts[2].slope[k]}) / result.value;
+      result.slope[k] =
+          dot(apart, Vec3d{parts[0].slope[k], parts[1].slope[k], parts[2].slope[k]}) / result.value;
     return result;
   }
 
