@@ -93,9 +93,10 @@ SpuriousDrift drift_in_stage(const Analysis::Plan& plan, int index) {
     if (!traits.conserves_momentum && !traits.is_heat_bath) return {};
     has_bath |= traits.is_heat_bath;
     is_overdamped |= traits.is_overdamped;
-    moving += count_members(group_of(settings.find("group"), plan.system), plan.system);
+    moving += count_moved(group_of(settings.find("group"), plan.system), plan.system);
   }
-  if (moving != plan.system.size() || moving < 2) return {};
+  const std::size_t sites = plan.system.topology()[term_kind::virtual_sites].types.size();
+  if (moving + sites != plan.system.size() || moving < 2) return {};
 
   bool has_pairs = false, has_terms = false;
   for (const ForceSpec& spec : plan.model.forces) {

@@ -7,6 +7,7 @@
 #include "physics/analysis/chain_size_loops.hpp"
 #include "physics/analysis/loops.hpp"
 #include "physics/particles/group.hpp"
+#include "physics/system/molecule_links.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 // For each particle of the group, the others of the group that it is bonded to.
 std::vector<std::vector<std::uint32_t>> bonded_within(const Group& group, const SystemView& system) {
   std::vector<std::vector<std::uint32_t>> partners(system.size());
-  const std::vector<std::uint32_t> ends = system.topology()[0].members;
+  const std::vector<std::uint32_t> ends = molecule_links(system.topology(), system.size(), false);
   for (std::size_t end = 0; end < ends.size(); ++end) {
     const std::uint32_t one = ends[end], other = ends[end ^ 1];
     if (group.contains(system.types[one], one) && group.contains(system.types[other], other) &&

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "physics/system/molecule_links.hpp"
+
 namespace perdure::engine {
 namespace {
 
@@ -47,7 +49,7 @@ Molecules find_molecules(const SystemView& system) {
   const Box& box = system.box;
   BondedSets sets(system.size());
   std::vector<std::pair<std::uint32_t, Vec3d>> loops;
-  const std::vector<std::uint32_t> ends = system.topology()[0].members;
+  const std::vector<std::uint32_t> ends = molecule_links(system.topology(), system.size(), true);
   for (std::size_t k = 0; k < ends.size(); k += 2) {
     Vec3d bond = box.to_fractions(system.position(ends[k + 1]) - system.position(ends[k]));
     for (int axis = 0; axis < 3; ++axis) bond[axis] -= box.periodic[axis] * math::rint(bond[axis]);

@@ -4,7 +4,8 @@
 
 namespace perdure::engine {
 
-// A summary of the molecules, which are the sets of particles that bonds join. A lone particle is one too.
+// A summary of the molecules, which are the sets of particles that bonds and constraints join. A lone
+// particle is one too.
 struct Molecules {
   std::size_t count = 0;
   bool has_network = false;   // one has more loops than a ring has

@@ -35,15 +35,19 @@ struct Baoab : VelocityVerlet {
   HD void before_forces(Particle& p, const Step& step) const {
     p.kick(step.dt / 2);
     p.drift(step.dt / 2);
+    exchange_heat(p, spread_of_unit_mass / math::sqrt(p.mass()) * p.normal3(0));
+    p.drift(step.dt / 2);
+  }
+
+  HD void exchange_heat(Particle& p, Vec3 random_velocity) const {
     const Real kinetic_energy = p.kinetic_energy();
-    const Vec3 change = spread_of_unit_mass / math::sqrt(p.mass()) * p.normal3(0) - loss * p.velocity;
+    const Vec3 change = random_velocity - loss * p.velocity;
     if (loss < unbiased::small_share) {
       p.add_velocity(change);
     } else {
       p.velocity += change;
     }
     heat[p] += p.kinetic_energy() - kinetic_energy;
-    p.drift(step.dt / 2);
   }
 };
 

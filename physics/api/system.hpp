@@ -33,7 +33,7 @@ class System {
   struct Facts {
     std::int64_t step;
     double time, dt;
-    double particles, degrees_of_freedom;
+    double particles, constraints, degrees_of_freedom;
     Units units;
     bool has_pressure;
     std::uint64_t noise_key;
@@ -45,6 +45,7 @@ class System {
         time(facts.time),
         dt(facts.dt),
         particles(facts.particles),
+        constraints(facts.constraints),
         degrees_of_freedom(facts.degrees_of_freedom),
         dimensions(geometry.box.dimensions),
         units(facts.units),
@@ -55,7 +56,7 @@ class System {
 
   const std::int64_t step;
   const double time, dt;
-  const double particles, degrees_of_freedom;
+  const double particles, constraints, degrees_of_freedom;
   const int dimensions;
   const Units units;
 

@@ -69,8 +69,8 @@ Configuration build(const Chains& chains, std::uint64_t seed);
 // A type for each of `count` things, shuffled, in the whole numbers nearest to the fractions.
 std::vector<std::uint32_t> mixture(std::size_t count, std::span<const double> fractions, std::uint64_t seed);
 
-// Maxwell's distribution, with no total momentum and exactly this temperature at d (N - 1) degrees of
-// freedom.
+// Maxwell's distribution on the constraints, with no total momentum and exactly this temperature at d (N - 1)
+// degrees of freedom, less one for each constraint.
 void draw_velocities(Configuration& system, double temperature, const Units& units, std::uint64_t seed);
 
 // Copies of the cell side by side. Molecules stay whole, and bonds that wrap round the cell join the copies.

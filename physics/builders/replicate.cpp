@@ -5,18 +5,13 @@
 
 #include "physics/builders/builders.hpp"
 #include "physics/neighbors/crowding.hpp"
+#include "physics/system/molecule_links.hpp"
+#include "physics/system/nearest_image.hpp"
 #include "runtime/exact/noise.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
 namespace {
-
-// The whole cells in a displacement: what its nearest image leaves out.
-Vec3d whole_cells(const Box& box, Vec3d apart) {
-  Vec3d cells = box.to_fractions(apart);
-  for (int axis = 0; axis < 3; ++axis) cells[axis] = box.periodic[axis] != 0 ? math::rint(cells[axis]) : 0;
-  return cells;
-}
 
 // Positions with every bonded cluster in one piece, even where the image flags are missing or wrong.
 std::vector<Vec3d> unwrapped(const Configuration& cell) {
@@ -25,7 +20,7 @@ std::vector<Vec3d> unwrapped(const Configuration& cell) {
     positions[i] += cell.box.to_cartesian(cell.images[i].as<double>());
 
   std::vector<std::pair<std::uint32_t, std::uint32_t>> links;
-  const std::vector<std::uint32_t>& members = cell.topology[0].members;
+  const std::vector<std::uint32_t> members = molecule_links(cell.topology, cell.size(), true);
   for (std::size_t k = 0; k < members.size(); ++k) links.emplace_back(members[k], members[k ^ 1]);
   std::ranges::sort(links);
 

@@ -30,9 +30,21 @@ Integrator::Integrator(const KernelType& type, const Inputs& inputs, const Syste
       memory_(memory),
       group_(group_of(settings_at(inputs).find("group"), system)),
       bound_(bind(type, settings_at(inputs), inputs.clock.context, defaults)),
-      particles_(static_cast<double>(count_members(group_, system))),
-      degrees_of_freedom_(type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions),
+      particles_(static_cast<double>(count_moved(group_, system))),
+      constraints_(inputs.constraints == nullptr || type.integrator.prescribes_motion
+                       ? 0
+                       : static_cast<double>(inputs.constraints->count_in(group_, system))),
+      degrees_of_freedom_(
+          type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions - constraints_),
+      moves_everyone_(particles_ == static_cast<double>(system.size())),
       readable_(type.size) {
+  if (particles_ == 0)
+    settings_at(inputs).refuse("none of its particles has a mass, so it would move nothing");
+  if (has_constraints() && type.integrator.is_overdamped) {
+    settings_at(inputs).refuse(
+        "constraints need an integrator with inertia; use \"langevin\" with a short damping_time, or stiff "
+        "bonds");
+  }
   bound_.plan_constants(registry, "tables of " + type.name);
   memory.is_ever_ramped |= is_ramped();
   if (type.integrator.coupling_interval == nullptr) return;
@@ -90,6 +102,12 @@ StepRows Integrator::kernels() const {
   return has_global_hooks() ? StepRows{memory_.device_struct} : memory_.table.on_device();
 }
 
+StepRows Integrator::baths() const {
+  StepRows rows = kernels();
+  rows.first += type_.integrator.baoab_offset;
+  return rows;
+}
+
 HookCall Integrator::call(const Target& target, Hook hook, std::int64_t step) const {
   const bool is_early = hook == Hook::before_enter || hook == Hook::enter || hook == Hook::before_forces ||
                         hook == Hook::begin_step;
@@ -102,9 +120,13 @@ HookCall Integrator::call(const Target& target, Hook hook, std::int64_t step) co
 // These are the forms of ParticleLoop and GlobalLoop.
 bool Integrator::can_combine(unsigned operations) const {
   if (is_global(operations)) return (operations & ~(close_force_sums | begin_step)) == end_step;
-  if (operations == (after_forces | before_forces))
-    return !has_global_hooks() || type_.integrator.coupling_interval != nullptr;
-  if (operations == (after_forces | measure)) return type_.integrator.has_end_step;
+  const auto& traits = type_.integrator;
+  if (operations == (after_forces | before_forces)) {
+    return (!has_global_hooks() || traits.coupling_interval != nullptr) &&
+           (!has_constraints() || traits.splitting != Splitting::none);
+  }
+  if (operations == (after_forces | measure))
+    return traits.has_end_step && (!has_constraints() || (traits.inherits_kick && !traits.has_measure));
   return has_global_hooks() && (operations & ~(end_scale | begin_scale)) == before_forces;
 }
 
@@ -138,7 +160,24 @@ void Integrator::run_on_particles(const Target& target, unsigned operations, std
       .sums = memory_.sums};
   // They are all zero then, and need not be read.
   if (!inputs_.feels_torques && (has(before_forces) || has(after_forces))) pass.particles.torques = nullptr;
+  if (has_constraints() && kind != Kind::measure) return run_constrained(target, pass);
   type_.integrator.particle_pass(target.device, pass);
+}
+
+void Integrator::run_constrained(const Target& target, const ParticlePass& pass) const {
+  const auto& traits = type_.integrator;
+  const ClusterJob job = clusters(target.particles);
+  if (pass.kind == Kind::after && traits.inherits_kick)
+    return kick_clusters(target.device, job, pass, traits.needs_pressure);
+  const bool moves = pass.kind == Kind::before || pass.kind == Kind::after_then_before;
+  if (moves && traits.splitting != Splitting::none)
+    return move_clusters(target.device, job, pass, traits.splitting, baths());
+
+  if (moves && traits.stage_is_done == nullptr) keep_bonds(target.device, job, pass.later);
+  traits.particle_pass(target.device, pass);
+  if (moves && traits.stage_is_done == nullptr) return constrain_positions(target.device, job, pass.later);
+  if (moves) return move_onto_constraints(target.device, job, pass.later);
+  project_velocities(target.device, job, pass.later);
 }
 
 void Integrator::run_global(const Target& target, unsigned operations, std::int64_t step) {
@@ -158,6 +197,7 @@ void Integrator::run_global(const Target& target, unsigned operations, std::int6
                   .geometry = target.particles.geometry,
                   .facts = {.dt = context.dt,
                             .particles = particles_,
+                            .constraints = constraints_,
                             .degrees_of_freedom = degrees_of_freedom_,
                             .units = context.units,
                             .has_pressure = type_.integrator.needs_pressure},
@@ -173,7 +213,7 @@ void Integrator::run_global(const Target& target, unsigned operations, std::int6
 
 FusedStep::Work Integrator::fusable_work(unsigned operations) const {
   const auto& traits = type_.integrator;
-  if (!group_.everyone) return FusedStep::Work::none;
+  if (!moves_everyone_ || has_constraints()) return FusedStep::Work::none;
   if (operations == (after_forces | before_forces) && traits.splitting != Splitting::none)
     return FusedStep::Work::kick_and_move;
   const bool only_kicks =
@@ -183,21 +223,20 @@ FusedStep::Work Integrator::fusable_work(unsigned operations) const {
 
 FusedStep Integrator::fused_step(const Target& target, unsigned operations, std::int64_t step) const {
   const FusedStep::Work work = fusable_work(operations);
-  FusedStep fused{
-      .work = work,
-      .splitting = type_.integrator.splitting,
-      .after = call(target, Hook::after_forces, work == FusedStep::Work::kick_and_move ? step - 1 : step),
-      .before = call(target, Hook::before_forces, step),
-      .kinetic_sums = memory_.sums,
-      .sums_by_axis = type_.integrator.needs_pressure,
-      .baoab = kernels()};
-  fused.baoab.first += type_.integrator.baoab_offset;
-  return fused;
+  return {.work = work,
+          .splitting = type_.integrator.splitting,
+          .after = call(target, Hook::after_forces, work == FusedStep::Work::kick_and_move ? step - 1 : step),
+          .before = call(target, Hook::before_forces, step),
+          .kinetic_sums = memory_.sums,
+          .sums_by_axis = type_.integrator.needs_pressure,
+          .baoab = baths()};
 }
 
-bool Integrator::reports_half_step(std::int64_t step) {
-  return type_.integrator.reports_half_step != nullptr &&
-         type_.integrator.reports_half_step(table().row(step));
+double Integrator::unreported_kick_time(std::int64_t step) {
+  const auto reports_half_step = type_.integrator.reports_half_step;
+  const bool undoes_kick =
+      step > inputs_.clock.first_step && reports_half_step != nullptr && reports_half_step(table().row(step));
+  return undoes_kick ? inputs_.clock.dt / 2 : 0;
 }
 
 void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "physics/constraints/constraints.hpp"
 #include "physics/forces/force_sums.hpp"
 #include "physics/integrators/integrator_memory.hpp"
 #include "physics/integrators/stage_clock.hpp"
@@ -9,7 +10,7 @@
 namespace perdure::engine {
 
 // One integrator of one stage: its kernel, with the config's values, on its group. It launches the hooks that
-// it is asked to. The stage's plan says which, and when.
+// it is asked to, and keeps what they do on the constraints. The stage's plan says which, and when.
 class Integrator {
  public:
   struct Inputs {
@@ -19,6 +20,7 @@ class Integrator {
     const StageClock& clock;
     bool dithers_kicks;  // see ForceField::needs_dithered_kicks
     bool feels_torques;
+    const Constraints* constraints;  // null if the system has none
   };
   // What its launches work on.
   struct Target {
@@ -60,6 +62,11 @@ class Integrator {
   bool is_coupled_at(std::int64_t step) const { return steps_to_coupling(step) == coupling_interval_; }
   double particles() const { return particles_; }
   double degrees_of_freedom() const { return degrees_of_freedom_; }
+  // Whether any holds a particle that it moves. Prescribed motion heeds none.
+  bool has_constraints() const { return constraints_ > 0; }
+  ClusterJob clusters(const ParticleArrays& particles) const {
+    return {inputs_.constraints->arrays(), particles, group_};
+  }
   // Only for a barostat.
   bool scales_axis(int axis) const;
   // For what is conserved or constrained. Thermostats and the log both count the rest.
@@ -83,27 +90,32 @@ class Integrator {
   FusedStep::Work fusable_work(unsigned operations) const;
   FusedStep fused_step(const Target& target, unsigned operations, std::int64_t step) const;
 
+  HookCall call(const Target& target, Hook hook, std::int64_t step) const;
+
   // These ask the kernel on the host, after a step.
-  bool reports_half_step(std::int64_t step);
+  // The length of the last kick, if the log has the velocities from before it; otherwise 0.
+  double unreported_kick_time(std::int64_t step);
   void observe(const Target& target, std::int64_t step, Thermo thermo, std::span<std::optional<double>> row);
   bool is_done(Device& device, std::int64_t step);
   std::string failure(Device& device);  // empty if all is well
 
  private:
   void run_on_particles(const Target& target, unsigned operations, std::int64_t step);
+  void run_constrained(const Target& target, const ParticlePass& pass) const;
   void run_global(const Target& target, unsigned operations, std::int64_t step);
+  StepRows baths() const;  // its Baoab base, if it has one
   // What the hooks see.
   StepRows kernels() const;
   // The struct with its present state and host pointers.
   const std::byte* read_kernel(Device& device, double progress);
-  HookCall call(const Target& target, Hook hook, std::int64_t step) const;
 
   const KernelType& type_;
   Inputs inputs_;
   IntegratorMemory& memory_;
   Group group_;
   BoundKernel bound_;
-  double particles_, degrees_of_freedom_;
+  double particles_, constraints_, degrees_of_freedom_;
+  bool moves_everyone_;
   std::vector<std::size_t> columns_;
   std::int64_t coupling_interval_ = 1;
   KernelBytes readable_;

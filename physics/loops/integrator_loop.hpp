@@ -24,6 +24,7 @@ struct ParticleLoop {
     const std::int64_t step = pass.later.step.number;
     const K& kernel = *pass.kernels.at<K>(step);
     Particle particle(pass.particles, slot);
+    if (particle.mass() == 0) return;
     if constexpr (Hooks<K>::global && kind == Kind::before) {
       if (pass.applies_end_scale)
         particle.velocity = pass.scales->after_end.times(particle.velocity, step - 1);

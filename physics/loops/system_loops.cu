@@ -1,7 +1,6 @@
 #include "physics/loops/system_loops.hpp"
 
 #include "physics/api/system.hpp"
-#include "physics/loops/force_job.hpp"
 #include "runtime/device/for_each.hpp"
 
 namespace perdure::engine {
@@ -27,14 +26,10 @@ struct AddKineticTensor {
   HD void operator()(std::uint32_t slot) const {
     if (!group.contains(particles, slot)) return;
     const VelocityMass motion = particles.velocities[slot];
-    Vec3 velocity = motion.velocity;
-    if (kick_time != 0) {
-      velocity -= (kick_time / motion.mass * particles.forces[slot]).as<Real>();
-      sums[6].add(motion.mass * dot(motion.velocity - velocity, motion.velocity + velocity));
-    }
-    Real parts[6];
-    virial_of(velocity, motion.mass * velocity, parts);
-    for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
+    if (motion.mass == 0) return;
+    add_motion_before_kick(
+        motion, kick_time != 0 ? (kick_time / motion.mass * particles.forces[slot]).as<Real>() : Vec3{},
+        sums);
   }
 };
 
@@ -52,6 +47,7 @@ struct SubtractDrift {
   ParticleArrays particles;
   const ExactSum* sums;
   HD void operator()(std::uint32_t slot) const {
+    if (particles.velocities[slot].mass == 0) return;
     const Vec3d momentum{sums[0].total(), sums[1].total(), sums[2].total()};
     particles.velocities[slot].velocity -= (momentum / sums[3].total()).as<Real>();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/loops/moment.hpp"
+#include "physics/loops/force_job.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/device/exact_sum.hpp"
@@ -19,6 +19,15 @@ void clear_vectors(Device& device, Vec3d* vectors, std::uint32_t count, const Mo
 // and a seventh sum gets twice the energy that the kick gave.
 void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
                         ExactSum* sums);
+
+// One particle's share of that, if the kick changed its velocity by `change`.
+HD void add_motion_before_kick(VelocityMass motion, Vec3 change, ExactSum* sums) {
+  const Vec3 velocity = motion.velocity - change;
+  sums[6].add(motion.mass * dot(motion.velocity - velocity, motion.velocity + velocity));
+  Real parts[6];
+  virial_of(velocity, motion.mass * velocity, parts);
+  for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
+}
 
 // Sets the total momentum to zero. It works in four sums.
 void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums);

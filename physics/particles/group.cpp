@@ -50,4 +50,11 @@ std::size_t count_members(const Group& group, const SystemView& system) {
   return members;
 }
 
+std::size_t count_moved(const Group& group, const SystemView& system) {
+  std::size_t moved = 0;
+  for (std::uint32_t id_index = 0; id_index < system.size(); ++id_index)
+    moved += is_moved(group, system, id_index) ? 1 : 0;
+  return moved;
+}
+
 }  // namespace perdure::engine

@@ -17,4 +17,10 @@ Group group_of(const std::optional<Setting>& setting, const SystemView& system);
 
 std::size_t count_members(const Group& group, const SystemView& system);
 
+// By an integrator with that group, which passes over particles without a mass.
+inline bool is_moved(const Group& group, const SystemView& system, std::uint32_t id_index) {
+  return system.masses[id_index] != 0 && group.contains(system.types[id_index], id_index);
+}
+std::size_t count_moved(const Group& group, const SystemView& system);
+
 }  // namespace perdure::engine

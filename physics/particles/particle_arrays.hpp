@@ -12,7 +12,7 @@ namespace perdure::engine {
 
 struct alignas(16) VelocityMass {
   Vec3 velocity;
-  Real mass;  // in energy per velocity^2
+  Real mass;  // in energy per velocity^2; no integrator sees a particle of mass 0
 };
 
 struct alignas(16) ImageId {
@@ -72,6 +72,12 @@ struct ParticleArrays {
   HD Vec3 refined(Vec3 separation, std::uint32_t to, std::uint32_t from) const {
     if (!(dot(separation, separation) < geometry->refine_below_r2)) return separation;
     return geometry->to_length.separation(fine[to].with(positions[to]), fine[from].with(positions[from]));
+  }
+  // From the nearest image of `from`, in double precision.
+  HD Vec3d separation(std::uint32_t to, std::uint32_t from) const {
+    const auto apart = (fine[to].with(positions[to]) - fine[from].with(positions[from])).as<std::int64_t>();
+    const Box& box = geometry->box;
+    return box.to_cartesian(product(0x1p-64 * FixedPoint::periods_in_edges(box), apart.as<double>()));
   }
 };
 

@@ -18,6 +18,7 @@ enum class FaultReason : std::uint32_t {
   box_too_small,
   cannot_rotate,
   mesh_too_coarse,
+  constraints_not_met,
 };
 
 // Where in a step a fault arose, in order.
@@ -28,6 +29,7 @@ struct Fault {
   static constexpr std::uint64_t none = ~std::uint64_t{0};
   static constexpr std::int64_t batch_steps_max = 1 << 19;
   static constexpr std::size_t sources_max = 255;
+  static constexpr std::uint32_t no_source = sources_max;  // for the placing of virtual sites
 
   std::uint32_t step_in_batch;
   StepPart part;

@@ -43,6 +43,7 @@ struct FinishLoading {
     particles.tags[id_index].id_index = id_index;
     particles.velocities[id_index].mass =
         static_cast<Real>(particles.velocities[id_index].mass * mv2_to_energy);
+    if (particles.velocities[id_index].mass == 0) particles.velocities[id_index].velocity = {};
     if (particles.slots != nullptr) particles.slots[id_index] = id_index;
   }
 };

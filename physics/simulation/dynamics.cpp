@@ -68,9 +68,10 @@ Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView
       stage_(std::max(system.snapshot.stage, 0)),
       step_(system.snapshot.stage < 0 ? model.start_step : system.snapshot.step) {
   for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
-    stages_.emplace_back(
-        index, index == 0 ? nullptr : &stages_.back(),
-        Stage::Inputs{model, system, work_.field, memories_, registry, work_.store, defaults});
+    stages_.emplace_back(index, index == 0 ? nullptr : &stages_.back(),
+                         Stage::Inputs{model, system, work_.field, memories_, registry, work_.store, defaults,
+                                       work_.constraints ? &*work_.constraints : nullptr,
+                                       work_.sites ? work_.sites->count() : 0});
   }
   if (stage_ >= static_cast<int>(stages_.size()) || step_ < stage().first_step || step_ > stage().last_step)
     refuse_input("the checkpoint is at step {} of stage {}, which this config does not have", step_, stage_);

@@ -60,20 +60,29 @@ const Energies& ThermoReader::energies(Workspace& work, const Box& box) {
 
 std::array<double, 6> ThermoReader::kinetic_tensor(const Workspace& work, Stage& stage, std::int64_t step) {
   std::array<double, tensor_parts> tensor{};
-  const auto add = [&](const Group& group, double kick_time) {
-    add_kinetic_tensor(*work.device, work.store.arrays(stage.index), group, kick_time, kinetic_);
+  const ParticleArrays particles = work.store.arrays(stage.index);
+  const auto collect = [&]() {
     close_sums(*work.device, kinetic_, kinetic_parts);
     work.device->download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
     for (std::size_t part = 0; part < tensor_parts; ++part) tensor[part] += on_host_[part].total();
     return on_host_[tensor_parts].total() / 2;
   };
-  if (stage.integrators.empty()) add(Group{}, 0);
+  if (stage.integrators.empty()) {
+    add_kinetic_tensor(*work.device, particles, Group{}, 0, kinetic_);
+    collect();
+  }
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     Integrator& integrator = stage.integrators[place];
-    const bool undoes_kick = step > stage.first_step && integrator.reports_half_step(step);
-    kick_energies_[place] = integrator.type().integrator.prescribes_motion
-                                ? 0
-                                : add(integrator.group(), undoes_kick ? stage.spec.dt / 2 : 0);
+    kick_energies_[place] = 0;
+    if (integrator.type().integrator.prescribes_motion) continue;
+    const double kick_time = integrator.unreported_kick_time(step);
+    if (integrator.has_constraints() && kick_time != 0) {
+      add_kinetic_tensor(*work.device, integrator.clusters(particles), static_cast<Real>(kick_time),
+                         kinetic_);
+    } else {
+      add_kinetic_tensor(*work.device, particles, integrator.group(), kick_time, kinetic_);
+    }
+    kick_energies_[place] = collect();
   }
   return tensor;
 }

@@ -15,6 +15,8 @@ std::string source_of(const Fault& fault, const Batch& batch) {
       return fault.source < forces.size() ? fmt::format("the force \"{}\"", forces[fault.source]->spec().name)
                                           : "";
     case StepPart::before_forces:
+      if (fault.source == Fault::no_source && batch.work.sites) return "the placing of virtual sites";
+      [[fallthrough]];
     case StepPart::after_forces:
       if (fault.source >= integrators.size()) break;
       return fmt::format("the integrator \"{}\"", integrators[fault.source].type().name);
@@ -22,7 +24,13 @@ std::string source_of(const Fault& fault, const Batch& batch) {
   return "";
 }
 
-std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id) {
+// Null if the fault names none.
+const ClusterPlace* cluster_of(const Fault& fault, const Batch& batch) {
+  return batch.work.constraints ? batch.work.constraints->cluster_led_by(fault.id_index) : nullptr;
+}
+
+std::string message_for(const Fault& fault, const Batch& batch, std::span<const std::int64_t> ids) {
+  const std::int64_t id = ids[fault.id_index];
   const std::string source = source_of(fault, batch);
   constexpr const char* remedy = "Try a smaller dt, or first remove overlaps in a stage with `force_limit`";
   switch (fault.reason) {
@@ -59,6 +67,12 @@ std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id)
           "from the last "
           "checkpoint, which chooses a new mesh, or give the force a `grid` fine enough for the largest box",
           source);
+    case FaultReason::constraints_not_met:
+      return fmt::format(
+          "under {}, the constraints of {} did not converge. If their lengths fit together, try a smaller "
+          "dt, or "
+          "first remove overlaps with \"fire\" or \"capped\"",
+          source, batch.work.constraints.value().clusters().describe(*cluster_of(fault, batch), ids));
     case FaultReason::cannot_rotate:
       return fmt::format("{} turned particle {}, but does not declare `static constexpr bool rotates = true`",
                          source, id);
@@ -69,6 +83,7 @@ std::string message_for(const Fault& fault, const Batch& batch, std::int64_t id)
 // A flipped bit can land in the record itself.
 bool is_possible(const Fault& fault, const Batch& batch) {
   if (fault.reason == FaultReason::force_not_finite && fault.part != StepPart::forces) return false;
+  if (fault.reason == FaultReason::constraints_not_met && cluster_of(fault, batch) == nullptr) return false;
   return !source_of(fault, batch).empty() && fault.id_index < batch.work.store.count();
 }
 
@@ -85,9 +100,9 @@ void check_status(const Batch& batch, std::span<const std::int64_t> ids) {
   const Fault fault = Fault::from_key(status.fault);
   if (status.fault != Fault::none && is_possible(fault, batch)) {
     const std::int64_t step = batch.first_step + fault.step_in_batch;
-    throw Instability(fmt::format("the simulation became unstable at step {}: {}", step,
-                                  message_for(fault, batch, ids[fault.id_index])),
-                      step);
+    throw Instability(
+        fmt::format("the simulation became unstable at step {}: {}", step, message_for(fault, batch, ids)),
+        step);
   }
   std::uint32_t checksum = 0;
   for (const Status::Checksum& part : status.force_checksums) checksum += part.value;

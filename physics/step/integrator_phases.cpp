@@ -55,6 +55,11 @@ Phase launch_of(Integrator& integrator, unsigned operations, When when) {
     phase.reads |= access.reads;
     phase.writes |= access.writes;
   }
+  constexpr unsigned constrained = Integrator::enter | Integrator::after_forces | Integrator::before_forces;
+  if (integrator.has_constraints() && (operations & constrained) != 0) {
+    phase.name += ", with constraints";
+    phase.reads |= data::other_particles;
+  }
   // The splittings turn nothing, and only `measure` is the kernel's own.
   if (integrator.type().integrator.splitting != Splitting::none &&
       (operations & (Integrator::enter | Integrator::measure)) == 0)
@@ -76,12 +81,13 @@ Phase freeze_unmoved() {
           }};
 }
 
-Phase zero_total_momentum() {
+Phase zero_total_momentum(When when) {
   return {"remove drift", data::own_particle | data::other_particles, data::own_particle,
           [](Batch& batch, std::int64_t /*step*/) {
             engine::zero_total_momentum(batch.device(), batch.work.store.arrays(batch.stage.index),
                                         batch.work.momentum_sums);
-          }};
+          },
+          when};
 }
 
 }  // namespace perdure::engine::phases

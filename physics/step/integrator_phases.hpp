@@ -14,6 +14,6 @@ Phase launch_of(Integrator& integrator, unsigned operations, When when = When::a
 // Stops the particles that no integrator moves, and gives the others any velocity that was held for them.
 Phase freeze_unmoved();
 // Brings the centre of mass to rest.
-Phase zero_total_momentum();
+Phase zero_total_momentum(When when = When::always);
 
 }  // namespace perdure::engine::phases

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "physics/step/constraint_phases.hpp"
 #include "physics/step/force_phases.hpp"
 #include "physics/step/integrator_phases.hpp"
 
@@ -11,12 +12,32 @@ namespace {
 
 void append(Phases& plan, const Phases& more) { plan.insert(plan.end(), more.begin(), more.end()); }
 
-Phases plan_forces(const Stage& stage, const Workspace& work) {
+std::vector<Integrator*> constrained_integrators(Stage& stage) {
+  std::vector<Integrator*> found;
+  for (Integrator& integrator : stage.integrators) {
+    if (integrator.has_constraints()) found.push_back(&integrator);
+  }
+  return found;
+}
+
+Phases plan_forces(const Stage& stage, const Workspace& work, const std::vector<Integrator*>& constrained) {
   Phases plan;
   if (stage.cutoff > 0) plan.push_back(phases::update_neighbors());
   if (work.store.has_torques(stage.index) && work.field.may_give_torques(stage.index))
     plan.push_back(phases::clear_torques());
   append(plan, phases::forces(stage, work));
+  if (work.sites) plan.push_back(phases::pass_on_site_forces());
+  for (Integrator* integrator : constrained) {
+    const auto& traits = integrator->type().integrator;
+    if (traits.stage_is_done != nullptr) plan.push_back(phases::project_forces(*integrator));
+  }
+  return plan;
+}
+
+// The virial of constraints depends on the velocities.
+Phases plan_sums(const Stage& stage, const std::vector<Integrator*>& constrained) {
+  Phases plan;
+  for (Integrator* integrator : constrained) plan.push_back(phases::constraint_virial(stage, *integrator));
   plan.push_back(phases::sum_energies(stage));
   return plan;
 }
@@ -33,9 +54,15 @@ Phases plan_global_hook(Integrator& integrator, Integrator::Operation hook) {
           phases::launch_of(integrator, Integrator::end_scale, when)};
 }
 
-Phases plan_step(Stage& stage, const Phases& forces) {
+Phases plan_step(Stage& stage, const Workspace& work) {
+  const std::vector<Integrator*> constrained = constrained_integrators(stage);
   Phases plan;
-  if (stage.box) plan.push_back(phases::resize_box());
+  if (stage.box) {
+    plan.push_back(phases::resize_box());
+    // A barostat needs none of this: it slows the velocities as it stretches the bonds, and the step undoes
+    // both.
+    for (Integrator* integrator : constrained) plan.push_back(phases::move_onto_constraints(*integrator));
+  }
   for (Integrator& integrator : stage.integrators) {
     // This launch also brings ramped parameters to a struct that lives on the device.
     if (integrator.has_global_hooks() && integrator.is_ramped()) {
@@ -51,21 +78,31 @@ Phases plan_step(Stage& stage, const Phases& forces) {
                                        at_interval(integrator, When::after_coupling)));
     plan.push_back(phases::launch_of(integrator, Integrator::before_forces));  // kick and drift
   }
+  if (work.sites) plan.push_back(phases::place_sites());
 
-  append(plan, forces);
+  append(plan, plan_forces(stage, work, constrained));
 
+  for (Integrator* integrator : constrained)
+    plan.push_back(phases::launch_of(*integrator, Integrator::after_forces));
+  append(plan, plan_sums(stage, constrained));
   for (Integrator& integrator : stage.integrators) {
-    plan.push_back(phases::launch_of(integrator, Integrator::after_forces));  // kick
+    if (!integrator.has_constraints())
+      plan.push_back(phases::launch_of(integrator, Integrator::after_forces));  // kick
     if (integrator.type().integrator.has_end_step)
       append(plan, plan_global_hook(integrator, Integrator::end_step));
   }
   if (stage.cutoff > 0) plan.push_back(phases::update_rounding());
+  if (stage.removes_drift && work.field.has_mesh(stage.index))
+    plan.push_back(phases::zero_total_momentum(When::rounding_update));
   return plan;
 }
 
-Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
+Phases plan_start(Stage& stage, const Workspace& work, const std::vector<Integrator*>& constrained,
+                  const Phases& forces) {
   Phases plan;
   if (work.store.has_held_velocities(stage.index)) plan.push_back(phases::freeze_unmoved());
+  for (Integrator* integrator : constrained)
+    append(plan, {phases::move_onto_constraints(*integrator), phases::project_velocities(*integrator)});
   // Before `enter`, so that particles that only drift are at rest; and after, since it may draw velocities.
   if (stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   for (Integrator& integrator : stage.integrators) {
@@ -75,6 +112,7 @@ Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
     if (traits.has_enter && stage.removes_drift) plan.push_back(phases::zero_total_momentum());
   }
 
+  if (work.sites) plan.push_back(phases::place_sites());
   // An earlier stage may have left some.
   if (work.store.has_torques(stage.index) && !work.field.may_give_torques(stage.index))
     plan.push_back(phases::clear_torques());
@@ -90,8 +128,11 @@ Phases plan_start(Stage& stage, const Workspace& work, const Phases& forces) {
 }  // namespace
 
 StagePlan plan_stage(Stage& stage, const Workspace& work) {
-  const Phases forces = plan_forces(stage, work);
-  return {plan_start(stage, work, forces), plan_step(stage, forces), forces};
+  // A trial wants the energies, forces and virial of the positions as they are given.
+  const auto constrained = work.model.is_trial ? std::vector<Integrator*>() : constrained_integrators(stage);
+  Phases forces = plan_forces(stage, work, constrained);
+  append(forces, plan_sums(stage, constrained));
+  return {plan_start(stage, work, constrained, forces), plan_step(stage, work), forces};
 }
 
 }  // namespace perdure::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "physics/forces/force_survey.hpp"
+#include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -27,11 +28,30 @@ void check_disjoint(const Stage& stage, const SystemView& system) {
   for (std::uint32_t id_index = 0; stage.integrators.size() > 1 && id_index < system.size(); ++id_index) {
     bool is_taken = false;
     for (std::size_t k = 0; k < stage.integrators.size(); ++k) {
-      if (!stage.integrators[k].group().contains(system.types[id_index], id_index)) continue;
+      if (!is_moved(stage.integrators[k].group(), system, id_index)) continue;
       if (is_taken)
         stage.spec.integrators[k].refuse(fmt::format(
             "particle {} has an earlier integrator of this stage too; give each a `group` of its own",
             system.ids[id_index]));
+      is_taken = true;
+    }
+  }
+}
+
+void check_whole_clusters(const Stage& stage, const Clusters& clusters, const SystemView& system) {
+  for (const ClusterPlace& cluster : clusters.joined) {
+    bool is_taken = false;
+    for (std::size_t k = 0; k < stage.integrators.size(); ++k) {
+      const auto moves = [&](std::uint32_t i) { return is_moved(stage.integrators[k].group(), system, i); };
+      const auto members = clusters.members_of(cluster);
+      if (std::ranges::none_of(members, moves)) continue;
+      const bool drives_a_part =
+          stage.integrators[k].type().integrator.prescribes_motion && !std::ranges::all_of(members, moves);
+      if (is_taken || drives_a_part) {
+        stage.spec.integrators[k].refuse(fmt::format(
+            "constraints join {}, and its group has only some of them; give all to one integrator",
+            clusters.describe(cluster, system.ids)));
+      }
       is_taken = true;
     }
   }
@@ -60,10 +80,10 @@ void check_barostat(const Stage& stage, std::size_t place, const Box& box) {
   }
 }
 
-bool freezes_particles(const Stage& stage, const SystemView& system) {
+bool freezes_particles(const Stage& stage, const Stage::Inputs& inputs) {
   double moving = 0;
   for (const Integrator& integrator : stage.integrators) moving += integrator.particles();
-  return moving < static_cast<double>(system.size());
+  return moving < static_cast<double>(inputs.system.size() - inputs.sites);
 }
 
 // Walls, fields and frozen particles all take up momentum.
@@ -73,7 +93,7 @@ bool conserves_momentum(const Stage& stage, const Stage::Inputs& inputs) {
     if (!traits.conserves_momentum || (stage.integrators.size() > 1 && integrator.has_global_hooks()))
       return false;
   }
-  return !freezes_particles(stage, inputs.system) && !inputs.field.has_external(stage.index);
+  return !freezes_particles(stage, inputs) && !inputs.field.has_external(stage.index);
 }
 
 bool can_end_early(const Stage& stage, const Stage::Inputs& inputs) {
@@ -130,27 +150,33 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
     integrators.emplace_back(
         type,
         Integrator::Inputs{inputs.model, index, place, *this, inputs.field.needs_dithered_kicks(index),
-                           inputs.field.may_give_torques(index)},
+                           inputs.field.may_give_torques(index), inputs.constraints},
         inputs.system, memory_for(type, place, index, inputs), inputs.registry, inputs.defaults);
     needs_pressure |= type.integrator.needs_pressure;
     box_may_change |= integrators.back().has_global_hooks();
   }
   check_disjoint(*this, inputs.system);
+  if (inputs.constraints != nullptr)
+    check_whole_clusters(*this, inputs.constraints->clusters(), inputs.system);
   for (std::size_t place = 0; place < integrators.size(); ++place) {
     if (integrators[place].type().integrator.scales_axis != nullptr)
       check_barostat(*this, place, inputs.system.box);
   }
 
   const int dimensions = inputs.system.box.dimensions;
-  if (integrators.empty()) degrees_of_freedom = dimensions * static_cast<double>(inputs.system.size() - 1);
-  if (inputs.system.size() > 1 && conserves_momentum(*this, inputs)) {
+  const auto massive = static_cast<double>(count_moved({}, inputs.system));
+  if (integrators.empty()) {
+    degrees_of_freedom = dimensions * (massive - 1);
+    if (inputs.constraints != nullptr)
+      degrees_of_freedom -= static_cast<double>(inputs.constraints->count_in({}, inputs.system));
+  }
+  if (!integrators.empty() && massive > 1 && conserves_momentum(*this, inputs)) {
     integrators.front().remove_degrees_of_freedom(dimensions);
     removes_drift = integrators.size() == 1 && integrators.front().type().integrator.removes_drift;
   }
   for (const Integrator& integrator : integrators) degrees_of_freedom += integrator.degrees_of_freedom();
 
-  if (!integrators.empty() && freezes_particles(*this, inputs.system))
-    inputs.store.add_held_velocities(index);
+  if (!integrators.empty() && freezes_particles(*this, inputs)) inputs.store.add_held_velocities(index);
   may_end_early = can_end_early(*this, inputs);
   if (may_end_early)
     inputs.registry.saved_on_host(&is_done,

@@ -29,6 +29,8 @@ struct Stage : StageClock {
     StateRegistry& registry;
     ParticleStore& store;
     DefaultKeys& defaults;
+    const Constraints* constraints;  // null if the system has none
+    std::size_t sites;
   };
 
   // `before` is null for the first.

@@ -34,6 +34,8 @@ Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemVi
       has_one_type(system.type_names().size() == 1),
       store(registry, system, needs_of(model, field)),
       box(system.box) {
+  if (system.has_terms(term_kind::virtual_sites)) sites.emplace(registry, system);
+  if (system.has_terms(term_kind::constraints)) constraints.emplace(registry, system);
   registry.array("status", status, 1, Lifetime::scratch);
   registry.array("sums", momentum_sums, 4, Lifetime::zeroed);
   if (!roundings.empty()) {

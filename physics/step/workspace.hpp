@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "physics/constraints/virtual_sites.hpp"
 #include "physics/forces/force_field.hpp"
 #include "physics/forces/force_sums.hpp"
 #include "physics/forces/pair_rounding.hpp"
@@ -43,6 +44,8 @@ struct Workspace {
   bool has_one_type;
 
   ParticleStore store;
+  std::optional<Constraints> constraints;  // if the system has any, as for the next
+  std::optional<VirtualSites> sites;
   std::optional<NeighborList> list;   // if any stage needs one
   Box box;                            // the host's copy, which may be up to a rounding update old
   Vec3d first_lengths, last_lengths;  // of the box in this stage, if it has a `box`

@@ -14,6 +14,7 @@ HD void cap_speed(Particle& p, Real displacement, Real time) {
 struct Capped {
   static constexpr auto name = "capped";
   static constexpr auto summary = "velocity Verlet with a longest move, to push overlapping particles apart";
+  static constexpr bool relaxes = true;
 
   Real max_displacement;
   double damping_time;

@@ -65,7 +65,8 @@ struct CellRescaling : ConstantEnergy {
     const double ideal = system.units.pressure_factor * system.units.boltzmann * thermostat.temperature /
                          system.box().volume();
     // The pressure lacks the share of the centre of mass, if momentum is conserved.
-    const double missing = ideal * (system.particles - system.degrees_of_freedom / system.dimensions);
+    const double missing =
+        ideal * (system.particles - (system.degrees_of_freedom + system.constraints) / system.dimensions);
     const Vec3d excess =
         axes.on_moving_axes(system.pressure() + BarostatAxes::on_all_axes(missing) - axes.target());
     adapt(excess, ideal);

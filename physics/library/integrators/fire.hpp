@@ -14,6 +14,7 @@ namespace perdure::library {
 struct Fire {
   static constexpr auto name = "fire";
   static constexpr auto summary = "minimises the energy, until no force exceeds a tolerance (FIRE)";
+  static constexpr bool relaxes = true;
 
   static constexpr int delay_steps = 20;  // downhill steps before it speeds up
   static constexpr double first_alpha = 0.25, alpha_decay = 0.99;
@@ -32,7 +33,14 @@ struct Fire {
         .default_to(0)
         .about("for the largest force on a particle; 0 for none");
     p("must_converge", must_converge).default_to(1).about("whether it is an error to miss force_tolerance");
-    p("max_displacement", max_displacement, positive).default_to(0.1).about("of a particle in one step");
+    p("max_displacement", max_displacement, positive)
+        .default_to(0.1)
+        .about("of a particle in one step; the default is 0.01 in md units");
+  }
+
+  void load(KernelSetup& setup) {
+    if (!setup.find("max_displacement"))
+      max_displacement *= static_cast<Real>(setup.context.units.angstrom());
   }
 
   HD void start(System& system) {

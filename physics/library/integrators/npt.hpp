@@ -58,7 +58,8 @@ struct ConstantPressure : splittings::VelocityVerlet {
   HD Rates rates(const System& system) const {
     const double per_dimension = system.dimensions == 3 ? 1. / 3 : 0.5;
     return {half_step_in_damping_times / math::sqrt(system.degrees_of_freedom * per_dimension + 1),
-            (system.particles + 1) / system.degrees_of_freedom - per_dimension};
+            (system.particles - system.constraints * per_dimension + 1) / system.degrees_of_freedom -
+                per_dimension};
   }
 
   HD void begin_step(System& system) {

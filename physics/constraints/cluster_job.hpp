@@ -1,0 +1,61 @@
+#pragma once
+
+#include "physics/constraints/shapes.hpp"
+#include "physics/loops/fused_step.hpp"
+
+// The launches that work cluster by cluster.
+namespace perdure::engine {
+
+// The clusters of one shape. Each shape begins a new warp, since a warp with two would take twice as long.
+struct ShapeRun {
+  std::uint32_t first_thread = 0, count = 0, first_member = 0, first_link = 0;
+};
+
+// Clusters on the device.
+struct ClusterArrays {
+  ShapeRun runs[shape_count];
+  const std::uint32_t* members = nullptr;
+  const Link* links = nullptr;
+  Vec3* kept_bonds = nullptr;  // by link
+
+  // For the general shape.
+  const ClusterPlace* general = nullptr;
+  const std::uint64_t* first_entries = nullptr;  // in `matrices`
+  MemberState* member_states = nullptr;
+  LinkState* link_states = nullptr;
+  Real* matrices = nullptr;
+};
+
+// The clusters of one integrator. Members that are not in its group are frozen.
+struct ClusterJob {
+  ClusterArrays clusters;
+  ParticleArrays particles;
+  Group group;
+};
+
+// What a pass asks of inherited hooks, with the constraints between them. The first is for a pass that ends
+// with after_forces, and the second for one that ends with before_forces.
+void kick_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, bool sums_by_axis);
+void move_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, Splitting splitting,
+                   StepRows baths);
+
+// For any other integrator: the first goes before its before_forces, and the second after it.
+void keep_bonds(Device& device, const ClusterJob& job, const HookCall& when);
+void constrain_positions(Device& device, const ClusterJob& job, const HookCall& when);
+
+// To the nearest positions that meet the constraints. Velocities stay as they are.
+void move_onto_constraints(Device& device, const ClusterJob& job, const HookCall& when);
+void project_velocities(Device& device, const ClusterJob& job, const HookCall& when);
+
+// Adds the forces of the constraints to the particles', as if they were at rest. Unless `virial` is null,
+// it gets their share.
+void project_forces(Device& device, const ClusterJob& job, const HookCall& when, ExactSum* virial);
+
+// These two take the velocities from before a kick of `kick_time`.
+// The virial of the forces that keep the second derivative of each bond's length at zero.
+void add_constraint_virial(Device& device, const ClusterJob& job, const HookCall& when, Real kick_time,
+                           ExactSum* virial);
+// As the add_kinetic_tensor of system_loops.hpp.
+void add_kinetic_tensor(Device& device, const ClusterJob& job, Real kick_time, ExactSum* sums);
+
+}  // namespace perdure::engine

@@ -1,0 +1,74 @@
+#include "physics/constraints/constraints.hpp"
+
+#include <algorithm>
+
+#include "physics/constraints/host_solver.hpp"
+#include "physics/particles/group.hpp"
+#include "runtime/os/failure.hpp"
+
+namespace perdure::engine {
+namespace {
+
+void require_independence(const Clusters& clusters, const SystemView& system) {
+  HostSolver solver(clusters, system.box, system.masses);
+  for (const ClusterPlace& cluster : clusters.joined) {
+    if (solver.load(cluster, [&](std::uint32_t i) { return system.position(i); }).is_independent()) continue;
+    refuse_input(
+        "the {} constraints of {} are not independent, or two of those particles coincide. Leave out "
+        "constraints that follow from the others; a straight or flat rigid molecule needs virtual sites",
+        cluster.links, clusters.describe(cluster, system.ids));
+  }
+}
+
+}  // namespace
+
+Constraints::Constraints(StateRegistry& registry, const SystemView& system)
+    : clusters_(system.topology()[term_kind::constraints], system.masses, system.ids) {
+  if (system.snapshot.stage < 0) require_independence(clusters_, system);
+
+  constexpr std::uint32_t warp = 32;
+  ShapeRun next;
+  auto cluster = clusters_.joined.begin();
+  for (std::size_t shape = 0; shape < shape_count; ++shape) {
+    next.count = clusters_.counts[shape];
+    arrays_.runs[shape] = next;
+    next.first_thread += (next.count + warp - 1) / warp * warp;
+    for (std::uint32_t k = 0; k < next.count && cluster != clusters_.joined.end(); ++k, ++cluster) {
+      next.first_member += cluster->members;
+      next.first_link += cluster->links;
+    }
+  }
+  registry.constant<std::uint32_t>("constraints", arrays_.members, clusters_.members);
+  registry.constant<Link>("constraints", arrays_.links, clusters_.links);
+  registry.array("constraints", arrays_.kept_bonds, clusters_.links.size(), Lifetime::scratch);
+
+  const auto general = std::span(clusters_.joined).first(clusters_.counts[0]);
+  if (general.empty()) return;
+  first_entries_.push_back(0);
+  for (const ClusterPlace& one : general) first_entries_.push_back(first_entries_.back() + one.matrix_size());
+  registry.constant<ClusterPlace>("constraints", arrays_.general, general);
+  registry.constant<std::uint64_t>("constraints", arrays_.first_entries, first_entries_);
+  registry.array("constraints", arrays_.member_states, arrays_.runs[1].first_member, Lifetime::scratch);
+  registry.array("constraints", arrays_.link_states, arrays_.runs[1].first_link, Lifetime::scratch);
+  registry.array("constraints", arrays_.matrices, first_entries_.back(), Lifetime::scratch);
+}
+
+std::size_t Constraints::count_in(const Group& group, const SystemView& system) const {
+  std::size_t count = 0;
+  for (const ClusterPlace& cluster : clusters_.joined) {
+    const auto members = clusters_.members_of(cluster);
+    count += std::ranges::count_if(clusters_.links_of(cluster), [&](const Link& link) {
+      return is_moved(group, system, members[link.first]) || is_moved(group, system, members[link.second]);
+    });
+  }
+  return count;
+}
+
+const ClusterPlace* Constraints::cluster_led_by(std::uint32_t id_index) const {
+  const auto found = std::ranges::find(clusters_.joined, id_index, [&](const ClusterPlace& cluster) {
+    return clusters_.members[cluster.first_member];
+  });
+  return found != clusters_.joined.end() ? &*found : nullptr;
+}
+
+}  // namespace perdure::engine

@@ -1,0 +1,78 @@
+#include "physics/api/particle.hpp"
+#include "physics/constraints/virtual_sites.hpp"
+#include "physics/loops/force_job.hpp"
+#include "runtime/device/for_each.hpp"
+
+namespace perdure::engine {
+namespace {
+
+struct PlaceSite : Moment {
+  ParticleArrays particles;
+  const Site* sites;
+
+  HD void operator()(std::uint32_t index) const {
+    const Site site = sites[index];
+    const std::uint32_t* slots = particles.slots;
+    const std::uint32_t own = slots[site.site], a = slots[site.a];
+    const Vec3d offset =
+        site.offset(particles.separation(slots[site.b], a), particles.separation(slots[site.c], a));
+    Particle particle(particles, own);
+    particle.begin_hook(step, 0, false);
+    particle.move((offset - particles.separation(own, a)).as<Real>());
+    particle.end_hook(report);
+  }
+};
+
+struct PassOnForces : Moment {
+  ParticleArrays particles;
+  const Site* sites;
+  const std::uint32_t* family_starts;
+  ExactSum* virial;
+
+  HD void operator()(std::uint32_t family) const {
+    for (std::uint32_t k = family_starts[family]; k < family_starts[family + 1]; ++k) pass_on(sites[k]);
+  }
+
+  HD void pass_on(const Site site) const {
+    const std::uint32_t* slots = particles.slots;
+    const std::uint32_t own = slots[site.site], a = slots[site.a], b = slots[site.b], c = slots[site.c];
+    const Vec3d force = particles.forces[own];
+    Vec3d on_b = site.u * force, on_c = site.v * force;
+    if (site.w != 0) {
+      const Vec3d to_b = particles.separation(b, a), to_c = particles.separation(c, a);
+      on_b += site.w * cross(to_c, force);
+      on_c += site.w * cross(force, to_b);
+      // An average moves as the box stretches, and so needs no correction.
+      if (virial != nullptr) {
+        add_virial(to_b, on_b);
+        add_virial(to_c, on_c);
+        add_virial(site.offset(to_b, to_c), -force);
+      }
+    }
+    particles.forces[own] = {};
+    particles.forces[a] += force - on_b - on_c;
+    particles.forces[b] += on_b;
+    particles.forces[c] += on_c;
+  }
+
+  HD void add_virial(Vec3d r, Vec3d force) const {
+    Real parts[6];
+    virial_of(r.as<Real>(), force.as<Real>(), parts);
+    for (int part = 0; part < 6; ++part) virial[part].add(parts[part]);
+  }
+};
+
+}  // namespace
+
+void VirtualSites::place(Device& device, const ParticleArrays& particles, const Moment& when) const {
+  for_each(device, "place sites", static_cast<std::uint32_t>(sites_.size()),
+           PlaceSite{when, particles, sites_on_device_});
+}
+
+void VirtualSites::pass_on_forces(Device& device, const ParticleArrays& particles, const Moment& when,
+                                  ExactSum* virial) const {
+  for_each(device, "forces of sites", static_cast<std::uint32_t>(family_starts_.size() - 1),
+           PassOnForces{when, particles, sites_on_device_, starts_on_device_, virial});
+}
+
+}  // namespace perdure::engine
