@@ -142,7 +142,13 @@ std::string describe_drift(int axes) {
   return axes == 0 ? "false" : "the whole system's, along " + names;
 }
 
+void require_mass(const Group& group, const Analysis::Plan& plan) {
+  if (count_moved(group, plan.system) == 0)
+    plan.settings.refuse("its group has no mass, and so no centre for remove_drift to follow");
+}
+
 void CentreOfMass::plan(Analysis::Plan& plan, const Group& group, int axes) {
+  require_mass(group, plan);
   group_ = group;
   axes_ = axes;
   plan.array(sums_, SumCentre::parts, Lifetime::zeroed);

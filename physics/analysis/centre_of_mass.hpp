@@ -13,6 +13,9 @@ int axes_of_spurious_drift(const Analysis::Plan& plan, int wanted = 0b111);
 // The value of `remove_drift` that stands for these axes in an analysis's definition.
 std::string describe_drift(int axes);
 
+// Refuses a group that has none, such as one of virtual sites.
+void require_mass(const Group& group, const Analysis::Plan& plan);
+
 // A group's centre of mass along some axes, in fractions of the box's edges.
 class CentreOfMass {
  public:

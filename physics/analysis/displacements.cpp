@@ -9,6 +9,7 @@
 #include "physics/analysis/displacement_loops.hpp"
 #include "physics/analysis/loops.hpp"
 #include "physics/loops/system_loops.hpp"
+#include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -99,6 +100,7 @@ class Displacements : public Analysis {
     const auto asked = plan.settings.find("remove_drift");
     const int axes = asked ? 0 : axes_of_spurious_drift(plan);
     const bool of_group = asked && asked->boolean();
+    if (of_group) require_mass(group_of(plan.settings.find("group"), plan.system), plan);
     if (of_group) plan.array(drift_, 1, Lifetime::scratch);
     if (axes != 0) centre_.plan(plan, Group{}, axes);
     plan.define("remove_drift", of_group ? "true" : describe_drift(axes));

@@ -173,9 +173,9 @@ void Integrator::run_constrained(const Target& target, const ParticlePass& pass)
   if (moves && traits.splitting != Splitting::none)
     return move_clusters(target.device, job, pass, traits.splitting, baths());
 
-  if (moves && traits.stage_is_done == nullptr) keep_bonds(target.device, job, pass.later);
+  if (moves && !traits.relaxes) keep_bonds(target.device, job, pass.later);
   traits.particle_pass(target.device, pass);
-  if (moves && traits.stage_is_done == nullptr) return constrain_positions(target.device, job, pass.later);
+  if (moves && !traits.relaxes) return constrain_positions(target.device, job, pass.later);
   if (moves) return move_onto_constraints(target.device, job, pass.later);
   project_velocities(target.device, job, pass.later);
 }

@@ -105,7 +105,7 @@ void ParticleStore::declare_optional(const SystemView& system) {
   const auto has_terms = [&](const char* family) {
     return system.snapshot.find(std::string(family) + "/type") != nullptr;
   };
-  if (std::any_of(term_names.begin(), term_names.end(), has_terms))
+  if (needs_.slots_by_id || std::any_of(term_names.begin(), term_names.end(), has_terms))
     registry_.array("slots by id", arrays_.slots, count(), Lifetime::scratch);
 
   if (system.orientations.empty() && !needs_.first_rotating_stage) return;

@@ -23,6 +23,7 @@ class ParticleStore {
     std::optional<int> first_rotating_stage;
     std::uint64_t seed;
     double mv2_to_energy;
+    bool slots_by_id;  // even if the system has no terms
   };
 
   ParticleStore(StateRegistry& registry, const SystemView& system, const Needs& needs);

@@ -13,8 +13,9 @@ double longest_cutoff_of(const Model& model, const ForceField& field) {
 }
 
 ParticleStore::Needs needs_of(const Model& model, const ForceField& field) {
+  const auto has_terms = [](const auto& force) { return force->terms() != nullptr; };
   ParticleStore::Needs needs{longest_cutoff_of(model, field) > 0, std::nullopt, model.seed,
-                             model.units.mv2_to_energy};
+                             model.units.mv2_to_energy, std::ranges::any_of(field.forces(), has_terms)};
   for (int stage = static_cast<int>(model.stages.size()) - 1; stage >= 0; --stage) {
     for (const Setting& integrator : model.stages[stage].integrators) {
       if (find_integrator(integrator).integrator.rotates) needs.first_rotating_stage = stage;
