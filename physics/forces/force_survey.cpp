@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "physics/particles/group.hpp"
-
 namespace perdure::engine {
 namespace {
 
@@ -32,11 +30,8 @@ ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& sys
       mass_(probe_.velocities[0].mass) {
   if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
   probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
-  if (force.type().family != Family::external) return;
-  const Group group = group_of(force.spec().settings.find("group"), system);
-  for (std::uint32_t type = 0; type < types_; ++type) {
-    if (group.admits(type)) group_types_.push_back(type);
-  }
+  if (force.type().family == Family::external)
+    entries_ = FieldEntries(force.type(), force.spec().settings, system);
 }
 
 void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
@@ -49,7 +44,7 @@ void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
   Vec3d shares{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
   if (point < 6) shares[static_cast<int>(point / 2)] = point % 2 == 0 ? 1e-6 : 1 - 1e-6;  // where walls are
   probe_.place(shares);
-  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : group_types_[entry];
+  const std::size_t first = force_->type().family == Family::pair ? entry / types_ : entries_.types[entry];
   probe_.set_types(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(entry % types_));
   for (std::uint32_t k = 0; k < 2; ++k) {
     probe_.orientations[k] = turned(3 + k);
@@ -160,18 +155,15 @@ std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
   });
   if (varies) return std::nullopt;
 
-  const Group group = group_of(force_->spec().settings.find("group"), system_);
   Pull pull{};
   for (const int end : {0, 1}) {
     force_->write_entries(end);
     for (std::uint32_t id_index = 0; id_index < system_.size(); ++id_index) {
-      const std::uint32_t type = system_.types[id_index];
-      if (!group.contains(type, id_index)) continue;
-      probe_.set_types(type, 0);
+      const std::uint32_t entry = entries_.entry_of(system_, id_index);
+      if (entry == FieldTargets::no_entry) continue;
+      probe_.set_types(system_.types[id_index], 0);
       probe_.charges[0] = system_.charges.empty() ? 0 : system_.charges[id_index];
       probe_.velocities[0].mass = static_cast<Real>(system_.masses[id_index] * mv2_to_energy_);
-      const auto entry =
-          static_cast<std::size_t>(std::ranges::find(group_types_, type) - group_types_.begin());
       const Vec3 force =
           force_->type().external.evaluate(force_->kernel(entry), probe_.first(), probe_.step).force;
       pull.net[end] += force.as<double>();

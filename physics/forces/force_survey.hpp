@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "physics/forces/acted_on.hpp"
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/probe.hpp"
 
@@ -44,7 +45,7 @@ class ForceSurvey {
   const SystemView& system_;
   double mv2_to_energy_;
   std::size_t types_;
-  std::vector<std::uint32_t> group_types_;  // of an external force, which has an entry for each
+  FieldEntries entries_;  // of an external force
   Probe probe_;
   Real charge_, diameter_, mass_;
   Vec3 separation_;

@@ -22,12 +22,6 @@ struct Entry {
   Kernel kernel;
 };
 
-// Where an external force acts.
-struct ExternalTargets {
-  Group group;
-  const std::uint32_t* entry_of_type = nullptr;
-};
-
 // The six components of the tensor r f that make up the virial.
 HD void virial_of(Vec3 r, Vec3 f, Real (&components)[6]) {
   components[0] = r.x * f.x;
