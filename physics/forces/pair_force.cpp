@@ -7,6 +7,7 @@
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/forces/pair_tail.hpp"
 #include "physics/forces/probe.hpp"
+#include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "physics/loops/system_loops.hpp"
 #include "physics/mesh/ewald_mesh.hpp"
@@ -273,8 +274,14 @@ class PairKernelForce final : public KernelForce {
     }
   }
 
-  // The mesh has the tail of the charges.
+  // The mesh has the tail of the charges. A formula's table ends at the cutoff, so the formula itself serves.
   RadialPotential uncharged(std::size_t index) {
+    if (type().is_built_in() && type().name == formula::PairKernel::name) {
+      return [this, index](double r) {
+        const EnergyAndForce term = static_cast<const formula::PairKernel*>(kernel(index))->exact(r);
+        return AngleTerm{static_cast<Real>(term.energy), static_cast<Real>(term.force)};
+      };
+    }
     return [this, index](double r) {
       const Real charge = std::exchange(probe_.charges[0], 0);
       const AngleTerm term = radial(index, r);

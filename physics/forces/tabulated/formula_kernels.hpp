@@ -75,8 +75,6 @@ struct DihedralKernel : AngleKernel {
   void load(KernelSetup& setup) { formula::load(program, setup, {"phi"}); }
 };
 
-struct ImproperKernel : DihedralKernel {};
-
 struct ExternalKernel : KernelBase {
   static constexpr auto summary = "U = a formula in x, y, z and t";
   Program program;

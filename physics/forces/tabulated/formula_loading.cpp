@@ -15,7 +15,11 @@ bool has(const Names& names, const std::string& name) { return std::ranges::coun
 
 bool has_formula_with(const Setting& table, const std::string& parameter) {
   return std::ranges::any_of(table.entries(), [&](const Setting& entry) {
-    if (entry.kind() == Setting::Kind::table) return has_formula_with(entry, parameter);
+    const auto has_it = [&](const Setting& inner) {
+      return inner.kind() == Setting::Kind::table && has_formula_with(inner, parameter);
+    };
+    if (entry.kind() == Setting::Kind::list) return std::ranges::any_of(entry.list(), has_it);
+    if (entry.kind() == Setting::Kind::table) return has_it(entry);
     return entry.name() == "energy" && formula::mentions(entry.text(), parameter);
   });
 }
@@ -25,7 +29,8 @@ std::vector<Setting> parameters_in(const Setting& layer, const Names& own_keys) 
   std::vector<Setting> found;
   for (const Setting& entry : layer.entries()) {
     const bool is_number = entry.kind() == Setting::Kind::real || entry.kind() == Setting::Kind::integer;
-    if (is_number && !has(own_keys, entry.name())) found.push_back(entry);
+    const bool names_particle = entry.name() == "id" && entry.key().find(".particles.") != std::string::npos;
+    if (is_number && !names_particle && !has(own_keys, entry.name())) found.push_back(entry);
   }
   return found;
 }

@@ -6,9 +6,10 @@
 // The parser and the tabulator know nothing of the config. This adds the key to their messages.
 namespace perdure::engine {
 
-// Whether the key belongs to one type or pair of types.
+// Whether the key belongs to one type, pair of types, term or particle.
 inline bool is_under_params(const Setting& setting) {
-  return setting.key().find(".params.") != std::string::npos;
+  const auto has = [&](const char* part) { return setting.key().find(part) != std::string::npos; };
+  return has(".params.") || has(".terms.") || has(".particles.");
 }
 
 // Returns what `action` returns. If it fails, refuses `setting` with its message.
