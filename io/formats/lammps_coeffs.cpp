@@ -4,18 +4,13 @@
 #include "io/formats/reader_support.hpp"
 
 namespace perdure::engine::lammps {
-namespace {
-
-constexpr std::string_view text_start = "[coeffs.";
-
-}  // namespace
 
 std::string coeffs_text(const Coeffs& coeffs) {
   std::string text;
   for (const auto& [title, section] : coeffs) {
     if (!section.flaw.empty()) continue;
-    text += fmt::format("{}{}]\nstyle = {}\nrows = [\n", text_start, toml_string(title),
-                        toml_string(section.style));
+    text +=
+        fmt::format("[coeffs.{}]\nstyle = {}\nrows = [\n", toml_string(title), toml_string(section.style));
     for (const CoeffsRow& row : section.rows)
       text += fmt::format("[{}, {}, {}],\n", row.first, row.second, toml_string(row.words));
     text += "]\n";
@@ -25,9 +20,8 @@ std::string coeffs_text(const Coeffs& coeffs) {
 
 Coeffs coeffs_in(std::string_view force_field) {
   Coeffs coeffs;
-  if (!force_field.starts_with(text_start)) return coeffs;
   const auto source = std::make_shared<const SettingSource>(SettingSource{"the checkpoint's Coeffs"});
-  const Setting sections = parse_toml(force_field, source).finish().at("coeffs");
+  const Setting sections = parse_toml(force_field, source).finish().find("coeffs").value_or(Setting());
   const auto type_in = [](const Setting& number) {
     return static_cast<std::uint32_t>(number.integer_in(0, term_types_max - 1));
   };

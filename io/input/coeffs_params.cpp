@@ -116,6 +116,7 @@ Draft filled_force(const TakenCoeffs& taken) {
   Draft table = opened(force);
   std::erase_if(table.children, [](const Draft& entry) { return entry.name == "coeffs"; });
   if (taken.style->name == "lj/charmm") add_charmm_switch(force, table);
+  if (taken.style->name == "lj/gromacs" && !force.find("form")) table.set("form", "gromacs");
   if (!is_pair && !force.find("types") && taken.rows.size() < taken.type_names->size())
     table.set("types", names_in(term_params(taken, Setting())));  // those of its style in a hybrid section
 

@@ -77,6 +77,7 @@ const std::vector<Style> styles{
     {pair_style, "lj/cut", {"lj", "lj_pme", "wca"}, "epsilon sigma [cutoff]", {2, 3}, lennard_jones},
     {pair_style, "lj/charmm", {"lj"}, "epsilon sigma [epsilon14 sigma14]", {2, 4}, charmm_pair},
     {pair_style, "lj/charmmfsw", {"lj_force_switch"}, "epsilon sigma [epsilon14 sigma14]", {2, 4}, charmm_pair},
+    {pair_style, "lj/gromacs", {"lj_force_switch"}, "epsilon sigma", {2}, lennard_jones},
     {pair_style, "mie/cut", {"mie"}, "epsilon sigma gammaR gammaA [cutoff]", {4, 5},
      [](Values v) { return named(v, {"epsilon", "sigma", "n", "m", "cutoff"}); }},
     {pair_style, "buck", {"buckingham"}, "A rho C [cutoff]", {3, 4},

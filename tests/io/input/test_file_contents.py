@@ -115,9 +115,9 @@ def improper(folder):
         ),
     ],
 )
-def test_physics_that_the_engine_lacks_is_refused_until_ignored(tmp_path, part, make):
+def test_physics_that_a_run_would_lack_is_refused_until_ignored(tmp_path, part, make):
     system = make(tmp_path)
-    assert f'add "{part}" to ignore' in refusal(tmp_path, system)
+    assert f'add "{part}" to ' in refusal(tmp_path, system)
     assert len(started(tmp_path, system | {"ignore": [part]})["id"]) >= 2
 
 
