@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <perdure/crossterms.hpp>
 #include <perdure/kernel.hpp>
 #include <perdure/splittings.hpp>
 
@@ -210,10 +211,30 @@ struct Ripple {
   }
 };
 
+struct CoupledTwist {
+  static constexpr auto name = "coupled_twist";
+  Real psi_sign;
+
+  void parameters(auto& p) { p("psi_sign", psi_sign).default_to(1); }
+
+  HD crossterms::CrossTerm operator()(Real phi, Real psi) const {
+    return {math::cos(phi - 2 * psi), math::sin(phi - 2 * psi), -2 * psi_sign * math::sin(phi - 2 * psi)};
+  }
+};
+
+struct Flattener {
+  static constexpr auto name = "flattener";
+  static constexpr auto default_on = "dihedrals";
+
+  HD AngleTerm operator()(Real phi) const { return {-math::cos(phi), -math::sin(phi)}; }
+};
+
 PERDURE_PAIR(EditedYukawa)
 PERDURE_PAIR(ClaimsSymmetry)
 PERDURE_PAIR(Needles)
 PERDURE_BOND(KinkedBond)
+PERDURE_IMPROPER(Flattener)
+PERDURE_CROSSTERM(CoupledTwist)
 PERDURE_EXTERNAL(Ripple)
 PERDURE_INTEGRATOR(Slider)
 PERDURE_INTEGRATOR(Forgetful)

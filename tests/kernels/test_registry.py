@@ -50,6 +50,8 @@ BATH = "temperature = { from = 1.0, to = 1.5 }, damping_time = 0.5"
 TABLE = 'file = "table.txt"'
 SAMPLES = {
     "pair": {
+        "born_mayer_huggins": f"a = 1.0, rho = 0.2, sigma = 1.2, c = 0.5, d = -0.01, {PAIR}",
+        "buckingham": f"a = 400.0, rho = 0.2, c = 0.5, {PAIR}",
         "cosine_core": f"a = 10.0, {PAIR}",
         "coulomb": PAIR,
         "coulomb_dsf": f"alpha = 0.3, {PAIR}",
@@ -59,10 +61,12 @@ SAMPLES = {
         "gaussian": WELL,
         "harmonic_core": WELL,
         "lj": WELL,
+        "lj_force_switch": f"inner_cutoff = 1.8, {WELL}",
         "mie": f"n = 15.5, m = 6, {WELL}",
         "morse": f"epsilon = 1.0, alpha = 3.0, r0 = 1.1, {PAIR}",
         "polydisperse_harmonic_core": f"epsilon = 10.0, {PAIR}",
         "polydisperse_lj": f"epsilon = 1.0, relative_cutoff = 2.0, {PAIR}",
+        "reaction_field": f"outer_dielectric = 80, {PAIR}",
         "table": f"{TABLE}, {PAIR}",
         "wca": WELL,
         "yukawa": f"a = 2.0, kappa = 1.5, {PAIR}",
@@ -71,7 +75,10 @@ SAMPLES = {
         "fene": "k = 30.0, r_max = 1.5",
         "formula": 'energy = "5 * (r - 1)^4"',
         "harmonic_bond": "k = 100.0, r0 = 0.9",
+        "lj_coulomb": "epsilon = 1.0, sigma = 0.9, charge_product = -0.5",
         "table": TABLE,
+        "urey_bradley": "k = 10.0, r0 = 1.2",
+        "wca_bond": "epsilon = 1.0, sigma = 1.0",
     },
     "angle": {
         "cosine_angle": "k = 2.0, theta0 = 150",
@@ -79,7 +86,18 @@ SAMPLES = {
         "harmonic_angle": "k = 5.0, theta0 = 110",
         "table": TABLE,
     },
-    "dihedral": {"periodic_dihedral": "k = 1.5, n = 3, phi0 = 20"},
+    "dihedral": {
+        "charmm_dihedral": "k = [1.5, -0.5], n = [3, 1], phi0 = [20, 180]",
+        "formula": 'energy = "2 * cos(phi - 0.3)^2"',
+        "opls_dihedral": "k1 = 1.5, k2 = -0.3, k3 = 0.8, k4 = 0.2",
+        "periodic_dihedral": "k = 1.5, n = 3, phi0 = 20",
+        "rb_dihedral": "c0 = 0.9, c1 = 1.2, c2 = -1.3, c3 = -0.3, c4 = 2.6, c5 = -3.1",
+    },
+    "improper": {
+        "harmonic_improper": "k = 5.0, phi0 = 35, terms = [{ ids = [2, 1, 3, 4] }]",
+        "periodic_improper": "k = 1.5, n = 2, terms = [{ ids = [2, 1, 3, 4] }]",
+    },
+    "crossterm": {"cmap": "energies = [1, 4, 2, -1, 0, 3, 5, 2, 2], terms = [{ ids = [1, 2, 3, 4, 5] }]"},
     "external": {
         "constant_force": "force = [0.5, -1.0, 2.0]",
         "electric_field": "field = [0.5, -1.0, 2.0]",
@@ -112,6 +130,8 @@ TARGETS = {
     "bond": "bonds",
     "angle": "angles",
     "dihedral": "dihedrals",
+    "improper": "impropers",
+    "crossterm": "crossterms",
     "external": "particles",
 }
 

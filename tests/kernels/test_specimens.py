@@ -22,6 +22,11 @@ CHAINS = {
     "system": "{ chains = 8, chain_length = 8, bond_length = 1.0, number_density = 0.5, temperature = 1.0 }",
     "force.0": '{ kind = "kinked_bond" }',
 }
+TWISTED = CHAINS | {
+    "system.dihedrals": "true",
+    "force.1": '{ kind = "coupled_twist", terms = [{ ids = [1, 2, 3, 4, 5] }] }',
+    "force.2": '{ kind = "flattener" }',
+}
 
 
 def failures(config, settings, device="cpu"):
@@ -86,6 +91,7 @@ def test_libm_is_seen_to_differ_on_the_gpu():
         (SLIDING | {"stage.0.integrator.log_mobility": -1}, ['"slider"', "it calls std::exp"]),
         (SLIDING | {"force.1.torque_sign": -1}, ['"needles"', "torque on the first", "wrong sign"]),
         (CHAINS | {"force.0.scale": 0.5}, ['"kinked_bond"', "0.5 times"]),
+        (TWISTED | {"force.1.psi_sign": -1}, ['"coupled_twist"', "torque_psi", "wrong sign"]),
         ({"force.0": '{ kind = "ripple", force_sign = -1 }'}, ["force along x", "wrong sign"]),
         ({"force.0": '{ kind = "ripple", force_sign = -1, height = 0, slope = 1 }'}, ["wrong sign"]),
         ({"force.0": '{ kind = "ripple", torque_sign = 0 }'}, ["the torque is left out"]),
@@ -100,7 +106,7 @@ def test_other_mistakes_are_named(tmp_path, settings, words):
     assert all(word in found for word in words), found
 
 
-@pytest.mark.parametrize("settings", [SLIDING, CHAINS, {"force.1": '{ kind = "ripple", slope = 1 }'}])
+@pytest.mark.parametrize("settings", [SLIDING, CHAINS, TWISTED, {"force.1": '{ kind = "ripple", slope = 1 }'}])
 def test_right_kernels_pass(tmp_path, settings, device):
     lines = check_kernels(write(tmp_path / "job.toml"), settings, device, engine=specimen_engine())
     assert lines["FAILED"] == [] and len(lines["skipped"]) == (device == "cpu")

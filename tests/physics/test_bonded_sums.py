@@ -13,7 +13,7 @@ KINDS = {
     "a": ({"kind": "harmonic_angle", "theta0": 110.0}, 30.0),
     "d": ({"kind": "periodic_dihedral", "n": 3}, 0.6),
 }
-ORDERS = ["dab", "aaaaadb", "badpbad"]
+ORDERS = ["dab", "aaaaadb", "badpbad", "abdbabdab"]
 
 
 def run_in_order(directory, order, chains, device):
