@@ -14,7 +14,7 @@ class ExternalForce final : public KernelForce {
         entries_(type(), spec().settings, inputs.system),
         probe_(inputs.system, inputs.model.units) {
     std::vector<std::string> keys = common_force_keys();
-    keys.insert(keys.end(), {"group", "particles"});
+    keys.insert(keys.end(), {"params", "group", "particles"});
     if (const auto particles = own_list(type(), spec().settings)) {
       bind_listed(inputs, *particles, "id", keys);
     } else {

@@ -80,8 +80,7 @@ void KernelForce::bind_entry(const ForceInputs& inputs, const KernelSetup& setup
 }
 
 void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
-                               std::vector<std::string> own_keys) {
-  own_keys.emplace_back("params");
+                               const std::vector<std::string>& own_keys) {
   allow_only(spec().settings, own_keys);
   const std::unordered_set<std::string_view> known(type_names.begin(), type_names.end());
   for (const std::string& name : type_names) subjects_.push_back("params." + name);

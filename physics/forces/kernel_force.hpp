@@ -54,7 +54,7 @@ class KernelForce : public Force {
   void bind_variants(const ForceInputs& inputs, const std::function<void(const Sources&, Variant&)>& bind);
   // For a force with one entry for each of these types.
   void bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
-                    std::vector<std::string> own_keys);
+                    const std::vector<std::string>& own_keys);
   // For a force with one entry for each table of this list. `id_key` says there which particles it is for.
   void bind_listed(const ForceInputs& inputs, const Setting& list, const std::string& id_key,
                    const std::vector<std::string>& own_keys);

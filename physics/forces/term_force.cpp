@@ -23,7 +23,7 @@ class TermForce final : public KernelForce {
         force_starts_(inputs.registry, target_name(), inputs.system.size() + 1),
         term_starts_(inputs.registry, target_name(), inputs.system.size() + 1) {
     std::vector<std::string> keys = common_force_keys();
-    keys.insert(keys.end(), {"types", "terms"});
+    keys.insert(keys.end(), {"params", "types", "terms"});
     const auto own_terms = own_list(type(), spec().settings);
     own_terms ? bind_listed(inputs, *own_terms, "ids", keys) : bind_by_type(inputs, terms_.type_names, keys);
 

@@ -4,6 +4,7 @@
 
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
+#include "physics/forces/pair_parameters.hpp"
 #include "physics/kernels/targets.hpp"
 #include "physics/model_checks/model_checks.hpp"
 #include "runtime/os/failure.hpp"
@@ -30,8 +31,7 @@ bool is_ever_active(const Force& force, const Model& model) {
 
 // Force fields differ in this, and a file does not say which one it was made for unless it has exclusions.
 void require_bonded_weights(const Model& model, const SystemView& system, const ForceField& field) {
-  if (!model.system.find("file") || system.has_terms(term_kind::exclusions)) return;
-  if (!system.has_terms(term_kind::bonds) && !system.has_terms(term_kind::constraints)) return;
+  if (!model.system.find("file") || !has_bonds(system) || system.has_terms(term_kind::exclusions)) return;
   for (const auto& force : field.forces()) {
     const Setting& settings = force->spec().settings;
     if (force->type().family != Family::pair || force->type().make_force != nullptr ||
@@ -116,7 +116,8 @@ void require_rotational_friction(const Stage& stage) {
 void check_force_in_stage(Force& force, const Stage& stage, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   const auto in_stage = stage_override(stage.spec, force.spec());
-  if (force.type().pair.is_long_ranged && !settings.find("shift") && !(in_stage && in_stage->find("shift"))) {
+  if (force.type().pair.is_long_ranged && !settings.find("shift") && !settings.find("switch_from") &&
+      !(in_stage && in_stage->find("shift"))) {
     settings.refuse(
         "this potential is far from zero at any cutoff, so a run must choose its `shift`: \"force\" "
         "conserves energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs "

@@ -144,8 +144,7 @@ void refuse_force_without_effect(Force& force, const Model& model, const SystemV
       holds_in_a_stage(force, model, system, &ForceSurvey::reads_charges))
     refuse_as_unused(settings, "no particle has a charge, from the file or from system.types.NAME.charge");
   if (const auto weights = settings.find("bonded_weights");
-      weights && !defaults.contains(*weights) && !system.has_terms(term_kind::bonds) &&
-      !system.has_terms(term_kind::constraints) && !system.has_terms(term_kind::virtual_sites))
+      weights && !defaults.contains(*weights) && !has_bonds(system))
     refuse_as_unused(*weights, "the system has no bonds");
 }
 

@@ -98,7 +98,7 @@ std::size_t added_together(std::span<const std::uint32_t> forces, const ForceFie
   std::size_t count = 0;
   for (; count < std::min(forces.size(), term_lists_max); ++count) {
     const Force& force = *field.forces()[forces[count]];
-    if (force.terms() == nullptr || (count > 0 && force.type().family == Family::bond)) break;
+    if (force.terms() == nullptr || (count > 0 && force.terms()->may_have_ends)) break;
   }
   return count;
 }

@@ -4,6 +4,7 @@ import gsd.hoomd
 import numpy as np
 import openmm
 import pytest
+from support.attempts import inject
 from support.bonded import (
     CHAIN,
     CROSSTERMS,
@@ -19,6 +20,7 @@ from support.bonded import (
 from support.dynamics import ramp, stage, thermostat, write_config
 from support.engine import digest_of_run, perdure, run
 from support.forces import config_of, measure, relative_error
+from support.outputs import checkpoints
 
 RB = {"c0": 9.28, "c1": 12.16, "c2": -13.12, "c3": -3.06, "c4": 26.24, "c5": -31.5}
 SERIES = {"k": [1.5, -0.7, 0.4, 2.0], "n": [1, 2, 6, 0], "phi0": [20, 180, -75, 0]}
@@ -190,7 +192,8 @@ def test_all_kinds_of_terms_together_keep_their_bits_through_a_resume(tmp_path, 
     ramped = {"harmonic_improper": {"params": {"2": {"k": ramp(0.5, 2)}}}, "opls_dihedral": {"k2": ramp(0, 1)}}
     stages = [stage(60, thermostat("langevin", 1), dt=0.001, forces=ramped, force_limit=500)]
     system = data_file(tmp_path) | {"ignore": ["charges"], "replicate": [2, 2, 2]}
-    config = write_config(tmp_path / "job.toml", system, forces, stages)
+    config = write_config(tmp_path / "job.toml", system, forces, stages, checkpoint={"every": 20})
     plain = digest_of_run(config, tmp_path / "plain", "--threads", 1, settings={"tuning.fuse": "false"})
-    run(config, tmp_path / "split", "--threads", 1, "--stop-at", 25, device=device, expect=None)
+    run(config, tmp_path / "split", "--threads", 1, *inject("kill@25"), device=device, expect=None)
+    assert checkpoints(tmp_path / "split")[-1].stem.endswith("20")
     assert digest_of_run(config, tmp_path / "split", "--threads", 2, device=device) == plain

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.attempts import inject
 from support.bonded import CHAIN, dihedrals
 from support.dynamics import ramp, simulate, stage, thermostat, write_config
 from support.engine import digest_of_run, perdure, run, write
@@ -73,7 +74,7 @@ def test_restraints_come_on_in_a_later_stage_of_a_system_without_bonds(tmp_path,
     assert x[20 - first] == pytest.approx([1, 2, 3], abs=0.01)
 
     config = tmp_path / "whole.toml"
-    run(config, tmp_path / "split", "--threads", 1, "--stop-at", 1520, expect=None)
+    run(config, tmp_path / "split", "--threads", 1, *inject("kill@1530"), settings={"checkpoint.every": 760}, expect=None)
     assert checkpoints(tmp_path / "split")[-1].stem.endswith("1520")
     assert digest_of_run(config, tmp_path / "split", "--threads", 1) == digest_of_run(config, tmp_path / "whole")
 

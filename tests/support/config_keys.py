@@ -16,6 +16,7 @@ CHAINS = {
     "system.angles": "true",
     "system.dihedrals": "true",
 }
+OWN_TERMS = {"improper": ", terms = [{ ids = [1, 2, 3, 4] }]", "crossterm": ", terms = [{ ids = [1, 2, 3, 4, 5] }]"}
 UNKNOWN = "qqq"
 
 
@@ -40,7 +41,8 @@ def kernel_keys():
             keys = keys_of("stage.0.integrator", {"stage.0.integrator": f'{{ kind = "{kind}" }}'})
         else:
             target = "particles" if family == "external" else f"{family}s"
-            keys = keys_of("force.0", CHAINS | {"force.0": f'{{ kind = "{kind}", on = "{target}" }}'})
+            force = {"force.0": f'{{ kind = "{kind}", on = "{target}"{OWN_TERMS.get(family, "")} }}'}
+            keys = keys_of("force.0", CHAINS | force)
         found[family, kind] = keys
     return found
 

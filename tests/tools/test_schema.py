@@ -14,6 +14,7 @@ from support.engines import engine_with
 pytestmark = pytest.mark.unsanitized
 
 EXAMPLES = ROOT / "configs/examples"
+FAMILIES = {"particles": "external", "analysis": "analysis", "special_pairs": "bond", "angle_ends": "bond"}
 
 
 @functools.cache
@@ -56,8 +57,8 @@ def test_its_kinds_have_the_engines_keys():
     found = {}
     for name in ("force", "integrator", "analysis"):
         for table in kinds_of(schema(), name):
-            target = table["properties"].get("on", {"const": name})["const"]
-            family = {"particles": "external", "analysis": "analysis"}.get(target, target.removesuffix("s"))
+            target = table["properties"].get("on", {"enum": [name]})["enum"][0]
+            family = FAMILIES.get(target, target.removesuffix("s"))
             found[family, at(table, "kind")["const"]] = set(table["properties"])
     assert found == kernel_keys() | analysis_keys()
 

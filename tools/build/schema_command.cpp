@@ -72,12 +72,14 @@ std::vector<const KernelType*> namesakes_of(const KernelType& type, std::vector<
   return kernels;
 }
 
-// The values of `on` that choose this kernel among its namesakes, or else those that choose another.
+// The values of `on` that choose this kernel among its namesakes, its usual one first, or else those that
+// choose another.
 Json targets_of(const KernelType& type, const std::vector<const KernelType*>& namesakes, bool its_own) {
   Json names = Json::array();
   for (const Target& target : targets) {
     const KernelType* chosen = kernel_for(target, namesakes);
-    if (chosen != nullptr && (chosen == &type) == its_own) names.push_back(target.name);
+    if (chosen == nullptr || (chosen == &type) != its_own) continue;
+    names.insert(&target == &default_target(type) ? names.begin() : names.end(), target.name);
   }
   return names;
 }

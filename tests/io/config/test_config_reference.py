@@ -61,6 +61,8 @@ def tables():
 def force_sections(family, kind):
     own = {"pair": "Pairs", "external": "External forces"}.get(family, "Bonds, angles and dihedrals")
     found = [("forces", "Keys of every force"), ("forces", "EAM" if kind == "eam" else own)]
+    if kind in ("pme", "lj_pme"):
+        found += [section for section in SECTIONS if section[0] == "electrostatics"]
     if kind in ("formula", "table"):
         found.append(("formulas", "Formulas" if kind == "formula" else "Table files"))
         found += [("formulas", "How pairs are tabulated")] * (family == "pair")
