@@ -20,8 +20,12 @@ constexpr std::size_t scanned_entries_max = 1024;
 [[noreturn]] void refuse_jump(const KernelForce& force, std::size_t entry, const std::string& where) {
   force.spec().settings.refuse(fmt::format(
       "{}the energy jumps {}, and a jump exerts no force. Make the pieces meet, or smooth the step "
-      "with tanh; or set allow_unused_keys = true at the top",
+      "with tanh; or give the force allow_jumps = true",
       force.entry_count() > 1 ? "for " + force.subject(entry) + ", " : "", where));
+}
+
+bool allows_jumps(const Force& force, const Model& model) {
+  return model.allows_unused_keys || force.spec().settings.boolean_or("allow_jumps", false);
 }
 
 // Angles are sampled evenly, and lengths evenly in their logarithm.
@@ -125,7 +129,7 @@ void check_field_formula(const KernelForce& force, const Stage& stage, const Mod
     for (const double progress : {0., 0.382, 1.}) {
       const formula::FieldScan lines(kernel.program, system.box, stage.first_time + progress * duration,
                                      places[entry]);
-      if (const auto jump = model.allows_unused_keys ? std::nullopt : lines.jump())
+      if (const auto jump = allows_jumps(force, model) ? std::nullopt : lines.jump())
         refuse_jump(force, entry, *jump);
       for (int axis = 0; axis < system.box.dimensions && !kernel.allow_periodic && !model.is_trial; ++axis) {
         const auto fault =
@@ -156,7 +160,7 @@ void refuse_discontinuous_formulas(const Model& model, const SystemView& system,
       bound.select(stage.index, {model.units, stage.spec.dt, system.box.dimensions});
       if (type.family == Family::external) {
         check_field_formula(bound, stage, model, system, field);
-      } else if (!model.allows_unused_keys) {
+      } else if (!allows_jumps(bound, model)) {
         const std::size_t stride = (bound.entry_count() - 1) / scanned_entries_max + 1;
         for (std::size_t entry = 0; entry < bound.entry_count(); entry += stride)
           check_term_formula(bound, entry, system.box);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "physics/constraints/rigid_terms.hpp"
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
 #include "physics/forces/pair_parameters.hpp"
@@ -46,6 +47,7 @@ void require_bonded_weights(const Model& model, const SystemView& system, const 
 
 void require_forces_on_terms(const Model& model, const SystemView& system, const ForceField& field) {
   const Topology topology = system.topology();
+  const RigidTerms rigid(topology);
   for (std::size_t k = 0; k <= term_kind::crossterms; ++k) {
     const Terms& terms = topology[k];
     if (is_ignored(model, term_names[k])) continue;
@@ -57,12 +59,12 @@ void require_forces_on_terms(const Model& model, const SystemView& system, const
         continue;
       for (const std::uint32_t type : chosen_types(settings, terms.type_names)) has_force[type] = true;
     }
-    const auto left_out =
-        std::ranges::find_if(terms.types, [&](std::uint32_t type) { return !has_force[type]; });
-    if (left_out == terms.types.end()) continue;
-    model.system.refuse(fmt::format("no force acts on the {} of type {}; add a [[force]] for them, or {}",
-                                    term_names[k], in_quotes(terms.type_names[*left_out]),
-                                    how_to_ignore(term_names[k])));
+    for (std::size_t term = 0; term < terms.types.size(); ++term) {
+      if (has_force[terms.types[term]] || rigid.holds(k, term)) continue;
+      model.system.refuse(fmt::format("no force acts on the {} of type {}; add a [[force]] for them, or {}",
+                                      term_names[k], in_quotes(terms.type_names[terms.types[term]]),
+                                      how_to_ignore(term_names[k])));
+    }
   }
 }
 

@@ -106,7 +106,9 @@ def test_other_mistakes_are_named(tmp_path, settings, words):
     assert all(word in found for word in words), found
 
 
-@pytest.mark.parametrize("settings", [SLIDING, CHAINS, TWISTED, {"force.1": '{ kind = "ripple", slope = 1 }'}])
+@pytest.mark.parametrize(
+    "settings", [SLIDING, CHAINS, TWISTED, {"force.1": '{ kind = "ripple", slope = 1 }'}]
+)
 def test_right_kernels_pass(tmp_path, settings, device):
     lines = check_kernels(write(tmp_path / "job.toml"), settings, device, engine=specimen_engine())
     assert lines["FAILED"] == [] and len(lines["skipped"]) == (device == "cpu")

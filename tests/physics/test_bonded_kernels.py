@@ -27,12 +27,16 @@ SERIES = {"k": [1.5, -0.7, 0.4, 2.0], "n": [1, 2, 6, 0], "phi0": [20, 180, -75, 
 TWISTS = {
     "opls_dihedral": (
         {"k1": 1.3, "k2": -0.5, "k3": 0.8, "k4": 0.3},
-        lambda p: (1.9 + 1.3 * np.cos(p) + 0.5 * np.cos(2 * p) + 0.8 * np.cos(3 * p) - 0.3 * np.cos(4 * p)) / 2,
+        lambda p: (
+            (1.9 + 1.3 * np.cos(p) + 0.5 * np.cos(2 * p) + 0.8 * np.cos(3 * p) - 0.3 * np.cos(4 * p)) / 2
+        ),
     ),
     "rb_dihedral": (RB, lambda p: sum(c * np.cos(p - np.pi) ** n for n, c in enumerate(RB.values()))),
     "charmm_dihedral": (
         SERIES,
-        lambda p: sum(k * (1 + np.cos(n * p - np.radians(d))) for k, n, d in zip(*SERIES.values(), strict=True)),
+        lambda p: sum(
+            k * (1 + np.cos(n * p - np.radians(d))) for k, n, d in zip(*SERIES.values(), strict=True)
+        ),
     ),
     "harmonic_improper": ({"k": 7, "phi0": 150}, lambda p: 3.5 * wrapped(p - np.radians(150)) ** 2),
     "periodic_improper": ({"k": -2, "n": 2, "phi0": 35}, lambda p: -2 - 2 * np.cos(2 * p - np.radians(35))),
@@ -50,7 +54,12 @@ def test_a_kernel_of_the_dihedral_angle_acts_on_either_kind_of_term(tmp_path, de
 
 
 def test_an_improper_may_ignore_its_sign(tmp_path, device):
-    force = {"kind": "harmonic_improper", "absolute": True, "phi0": 35, "params": {"1": {"k": 2}, "2": {"k": 6}}}
+    force = {
+        "kind": "harmonic_improper",
+        "absolute": True,
+        "phi0": 35,
+        "params": {"1": {"k": 2}, "2": {"k": 6}},
+    }
 
     def energy(x):
         phi = dihedrals(x, IMPROPERS)
@@ -73,7 +82,9 @@ def test_an_improper_may_ignore_its_sign(tmp_path, device):
 def test_a_bond_kernel_acts_between_the_ends_of_angles(tmp_path, device, force, function):
     system = data_file(tmp_path)
     ends = CHAIN.j - CHAIN.i == 2
-    CHAIN.check(config_of(tmp_path, system, force), device, lambda x: function(CHAIN.distances(x)[ends]).sum())
+    CHAIN.check(
+        config_of(tmp_path, system, force), device, lambda x: function(CHAIN.distances(x)[ends]).sum()
+    )
 
 
 def test_special_pairs_have_values_of_their_own_and_are_no_bonds(tmp_path, device):
@@ -86,7 +97,10 @@ def test_special_pairs_have_values_of_their_own_and_are_no_bonds(tmp_path, devic
     frame.pairs.typeid, frame.pairs.group = [0, 1], [[0, 1], [2, 0]]
     with gsd.hoomd.open(tmp_path / "three.gsd", "w") as file:
         file.append(frame)
-    near, far = {"epsilon": 2, "sigma": 0.7, "charge_product": -0.3}, {"epsilon": 0, "sigma": 0, "charge_product": 1}
+    near, far = (
+        {"epsilon": 2, "sigma": 0.7, "charge_product": -0.3},
+        {"epsilon": 0, "sigma": 0, "charge_product": 1},
+    )
     special = {"kind": "lj_coulomb", "dielectric": 4, "params": {"near": near, "far": far}}
     spring = {"kind": "harmonic_bond", "on": "special_pairs", "types": ["far"], "k": 2, "r0": 1}
     core = {"kind": "harmonic_core", "epsilon": 32, "sigma": 1}
@@ -105,7 +119,9 @@ def by_openmm(force):
     for _ in CHAIN.x:
         system.addParticle(1)
     system.addForce(force)
-    context = openmm.Context(system, openmm.VerletIntegrator(1), openmm.Platform.getPlatformByName("Reference"))
+    context = openmm.Context(
+        system, openmm.VerletIntegrator(1), openmm.Platform.getPlatformByName("Reference")
+    )
     context.setPositions(CHAIN.x)
     state = context.getState(getEnergy=True, getForces=True)
     units = openmm.unit.md_unit_system
@@ -149,7 +165,11 @@ def test_the_signs_of_angles_are_openmms(tmp_path, device):
 @pytest.mark.parametrize("missing", ["impropers", "crossterms"])
 def test_terms_on_which_no_force_acts_are_refused(tmp_path, missing):
     system = data_file(tmp_path) | {"ignore": [name for name in UNUSED if name != missing]}
-    force = {"kind": "harmonic_improper", "k": 1} if missing == "impropers" else {"kind": "cmap", "energies": [0] * 4}
+    force = (
+        {"kind": "harmonic_improper", "k": 1}
+        if missing == "impropers"
+        else {"kind": "cmap", "energies": [0] * 4}
+    )
     own_term = {"terms": [{"ids": list(range(1, 5 if missing == "impropers" else 6))}]}
     for more, expect in (({}, 0), ({"types": [1]}, 2), (own_term, 2)):
         config = config_of(tmp_path, system, force | more, stage=[stage(1, {"kind": "nve"})])
@@ -189,7 +209,10 @@ def test_all_kinds_of_terms_together_keep_their_bits_through_a_resume(tmp_path, 
         {"kind": "rb_dihedral", "on": "impropers", "c0": 0, "c1": 1, "c2": 1, "c3": 1},
         {"kind": "gaussian", "epsilon": 2, "sigma": 0.4, "cutoff": 1.2, "bonded_weights": [0, 0, 1]},
     ]
-    ramped = {"harmonic_improper": {"params": {"2": {"k": ramp(0.5, 2)}}}, "opls_dihedral": {"k2": ramp(0, 1)}}
+    ramped = {
+        "harmonic_improper": {"params": {"2": {"k": ramp(0.5, 2)}}},
+        "opls_dihedral": {"k2": ramp(0, 1)},
+    }
     stages = [stage(60, thermostat("langevin", 1), dt=0.001, forces=ramped, force_limit=500)]
     system = data_file(tmp_path) | {"ignore": ["charges"], "replicate": [2, 2, 2]}
     config = write_config(tmp_path / "job.toml", system, forces, stages, checkpoint={"every": 20})

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from support.bonded import CHAIN
 from support.dynamics import stage, write_config
 from support.engine import perdure, run, thermo, write
-from support.forces import config_of
+from support.forces import Chain, config_of
 
+CHAIN = Chain()
 CUTOFF, INNER = 2.2, 1.4
 PRODUCTS = 138.935457644 * CHAIN.charges[CHAIN.i] * CHAIN.charges[CHAIN.j]
 BUCKINGHAM = {"kind": "buckingham", "a": 1800, "rho": 0.2, "c": 4, "cutoff": 3}
@@ -71,7 +71,9 @@ def test_a_pair_that_crosses_the_barrier_ends_the_run(tmp_path, device):
     barrier = (1800 * np.exp(-r / 0.2) - 4 / r**6).max()
     for share, expect in ((0.95, 0), (1.05, 65)):
         system = two_particles(tmp_path, 2.9, np.sqrt(share * barrier))
-        config = write_config(tmp_path / "job.toml", system, [BUCKINGHAM], [stage(800, {"kind": "nve"}, dt=5e-4)])
+        config = write_config(
+            tmp_path / "job.toml", system, [BUCKINGHAM], [stage(800, {"kind": "nve"}, dt=5e-4)]
+        )
         result = run(config, tmp_path / str(share), "--threads", 1, device=device, expect=expect)
     assert "would collapse" in result.stderr
 

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from support.attempts import inject
-from support.bonded import CHAIN, dihedrals
+from support.bonded import dihedrals
 from support.dynamics import ramp, simulate, stage, thermostat, write_config
 from support.engine import digest_of_run, perdure, run, write
-from support.forces import config_of, length, measure
+from support.forces import Chain, config_of, length, measure
 from support.kernels import check_kernels
 from support.outputs import checkpoints
 
+CHAIN = Chain()
 GAS = {"lattice": "sc", "cells": [3, 3, 3], "number_density": 0.3, "temperature": 1.0}
 SPRING = {"kind": "harmonic_bond", "k": 2, "r0": 1}
 TRAP = {"kind": "trap", "k": 1, "center": [0, 0, 0]}
@@ -17,7 +18,8 @@ TRAP = {"kind": "trap", "k": 1, "center": [0, 0, 0]}
 
 def test_each_term_has_its_own_values_or_the_forces(tmp_path, device):
     forces = [
-        SPRING | {"terms": [{"ids": [1, 2]}, {"ids": [7, 2], "k": 6}, {"ids": [1, 2], "r0": 0}, {"ids": [3, 6]}]},
+        SPRING
+        | {"terms": [{"ids": [1, 2]}, {"ids": [7, 2], "k": 6}, {"ids": [1, 2], "r0": 0}, {"ids": [3, 6]}]},
         {"kind": "harmonic_improper", "terms": [{"ids": [1, 2, 7, 6], "k": 4, "phi0": 10}]},
         {"kind": "urey_bradley", "k": 8, "r0": 0, "terms": [{"ids": [9, 30, 10]}]},
         {"kind": "formula", "on": "bonds", "energy": "a * r", "terms": [{"ids": [4, 5], "a": 3}]},
@@ -74,9 +76,19 @@ def test_restraints_come_on_in_a_later_stage_of_a_system_without_bonds(tmp_path,
     assert x[20 - first] == pytest.approx([1, 2, 3], abs=0.01)
 
     config = tmp_path / "whole.toml"
-    run(config, tmp_path / "split", "--threads", 1, *inject("kill@1530"), settings={"checkpoint.every": 760}, expect=None)
+    run(
+        config,
+        tmp_path / "split",
+        "--threads",
+        1,
+        *inject("kill@1530"),
+        settings={"checkpoint.every": 760},
+        expect=None,
+    )
     assert checkpoints(tmp_path / "split")[-1].stem.endswith("1520")
-    assert digest_of_run(config, tmp_path / "split", "--threads", 1) == digest_of_run(config, tmp_path / "whole")
+    assert digest_of_run(config, tmp_path / "split", "--threads", 1) == digest_of_run(
+        config, tmp_path / "whole"
+    )
 
 
 def test_a_term_within_a_molecule_may_not_pass_half_the_box(tmp_path):
@@ -122,7 +134,12 @@ def test_each_of_many_terms_may_have_a_type_of_its_own(tmp_path, device):
     lines += ["", "Bonds", "", *(f"{i} {i} {i} {i + 1}" for i in range(1, count + 1))]
     write(tmp_path / "line.data", "\n".join(lines) + "\n")
     names = [str(i) for i in range(count, 0, -1)]
-    force = {"kind": "harmonic_bond", "r0": 0, "types": names, "params": {name: {"k": int(name)} for name in names}}
+    force = {
+        "kind": "harmonic_bond",
+        "r0": 0,
+        "types": names,
+        "params": {name: {"k": int(name)} for name in names},
+    }
     result, forces = measure(config_of(tmp_path, {"file": "line.data"}, force), device)
     assert result["potential_energy"] == pytest.approx(count * (count + 1) / 4, rel=1e-6)
     assert forces[:-1, 0] == pytest.approx(1, abs=0.01)

@@ -3,7 +3,10 @@
 import numpy as np
 from support.forces import Chain, length, text_rows
 
+# In a box that is wide enough for terms that skip beads, and across its faces.
 CHAIN = Chain()
+CHAIN.cell = CHAIN.strained_cell = 2 * CHAIN.cell
+CHAIN.x -= 2
 # Each bead in the middle with its two neighbours and the next, in no order along the chain.
 IMPROPERS = np.array([[i, i - 1, i + 2, i + 1] for i in range(1, 62)])
 DIHEDRALS, CROSSTERMS = (np.arange(65 - size)[:, None] + np.arange(size) for size in (4, 5))

@@ -16,7 +16,10 @@ CHAINS = {
     "system.angles": "true",
     "system.dihedrals": "true",
 }
-OWN_TERMS = {"improper": ", terms = [{ ids = [1, 2, 3, 4] }]", "crossterm": ", terms = [{ ids = [1, 2, 3, 4, 5] }]"}
+OWN_TERMS = {
+    "improper": ", terms = [{ ids = [1, 2, 3, 4] }]",
+    "crossterm": ", terms = [{ ids = [1, 2, 3, 4, 5] }]",
+}
 UNKNOWN = "qqq"
 
 

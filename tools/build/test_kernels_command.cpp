@@ -8,6 +8,7 @@
 
 #include "io/config/config.hpp"
 #include "io/input/build_system.hpp"
+#include "io/input/system_forces.hpp"
 #include "physics/checks/checks.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/device/running_kernel.hpp"
@@ -59,7 +60,8 @@ class TestKernels final : public Command {
     const Snapshot system = snapshot_of(build_system(config));
     require_host_memory(PlannedSimulation(config, config.model, system), false);
 
-    checks::TestInput subject{config.model, system, [&] { return open_cpu(request.threads); }};
+    const Model model = with_system_forces(config.model, system);
+    checks::TestInput subject{model, system, [&] { return open_cpu(request.threads); }};
     if (wants_gpu(request)) subject.open_gpu = [&] { return open_gpu(request); };
     const checks::OnResult on_finding = [this](const checks::Result& result) { print(result); };
     on_crash(report_crash);
