@@ -4,6 +4,7 @@
 
 #include "io/input/branch.hpp"
 #include "io/input/coeffs.hpp"
+#include "io/input/constraints.hpp"
 #include "io/input/system_file.hpp"
 #include "io/input/system_masses.hpp"
 #include "physics/kernels/registry.hpp"
@@ -138,12 +139,16 @@ Configuration build_system(const Config& config) {
           : FileContents{.system = report_errors_at(config.system, [&] { return built(spec, model.seed); })};
   Configuration& system = contents.system;
   set_type_values(system, spec.types);
+  const bool has_masses = has_final_masses(contents, config, spec);
+  if (has_masses) contents.flaws.erase(OptionalField::masses);
+  add_virtual_sites(system, config.system);
   check_flawed_fields(contents, config, spec);
   keep_coeffs(contents, config);
-  if (!has_final_masses(contents, config, spec)) {
+  if (!has_masses) {
     find_masses(contents, config, spec);
     require_masses(system, config);
   }
+  finish_constraints(system, config.system);
   if (spec.temperature) {
     // A branch that goes on with its parent's noise must still not draw its parent's first velocities.
     const bool follows_a_run = contents.step != 0 || system.noise_salt != 0;

@@ -144,8 +144,10 @@ bool has_final_masses(const FileContents& contents, const Config& config, const 
   const auto* file = std::get_if<FileSpec>(&spec.source);
   if (file == nullptr) return false;
   const FileFormat format = checked_format(config.system, *file);
-  return format == FileFormat::openmm ||
-         (format == FileFormat::checkpoint && std::ranges::count(contents.system.masses, 0.F) != 0);
+  const Configuration& system = contents.system;
+  const bool is_from_a_run = format == FileFormat::checkpoint || !system.force_field.empty() ||
+                             !system.topology[term_kind::virtual_sites].types.empty();
+  return format == FileFormat::openmm || (is_from_a_run && std::ranges::count(system.masses, 0.F) != 0);
 }
 
 }  // namespace perdure::engine

@@ -4,6 +4,7 @@
 
 #include "io/config/toml.hpp"
 #include "io/input/coeffs.hpp"
+#include "io/openmm/mesh_points.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
@@ -44,9 +45,9 @@ void remove(Draft& table, std::string_view name) {
 
 void scale_grid(Draft& force, Vec3d factors) {
   Draft* grid = force.find("grid");
-  for (int axis = 0; grid != nullptr && axis < 3; ++axis) {
+  for (int axis = 0; grid != nullptr && axis < 3 && grid->children.size() == 3; ++axis) {
     Draft& points = grid->children[axis];
-    points = -math::floor(-points.finish().real() * factors[axis]);
+    points = openmm::mesh_points(points.finish().real() * factors[axis]);
   }
 }
 

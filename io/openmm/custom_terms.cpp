@@ -15,6 +15,9 @@ struct TermClass {
   std::pair<const std::string, std::string> variable;
 };
 
+// Force fields have jumps where no term ever gets, and OpenMM too lets a jump exert no force.
+Draft interpreted() { return Draft::table({{"allow_jumps", true}}); }
+
 // `kind_of` chooses where in the topology the terms go.
 void read_terms(Import& import, const Element& force, const TermClass& names,
                 const std::function<std::size_t(const std::vector<Members>&)>& kind_of) {
@@ -32,7 +35,7 @@ void read_terms(Import& import, const Element& force, const TermClass& names,
   }
   TermGroup terms(import, kind_of(members));
   for (std::size_t k = 0; k < rows.size(); ++k) terms.add(rows[k], members[k], expression.values_of(rows[k]));
-  terms.add_force(force, "", expression.completed({}),
+  terms.add_force(force, "", expression.completed(interpreted()),
                   [&](const Values& values) { return expression.params_of(values); });
 }
 
@@ -89,7 +92,9 @@ void read_custom_external(Import& import, const Element& force) {
     if (!repeats) import.placed_particles.emplace_back(force, particle);
   }
   for (Draft& list : lists) {
-    Draft table = expression.completed(Draft::table({{"on", "particles"}, {"unwrapped", true}}));
+    Draft table = expression.completed(interpreted());
+    table.set("on", "particles");
+    table.set("unwrapped", true);
     table.set("particles", std::move(list));
     import.add_force(force, "", std::move(table));
   }

@@ -4,6 +4,7 @@
 
 #include "io/config/limits.hpp"
 #include "io/openmm/forces.hpp"
+#include "io/openmm/mesh_points.hpp"
 #include "runtime/os/format.hpp"
 #include "runtime/os/quote.hpp"
 
@@ -81,7 +82,7 @@ void add_mesh(const Import& import, const Element& force, Method method, Draft& 
     // OpenMM goes by the System's own box, and loses accuracy if the State's is much larger.
     const double own = import.default_lengths[axis], actual = import.system.box.lengths[axis];
     const double points = 2 * alpha * (actual > 1.1 * own ? actual : own) / (3 * math::pow(tolerance, 0.2));
-    grid.children.emplace_back(std::max(6., -math::floor(-points)));
+    grid.children.emplace_back(mesh_points(std::max(6., points)));
   }
   table.set("alpha", alpha);
   table.set("grid", std::move(grid));

@@ -14,8 +14,9 @@
 namespace perdure::engine::openmm {
 namespace {
 
-// On each side of a system that is not periodic, in nm.
-constexpr double room = 100;
+// On each side of a system that is not periodic, in nm. A molecule may drift for microseconds, and in
+// so large a box pair forces read all bits of the positions.
+constexpr double room = 2500;
 
 struct ForceClass {
   std::string_view name;

@@ -42,9 +42,17 @@ struct PairKernel : KernelBase, TabulatedPair {
   const Instruction* exact_ = nullptr;  // the first holds the count of the others
 };
 
-struct BondKernel : KernelBase {
-  static constexpr auto summary = "U = a formula in r";
+struct InterpretedKernel : KernelBase {
   Program program;
+
+  void parameters(auto& p) {
+    KernelBase::parameters(p);
+    p.custom("allow_jumps").about("accepts a formula whose energy jumps; default: false");
+  }
+};
+
+struct BondKernel : InterpretedKernel {
+  static constexpr auto summary = "U = a formula in r";
 
   void load(KernelSetup& setup) { formula::load(program, setup, {"r"}); }
 
@@ -55,9 +63,8 @@ struct BondKernel : KernelBase {
   }
 };
 
-struct AngleKernel : KernelBase {
+struct AngleKernel : InterpretedKernel {
   static constexpr auto summary = "U = a formula in theta, in radians";
-  Program program;
 
   void load(KernelSetup& setup) { formula::load(program, setup, {"theta"}); }
 
@@ -75,13 +82,12 @@ struct DihedralKernel : AngleKernel {
   void load(KernelSetup& setup) { formula::load(program, setup, {"phi"}); }
 };
 
-struct ExternalKernel : KernelBase {
+struct ExternalKernel : InterpretedKernel {
   static constexpr auto summary = "U = a formula in x, y, z and t";
-  Program program;
   bool allow_periodic, unwrapped;
 
   void parameters(auto& p) {
-    KernelBase::parameters(p);
+    InterpretedKernel::parameters(p);
     p("allow_periodic", allow_periodic)
         .default_to(0)
         .about("accepts a formula that does not repeat along a periodic axis");
