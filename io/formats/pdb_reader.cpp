@@ -123,14 +123,17 @@ class PdbReader {
   void start_residue(const AtomLabel& label) {
     const std::string_view word = trimmed(columns(23, has_fifth_digit() ? 27 : 26));
     const bool is_decimal = word.find_first_not_of("-0123456789") == std::string_view::npos;
-    const bool has_run_out = residue_.number >= four_digits_max;
+    const bool has_run_out = residue_.number >= four_digits_max && !residue_.has_five_digits;
     const bool is_same_chain = residue_.place.starts_with(place_of(label).substr(0, sizeof label.chain + 1));
     std::int32_t number = std::max(residue_.number, four_digits_max) + 1;
     if (word.size() == 5 || (is_decimal ? !(has_run_out && is_same_chain) : word.size() < 4))
       number = word.empty()
                    ? 0
                    : static_cast<std::int32_t>(reader_.integer(word, "the residue number", -9999, 99999));
-    residue_ = {.place = place_of(label), .name = std::string(columns(18, 21)), .number = number};
+    residue_ = {.place = place_of(label),
+                .name = std::string(columns(18, 21)),
+                .number = number,
+                .has_five_digits = word.size() == 5};
   }
 
   // A later location may also be of another kind of residue, with other atoms.
@@ -145,6 +148,7 @@ class PdbReader {
   struct Residue {
     std::string place, name;
     std::int32_t number = 0;
+    bool has_five_digits = false;
     char first_location = ' ';
     std::set<std::string> names;
   };

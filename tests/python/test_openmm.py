@@ -30,8 +30,10 @@ def simulation():
     vectors = [openmm.Vec3(*edge) for edge in edges.tolist()]
     model.addSolvent(force_field, "tip4pew", boxVectors=vectors, ionicStrength=0.7 * unit.molar)
     system = force_field.createSystem(model.topology, app.PME, 0.6, ewaldErrorTolerance=1e-5)
-    platform = openmm.Platform.getPlatformByName("Reference")
-    simulation = app.Simulation(model.topology, system, openmm.VerletIntegrator(0.001), platform)
+    platform = openmm.Platform.getPlatformByName("CPU")  # Reference misses pairs in so small and tilted a box
+    simulation = app.Simulation(
+        model.topology, system, openmm.VerletIntegrator(0.001), platform, {"Threads": "1"}
+    )
     simulation.context.setPositions(model.positions)
     simulation.context.applyConstraints(1e-10)
     simulation.context.setVelocitiesToTemperature(300, 1)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/input/system_forces.hpp"
 #include "io/storage/checkpoint.hpp"
 #include "tools/report/render.hpp"
 
@@ -39,9 +40,8 @@ std::optional<Setting> entry_at(Setting setting, std::initializer_list<std::stri
 }
 
 // The sigma between two particles of the type, if a force has one.
-std::optional<double> configured_diameter(const RunOutline& run, const std::string& type) {
-  if (!run.config) return std::nullopt;
-  for (const ForceSpec& force : run.config->model.forces) {
+std::optional<double> configured_diameter(const Model& model, const std::string& type) {
+  for (const ForceSpec& force : model.forces) {
     const auto sigma = entry_at(force.settings, {"params", type, type, "sigma"});
     const bool is_number =
         sigma && (sigma->kind() == Setting::Kind::real || sigma->kind() == Setting::Kind::integer);
@@ -51,10 +51,11 @@ std::optional<double> configured_diameter(const RunOutline& run, const std::stri
 }
 
 std::vector<double> diameters_by_type(const RunOutline& run, const SystemView& system) {
+  const Model model = run.config ? with_system_forces(run.config->model, system.snapshot) : Model{};
   std::vector<double> diameters;
   std::optional<double> spacing;
   for (const std::string& type : system.type_names()) {
-    const auto configured = configured_diameter(run, type);
+    const auto configured = configured_diameter(model, type);
     if (!configured && !spacing) spacing = typical_spacing(system);
     diameters.push_back(configured ? *configured : *spacing);
   }
