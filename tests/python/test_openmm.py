@@ -18,7 +18,11 @@ from support import engine
 pytestmark = pytest.mark.filterwarnings("ignore:::MDAnalysis")
 
 CPU = {"device": "cpu", "threads": 1, "progress": False}
-NVE = {"stage": [{"steps": 4, "dt": 0.001, "integrator": {"kind": "nve"}}], "trajectory": {"every": 2}}
+NVE = {
+    "stage": [{"steps": 4, "dt": 0.001, "integrator": {"kind": "nve"}}],
+    "trajectory": {"every": 2},
+    "thermo": {"every": 2},
+}
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +84,20 @@ def test_each_way_to_give_it_starts_from_the_same_state(simulation):
         perdure.open("resting0").last_frame.unwrapped,
         atol=1e-7,
     )
+
+
+def test_it_is_extended_swept_and_branched_like_any_system(simulation):
+    run = perdure.run(NVE | {"system": simulation}, "run", **CPU).extend(steps=2)
+    swept = NVE | {"system": simulation, "sweep": {"stage.0.steps": [2, 6]}}
+    assert (
+        perdure.sweep(swept, "sweep", **CPU)[1].last_frame.positions.tolist()
+        == run.last_frame.positions.tolist()
+    )
+    for name, file in {"checkpoint": run.checkpoint, "frame": "run/trajectory.h5"}.items():
+        branch = perdure.run(NVE | {"units": "md", "system": {"file": file}}, name, **CPU)
+        energy = branch.thermo["potential_energy"][0]
+        assert energy == pytest.approx(run.thermo["potential_energy"][-1], abs=0.5)
+        assert list(branch.last_frame.topology.labels.names) == list(run.last_frame.topology.labels.names)
 
 
 def test_mistakes_are_named_and_leave_nothing(simulation):

@@ -93,8 +93,7 @@ def prepared(
     if is_from_openmm(system):
         is_held = not isinstance(table.get("state"), str | os.PathLike | None)
         system = from_openmm(system, table.pop("state") if is_held else None)
-    if isinstance(system, OpenMMSystem) and not states_units(config):
-        overrides = {"units": "md"} | overrides
+    units = {"units": "md"} if isinstance(system, OpenMMSystem) and not states_units(config) else {}
     with contextlib.ExitStack() as stack:
         if system is not None:
             with tempfile.TemporaryDirectory(prefix="perdure-") as folder:
@@ -106,7 +105,7 @@ def prepared(
                         f"system.{key} names a file, but the system already has what it would give"
                     )
             if isinstance(config, Mapping):
-                config = {**config, "system": table | kept}
+                config = {**config, **units, "system": table | kept}
             else:
-                overrides |= {f"system.{key}": path for key, path in kept.items()}
+                overrides = units | overrides | {f"system.{key}": path for key, path in kept.items()}
         yield stack.enter_context(config_file(config, overrides))
