@@ -9,6 +9,7 @@ that of `nvt_sweep` the same of `nvt`. A case after `lj` of its size is also giv
 The programs of --beside are not part of this repository:
   lammps    `lmp` on PATH, on one core
   gromacs   with --device cpu, `gmx` on PATH; on a GPU, BENCH/run_peers.py with the build in PEERS
+  openmm    BENCH/run_molecular.py with the build in PEERS, for `dhfr`; for `water`, gromacs takes that script too
   hoomd     PEERS/hoomd/bin/python3.13, a conda environment with HOOMD-blue, and BENCH/suite.py
   probe     BENCH/lj_probe.cu, compiled with the `nvcc` on PATH
 """
@@ -24,7 +25,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import peers
+from benchmarks import molecules, peers
 from benchmarks.programs import output_of
 from benchmarks.timing import Timing, read_journal, time_case
 from benchmarks.workloads import HEADERS, HERE, ROOT, SUITE, WORKLOADS, Case, make_case
@@ -64,7 +65,7 @@ def parse_options() -> argparse.Namespace:
     add("--pass-on", default="", help="more options for perdure run or sweep")
     add("--resume", action="store_true", help="also time a resume")
     add("--verbose", action="store_true", help="show what perdure prints")
-    add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps"])
+    add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps", "openmm"])
     add("--bench", type=Path, default=SHARED / "bench", help="holds the peers' scripts")
     add("--peers", type=Path, default=Path("peers"), help="holds the unpacked peers")
     options = parser.parse_intermixed_args()
@@ -147,13 +148,17 @@ def print_comparison(ours: list[Timing], baseline: list[Timing]) -> float:
 
 def time_peer(options: argparse.Namespace, peer: str, case: Case, folder: Path) -> float | None:
     """None if the peer does not run this workload."""
+    if case.workload == "water" and peer == "lammps":
+        return molecules.lammps(options.engine, folder / "run", case.cells)
+    if options.device != "cpu" and molecules.PEERS.get(case.workload) == peer:
+        return molecules.on_gpu(options.bench, options.peers, case.workload)
     if peer == "hoomd" and case.workload in peers.HOOMD_WORKLOADS:
         state = folder / "state.gsd"
         output_of(options.engine, "export", folder / "run", state)
         return peers.hoomd(options.bench, options.peers, case.workload, state, case.particles)
     if peer == "gromacs" and options.device != "cpu" and case.workload in peers.GROMACS_RUNS:
         return peers.gromacs(options.bench, options.peers, peers.GROMACS_RUNS[case.workload], case.cells)
-    if peer == "hoomd" or case.workload != "lj":
+    if peer in ("hoomd", "openmm") or case.workload != "lj":
         return None
     if peer == "gromacs":
         return peers.gromacs_on_a_core(case.cells, folder)
@@ -166,7 +171,7 @@ def measure(
     """Times one case and prints its lines. Returns its ratio to the baseline, if there is one."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        case = make_case(workload, cells, options.eam_file, folder)
+        case = make_case(workload, cells, options.eam_file, options.bench, folder)
         if engines[1:] and lacks_a_kernel(engines[1], case):
             print(f"the baseline lacks a kernel of {workload}")
             engines = engines[:1]
@@ -177,6 +182,8 @@ def measure(
         if workload == "lj":
             lj_rates[cells] = rate
         share = f"{rate / lj_rates[cells]:.2f} of lj  " if cells in lj_rates else ""
+        if workload in molecules.WORKLOADS:
+            share += f"{molecules.nanoseconds_a_day(rate, case.particles):.1f} ns/day  "
         print(
             f"{workload:12} N={case.particles:<9} {rate / 1e6:8.2f} M/s  {share}"
             f"digest {last.digest[:8]}  {last.device}  {last.details}"
@@ -197,12 +204,15 @@ def main() -> None:
         (workload, size)
         for workloads, cells in options.cases
         for workload in workloads
-        for size in ([cells] if cells else sizes)
+        for size in ([18] if workload == "dhfr" else [cells] if cells else sizes)
     ]
     workloads = {workload for workload, _ in cases}
     if "copper" in workloads and not options.eam_file.exists():
         print(f"copper is skipped: there is no {options.eam_file}; name an EAM file with --eam-file")
         cases = [case for case in cases if case[0] != "copper"]
+    if "dhfr" in workloads and not (options.bench / "dhfr").exists():
+        print(f"dhfr is skipped: there is no {options.bench}/dhfr; name the folder above it with --bench")
+        cases = [case for case in cases if case[0] != "dhfr"]
 
     engines = [options.engine, *([options.baseline] if options.baseline else [])]
     ratios = []

@@ -6,6 +6,8 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import molecules
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
@@ -42,7 +44,7 @@ VARIANTS = {
 }
 # The config of which each runs replicas.
 SWEEPS = {"sweep": "lj", "nvt_sweep": "nvt"}
-WORKLOADS = [*SUITE, "glass", "melt", *VARIANTS, *SWEEPS]
+WORKLOADS = [*SUITE, "glass", "melt", *molecules.WORKLOADS, *VARIANTS, *SWEEPS]
 # The workloads that need a user's kernel. Each header is named after its kernel.
 HEADERS = {"user": HERE / "my_verlet.hpp", "my_lj": ROOT / "tests/kernels/my_lj.hpp"}
 CHAIN_LENGTHS = {"chains": 32, "melt": 100}
@@ -92,8 +94,11 @@ def size_of(workload: str, cells: int, folder: Path) -> tuple[int, str]:
     return particles, f"system.cells=[{cells},{cells},{cells}]"
 
 
-def make_case(workload: str, cells: int, eam_file: Path, folder: Path) -> Case:
+def make_case(workload: str, cells: int, eam_file: Path, bench: Path, folder: Path) -> Case:
     """Any input file that the case needs is written into `folder`."""
+    if workload in molecules.WORKLOADS:
+        particles, settings = molecules.size_of(workload, cells, bench, folder)
+        return Case(workload, cells, particles, HERE / f"{workload}.toml", settings)
     particles, size = size_of(workload, cells, folder)
     settings = [size, *VARIANTS.get(workload, [])]
     if workload == "copper":
