@@ -76,14 +76,20 @@ def errors_of(folder, device, name, forces):
     scale = abs(energies["coulomb"]) + abs(energies["coulomb_long_part"]) / 20
     errors = {"coulomb": abs(coulomb - energies["coulomb"]) / scale}
     for term in {force["name"] for force in forces} - {"coulomb"}:
-        errors[term] = abs(sum(part for key, part in terms.items() if key.startswith(term)) / energies[term] - 1)
+        errors[term] = abs(
+            sum(part for key, part in terms.items() if key.startswith(term)) / energies[term] - 1
+        )
     if name == "madelung_nacl":  # against the force between two neighbours
         errors["forces"] = np.abs(found).max() / (14.399645 / 2.82**2)
     else:
-        errors["forces"] = relative_error(found, np.loadtxt(source / "forces.csv", delimiter=",", skiprows=1)[:, 1:])
+        errors["forces"] = relative_error(
+            found, np.loadtxt(source / "forces.csv", delimiter=",", skiprows=1)[:, 1:]
+        )
     if "virial" in expected:
         largest = max(*map(abs, expected["virial"].values()), abs(energies["coulomb"]))
-        errors["virial"] = max(abs(result["virial"][key] - expected["virial"][key]) for key in COMPONENTS) / largest
+        errors["virial"] = (
+            max(abs(result["virial"][key] - expected["virial"][key]) for key in COMPONENTS) / largest
+        )
     return errors
 
 

@@ -33,7 +33,12 @@ CHARMM_SECTIONS = [
     section("Improper Coeffs", [(0.2, 0), (0.3, 0)]),
 ]
 EXCLUDING = {"cutoff": PAIR_CUTOFF, "bonded_weights": [0, 0, 0]}
-CHARMM_LJ = {"kind": "lj", "coeffs": "lj/charmm", "switch_from": 1.8, "mixing": "lorentz-berthelot"} | EXCLUDING
+CHARMM_LJ = {
+    "kind": "lj",
+    "coeffs": "lj/charmm",
+    "switch_from": 1.8,
+    "mixing": "lorentz-berthelot",
+} | EXCLUDING
 CHARMM_DIHEDRAL = {"kind": "periodic_dihedral", "coeffs": "charmm"}
 CHARMM = [
     CHARMM_LJ,
@@ -84,7 +89,9 @@ def test_a_pair_style_has_the_energy_that_lammps_defines(tmp_path, device, case)
     ],
 )
 def test_pairs_mix_by_the_forces_rule_and_the_config_wins(tmp_path, device, keys, rows):
-    system = CHAIN.data_file(tmp_path, section("Pair Coeffs # lj/cut/coul/long/omp", [(1, 0.81, 1.21), (4, 1)]))
+    system = CHAIN.data_file(
+        tmp_path, section("Pair Coeffs # lj/cut/coul/long/omp", [(1, 0.81, 1.21), (4, 1)])
+    )
     energy = CHAIN.energy_by_pair(lennard_jones, by_pair(rows), PAIR_CUTOFF)
     CHAIN.check(config_of(tmp_path, system, LJ | keys), device, energy)
 
@@ -114,7 +121,9 @@ def test_the_config_wins_over_a_pair_that_it_names_backwards(tmp_path):
     ],
 )
 def test_the_config_wins_over_a_bond(tmp_path, keys, rows):
-    CHAIN.check(config_of(tmp_path, CHAIN.data_file(tmp_path, BONDS), BOND | keys), "cpu", spring_energy(rows))
+    CHAIN.check(
+        config_of(tmp_path, CHAIN.data_file(tmp_path, BONDS), BOND | keys), "cpu", spring_energy(rows)
+    )
 
 
 def test_rows_go_by_labels_in_any_order_and_by_their_style_in_a_hybrid_section(tmp_path):
@@ -172,7 +181,11 @@ UNLIKE = section("Pair Coeffs", [(1, 1), (2, 1)])
         ([section("Pair Coeffs # lj/cut/coul/long/soft", [(1, 1, 1)] * 2)], [LJ], "the file says"),
         ([BONDS], [{"kind": "fene", "coeffs": "harmonic"}], 'that takes kind = "harmonic_bond"'),
         (CHARMM_SECTIONS, [{"kind": "urey_bradley", "coeffs": "charmm"}], '"harmonic_angle"'),
-        ([BONDS], [BOND | {"coeffs": "class2"}], 'no kind for the style "class2"; the choices are "harmonic"'),
+        (
+            [BONDS],
+            [BOND | {"coeffs": "class2"}],
+            'no kind for the style "class2"; the choices are "harmonic"',
+        ),
         ([BONDS], [BOND | {"coeffs": True}], "force.0.coeffs: expected a text"),
         ([BONDS], [BOND | {"on": "special_pairs"}], "with `coeffs` this kind acts on bonds"),
         ([BONDS], [BOND | {"params": {"3": {"k": 1}}}], "force.0.params.3: unknown key"),
@@ -233,7 +246,10 @@ def test_sections_that_no_force_takes_change_nothing_even_if_wrong(tmp_path):
     by_hand = {"kind": "harmonic_bond", "k": 60, "r0": 1}
     ignoring = {"ignore": ["angles", "dihedrals", "impropers", "charges"]}
     digests = []
-    for sections in ([], [BONDS, section("Angle Coeffs", [["table", "x"]]), section("BondBond Coeffs", [[1]])]):
+    for sections in (
+        [],
+        [BONDS, section("Angle Coeffs", [["table", "x"]]), section("BondBond Coeffs", [[1]])],
+    ):
         config = config_of(tmp_path, CHAIN.data_file(tmp_path, *sections) | ignoring, by_hand, stage=[STAGE])
         digests.append(digest_of_run(config, tmp_path / f"{len(sections)}.run", "--threads", 1))
     assert digests[0] == digests[1]
@@ -284,5 +300,7 @@ def test_a_sweep_varies_a_value_over_the_files(tmp_path):
     single = digest_of_run(config, tmp_path / "single", "--threads", 1, settings={"force.2.params.1.k": 80})
     write(config, config.read_text() + '[sweep]\n"force.2.params.1.k" = [60, 80]\n')
     perdure("sweep", config, "--dir", tmp_path / "sweep", "--device", "cpu", "--threads", 1)
-    digests = [status(point.parent)["digest"] for point in sorted((tmp_path / "sweep").glob("**/checkpoints"))]
+    digests = [
+        status(point.parent)["digest"] for point in sorted((tmp_path / "sweep").glob("**/checkpoints"))
+    ]
     assert len(set(digests)) == 2 and digests[1] == single

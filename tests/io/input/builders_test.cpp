@@ -124,7 +124,9 @@ const std::string melt =
 TEST_F(BuilderTest, ChainsAreBondedWalks) {
   const Configuration system =
       system_of(melt + "angles = true\nsequence = ['B', 'A', 'A']\nperiodic = [true, true, false]");
-  const auto& [bonds, angles, dihedrals] = system.topology;
+  const Terms& bonds = system.topology[term_kind::bonds];
+  const Terms& angles = system.topology[term_kind::angles];
+  const Terms& dihedrals = system.topology[term_kind::dihedrals];
   ASSERT_EQ(bonds.types.size(), 20U * 29);
   ASSERT_EQ(angles.types.size(), 20U * 28);
   EXPECT_TRUE(dihedrals.types.empty());

@@ -11,7 +11,11 @@ POSITIONS = [[0, 0, 0], [1, 0, 0], [1, 1.5, 0], [1.5, 1.5, 1], [2.5, 1.5, 1]]
 BEADS = {"particles_N": 5, "particles_position": POSITIONS, "particles_mass": [1] * 5}
 IMPROPERS = {"impropers_N": 1, "impropers_types": ["flat"], "impropers_group": [[0, 1, 2, 3]]}
 PAIRS = {"pairs_N": 2, "pairs_types": ["a", "b"], "pairs_typeid": [1, 0], "pairs_group": [[0, 3], [1, 4]]}
-CONSTRAINTS = {"constraints_N": 3, "constraints_value": [1, 1.5, 1], "constraints_group": [[0, 1], [1, 2], [3, 4]]}
+CONSTRAINTS = {
+    "constraints_N": 3,
+    "constraints_value": [1, 1.5, 1],
+    "constraints_group": [[0, 1], [1, 2], [3, 4]],
+}
 IMPROPER = {"kind": "harmonic_improper", "k": 2, "phi0": 0}
 SPRING = {"kind": "harmonic_bond", "on": "special_pairs", "r0": 1, "params": {"a": {"k": 1}, "b": {"k": 3}}}
 STAGE = NO_STEPS | {"steps": 20, "dt": 0.01}
@@ -68,7 +72,10 @@ def test_ignoring_some_types_keeps_those_that_have_a_force(tmp_path):
 @pytest.mark.parametrize(
     ("chunks", "message"),
     [
-        (CONSTRAINTS | {"constraints_value": [1, -1, 1]}, "row 1 of constraints/value must be a positive length"),
+        (
+            CONSTRAINTS | {"constraints_value": [1, -1, 1]},
+            "row 1 of constraints/value must be a positive length",
+        ),
         (CONSTRAINTS | {"constraints_group": [[0, 1], [1, 2], [3, 5]]}, "row 2 of constraints/group"),
         (IMPROPERS | {"impropers_group": [[0, 1, 2, 2]]}, "must name 4 different particles"),
         ({"constraints_N": 1, "constraints_group": [[0, 1]]}, 'add "constraints" to ignore'),
@@ -105,7 +112,10 @@ def test_a_data_files_impropers_and_crossterms_act_and_are_exported(tmp_path):
         ("CMAP\n\n1 3 1 2 3 4 5\n", "promises 1 impropers, but the file ends with no Impropers section"),
         ("Impropers\n\n1 1 1 2 3 4\n", "promises 1 crossterms, but the file ends with no CMAP section"),
         (SECTIONS, "a whole number from 1 to 2 or a label defined above"),
-        (LABELS + SECTIONS.replace("4 5", "4"), 'a row of CMAP has the 7 columns "id type atom atom atom atom atom"'),
+        (
+            LABELS + SECTIONS.replace("4 5", "4"),
+            'a row of CMAP has the 7 columns "id type atom atom atom atom atom"',
+        ),
     ],
 )
 def test_wrong_sections_are_refused(tmp_path, sections, message):
