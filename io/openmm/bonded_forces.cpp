@@ -53,11 +53,13 @@ void read_harmonic_bonds(Import& import, const Element& force) {
 void read_harmonic_angles(Import& import, const Element& force) {
   allow_in_force(force, {"usesPeriodic"}, {"Angles"});
   TermGroup angles(import, term_kind::angles);
-  for (const Element& row : force.rows("Angles", "Angle", {"p1", "p2", "p3", "k", "a"}))
-    angles.add(row, import.particles(row, angle_members), {row.real("k"), degrees(row.real("a"))});
-  // Amber's files round 180 degrees up a little.
-  const bool is_unusual =
-      angles.any([](const Values& values) { return std::ranges::min(values) < 0 || values[1] > 180; });
+  for (const Element& row : force.rows("Angles", "Angle", {"p1", "p2", "p3", "k", "a"})) {
+    // Amber's files round 180 degrees up a little.
+    const double rest = degrees(row.real("a"));
+    if (rest < 0 || rest > 180.001) row.refuse("an angle must be from 0 to pi");
+    angles.add(row, import.particles(row, angle_members), {row.real("k"), std::min(rest, 180.)});
+  }
+  const bool is_unusual = angles.any([](const Values& values) { return values[0] < 0; });
   angles.add_force(force, "",
                    is_unusual ? formula("k / 2 * (theta - theta0 * (pi / 180))^2") : kind("harmonic_angle"),
                    Names{"k", "theta0"});

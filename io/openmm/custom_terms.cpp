@@ -4,6 +4,7 @@
 
 #include "io/openmm/expression.hpp"
 #include "io/openmm/forces.hpp"
+#include "io/openmm/lennard_jones_form.hpp"
 
 namespace perdure::engine::openmm {
 namespace {
@@ -18,6 +19,11 @@ struct TermClass {
 // Force fields have jumps where no term ever gets, and OpenMM too lets a jump exert no force.
 Draft interpreted() { return Draft::table({{"allow_jumps", true}}); }
 
+// Martini's files bond a particle to itself, for its own energy in the reaction field.
+bool has_loops(const std::vector<Members>& pairs) {
+  return std::ranges::any_of(pairs, [](const Members& pair) { return pair[0] == pair[1]; });
+}
+
 // `kind_of` chooses where in the topology the terms go.
 void read_terms(Import& import, const Element& force, const TermClass& names,
                 const std::function<std::size_t(const std::vector<Members>&)>& kind_of) {
@@ -27,14 +33,24 @@ void read_terms(Import& import, const Element& force, const TermClass& names,
   const std::vector<Element> rows = force.rows(names.list, names.row, expression.attributes(names.members));
   std::vector<Members> members;
   members.reserve(rows.size());
-  // Martini's files bond a particle to itself, for its own energy in the reaction field.
   for (const Element& row : rows) {
     members.push_back(names.members.size() == 2
                           ? Members{import.particle(row, "p1"), import.particle(row, "p2")}
                           : import.particles(row, names.members));
   }
-  TermGroup terms(import, kind_of(members));
+  const std::size_t kind = kind_of(members);
+  TermGroup terms(import, kind);
   for (std::size_t k = 0; k < rows.size(); ++k) terms.add(rows[k], members[k], expression.values_of(rows[k]));
+  const auto form_of = [&](const Values& values) {
+    return lennard_jones_form(expression.parse(values).instructions);
+  };
+  if (kind == term_kind::special_pairs && !has_loops(members) &&
+      !terms.any([&](const Values& values) { return !form_of(values); })) {
+    return terms.add_force(force, "", Draft::table({{"kind", "lj_coulomb"}, {"charge_product", 0}}),
+                           [&](const Values& values) {
+                             return table_of({"epsilon", "sigma"}, *form_of(values));
+                           });
+  }
   terms.add_force(force, "", expression.completed(interpreted()),
                   [&](const Values& values) { return expression.params_of(values); });
 }
@@ -54,10 +70,9 @@ void read_custom_bonds(Import& import, const Element& force) {
   read_terms(import, force, {"PerBondParameters", "Bonds", "Bond", pair_members, {"r", "r"}},
              [&](const std::vector<Members>& pairs) {
                const bool are_the_only = !import.has_harmonic_bonds && import.angle_arms.pairs().empty();
-               const bool has_loops =
-                   std::ranges::any_of(pairs, [](const Members& pair) { return pair[0] == pair[1]; });
-               return !has_loops && (are_the_only || follow_bonds(import, pairs)) ? term_kind::bonds
-                                                                                  : term_kind::special_pairs;
+               return !has_loops(pairs) && (are_the_only || follow_bonds(import, pairs))
+                          ? term_kind::bonds
+                          : term_kind::special_pairs;
              });
 }
 

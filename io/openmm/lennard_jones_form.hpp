@@ -1,7 +1,7 @@
 #pragma once
 
-// Finds out by algebra whether a formula is the Lennard-Jones potential, however it is written. Such a force
-// needs no table for each pair of types, and is much quicker.
+// Finds out by algebra whether a formula is the Lennard-Jones potential, however it is written. A compiled
+// kernel then serves, which is much quicker than a table for each pair of types, or the formula's program.
 
 #include <optional>
 #include <vector>

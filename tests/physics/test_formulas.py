@@ -87,6 +87,11 @@ TERMS = {
         morse,
     ),
     "angle formula": ('kind = "formula"\non = "angles"\nenergy = "k * (theta - 2)^2"\nk = 3', bend),
+    "definitions and a look-up": (
+        'kind = "formula"\non = "bonds"\nenergy = "D(n, 0) * square(1 - e); e = exp(1.3 - r)"\n'
+        "tables.D = [[1], [5]]\nparams.1.n = 1",
+        morse,
+    ),
     "bond table": ('kind = "table"\non = "bonds"\nfile = "morse.csv"', morse),
     "angle table": (
         'kind = "table"\non = "angles"\nparams.1 = { file = "bend.table", keyword = "BEND" }',
@@ -238,7 +243,8 @@ FORMULA = 'kind = "formula"\ncutoff = 2\n'
         (FORMULA + 'energy = "step(r - 1.3)"', "near r = 1.3"),
         (FORMULA + 'energy = "r"\nr_min = 3', "not below the cutoff"),
         (FORMULA + 'energy = "r"\ntolerance = 0', "force.0.tolerance"),
-        (FORMULA + 'energy = "r^-6"\ntail_correction = true', "has no tail"),
+        (FORMULA + 'energy = "r^-2"\ntail_correction = true', "does not fall fast enough"),
+        ('kind = "table"\ncutoff = 2\nfile = "morse.csv"\ntail_correction = true', "has no tail"),
         (FORMULA + 'energy = "r"\nmixing = "geometric"', "not mixed"),
         (FORMULA, '"energy"'),
         ('kind = "formula"\non = "angles"\nenergy = "r"', 'unknown name "r"'),

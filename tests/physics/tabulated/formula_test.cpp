@@ -5,13 +5,17 @@
 #include <random>
 
 #include "runtime/os/failure.hpp"
+#include "runtime/settings/setting_draft.hpp"
 
 namespace perdure::engine::formula {
 namespace {
 
 using testing::HasSubstr;
 
-Formula parse_xy(std::string_view text) { return parse(text, {"x", "y"}, {{"kappa", 3}}); }
+Formula parse_xy(std::string_view text) {
+  const Draft table = Draft::list({Draft::list({1, 2}), Draft::list({3, 4})});
+  return parse(text, {"x", "y"}, {{"kappa", 3}}, Draft::table({{"A", table}}).finish());
+}
 
 Dual<2> evaluate(std::string_view text, double x = 2, double y = 5) {
   const double variables[] = {x, y};
@@ -49,7 +53,15 @@ TEST(Formula, FollowsTheRulesOfArithmetic) {
                                                   {"pi", math::pi},
                                                   {"step(0) + step(-1)", 1},
                                                   {"min(x, y) - max(x, y)", -3},
-                                                  {"pow(y, x)", 25}};
+                                                  {"pow(y, x)", 25},
+                                                  {"floor(-x/3) + 10*ceil(x/3)", 9},
+                                                  {"delta(x - 2) + delta(y)", 1},
+                                                  {"select(x - 2, log(-1), y)", 5},
+                                                  {"a + b; a = b*x; b = y;", 15},
+                                                  {"a; b = y; a = b*x", 10},
+                                                  {"x; x = x + kappa; kappa = 1", 3},
+                                                  {"x; unused = what", 2},
+                                                  {"x*A(1, kappa - 3)", 6}};
   for (const auto& [text, value] : cases) EXPECT_EQ(evaluate(text).value, value) << text;
 }
 
@@ -80,6 +92,12 @@ TEST(Formula, EveryFunctionHasItsValueAndDerivatives) {
                                              {"x^2.5/y", pow(x, 2.5) / y},
                                              {"min(x, y) + 2*max(x, y)", x + 2 * y},
                                              {"step(x)*y", y},
+                                             {"square(x) + cube(y)", x * x + y * y * y},
+                                             {"recip(x + y)", 1 / (x + y)},
+                                             {"sec(x*y)", 1 / cos(a)},
+                                             {"csc(x*y)", 1 / sin(a)},
+                                             {"cot(x*y)", 1 / tan(a)},
+                                             {"select(x, x*y, y)", a},
                                              {"y^(x + 1.7)", y * y}};
   for (const auto& [text, value] : cases) {
     const Dual<2> result = evaluate(text, x, y);
@@ -101,6 +119,20 @@ TEST(Formula, SlopesAreFiniteWhereOnlyAConstantPartIsSingular) {
   }
 }
 
+TEST(Formula, PeriodicDistanceIsToTheNearestImage) {
+  const Formula parsed = parse("periodicdistance(x, y, z, 1, 2 - 1, 1)", {"x", "y", "z"});
+  const Box box{.lengths = {10, 10, 10}, .xy = 2, .periodic = {1, 1, 0}};
+  const double far[] = {1 + 20 - 2 + 2, 1 - 10 + 3, 1 + 6}, there[] = {1, 1, 1};
+  const Dual<3> distance = parsed.program().run<3>(far, &box);
+  EXPECT_EQ(distance.value, 7);
+  EXPECT_THAT(distance.slope, testing::ElementsAre(2. / 7, 3. / 7, 6. / 7));
+  EXPECT_THAT(parsed.program().run<3>(there, &box).slope, testing::ElementsAre(0, 0, 0));
+}
+
+TEST(Formula, RenamingSparesFunctionsAndExponents) {
+  EXPECT_EQ(renamed("e*e1 + e (2.e-3*e) + 1e3; e=1", {{"e", "f"}}), "f*e1 + e (2.e-3*f) + 1e3; f=1");
+}
+
 TEST(Formula, ComparisonsKeepANan) {
   for (const char* text : {"min(1, log(-1))", "min(log(-1), 1)", "max(1, log(-1))", "step(log(-1))"}) {
     EXPECT_TRUE(std::isnan(evaluate(text).value)) << text;
@@ -120,6 +152,15 @@ TEST(Formula, ErrorsPointAtTheColumn) {
       {"ln(x)", "did you mean \"log\""},
       {"exp", "exp is a function"},
       {"1 + min(x)", "column 5: min takes two arguments, not 1"},
+      {"x; y", "column 4: expected a definition"},
+      {"a; a = b; b = 1 + a", "column 19: \"a\" is defined in terms of itself"},
+      {"a; a = (x; b = 1)", "column 8: this \"(\" is never closed"},
+      {"a" + repeated("; a = a*a", 40) + "; a = x", "over 8000 operations"},
+      {"A(x, 0)", "not by variables"},
+      {"A(0, 2)", "the index 2 is outside A"},
+      {"A(0)", "more indices"},
+      {"A(0, 0, 0)", "fewer indices"},
+      {"periodicdistance(x, y, 0, 0, 0, 0)", "only a force on particles"},
       {"1e999", "out of range"},
       {"x \u2212 y", "column 3: this character is not ASCII"},
       {"x * * y", "column 5"},
