@@ -80,12 +80,12 @@ def simulate(directory, system, forces, stages, device="cpu", **options):
     return Result(directory)
 
 
-def shortened(tmp_path, device, study, system, steps, frames=0):
+def shortened(tmp_path, device, study, system, steps, frames=0, more=None):
     """Runs a study in configs/ with other keys for its system, and other steps for the named stages."""
     config = ROOT / "configs" / f"{study}.toml"
     perdure("plan", config, "--device", "cpu")
     settings = {f"system.{key}": value for key, value in system.items()}
     settings |= {f"stage.{name}.steps": count for name, count in steps.items()}
     settings |= {"thermo.every": 50, "trajectory.every": frames, "trajectory.format": "h5md"}
-    run(config, tmp_path / "run", "--threads", 1, device=device, settings=settings)
+    run(config, tmp_path / "run", "--threads", 1, device=device, settings=settings | (more or {}))
     return Result(tmp_path / "run")
