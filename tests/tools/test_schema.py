@@ -54,12 +54,13 @@ def test_its_tables_have_the_engines_keys():
 
 
 def test_its_kinds_have_the_engines_keys():
+    """`coeffs` has turned into `params` by the time that a force checks its keys."""
     found = {}
     for name in ("force", "integrator", "analysis"):
         for table in kinds_of(schema(), name):
             target = table["properties"].get("on", {"enum": [name]})["enum"][0]
             family = FAMILIES.get(target, target.removesuffix("s"))
-            found[family, at(table, "kind")["const"]] = set(table["properties"])
+            found[family, at(table, "kind")["const"]] = set(table["properties"]) - {"coeffs"}
     assert found == kernel_keys() | analysis_keys()
 
 
