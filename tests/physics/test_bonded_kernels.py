@@ -220,3 +220,14 @@ def test_all_kinds_of_terms_together_keep_their_bits_through_a_resume(tmp_path, 
     run(config, tmp_path / "split", "--threads", 1, *inject("kill@25"), device=device, expect=None)
     assert checkpoints(tmp_path / "split")[-1].stem.endswith("20")
     assert digest_of_run(config, tmp_path / "split", "--threads", 2, device=device) == plain
+
+
+def test_a_term_that_constraints_hold_needs_no_force(tmp_path):
+    system = {"chains": 2, "chain_length": 3, "bond_length": 1, "box": [9, 9, 9], "angles": True}
+    bonds = {"bonds": {"backbone": 1}}
+    for constraints, expect in ((bonds, 2), (bonds | {"angles": {"backbone": 100}}, 0)):
+        config = write_config(
+            tmp_path / "job.toml", system | {"constraints": constraints}, [], [stage(1, {"kind": "nve"})]
+        )
+        message = perdure("plan", config, "--device", "cpu", expect=expect).stderr
+        assert ("no force acts on the angles" in message) == (expect == 2)
