@@ -33,7 +33,7 @@ def simulation():
     edges = 1.9 * np.array([[1, 0, 0], [0, 1, 0], [0.5, 0.5, 0.5**0.5]])
     vectors = [openmm.Vec3(*edge) for edge in edges.tolist()]
     model.addSolvent(force_field, "tip4pew", boxVectors=vectors, ionicStrength=0.7 * unit.molar)
-    system = force_field.createSystem(model.topology, app.PME, 0.6, ewaldErrorTolerance=1e-5)
+    system = force_field.createSystem(model.topology, app.PME, 0.6)
     platform = openmm.Platform.getPlatformByName("CPU")  # Reference misses pairs in so small and tilted a box
     simulation = app.Simulation(
         model.topology, system, openmm.VerletIntegrator(0.001), platform, {"Threads": "1"}
@@ -59,7 +59,7 @@ def test_a_simulation_starts_with_its_energy_and_names(simulation, device):
     assert list(first.topology.labels.names) == [atom.name for atom in atoms]
     assert list(first.topology.labels.residue_names) == [atom.residue.name for atom in atoms]
     assert len(first.topology.constraints) == simulation.system.getNumConstraints()
-    with pytest.raises(perdure.BadInput, match="would lose its force_field.*virtual_sites"):
+    with pytest.raises(perdure.BadInput, match="would lose its forces.*virtual_sites"):
         perdure.run(NVE | {"units": "md", "system": run.last_frame}, "branch", **CPU)
 
 

@@ -1,5 +1,6 @@
 """Systems that a script holds in memory, written as files that the engine reads."""
 
+import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
@@ -141,11 +142,8 @@ def write_gsd(chunks: Iterable[tuple[str, ArrayLike]], path: Path, title: str = 
 
 def write_frame(frame: Frame, path: Path) -> None:
     topology, dimensions = frame.topology, frame.topology.dimensions
-    lost = [
-        name
-        for name in ("force_field", "crossterms", "exclusions", "virtual_sites")
-        if len(getattr(topology, name))
-    ]
+    lost = ["forces"] if tomllib.loads(topology.force_field).get("force") else []
+    lost += [name for name in ("crossterms", "exclusions", "virtual_sites") if len(getattr(topology, name))]
     if lost:
         raise BadInput(
             f"a frame as a system would lose its {', '.join(lost)}; give `run.checkpoint` as system.file"
