@@ -6,14 +6,10 @@
 // The launches that work cluster by cluster.
 namespace perdure::engine {
 
-// The clusters of one shape. Each shape begins a new warp, since a warp with two would take twice as long.
-struct ShapeRun {
-  std::uint32_t first_thread = 0, count = 0, first_member = 0, first_link = 0;
-};
-
 // Clusters on the device.
 struct ClusterArrays {
-  ShapeRun runs[shape_count];
+  // By shape. An array of structs would be too large for `launch`.
+  std::uint32_t counts[shape_count]{}, first_members[shape_count]{}, first_links[shape_count]{};
   const std::uint32_t* members = nullptr;
   const Link* links = nullptr;
   Vec3* kept_bonds = nullptr;  // by link

@@ -7,7 +7,7 @@
 
 #include "physics/system/configuration.hpp"
 
-// Particles that constraints join, directly or through others, make a cluster. One thread solves it.
+// Particles that constraints join, directly or through others, make a cluster.
 namespace perdure::engine {
 
 inline constexpr std::size_t cluster_links_max = 256;

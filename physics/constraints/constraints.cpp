@@ -26,18 +26,14 @@ Constraints::Constraints(StateRegistry& registry, const SystemView& system)
     : clusters_(system.topology()[term_kind::constraints], system.masses, system.ids) {
   if (system.snapshot.stage < 0) require_independence(clusters_, system);
 
-  constexpr std::uint32_t warp = 32;
-  ShapeRun next;
-  auto cluster = clusters_.joined.begin();
-  for (std::size_t shape = 0; shape < shape_count; ++shape) {
-    next.count = clusters_.counts[shape];
-    arrays_.runs[shape] = next;
-    next.first_thread += (next.count + warp - 1) / warp * warp;
-    for (std::uint32_t k = 0; k < next.count && cluster != clusters_.joined.end(); ++k, ++cluster) {
-      next.first_member += cluster->members;
-      next.first_link += cluster->links;
-    }
+  std::size_t next = 0;
+  for (std::size_t shape = 0; shape + 1 < shape_count; ++shape) {
+    next += clusters_.counts[shape];
+    const ClusterPlace last = next > 0 ? clusters_.joined[next - 1] : ClusterPlace{};
+    arrays_.first_members[shape + 1] = last.first_member + last.members;
+    arrays_.first_links[shape + 1] = last.first_link + last.links;
   }
+  std::ranges::copy(clusters_.counts, arrays_.counts);
   registry.constant<std::uint32_t>("constraints", arrays_.members, clusters_.members);
   registry.constant<Link>("constraints", arrays_.links, clusters_.links);
   registry.array("constraints", arrays_.kept_bonds, clusters_.links.size(), Lifetime::scratch);
@@ -48,8 +44,8 @@ Constraints::Constraints(StateRegistry& registry, const SystemView& system)
   for (const ClusterPlace& one : general) first_entries_.push_back(first_entries_.back() + one.matrix_size());
   registry.constant<ClusterPlace>("constraints", arrays_.general, general);
   registry.constant<std::uint64_t>("constraints", arrays_.first_entries, first_entries_);
-  registry.array("constraints", arrays_.member_states, arrays_.runs[1].first_member, Lifetime::scratch);
-  registry.array("constraints", arrays_.link_states, arrays_.runs[1].first_link, Lifetime::scratch);
+  registry.array("constraints", arrays_.member_states, arrays_.first_members[1], Lifetime::scratch);
+  registry.array("constraints", arrays_.link_states, arrays_.first_links[1], Lifetime::scratch);
   registry.array("constraints", arrays_.matrices, first_entries_.back(), Lifetime::scratch);
 }
 

@@ -9,10 +9,10 @@ struct KeepBonds : HookCall {
   static constexpr bool has_singles = false;
   Vec3* kept_bonds;
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    cluster.solver.each_link(
-        [&](int k) { kept_bonds[cluster.first_link + k] = cluster.solver.link[k].bond; });
+  template <class Team>
+  HD void operator()(Team& team) const {
+    if (!team.leads()) return;
+    team.solver.each_link([&](int k) { kept_bonds[team.first_link + k] = team.solver.link[k].bond; });
   }
 };
 
@@ -20,26 +20,22 @@ struct CorrectPositions : HookCall {
   static constexpr bool has_singles = false;
   const Vec3* kept_bonds;  // null to take the shortest way
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    Solver<Storage>& solver = cluster.solver;
-    const bool is_dynamics = kept_bonds != nullptr;
-    if (is_dynamics)
-      solver.each_link([&](int k) { solver.link[k].direction = kept_bonds[cluster.first_link + k]; });
-    cluster.correct_moves(!is_dynamics, *this);
-    if (is_dynamics)
-      solver.each_member([&](int i) { solver.member[i].velocity += solver.member[i].move / step.dt; });
-    cluster.move(*this);
+  template <class Team>
+  HD void operator()(Team& team) const {
+    if (kept_bonds != nullptr)
+      team.solver.each_link([&](int k) { team.solver.link[k].direction = kept_bonds[team.first_link + k]; });
+    move_constrained(team, kept_bonds != nullptr, *this);
   }
 };
 
 struct ProjectVelocities : HookCall {
   static constexpr bool has_singles = false;
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    cluster.project_velocities();
-    cluster.store_velocities();
+  template <class Team>
+  HD void operator()(Team& team) const {
+    team.solver.factor();
+    project(team, &MemberState::velocity);
+    store_velocities(team);
   }
 };
 

@@ -8,20 +8,22 @@ namespace {
 
 // Leaves the accelerations that the constraints allow in the moves, and the forces over the bonds' lengths in
 // the amounts. Neither counts the pull that turning bonds need.
-template <class Storage>
-HD void find_accelerations(const LoadedCluster<Storage>& cluster) {
-  cluster.each_moving(
+template <class Team>
+HD void find_accelerations(Team& team) {
+  team.each_moving(
       [](MemberState& member, Particle& particle) { member.move = member.inverse_mass * particle.force(); });
-  cluster.solver.factor();
-  cluster.solver.project(&MemberState::move);
+  team.solver.factor();
+  project(team, &MemberState::move);
 }
 
-template <class Storage>
-HD void add_virial(Solver<Storage>& solver, ExactSum* virial) {
+template <class Team>
+HD void add_virial(Team& team, ExactSum* virial) {
+  if (!team.leads()) return;
   Real total[6]{};
-  solver.each_link([&](int k) {
+  team.solver.each_link([&](int k) {
+    const LinkState& link = team.solver.link[k];
     Real parts[6];
-    virial_of(solver.link[k].bond, solver.link[k].amount * solver.link[k].bond, parts);
+    virial_of(link.bond, link.amount * link.bond, parts);
     PERDURE_UNROLL
     for (int part = 0; part < 6; ++part) total[part] += parts[part];
   });
@@ -34,11 +36,11 @@ struct ProjectForces : HookCall {
   Vec3d* forces;
   ExactSum* virial;
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    find_accelerations(cluster);
-    if (virial != nullptr) add_virial(cluster.solver, virial);
-    cluster.each_moving([&](MemberState& member, Particle& particle) {
+  template <class Team>
+  HD void operator()(Team& team) const {
+    find_accelerations(team);
+    if (virial != nullptr) add_virial(team, virial);
+    team.each_moving([&](MemberState& member, Particle& particle) {
       forces[member.slot] = (particle.mass() * member.move).as<double>();
     });
   }
@@ -49,18 +51,19 @@ struct AddVirial : HookCall {
   Real kick_time;
   ExactSum* virial;
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    Solver<Storage>& solver = cluster.solver;
-    find_accelerations(cluster);
-    add_virial(solver, virial);
+  template <class Team>
+  HD void operator()(Team& team) const {
+    auto& solver = team.solver;
+    team.share(&MemberState::velocity);
+    find_accelerations(team);
+    add_virial(team, virial);
     solver.each_link([&](int k) {
       const Vec3 turning =
           solver.across(k, &MemberState::velocity) - kick_time * solver.across(k, &MemberState::move);
       solver.link[k].amount = -dot(turning, turning);
     });
     solver.solve();
-    add_virial(solver, virial);
+    add_virial(team, virial);
   }
 };
 
@@ -69,10 +72,10 @@ struct AddEarlierMotion : Moment {
   Real kick_time;
   ExactSum* sums;
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    find_accelerations(cluster);
-    cluster.each_moving([&](MemberState& member, Particle& particle) {
+  template <class Team>
+  HD void operator()(Team& team) const {
+    find_accelerations(team);
+    team.each_moving([&](MemberState& member, Particle& particle) {
       add_motion_before_kick({member.velocity, particle.mass()}, kick_time * member.move, sums);
     });
   }

@@ -16,7 +16,7 @@ HostSolver& HostSolver::load(const ClusterPlace& cluster,
   solver_ = {GeneralShape::of(cluster, links.data(), members_.data(), links_.data(), entries_.data())};
   solver_.each_link([&](int k) {
     const Vec3d apart = position(members[links[k].first]) - position(members[links[k].second]);
-    solver_.set_bond(k, nearest_image(box_, apart), links[k].length2);
+    links_[k] = LinkState::of(nearest_image(box_, apart), links[k].length2);
   });
   return *this;
 }

@@ -11,6 +11,7 @@ struct MemberState {
   Real inverse_mass;  // 0 if it is frozen
   Vec3 velocity, move;
   Vec3 free_move;  // without the constraints
+  Vec3d impulse;   // the mass times what the constraints add to that
 };
 
 struct LinkState {
@@ -18,13 +19,23 @@ struct LinkState {
   Vec3 direction;  // of the constraint's force
   Vec3 moved;      // the bond after the moves
   Real length2;
-  Real excess;  // of the bond's square over length2
-  Real amount;  // the right-hand side, and then the solution
+  Real excess;   // of the bond's square over length2
+  Real amount;   // the right-hand side, and then the solution
+  double total;  // of the amounts so far
+
+  HD static LinkState of(Vec3 bond, Real length2, Real excess) {
+    return {bond, bond, bond, length2, excess, 0, 0};
+  }
+  HD static LinkState of(Vec3d bond, double length2) {
+    return of(bond.as<Real>(), static_cast<Real>(length2), static_cast<Real>(dot(bond, bond) - length2));
+  }
 };
+
+// The threads that a GPU gives a small cluster.
+HD constexpr int lanes_for(int members) { return members == 3 ? 4 : members; }
 
 template <int member_count, int link_count>
 struct SmallShape {
-  static constexpr bool is_small = true;
   static constexpr int members = member_count, links = link_count, band = link_count;
   static constexpr int room = links > 0 ? links : 1;
 
@@ -53,7 +64,6 @@ struct SmallShape {
 };
 
 struct GeneralShape {
-  static constexpr bool is_small = false;
   int members, links, band;
   const Link* ends;
   MemberState* member;

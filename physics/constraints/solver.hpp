@@ -7,8 +7,8 @@ namespace perdure::engine {
 // The equations of one cluster's constraints. Each constraint pushes its two members along its direction, by
 // an amount over their masses. The amounts solve a banded linear system.
 //
-// Only a bond's excess over its length needs double precision. All else is as small as a step's moves, and
-// those are single-precision numbers anyway.
+// A bond's excess over its length and the sum of the corrections need double precision. All else is as small
+// as a step's moves, and those are single-precision numbers anyway.
 template <class Storage>
 struct Solver : Storage {
   // Newton's method squares the error, so one more correction from here reaches the rounding of the moves.
@@ -26,11 +26,6 @@ struct Solver : Storage {
     this->links_in(0, this->links, body);
   }
 
-  HD void set_bond(int k, Vec3d bond, double length2) {
-    link[k].bond = link[k].direction = link[k].moved = bond.as<Real>();
-    link[k].length2 = static_cast<Real>(length2);
-    link[k].excess = static_cast<Real>(dot(bond, bond) - length2);
-  }
   // Between two frozen members.
   HD bool is_idle(int k) const { return member[first(k)].inverse_mass + member[second(k)].inverse_mass == 0; }
   HD Vec3 across(int k, Vec3 MemberState::*vector) const {
@@ -102,9 +97,21 @@ struct Solver : Storage {
       factor();
       solve();
       push(&MemberState::move);
+      each_link([&](int k) { link[k].total += link[k].amount; });
       if (is_close) return true;
     }
     return false;
+  }
+
+  // After that, with fixed directions. Newton's last amounts all have one sign, and are too small to change
+  // a float. Without them, bonds would be too long in every step, and molecules would slowly stop turning.
+  HD void add_up_impulses() {
+    this->each_member([&](int i) { member[i].impulse = {}; });
+    each_link([&](int k) {
+      const Vec3d impulse = link[k].total * link[k].direction.template as<double>();
+      member[first(k)].impulse += impulse;
+      member[second(k)].impulse -= impulse;
+    });
   }
 
  private:

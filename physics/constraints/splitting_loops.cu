@@ -5,9 +5,17 @@
 namespace perdure::engine {
 namespace {
 
-template <class Storage>
-HD void half_kick(const LoadedCluster<Storage>& cluster, const HookCall& when) {
-  cluster.each_moving([&](MemberState& member, Particle& particle) {
+HD void prefetch(const double* value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(value));
+#else
+  __builtin_prefetch(value);
+#endif
+}
+
+template <class Team>
+HD void half_kick(Team& team, const HookCall& when) {
+  team.each_moving([&](MemberState& member, Particle& particle) {
     call_hook<Hook::after_forces>(VelocityVerlet{}, particle, when);
     member.velocity = particle.velocity;
   });
@@ -20,19 +28,27 @@ struct EndStep {
   bool sums_by_axis;
 
   HD bool begin() { return when.begin(); }
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    half_kick(cluster, when);
-    cluster.project_velocities();
-    cluster.store_velocities();
+  HD static bool follows_a_force() { return true; }
+
+  template <class Team>
+  HD static void prepare(Team& team) {
+    team.solver.factor();
+  }
+
+  template <class Team>
+  HD void operator()(Team& team) const {
+    half_kick(team, when);
+    project(team, &MemberState::velocity);
+    store_velocities(team);
     if (kinetic_sums == nullptr) return;
-    cluster.each_moving([&](MemberState& /*member*/, Particle& particle) {
+    team.each_moving([&](MemberState& /*member*/, Particle& particle) {
       add_kinetic_energy(particle, kinetic_sums, sums_by_axis);
     });
   }
 };
 
-// RATTLE, and with `has_bath` the same around BAOAB's friction and noise.
+// RATTLE, and with `has_bath` the same around BAOAB's friction and noise. Velocities and noise are then both
+// projected, so that the heat counts only what stays in the system.
 template <bool has_bath>
 struct BeginStep {
   static constexpr bool has_singles = true;
@@ -40,64 +56,61 @@ struct BeginStep {
   bool ends_earlier_step;
   const unbiased::Factors *end_scale, *begin_scale;  // may be null
   StepRows baths;
+  Baoab bath{};  // of the step
 
   HD bool begin() {
     earlier.begin();
-    return when.begin();
+    const bool is_due = when.begin();
+    if constexpr (has_bath) bath = *baths.at<Baoab>(when.step.number);
+    return is_due;
   }
+  HD bool follows_a_force() const { return ends_earlier_step; }
 
-  template <class Storage>
-  HD void operator()(const LoadedCluster<Storage>& cluster) const {
-    Solver<Storage>& solver = cluster.solver;
-    const Real dt = when.step.dt;
-    if (ends_earlier_step || has_bath) solver.factor();
-    if (ends_earlier_step) {
-      half_kick(cluster, earlier);
-      solver.project(&MemberState::velocity);
-    }
-    if (end_scale != nullptr) scale(cluster, *end_scale, when.step.number - 1);
-    if (begin_scale != nullptr) scale(cluster, *begin_scale, when.step.number);
-    half_kick(cluster, when);
+  // Leaves the noise in the moves.
+  template <class Team>
+  HD void prepare(Team& team) const {
+    if (ends_earlier_step || has_bath) team.solver.factor();
     if constexpr (has_bath) {
-      stir(cluster);
-    } else {
-      solver.each_member([&](int i) { solver.member[i].move = dt * solver.member[i].velocity; });
+      team.each_own([&](MemberState& member) {
+        Vec3 normal = Noise(when.noise_key, when.step.number, member.id_index).normal3(0);
+        if (when.step.dimensions == 2) normal.z = 0;
+        member.move = bath.spread_of_unit_mass * math::sqrt(member.inverse_mass) * normal;
+      });
+      project(team, &MemberState::move);
     }
-
-    solver.each_member([&](int i) { solver.member[i].free_move = solver.member[i].move; });
-    cluster.correct_moves(false, when);
-    const Real rate = math::reciprocal(dt);
-    solver.each_member([&](int i) {
-      MemberState& member = solver.member[i];
-      member.velocity += rate * (member.move - member.free_move);
-    });
-    cluster.move(when);
   }
 
-  template <class Storage>
-  HD static void scale(const LoadedCluster<Storage>& cluster, unbiased::Factors factors, std::int64_t step) {
-    cluster.each_moving([&](MemberState& member, Particle& /*particle*/) {
-      member.velocity = factors.times(member.velocity, step);
-    });
+  template <class Team>
+  HD void operator()(Team& team) const {
+    if constexpr (has_bath)
+      team.each_moving([&](MemberState& /*member*/, Particle& particle) { prefetch(&bath.heat[particle]); });
+    if (ends_earlier_step) {
+      half_kick(team, earlier);
+      project(team, &MemberState::velocity);
+    } else {
+      scale(team, end_scale, when.step.number - 1);
+      scale(team, begin_scale, when.step.number);
+    }
+    half_kick(team, when);
+    if constexpr (has_bath) {
+      project(team, &MemberState::velocity);
+      team.each_moving([&](MemberState& member, Particle& particle) {
+        particle.begin_hook(when.step, when.noise_key, when.dithers_kicks);
+        bath.exchange_heat(particle, member.move);
+        member.move = when.step.dt / 2 * (member.velocity + particle.velocity);
+        member.velocity = particle.velocity;
+      });
+    } else {
+      team.each_own([&](MemberState& member) { member.move = when.step.dt * member.velocity; });
+    }
+    move_constrained(team, true, when);
   }
 
-  // Velocities and noise are both projected, so that the heat counts only what stays in the system. The
-  // moves hold the noise meanwhile.
-  template <class Storage>
-  HD void stir(const LoadedCluster<Storage>& cluster) const {
-    const Baoab bath = *baths.at<Baoab>(when.step.number);
-    cluster.each_moving([&](MemberState& member, Particle& /*particle*/) {
-      Vec3 normal = Noise(when.noise_key, when.step.number, member.id_index).normal3(0);
-      if (when.step.dimensions == 2) normal.z = 0;
-      member.move = bath.spread_of_unit_mass * math::sqrt(member.inverse_mass) * normal;
-    });
-    cluster.solver.project(&MemberState::velocity);
-    cluster.solver.project(&MemberState::move);
-    cluster.each_moving([&](MemberState& member, Particle& particle) {
-      particle.begin_hook(when.step, when.noise_key, when.dithers_kicks);
-      bath.exchange_heat(particle, member.move);
-      member.move = when.step.dt / 2 * (member.velocity + particle.velocity);
-      member.velocity = particle.velocity;
+  template <class Team>
+  HD static void scale(Team& team, const unbiased::Factors* factors, std::int64_t step) {
+    if (factors == nullptr) return;
+    team.each_moving([&](MemberState& member, Particle& /*particle*/) {
+      member.velocity = factors->times(member.velocity, step);
     });
   }
 };
