@@ -1,6 +1,6 @@
 // The launches that find the forces of the constraints from the state alone, and so under any integrator.
 
-#include "physics/constraints/cluster_loop.hpp"
+#include "physics/constraints/loops/cluster_loop.hpp"
 #include "physics/loops/system_loops.hpp"
 
 namespace perdure::engine {

@@ -1,6 +1,6 @@
 // The steps of an integrator that inherits a splitting, in one launch with its constraints.
 
-#include "physics/constraints/cluster_loop.hpp"
+#include "physics/constraints/loops/cluster_loop.hpp"
 
 namespace perdure::engine {
 namespace {

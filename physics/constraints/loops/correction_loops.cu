@@ -1,6 +1,6 @@
 // The launches that put positions and velocities on the constraints, around any integrator's hooks.
 
-#include "physics/constraints/cluster_loop.hpp"
+#include "physics/constraints/loops/cluster_loop.hpp"
 
 namespace perdure::engine {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/constraints/team_steps.hpp"
+#include "physics/constraints/loops/team_steps.hpp"
 #include "runtime/device/for_each.hpp"
 
 #ifdef __CUDACC__
