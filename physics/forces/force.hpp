@@ -15,8 +15,6 @@
 // What every family of forces has in common.
 namespace perdure::engine {
 
-class EwaldMesh;
-
 // All that a force is made from. The model and the registry outlive it; the system does not.
 struct ForceInputs {
   const KernelType& type;
@@ -45,6 +43,7 @@ class Force {
     return cutoff(stage);
   }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
+  virtual bool takes_tiles(int /*stage*/) const { return false; }
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
 
@@ -63,8 +62,10 @@ class Force {
 
   // Its loops must `begin` the job, and honour its `sets_forces`. The job's entries are the table's rows.
   virtual void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) = 0;
-  // Not null if it has one, whose potential must be computed before the launch.
-  virtual const EwaldMesh* mesh() const { return nullptr; }
+  // Work that must precede the launch, and needs no other force. A GPU does it beside them. The first names
+  // it, and is empty if there is none.
+  virtual std::string early_work(int /*stage*/) const { return ""; }
+  virtual void launch_early(Device& /*device*/, const ForceJob& /*job*/, const PairLaunch& /*pairs*/) {}
   // Not null if the launch leaves its forces there, for add_term_forces.
   virtual const TermList* terms() const { return nullptr; }
 

@@ -58,6 +58,11 @@ BondedRules ForceField::bonded_rules(int stage) const {
   return rules;
 }
 
+bool ForceField::takes_tiles(int stage) const {
+  return std::ranges::all_of(
+      forces_, [&](const auto& force) { return force->cutoff(stage) == 0 || force->takes_tiles(stage); });
+}
+
 int ForceField::bond_depth() const {
   int depth = 0;
   for (const auto& force : forces_) {

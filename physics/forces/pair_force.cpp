@@ -22,6 +22,7 @@ class PairKernelForce final : public KernelForce {
  public:
   explicit PairKernelForce(const ForceInputs& inputs)
       : KernelForce(inputs),
+        stages_(inputs.model.stages),
         names_(inputs.system.type_names()),
         populations_(names_.size()),
         particles_(static_cast<double>(inputs.system.size())),
@@ -82,13 +83,26 @@ class PairKernelForce final : public KernelForce {
       is_piecewise_ |= type().pair.is_piecewise(kernel(index));
   }
 
-  const EwaldMesh* mesh() const override { return mesh_ ? &*mesh_ : nullptr; }
+  bool takes_tiles(int stage) const override {
+    return mesh_ && type().pair.central && type().pair.is_symmetric && variant(stage).shift != Shift::force &&
+           !stages_[stage].force_limit;
+  }
+
+  std::string early_work(int stage) const override {
+    return mesh_ ? fmt::format("mesh of {} ({})", spec().name, mesh_->describe(stage)) : "";
+  }
+
+  void launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs) override {
+    mesh_.value().launch_early(device, job, pairs, [&](const ForceJob& own, const PairLaunch& launch) {
+      launch_pairs(device, own, launch, {});
+    });
+  }
 
   void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) override {
-    ForceJob of_pairs = job;
-    if (mesh_ && mesh_->correct_weighted_pairs(device, job)) of_pairs.sets_forces = false;
-    launch_pairs(device, of_pairs, pairs, fused);
-    if (mesh_) mesh_->add_forces(device, job);
+    if (!mesh_) return launch_pairs(device, job, pairs, fused);
+    mesh_->launch(device, job, pairs, [&](const ForceJob& own, const PairLaunch& launch) {
+      launch_pairs(device, own, launch, {});
+    });
   }
 
  private:
@@ -335,6 +349,7 @@ class PairKernelForce final : public KernelForce {
     cut = cut_with(cut, {there.energy, there.force_on_first.x}, variant().shift);
   }
 
+  const std::vector<StageSpec>& stages_;
   std::vector<std::string> names_;
   std::vector<double> populations_;
   double particles_;

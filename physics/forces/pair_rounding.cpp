@@ -60,6 +60,7 @@ void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_
   launch.energy_scale = bounded_scale(0x1p14 * scale * per_length);
   // Each neighbour adds an error. The mean count holds for one type only: a rare type may have many more.
   launch.bound_min = std::clamp(0x1p17f * (neighbors + 3), has_one_type ? 0 : 0x1p23f, 0x1p25f);
+  launch.few_quanta = 1U << 16;
   launch.magnitude_start = static_cast<Real>(0x1p31 * per_length);
   launch.reads_fine_bits = reads_fine_bits != 0;
 }

@@ -3,7 +3,7 @@
 #include "physics/loops/pair_loop_cpu.hpp"
 #include "runtime/device/launch.hpp"
 #ifdef __CUDACC__
-#include "physics/loops/cuda/pair_loop.cuh"
+#include "physics/loops/cuda/tile_loop.cuh"
 #endif
 
 // Chooses the quickest compiled form of a kernel's pair loop that can serve a launch, and launches it.
@@ -25,6 +25,11 @@ void launch_pairs_with(Device& device, const ForceJob& job, const PairLaunch& la
 // `fused` may have work only for a kernel of the distance alone, and only if not everything is measured.
 template <class K>
 void launch_pairs(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
+#ifdef __CUDACC__
+  if constexpr (TileKernel<K>) {
+    if (launch.list.has_tiles) return gpu::tile_loop<K>(device, job, launch);
+  }
+#endif
   if (!measures_everything(job, launch)) {
     if (job.energy == nullptr) return launch_pairs_with<K, Measure::nothing>(device, job, launch, fused);
     if constexpr (!VectorKernel<K>)

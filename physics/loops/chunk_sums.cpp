@@ -34,9 +34,9 @@ void add_to(PressureSums& to, const Quanta& quanta, Bits bits) {
 
 }  // namespace
 
-ChunkSums::ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool distance_only, Measure measure)
+ChunkSums::ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool by_cutoff, Measure measure)
     : launch_(launch),
-      distance_only_(distance_only),
+      by_cutoff_(by_cutoff),
       sums_pressure_(measure == Measure::pressure),
       forces_(team, launch.list.chunks, static_cast<ForceSums*>(launch.scratch)),
       pressures_(team, launch.list.chunks, launch.pressure_sums, ChunkArray<ForceSums>::buffer_bytes) {
@@ -51,7 +51,7 @@ void ChunkSums::clear(std::uint32_t chunk) const {
 
 void ChunkSums::add(std::uint32_t chunk, const PairBatch& batch) const {
   ForceSums pairs[PairBatch::room];
-  distance_only_ ? round_forces<true>(batch, pairs) : round_forces<false>(batch, pairs);
+  by_cutoff_ ? round_forces<true>(batch, pairs) : round_forces<false>(batch, pairs);
   add_forces(chunk, batch, pairs);
   if (sums_pressure_) add_pressures(chunk, batch);
 }
@@ -68,13 +68,13 @@ void ChunkSums::collect(std::uint32_t chunk) const {
 }
 
 // Out of range, the totals are not exact and go unused.
-template <bool distance_only>
+template <bool by_cutoff>
 void ChunkSums::round_forces(const PairBatch& batch, ForceSums* pairs) const {
   const Real scale = launch_.force_scale, inverse_cutoff = launch_.inverse_cutoff,
              start = launch_.magnitude_start;
   const auto magnitude = [&](Real scaled, std::size_t k) {
     return PairTotals::Magnitudes::in_last_bits(
-        magnitude_of<distance_only>(scaled, batch.separation(k), inverse_cutoff), start);
+        magnitude_of<by_cutoff>(scaled, batch.separation(k), inverse_cutoff), start);
   };
   for (std::size_t first = 0, size = batch.size; first < size; first += width) {
     alignas(4 * width) Real force[3][width];

@@ -9,7 +9,7 @@ namespace perdure::engine::cpu {
 // add up to what each would have got from its own row.
 class ChunkSums {
  public:
-  ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool distance_only, Measure measure);
+  ChunkSums(const ThreadTeam& team, const PairLaunch& launch, bool by_cutoff, Measure measure);
 
   void clear(std::uint32_t chunk) const;
   void add(std::uint32_t chunk, const PairBatch& batch) const;
@@ -35,13 +35,13 @@ class ChunkSums {
     std::uint32_t magnitude;  // see Magnitudes::in_last_bits
   };
 
-  template <bool distance_only>
+  template <bool by_cutoff>
   void round_forces(const PairBatch& batch, ForceSums* pairs) const;
   void add_forces(std::uint32_t chunk, const PairBatch& batch, const ForceSums* pairs) const;
   void add_pressures(std::uint32_t chunk, const PairBatch& batch) const;
 
   const PairLaunch& launch_;
-  bool distance_only_, sums_pressure_;
+  bool by_cutoff_, sums_pressure_;
   ChunkArray<ForceSums> forces_;
   ChunkArray<PressureSums> pressures_;
 };

@@ -50,10 +50,18 @@ struct PairLaunch {
   // How contributions are rounded: see PairTotals and PairRounding.
   Real force_scale = 1, energy_scale = 1;  // of the first pass
   Real bound_min = 0;                // a particle whose force is bounded by fewer quanta takes a finer one
+  std::uint32_t few_quanta = 0;      // and so does one whose total is as small as this
   Real magnitude_start = 0;          // see PairTotals::Magnitudes
   bool reads_fine_bits = false;      // all 53 bits of the positions, for pairs too near for 32
   Statistics* statistics = nullptr;  // in a measured step only
   std::uint32_t sample_interval = 1;
+
+  // If the list has tiles, a launch is either the first pass or the rest.
+  struct Tiles {
+    bool is_first_pass = false;
+    std::int64_t* totals = nullptr;       // two words for each particle; zero between steps
+    const Vec3d* later_forces = nullptr;  // the mesh's, which are added after those of the pairs
+  } tiles;
 
   // For the CPU's sums: 16 bytes for each particle, and a PressureSums if a stage has a barostat.
   void* scratch = nullptr;

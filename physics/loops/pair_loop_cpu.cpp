@@ -134,7 +134,7 @@ void run_as(Device& device, const PairKernelLoops& loops, const ForceJob& job, c
   }
   if constexpr (measure != Measure::everything) {
     if (loops.evaluate != nullptr) {
-      const ChunkSums sums(device.team(), launch, loops.distance_only, measure);
+      const ChunkSums sums(device.team(), launch, loops.is_bounded_by_cutoff, measure);
       const std::uint32_t chunks = launch.list.chunks.count();
       device.team().for_tasks(chunks, [&](std::uint32_t chunk) { loop.add_pairs(sums, chunk); });
       return device.team().for_tasks(chunks, [&](std::uint32_t chunk) { loop.finish_chunk(sums, chunk); });

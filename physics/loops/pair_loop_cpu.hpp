@@ -12,7 +12,7 @@ namespace perdure::engine::cpu {
 struct PairKernelLoops {
   const char* name;
   std::size_t entry_bytes;
-  bool distance_only, has_torque;
+  bool is_bounded_by_cutoff, has_torque;
   Measure measure;
   // Fills in a batch's forces and energies. Null if the sums cannot be made in 32 bits.
   void (*evaluate)(const ForceJob& job, const PairLaunch& launch, PairBatch& batch);
@@ -99,7 +99,7 @@ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch, std::uint
 
 template <class K, Measure measure>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& launch, const FusedStep& fused) {
-  PairKernelLoops loops{K::name, sizeof(Entry<K>), DistanceKernel<K>,       VectorKernel<K>,
+  PairKernelLoops loops{K::name, sizeof(Entry<K>), is_bounded_by_cutoff<K>, VectorKernel<K>,
                         measure, nullptr,          int64_totals<K, measure>};
   if constexpr (std::derived_from<K, InternalPairKernel>) {
     loops.evaluate = K::evaluate_batch;

@@ -28,6 +28,17 @@ template <class K>
 concept DeclaresSymmetry = requires {
   requires K::is_symmetric;
 };
+template <class K>
+concept EwaldKernel = requires {
+  requires K::has_mesh;
+};
+// A GPU can give it a TileList.
+template <class K>
+concept TileKernel = EwaldKernel<K> && CentralKernel<K> && DeclaresSymmetry<K>;
+// Whether its force over r, times the cutoff, is a fair bound on its force: see magnitude_of.
+template <class K>
+inline constexpr bool is_bounded_by_cutoff = DistanceKernel<K> || EwaldKernel<K>;
+
 // For a force with loops of its own, whose kernel sees the row's particle first. It has an `evaluate_batch`
 // for the CPU.
 struct InternalPairKernel {};
@@ -108,9 +119,9 @@ HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Prope
 }
 
 // What a central pair adds to PairTotals::magnitude. `scaled` is its force over r, in quanta.
-template <bool distance_only>
+template <bool by_cutoff>
 HD Real magnitude_of(Real scaled, Vec3 separation, Real inverse_cutoff) {
-  if constexpr (distance_only) return scaled;
+  if constexpr (by_cutoff) return scaled;
   // Such a force may stay finite where r is near zero.
   return scaled *
          math::max(math::max(math::abs(separation.x), math::abs(separation.y)), math::abs(separation.z)) *
@@ -164,8 +175,8 @@ HD void add_pair(const ForceJob& job, const PairLaunch& launch, const Metric& me
   }
   const Real size = totals.force.add({force.x, force.y, force.z}, scales.force);
   magnitudes.add(VectorKernel<K> ? scales.force * size * launch.inverse_cutoff
-                                 : magnitude_of<DistanceKernel<K>>(scales.force * force_over_r, along,
-                                                                   launch.inverse_cutoff));
+                                 : magnitude_of<is_bounded_by_cutoff<K>>(scales.force * force_over_r, along,
+                                                                         launch.inverse_cutoff));
 
   if constexpr (measure != Measure::nothing) {
     Real virial[6];

@@ -74,14 +74,13 @@ struct PairTotals {
     return bounded(quanta / power_of_two_below(math::max(size, 0x1p-126f)));
   }
 
-  // Whether each component of a total force is within 2^16 quanta of zero. The magnitude alone could hide
-  // that, since it divides by r, and so is too large where neighbours are much nearer than the cutoff.
+  // Whether each component of a total force is within `few` quanta of zero, a power of two. The magnitude
+  // alone could hide that, since it divides by r, and so is too large where neighbours are much nearer than
+  // the cutoff.
   template <class Integer>
-  HD static bool has_too_few_bits(Integer x, Integer y, Integer z) {
-    const auto moved = [](Integer part) {
-      return static_cast<std::make_unsigned_t<Integer>>(part) + (1U << 16);
-    };
-    return (moved(x) | moved(y) | moved(z)) < 1U << 17;
+  HD static bool has_too_few_bits(Integer x, Integer y, Integer z, std::uint32_t few) {
+    const auto moved = [few](Integer part) { return static_cast<std::make_unsigned_t<Integer>>(part) + few; };
+    return (moved(x) | moved(y) | moved(z)) < 2 * few;
   }
 
   // These add up to zero over all particles, after the first pass.
@@ -159,7 +158,8 @@ struct PairTotals {
       if (totals.magnitude == 0) return force;
       const Real bound = totals.magnitude * launch.longest_cutoff;
       if (bound < launch.bound_min) return bounded(force * scale_for(bound, 0x1p29f));
-      return has_too_few_bits(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2])
+      return has_too_few_bits(totals.force.quanta[0], totals.force.quanta[1], totals.force.quanta[2],
+                              launch.few_quanta)
                  ? bounded(force * 0x1p12f)
                  : force;
     }
@@ -180,7 +180,7 @@ struct Int32Totals {
   HD bool is_final(const PairLaunch& launch) const {
     const bool is_fine = magnitude * launch.longest_cutoff >= launch.bound_min;
     const bool has_force = (magnitude == 0) | (launch.fits_32_bits(magnitude) & is_fine &
-                                               !PairTotals::has_too_few_bits(x, y, z));
+                                               !PairTotals::has_too_few_bits(x, y, z, launch.few_quanta));
     return has_force & has_pressure<measure>(launch);
   }
   // Whether they are those of a first pass in 64 bits.

@@ -60,7 +60,6 @@ void gather_range(const Job job, std::uint32_t begin, std::uint32_t end) {
   for (std::uint32_t slot = begin; slot < end; ++slot) {
     const PositionType position = job.particles.positions[slot];
     const Real charge = job.particles.charge(slot);
-    if (charge == 0) continue;
     const Stencil<order> stencil(job, position);
     const auto columns = stencil.template column<Row>(job, read, fma);
     Vec3 gradient;
@@ -74,7 +73,11 @@ void gather_range(const Job job, std::uint32_t begin, std::uint32_t end) {
 
 }  // namespace
 
-void spread_on_cpu(Device& device, Job job) {
+void spread(Device& device, const Job& queued) {
+#if PERDURE_CUDA
+  if (device.is_gpu()) return spread_on_gpu(device, queued);
+#endif
+  Job job = queued;
   if (!job.begin()) return;
   device.launching("spread charges");
   const bool is_small = job.particles.count <= ThreadTeam::serial_count_max;
@@ -87,7 +90,11 @@ void spread_on_cpu(Device& device, Job job) {
   device.launched();
 }
 
-void gather_on_cpu(Device& device, Job job) {
+void gather(Device& device, const Job& queued) {
+#if PERDURE_CUDA
+  if (device.is_gpu()) return gather_on_gpu(device, queued);
+#endif
+  Job job = queued;
   if (!job.begin()) return;
   device.launching("gather mesh forces");
   device.team().for_ranges(job.particles.count, [&](std::uint32_t begin, std::uint32_t end) {

@@ -71,6 +71,8 @@ EwaldMesh::EwaldMesh(const Inputs& inputs) : label_("mesh of " + inputs.spec.nam
   job_.slab_axis = keys.slab_axis;
   if (keys.slab_axis >= 0) inputs.registry.array(label_, job_.moments, 2, Lifetime::zeroed);
 
+  inputs.registry.array(label_, tile_totals_, 2 * inputs.system.size(), Lifetime::zeroed);
+  inputs.registry.array(label_, kept_forces_, inputs.system.size(), Lifetime::scratch);
   plan_stages(inputs, keys);
   plan_weighted_pairs(inputs);
 }
@@ -173,29 +175,40 @@ mesh::Job EwaldMesh::job_for(const ForceJob& job) const {
   return own;
 }
 
-void EwaldMesh::compute_potential(Device& device, const ForceJob& job) const {
-  const mesh::Job own = job_for(job);
+// The mesh's error is of one size for all particles, so a weakly charged one gains nothing by a second pass.
+PairLaunch EwaldMesh::own_launch(PairLaunch pairs, bool is_first_pass) const {
+  pairs.bound_min = 0x1p15f;
+  pairs.few_quanta = 0;
+  pairs.tiles = {is_first_pass, tile_totals_, kept_forces_};
+  return pairs;
+}
+
+// With tiles, both the mesh's forces and the pairs' totals can be made now.
+void EwaldMesh::launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs,
+                             const LaunchPairs& launch_pairs) const {
+  mesh::Job own = job_for(job);
   device.set_branch(Branch::side);
-#if PERDURE_CUDA
-  if (device.is_gpu()) mesh::spread_on_gpu(device, own);
-#endif
-  if (!device.is_gpu()) mesh::spread_on_cpu(device, own);
+  mesh::spread(device, own);
   if (own.slab_axis >= 0) close_sums(device, own.moments, 2, job);
   mesh::solve(device, own);
+  if (pairs.list.has_tiles) {
+    own.kept_forces = kept_forces_;
+    mesh::gather(device, own);
+    device.set_branch(Branch::background);
+    launch_pairs(job, own_launch(pairs, true));
+  }
   device.set_branch(Branch::main);
 }
 
-bool EwaldMesh::correct_weighted_pairs(Device& device, const ForceJob& job) const {
-  if (pairs_.starts != nullptr) mesh::correct_weighted_pairs(device, job, job_.ewald, pairs_);
-  return pairs_.starts != nullptr;
-}
-
-void EwaldMesh::add_forces(Device& device, const ForceJob& job) const {
+void EwaldMesh::launch(Device& device, ForceJob job, const PairLaunch& pairs,
+                       const LaunchPairs& launch_pairs) const {
+  if (pairs_.starts != nullptr) {
+    mesh::correct_weighted_pairs(device, job, job_.ewald, pairs_);
+    job.sets_forces = false;
+  }
+  if (!pairs.list.has_tiles) launch_pairs(job, own_launch(pairs, false));
   device.set_branch(Branch::joined);
-#if PERDURE_CUDA
-  if (device.is_gpu()) mesh::gather_on_gpu(device, job_for(job));
-#endif
-  if (!device.is_gpu()) mesh::gather_on_cpu(device, job_for(job));
+  pairs.list.has_tiles ? launch_pairs(job, own_launch(pairs, false)) : mesh::gather(device, job_for(job));
   device.set_branch(Branch::main);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 
 #include "physics/mesh/mesh_choice.hpp"
 #include "physics/mesh/mesh_job.hpp"
@@ -30,11 +31,11 @@ class EwaldMesh {
 
   void enter(int stage) { stage_ = stage; }
 
-  // The parts of a step. A GPU runs the first beside other forces; the pairs go between the other two.
-  void compute_potential(Device& device, const ForceJob& job) const;
-  // Returns whether it has added to the forces.
-  bool correct_weighted_pairs(Device& device, const ForceJob& job) const;
-  void add_forces(Device& device, const ForceJob& job) const;
+  // The two parts of a step, as those of a Force. They launch the pairs at the right places.
+  using LaunchPairs = std::function<void(const ForceJob&, const PairLaunch&)>;
+  void launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs,
+                    const LaunchPairs& launch_pairs) const;
+  void launch(Device& device, ForceJob job, const PairLaunch& pairs, const LaunchPairs& launch_pairs) const;
 
  private:
   struct AxisTables {
@@ -51,6 +52,7 @@ class EwaldMesh {
   const mesh::Axis& plan_axis(StateRegistry& registry, std::uint32_t points, bool is_across_slab);
   void plan_weighted_pairs(const Inputs& inputs);
   mesh::Job job_for(const ForceJob& job) const;
+  PairLaunch own_launch(PairLaunch pairs, bool is_first_pass) const;
 
   std::string label_;
   mesh::Choice choice_;
@@ -59,6 +61,8 @@ class EwaldMesh {
   int stage_ = 0;
   BondDistances partners_;
   mesh::WeightedPairs pairs_;
+  std::int64_t* tile_totals_ = nullptr;
+  Vec3d* kept_forces_ = nullptr;
   mesh::Job job_;  // what all stages and steps share
 };
 

@@ -15,7 +15,7 @@ HD Complex times_minus_i(Complex a) { return {a.im, -a.re}; }
 
 // The lines of a GPU's block, or of a CPU's thread: point by point, with the lines side by side.
 struct Lines {
-  static constexpr std::uint32_t cpu_count_log2 = 4;
+  static constexpr std::uint32_t cpu_count_log2 = 4, gpu_threads = 256;
 
   Real *re, *im, *spare_re, *spare_im;
   std::uint32_t count_log2;
@@ -50,7 +50,8 @@ struct Lines {
   template <bool is_independent = false, class Body>
   HD void across(std::uint32_t points, const Body& body) const {
 #ifdef __CUDA_ARCH__
-    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += blockDim.x)
+#pragma unroll(is_independent ? 1 : 4)
+    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += gpu_threads)
       body(i >> count_log2, i & ((1U << count_log2) - 1));
     __syncthreads();
 #else
@@ -67,7 +68,8 @@ struct Lines {
   template <class Body>
   HD void along(std::uint32_t points, const Body& body) const {
 #ifdef __CUDA_ARCH__
-    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += blockDim.x)
+#pragma unroll 4
+    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += gpu_threads)
       body(i % points, i / points);
     __syncthreads();
 #else

@@ -33,6 +33,7 @@ struct Job : ForceJob {
   std::int64_t* charges = nullptr;  // zero between steps
   Complex* spectrum = nullptr;
   Real* potential = nullptr;
+  Vec3d* kept_forces = nullptr;  // if not null, a GPU leaves the forces here, and adds them to nothing
 
   Vec3 longest_edges;  // of a box that the mesh serves
   double net_charge = 0, self_energy = 0;
@@ -69,12 +70,13 @@ struct WeightedPairs {
 };
 
 // In the order of a step. The correction and the gathering add to the forces.
-void spread_on_cpu(Device& device, Job job);
-void spread_on_gpu(Device& device, const Job& job);
+void spread(Device& device, const Job& job);
 void solve(Device& device, const Job& job);
 void correct_weighted_pairs(Device& device, const ForceJob& job, const EwaldRealSpace& ewald,
                             const WeightedPairs& pairs);
-void gather_on_cpu(Device& device, Job job);
+void gather(Device& device, const Job& job);
+
+void spread_on_gpu(Device& device, const Job& job);
 void gather_on_gpu(Device& device, const Job& job);
 
 }  // namespace perdure::engine::mesh

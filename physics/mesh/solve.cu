@@ -18,20 +18,18 @@ struct RowPairs {
 
   HD std::uint32_t row_of(std::uint32_t line) const { return 2 * (first_line + line); }
 
-  HD Real take_charge(std::uint32_t row, std::uint32_t point) const {
+  HD Real charge_at(std::uint32_t row, std::uint32_t point) const {
     if (row >= job.rows()) return 0;
-    std::int64_t* at = job.charges + (row * job.row_room() + point);
-    std::int64_t quanta = *at;
-    *at = 0;
-    if (point + 1 < static_cast<std::uint32_t>(job.order)) quanta += at[job.x.points], at[job.x.points] = 0;
-    return static_cast<Real>(quanta);
+    const std::int64_t* at = job.charges + (row * job.row_room() + point);
+    const std::int64_t wrapped = point < order_max ? at[job.x.points] : 0;
+    return static_cast<Real>(*at + wrapped);
   }
 
   HD void load_charges() const {
     const Real quantum = math::reciprocal(job.charge_scale);
     lines.along(job.x.points, [&](std::uint32_t point, std::uint32_t line) {
       lines.set(point, line,
-                {quantum * take_charge(row_of(line), point), quantum * take_charge(row_of(line) + 1, point)});
+                {quantum * charge_at(row_of(line), point), quantum * charge_at(row_of(line) + 1, point)});
     });
   }
 
@@ -56,13 +54,15 @@ struct RowPairs {
     });
   }
 
+  // It also clears the charges, for the next step.
   HD void store_potential() const {
     lines.along(job.row_room(), [&](std::uint32_t point, std::uint32_t line) {
       const std::uint32_t past = point - job.x.points;
       const Complex value = lines.at(point < job.x.points ? point : past < job.x.points ? past : 0, line);
       const std::uint32_t row = row_of(line), place = row * job.row_room() + point;
-      if (row < job.rows()) job.potential[place] = value.re;
-      if (row + 1 < job.rows()) job.potential[place + job.row_room()] = value.im;
+      if (row < job.rows()) job.potential[place] = value.re, job.charges[place] = 0;
+      if (row + 1 < job.rows())
+        job.potential[place + job.row_room()] = value.im, job.charges[place + job.row_room()] = 0;
     });
   }
 };
@@ -130,7 +130,7 @@ struct Tiles {
 // A small block finds room beside those of the pair loop.
 template <Pass pass, std::uint32_t room>
 struct TileOnGpu {
-  static constexpr int block = 256, resident_blocks = 4;
+  static constexpr int block = Lines::gpu_threads, resident_blocks = room < 2048 ? 6 : 4;
 
   Tiles<pass> tiles;
   std::uint32_t count_log2;

@@ -22,33 +22,26 @@ struct CountCells {
   }
 };
 
-HD Bonded rule_for(const BondedRules& rules, std::uint32_t distance) {
-  return distance == 0 ? Bonded::excluded : distance == 1 ? rules[0] : distance == 2 ? rules[1] : rules[2];
-}
-
 // Where no pair is marked, entries keep their places, and so several threads can share a long row.
 struct StrikeExcluded {
   static constexpr std::uint32_t at_once = 4;
 
   BuildJob job;
-  const std::uint32_t* starts;
-  const std::uint32_t* partners;
-  BondedRules rules;
+  BondedPartners bonded;
   std::uint32_t sharers;
 
   HD void operator()(std::uint32_t thread) const {
     const std::uint32_t group = thread / NeighborView::group;
     const std::uint32_t slot = group / sharers * NeighborView::group + thread % NeighborView::group;
     if (slot >= job.particles.count) return;
-    const std::uint32_t id_index = job.particles.tags[slot].id_index, end = starts[id_index + 1];
-    for (std::uint32_t first = starts[id_index]; first < end; first += at_once) {
+    const std::uint32_t id_index = job.particles.tags[slot].id_index, end = bonded.starts[id_index + 1];
+    for (std::uint32_t first = bonded.starts[id_index]; first < end; first += at_once) {
       std::uint32_t others[at_once];
       PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
-        const std::uint32_t partner = partners[math::min(first + k, end - 1)];
+        const std::uint32_t partner = bonded.partners[math::min(first + k, end - 1)];
         const std::uint32_t other = job.particles.slots[partner & NeighborView::slot_mask];
-        others[k] =
-            rule_for(rules, partner >> NeighborView::bond_distance_shift) == Bonded::excluded ? other : ~0U;
+        others[k] = bonded.rule_for(partner) == Bonded::excluded ? other : ~0U;
       }
       strike(slot, group % sharers, [&others](std::uint32_t entry) {
         return (entry == others[0]) | (entry == others[1]) | (entry == others[2]) | (entry == others[3]);
@@ -91,18 +84,16 @@ struct ApplyBondedRules {
   static constexpr std::uint32_t at_once = 8, absent = ~0U;
 
   BuildJob job;
-  const std::uint32_t* starts;
-  const std::uint32_t* partners;
-  BondedRules rules;
+  BondedPartners bonded;
 
   HD void operator()(std::uint32_t slot) const {
-    const std::uint32_t id_index = job.particles.tags[slot].id_index, end = starts[id_index + 1];
+    const std::uint32_t id_index = job.particles.tags[slot].id_index, end = bonded.starts[id_index + 1];
     std::uint32_t* row = job.list.row(slot);
     std::uint32_t marked = 0;
-    for (std::uint32_t first = starts[id_index]; first < end; first += at_once) {
+    for (std::uint32_t first = bonded.starts[id_index]; first < end; first += at_once) {
       std::uint32_t others[at_once], distances[at_once], places[at_once];
       for (std::uint32_t k = 0; k < at_once; ++k) {
-        const std::uint32_t partner = partners[math::min(first + k, end - 1)];
+        const std::uint32_t partner = bonded.partners[math::min(first + k, end - 1)];
         distances[k] = partner >> NeighborView::bond_distance_shift;
         others[k] = job.particles.slots[partner & NeighborView::slot_mask];
         places[k] = absent;
@@ -111,7 +102,7 @@ struct ApplyBondedRules {
       PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         if (first + k >= end || places[k] == absent) continue;
-        const Bonded rule = rule_for(rules, distances[k]);
+        const Bonded rule = bonded.rule_at(distances[k]);
         if (rule == Bonded::excluded) row[NeighborView::place(places[k])] = slot;
         if (rule != Bonded::marked) continue;
         const std::uint32_t place = move_to_front(row, places[k], marked++, places);
@@ -157,16 +148,15 @@ void count_cells(Device& device, const BuildJob& job) {
   for_each(device, "count cells", job.particles.count, CountCells{job});
 }
 
-void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t* starts,
-                        const std::uint32_t* partners, BondedRules rules) {
-  if (std::ranges::count(rules, Bonded::marked) == 0) {
+void apply_bonded_rules(Device& device, const BuildJob& job, const BondedPartners& bonded) {
+  if (std::ranges::count(bonded.rules, Bonded::marked) == 0) {
     const std::uint32_t count = job.particles.count,
                         groups = (count + NeighborView::group - 1) / NeighborView::group;
     const std::uint32_t sharers = device.is_gpu() && count <= 200'000 && job.list.capacity > 256 ? 8 : 1;
     return for_each(device, "exclude bonded pairs", groups * sharers * NeighborView::group,
-                    StrikeExcluded{job, starts, partners, rules, sharers});
+                    StrikeExcluded{job, bonded, sharers});
   }
-  for_each(device, "weigh bonded pairs", job.particles.count, ApplyBondedRules{job, starts, partners, rules});
+  for_each(device, "weigh bonded pairs", job.particles.count, ApplyBondedRules{job, bonded});
 }
 
 }  // namespace perdure::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "physics/neighbors/crowding.hpp"
+#include "physics/neighbors/tile_list.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -76,10 +77,23 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
   if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);
 
   has_exclusions_ = system.has_terms(term_kind::exclusions);
-  if (needs.bond_depth == 0 && !has_exclusions_) return;
-  distances_ = BondDistances(particles_, system.topology(), needs.bond_depth);
-  registry.constant<std::uint32_t>("bonded pairs", distance_starts_, distances_.starts);
-  registry.constant<std::uint32_t>("bonded pairs", distance_partners_, distances_.partners);
+  if (needs.bond_depth > 0 || has_exclusions_) {
+    distances_ = BondDistances(particles_, system.topology(), needs.bond_depth);
+    registry.constant<std::uint32_t>("bonded pairs", bonded_.starts, distances_.starts);
+    registry.constant<std::uint32_t>("bonded pairs", bonded_.partners, distances_.partners);
+  }
+  plan_tiles(system, needs.longest_cutoff);
+}
+
+void NeighborList::plan_tiles(const SystemView& system, double cutoff) {
+  const auto has_too_many = [](std::uint32_t start, std::uint32_t end) {
+    return end - start > TileList::excluded_max;
+  };
+  if (classes_.size() > 1 || particles_ > TileList::particles_max ||
+      view_.capacity < TileList::capacity_min || view_.capacity > TileList::capacity_max ||
+      std::ranges::adjacent_find(distances_.starts, has_too_many) != distances_.starts.end())
+    return;
+  tile_width_ = math::cbrt(TileList::size / density_within(system, cutoff));
 }
 
 // The capacity is that of the last class. The others get multiples of it, so that one number says what did
@@ -110,9 +124,10 @@ void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
   }
 }
 
-void NeighborList::begin_stage(const ClassCutoffs& cutoffs, BondedRules rules) {
+void NeighborList::begin_stage(const ClassCutoffs& cutoffs, BondedRules rules, bool allows_tiles) {
   cutoffs_ = cutoffs;
-  rules_ = rules;
+  bonded_.rules = rules;
+  view_.has_tiles = allows_tiles && tile_width_ > 0 && std::ranges::count(rules, Bonded::marked) == 0;
   schedule_.begin_stage(shortest_of(cutoffs), view_.capacity);
 }
 
@@ -126,7 +141,7 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
     const double radius = std::max<double>(cutoffs_.of[own][last], shortest_of(cutoffs_)) + skin;
     const std::uint32_t most =
         own == last ? cells_.cells_max() - cells.first_cells[own] : cells_for(classes_.populations[own]);
-    cells.grids[own] = Grid::over(box, radius, most);
+    cells.grids[own] = Grid::over(box, view_.has_tiles ? tile_width_ : radius, most);
     cells.first_cells[own + 1] = cells.first_cells[own] + cells.grids[own].cells();
   }
   return cells;
@@ -134,6 +149,7 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
 
 void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 #if PERDURE_CUDA
+  if (view_.has_tiles) return build_tiles(device, job, bonded_);
   if (device.is_gpu()) {
     const double load = schedule_.particles_on(device);
     const std::uint32_t singly =
@@ -156,8 +172,8 @@ void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box,
   job.list.chunks = view_.chunks =
       chunks_for(particles_, device.team().size(), job.cells.of(job.cells.classes - 1));
   build_rows(device, job);
-  if (has_exclusions_ || rules_ != BondedRules{})
-    apply_bonded_rules(device, job, distance_starts_, distance_partners_, rules_);
+  if (!view_.has_tiles && (has_exclusions_ || bonded_.rules != BondedRules{}))
+    apply_bonded_rules(device, job, bonded_);
 }
 
 }  // namespace perdure::engine

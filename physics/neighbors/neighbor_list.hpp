@@ -11,11 +11,6 @@
 
 namespace perdure::engine {
 
-// What the list does with pairs that are one, two or three bonds apart. A marked pair's entry holds that
-// number.
-enum class Bonded : std::uint32_t { listed, excluded, marked };
-using BondedRules = std::array<Bonded, 3>;
-
 // Sorts the particles and lists their neighbours. Nothing here is saved, since no result depends on it.
 class NeighborList {
  public:
@@ -36,19 +31,20 @@ class NeighborList {
   const ListSchedule& schedule() const { return schedule_; }
 
   // The list is stale until the next `rebuild`.
-  void begin_stage(const ClassCutoffs& cutoffs, BondedRules rules);
+  void begin_stage(const ClassCutoffs& cutoffs, BondedRules rules, bool allows_tiles);
   // `box` may be out of date, which only makes the cells fit less well.
   void rebuild(Device& device, ParticleStore& store, const Box& box, Status* status);
 
  private:
+  void plan_tiles(const SystemView& system, double cutoff);
   void plan_rows(const SystemView& system, const Needs& needs);
   CellsByClass cells_over(const Box& box, double skin) const;
   void build_rows(Device& device, const BuildJob& job) const;
 
   std::uint32_t particles_;
   SizeClasses classes_;
-  ClassCutoffs cutoffs_;  // of the stage; while planning, of all stages
-  BondedRules rules_{};
+  ClassCutoffs cutoffs_;   // of the stage; while planning, of all stages
+  double tile_width_ = 0;  // of a cube that holds a tile; 0 if the system does not suit tiles
   bool has_exclusions_ = false;
   ListSchedule schedule_;
 
@@ -56,13 +52,11 @@ class NeighborList {
   CellList cells_;
   const std::uint32_t* class_of_type_ = nullptr;
   BondDistances distances_;
-  const std::uint32_t* distance_starts_ = nullptr;
-  const std::uint32_t* distance_partners_ = nullptr;
+  BondedPartners bonded_;
 };
 
 // The loops of a rebuild that both back ends share.
 void count_cells(Device& device, const BuildJob& job);
-void apply_bonded_rules(Device& device, const BuildJob& job, const std::uint32_t* starts,
-                        const std::uint32_t* partners, BondedRules rules);
+void apply_bonded_rules(Device& device, const BuildJob& job, const BondedPartners& bonded);
 
 }  // namespace perdure::engine

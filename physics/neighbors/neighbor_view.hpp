@@ -27,6 +27,7 @@ struct NeighborView {
   std::uint32_t* entries = nullptr;
   std::uint32_t* counts = nullptr;
   std::uint32_t capacity = 0;  // of an ordinary row
+  bool has_tiles = false;      // in place of rows: see TileList
 
   // Large particles come first, and have wider rows: so many groups hold so many times the capacity more.
   struct Widening {

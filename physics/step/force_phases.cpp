@@ -1,10 +1,5 @@
 #include "physics/step/force_phases.hpp"
 
-#include "physics/mesh/ewald_mesh.hpp"
-#include "runtime/os/format.hpp"
-
-#include <bit>
-
 namespace perdure::engine::phases {
 namespace {
 
@@ -72,13 +67,14 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   return phase;
 }
 
-Phase mesh_potential(const Stage& stage, const Workspace& work, std::uint32_t index) {
-  const Force& force = *work.field.forces()[index];
-  return {fmt::format("mesh of {} ({})", force.spec().name, force.mesh()->describe(stage.index)),
-          data::own_particle | data::other_particles | data::box, data::forces | data::force_sums,
-          [&force, index](Batch& batch, std::int64_t step) {
-            force.mesh()->compute_potential(batch.device(), job_of(batch, step, index));
-          }};
+Phase early_work(std::string name, std::uint32_t index) {
+  return {
+      std::move(name),
+      data::own_particle | data::other_particles | data::box | data::neighbor_list | data::force_parameters,
+      data::forces | data::force_sums, [index](Batch& batch, std::int64_t step) {
+        batch.work.field.forces()[index]->launch_early(batch.device(), job_of(batch, step, index),
+                                                       pairs_of(batch, step, index));
+      }};
 }
 
 Phase add_bonded_forces(std::span<const std::uint32_t> indices) {
@@ -129,7 +125,8 @@ Phase update_neighbors() {
 Phases forces(const Stage& stage, const Workspace& work) {
   Phases plan;
   for (const std::uint32_t index : stage.forces) {
-    if (work.field.forces()[index]->mesh() != nullptr) plan.push_back(mesh_potential(stage, work, index));
+    if (std::string name = work.field.forces()[index]->early_work(stage.index); !name.empty())
+      plan.push_back(early_work(std::move(name), index));
   }
   if (stage.forces.empty()) plan.push_back(clear_forces());
   for (std::span<const std::uint32_t> left = stage.forces; !left.empty();) {

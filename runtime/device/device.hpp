@@ -11,9 +11,9 @@
 
 namespace perdure::engine {
 
-// In a GPU's graph, launches on the side branch run beside those that follow on the main one, until a launch
-// joins the two. Elsewhere all run in their order.
-enum class Branch { main, side, joined };
+// In a GPU's graph, each branch's launches run beside those of the others, until a launch joins them all.
+// Those in the `background` give way to the rest. Elsewhere all run in their order.
+enum class Branch { main, side, background, joined };
 
 // One launch of a GPU kernel that has one argument.
 struct KernelLaunch {

@@ -8,6 +8,18 @@
 
 namespace perdure::engine::gpu {
 
+// All pairs of types of an Ewald sum have one cutoff and one alpha, so a pair need not read those.
+template <class K>
+__device__ __forceinline__ decltype(auto) with_shared_parts(const Entry<K>& entry, const Entry<K>& first) {
+  if constexpr (EwaldKernel<K>) {
+    Entry<K> own{first.cut, entry.kernel};
+    static_cast<EwaldRealSpace&>(own.kernel) = first.kernel;
+    return own;
+  } else {
+    return entry;
+  }
+}
+
 // One thread's first pass over its part of a row, for a central kernel.
 template <class K, bool one_entry, Measure measure>
 class Int32Pass {
@@ -56,17 +68,6 @@ class Int32Pass {
   __device__ __forceinline__ const Entry<K>& entry_for(const PositionType& other) const {
     if constexpr (one_entry) return only_;
     return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
-  }
-
-  // All pairs of types have one cutoff and one Ewald sum, so a pair need not read those.
-  __device__ __forceinline__ decltype(auto) with_shared_parts(const Entry<K>& entry) const {
-    if constexpr (requires { requires K::has_mesh; }) {
-      Entry<K> own{only_.cut, entry.kernel};
-      static_cast<EwaldRealSpace&>(own.kernel) = only_.kernel;
-      return own;
-    } else {
-      return entry;
-    }
   }
 
   __device__ bool is_clamped() const { return job_.force_limit != 0; }
@@ -134,7 +135,7 @@ class Int32Pass {
   __device__ __forceinline__ void add(std::uint32_t list_entry, const PositionType& other,
                                       const Properties& properties, bool is_other) {
     constexpr bool simple = form == Form::simple;
-    const auto& entry = with_shared_parts(entry_for(other));
+    const auto& entry = with_shared_parts(entry_for(other), only_);
     const Vec3 separation = metric_.separation<!simple>(position_, other);
     const Real r2 = dot(separation, separation);
     const Real weight = form == Form::any && launch_.weighted ? weight_of(launch_, list_entry) : 1;
@@ -161,7 +162,7 @@ class Int32Pass {
 
   __device__ __forceinline__ void add_term(PairTerm term, Vec3 separation) {
     const Real scaled = launch_.force_scale * term.force_over_r;
-    magnitudes_.add(magnitude_of<DistanceKernel<K>>(scaled, separation, launch_.inverse_cutoff));
+    magnitudes_.add(magnitude_of<is_bounded_by_cutoff<K>>(scaled, separation, launch_.inverse_cutoff));
     totals_.x += static_cast<std::uint32_t>(round32(scaled * separation.x));
     totals_.y += static_cast<std::uint32_t>(round32(scaled * separation.y));
     totals_.z += static_cast<std::uint32_t>(round32(scaled * separation.z));

@@ -4,30 +4,33 @@
 
 #include "physics/loops/cuda/int32_pass.cuh"
 #include "physics/loops/fused_step.hpp"
-#include "runtime/device/launch.hpp"
+#include "physics/neighbors/cuda/warp.cuh"
 
 // The pair loop on the GPU.
 namespace perdure::engine::gpu {
 
+// A thread's share of its particle's row.
 template <class K, Measure measure>
-__device__ __forceinline__ PairTotals int64_totals(const ForceJob& job, const PairLaunch& launch,
-                                                   const ThreadPlace& place,
-                                                   const PairTotals::Scales& scales) {
-  const Metric metric = job.particles.geometry->to_length;
-  const PositionType position = job.particles.positions[place.slot];
-  PairTotals totals;
-  PairTotals::Magnitudes magnitudes(launch.magnitude_start);
-  for (ListReader reader(launch, place); !reader.is_empty();) {
-    uint4 others = reader.front();
-    reader.pop();
+struct RowTotals {
+  __device__ __forceinline__ static PairTotals of(const ForceJob& job, const PairLaunch& launch,
+                                                  const ThreadPlace& place,
+                                                  const PairTotals::Scales& scales) {
+    const Metric metric = job.particles.geometry->to_length;
+    const PositionType position = job.particles.positions[place.slot];
+    PairTotals totals;
+    PairTotals::Magnitudes magnitudes(launch.magnitude_start);
+    for (ListReader reader(launch, place); !reader.is_empty();) {
+      uint4 others = reader.front();
+      reader.pop();
 #pragma unroll 1
-    for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
-      add_pair<K, measure>(job, launch, metric, place.slot, position, others.x, scales, magnitudes, totals);
+      for (int k = 0; k < 4; ++k, others = {others.y, others.z, others.w, 0}) {
+        add_pair<K, measure>(job, launch, metric, place.slot, position, others.x, scales, magnitudes, totals);
+      }
     }
+    totals.magnitude = magnitudes.total();
+    return totals;
   }
-  totals.magnitude = magnitudes.total();
-  return totals;
-}
+};
 
 template <int parts, class Partners>
 __device__ __forceinline__ void add_partners(PairTotals::Sum<parts>& sum, const Partners& partners) {
@@ -64,24 +67,20 @@ __device__ __forceinline__ void add_lanes(PairTotals& totals, const ThreadPlace&
 }
 
 __device__ __forceinline__ void add_checksums(const ForceJob& job, std::uint32_t checksum) {
-#if __CUDA_ARCH__ >= 800
-  checksum = __reduce_add_sync(~0U, checksum);
-#else
-  for (int distance = 16; distance > 0; distance /= 2) checksum += __shfl_xor_sync(~0U, checksum, distance);
-#endif
+  checksum = warp_sum(checksum);
   if (threadIdx.x % 32 == 0)
     atomic_add(&job.report.status->force_checksums[blockIdx.x % Status::checksum_copies].value, checksum);
 }
 
 // The particle's force, in its owner. `totals` are those of the first pass, if `has_totals`. A pass that one
 // particle needs is made by the whole warp, which changes nothing for the others.
-template <class K, Measure measure>
+template <class K, Measure measure, template <class, Measure> class Totals = RowTotals>
 __device__ __forceinline__ Vec3d int64_force(const ForceJob& job, const PairLaunch& launch,
                                              const ThreadPlace& place, PairTotals totals, bool has_totals) {
   PairTotals::Scales scales(launch);
   for (bool is_first_pass = true;; is_first_pass = has_totals = false) {
     if (!has_totals) {
-      totals = int64_totals<K, measure>(job, launch, place, scales);
+      totals = Totals<K, measure>::of(job, launch, place, scales);
       add_lanes<VectorKernel<K>, measure>(totals, place);
     }
     if (is_first_pass) add_checksums(job, place.is_owner() ? totals.checksum() : 0);
@@ -89,14 +88,6 @@ __device__ __forceinline__ Vec3d int64_force(const ForceJob& job, const PairLaun
   }
   return place.is_owner() ? finish_totals<VectorKernel<K>, measure>(job, launch, place.slot, totals, scales)
                           : Vec3d{};
-}
-
-template <class T>
-__device__ __forceinline__ T value_of_thread(const T& value, std::uint32_t thread) {
-  auto words = math::bit_cast<std::array<std::uint32_t, sizeof(T) / 4>>(value);
-#pragma unroll
-  for (std::uint32_t& word : words) word = __shfl_sync(~0U, word, thread);
-  return math::bit_cast<T>(words);
 }
 
 // The same for the particles whose first pass was not final, given by the mask of their `owners`. They are

@@ -17,7 +17,7 @@ struct ThreadPlace {
   __device__ explicit ThreadPlace(const Job& job)
       : column(threadIdx.x % 32 % order),
         slot((blockIdx.x * (block / 32) + threadIdx.x / 32) * per_warp + threadIdx.x % 32 / order) {
-    const bool exists = threadIdx.x % 32 < per_warp * order && slot < job.particles.count;
+    exists = threadIdx.x % 32 < per_warp * order && slot < job.particles.count;
     position = job.particles.positions[exists ? slot : 0];
     charge = exists ? job.particles.charge(slot) : 0;
   }
@@ -31,13 +31,14 @@ struct ThreadPlace {
   }
 
   std::uint32_t column, slot;
+  bool exists;
   PositionType position;
   Real charge;
 };
 
 template <int order>
 struct Spread {
-  static constexpr int block = 256, resident_blocks = 4;
+  static constexpr int block = 128, resident_blocks = order <= 5 ? 10 : 6;
   using Place = ThreadPlace<order, block>;
 
   Job job;
@@ -61,12 +62,12 @@ struct Spread {
 
 template <int order>
 struct Gather {
-  static constexpr int block = 256, resident_blocks = 4;
+  static constexpr int block = 128, resident_blocks = order <= 5 ? 10 : 6;
   using Place = ThreadPlace<order, block>;
 
   Job job;
 
-  __device__ static bool starts_early() { return true; }
+  __device__ bool starts_early() const { return job.kept_forces == nullptr; }
 
   __device__ __forceinline__ void operator()() const {
     const Place place(job);
@@ -83,8 +84,12 @@ struct Gather {
       gradient += Vec3{__shfl_down_sync(~0U, share.x, i), __shfl_down_sync(~0U, share.y, i),
                        __shfl_down_sync(~0U, share.z, i)};
     }
-    if (place.column != 0 || place.charge == 0) return;
+    if (place.column != 0 || !place.exists) return;
     const Vec3d force = mesh_force(job, place.position, place.charge, gradient);
+    if (job.kept_forces != nullptr) {
+      job.kept_forces[place.slot] = force;
+      return;
+    }
     await_earlier_launches();
     job.particles.forces[place.slot] += force;
   }

@@ -2,7 +2,7 @@
 // box, tests every candidate against every particle into bit masks, and then writes all 32 lists in step.
 // Where that would leave the GPU mostly idle, several warps divide the candidates of one group.
 #include "physics/neighbors/build_job.hpp"
-#include "runtime/device/launch.hpp"
+#include "physics/neighbors/cuda/warp.cuh"
 
 namespace perdure::engine {
 namespace {
@@ -25,17 +25,6 @@ struct GroupMemory {
   std::uint32_t found[32];  // by all of them
 };
 
-__device__ __forceinline__ std::uint32_t warp_min(std::uint32_t value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_min_sync(all_lanes, value);
-#else
-  for (int distance = 16; distance > 0; distance /= 2)
-    value = min(value, __shfl_xor_sync(all_lanes, value, distance));
-  return value;
-#endif
-}
-__device__ __forceinline__ std::uint32_t warp_max(std::uint32_t value) { return ~warp_min(~value); }
-
 __device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
   const std::uint32_t place = 31 - __clz(bits);
   bits ^= 1U << place;
@@ -43,8 +32,8 @@ __device__ __forceinline__ std::uint32_t take_highest_bit(std::uint32_t& bits) {
 }
 
 __device__ __forceinline__ Bounds bounds_of(const PositionType& position, bool is_member) {
-  const auto low = [&](std::uint32_t fraction) { return warp_min(is_member ? fraction : ~0U); };
-  const auto high = [&](std::uint32_t fraction) { return warp_max(is_member ? fraction : 0); };
+  const auto low = [&](std::uint32_t fraction) { return gpu::warp_min(is_member ? fraction : ~0U); };
+  const auto high = [&](std::uint32_t fraction) { return gpu::warp_max(is_member ? fraction : 0); };
   return {{low(position.x), low(position.y), low(position.z)},
           {high(position.x), high(position.y), high(position.z)}};
 }
@@ -83,7 +72,7 @@ class WarpBuilder {
     await_sharers();
     if (sharer_ != 0) return;
 
-    const std::uint32_t found = found_, padded = NeighborView::padded(found), most = warp_max(found);
+    const std::uint32_t found = found_, padded = NeighborView::padded(found), most = gpu::warp_max(found);
     for (std::uint32_t k = found; k < padded; ++k) store(k, slot_);
     if (exists_) job_.list.counts[slot_] = min(padded, job_.list.capacity);
     if (lane_ == 0) job_.report_peak(slot_, most);

@@ -1,7 +1,7 @@
 // A warp lists the neighbours of one particle. That is more work than in group_build.cu, but much sooner done
 // where the particles are few, or their rows long.
 #include "physics/neighbors/build_job.hpp"
-#include "runtime/device/launch.hpp"
+#include "physics/neighbors/cuda/warp.cuh"
 
 namespace perdure::engine {
 namespace {
@@ -38,26 +38,17 @@ class RowBuilder {
  private:
   static constexpr int loads_ahead = 4;
 
-  // Each lane brings one range of candidates. The ranges are taken as one sequence, to keep all lanes busy.
+  // Each lane brings one range of candidates.
   __device__ __forceinline__ void search(SlotRange range, float radius2) {
-    std::uint32_t end = range.end - range.begin;  // of the lane's range, in the sequence
-    for (std::uint32_t distance = 1; distance < 32; distance *= 2) {
-      const std::uint32_t before = __shfl_up_sync(~0U, end, distance);
-      if (lane_ >= distance) end += before;
-    }
-    const std::uint32_t total = __shfl_sync(~0U, end, 31), to_slot = range.end - end;
-
+    const gpu::JoinedRanges ranges(range);
+    const std::uint32_t total = ranges.size();
     for (std::uint32_t first = 0; first < total; first += 32 * loads_ahead) {
       std::uint32_t others[loads_ahead];
       PositionType positions[loads_ahead];
 #pragma unroll
       for (int k = 0; k < loads_ahead; ++k) {
         const std::uint32_t index = first + 32 * k + lane_;
-        int holder = 0;
-#pragma unroll
-        for (int half = 16; half > 0; half /= 2)
-          holder += __shfl_sync(~0U, end, holder + half - 1) <= index ? half : 0;
-        const std::uint32_t other = index + __shfl_sync(~0U, to_slot, holder);
+        const std::uint32_t other = ranges[index];
         others[k] = index < total ? other : slot_;
         positions[k] = job_.particles.positions[others[k]];
       }

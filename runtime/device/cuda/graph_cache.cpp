@@ -99,32 +99,47 @@ void GraphCache::make(Graph& graph, const LaunchSeries& series) {
   int driver = 0;
   PERDURE_CUDA_CHECK(seam_, cudaDriverGetVersion, &driver);
   const bool can_overlap = driver >= 12030;  // older drivers know only plain edges
-  std::optional<std::size_t> last_main, last_side;
-  for (std::size_t index = 0; index < series.size(); ++index) {
-    const KernelLaunch launch = series[index];
-    std::optional<std::size_t>& last = launch.branch == Branch::side ? last_side : last_main;
-    const std::optional<std::size_t> before = std::exchange(last, index);
-    const bool overlaps = can_overlap && before && series[*before].awaits_earlier && launch.awaits_earlier;
+  const int mode = std::getenv("XMODE") ? std::atoi(std::getenv("XMODE")) : 0;
+  bool has_background = false;
+  for (std::size_t index = 0; index < series.size(); ++index)
+    has_background |= series[index].branch == Branch::background && !(mode & 1);
 
-    std::vector<cudaGraphNode_t> awaited;
-    if (before && !overlaps) awaited.push_back(graph.nodes[*before]);
-    if (launch.branch == Branch::side && !before && last_main) awaited.push_back(graph.nodes[*last_main]);
-    if (launch.branch == Branch::joined && last_side)
-      awaited.push_back(graph.nodes[*std::exchange(last_side, std::nullopt)]);
+  std::optional<std::size_t> lasts[3];  // of each branch
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    KernelLaunch launch = series[index];
+    if ((mode & 8) && launch.branch == Branch::background) launch.branch = Branch::side;
+    if (mode & 16) launch.branch = Branch::main;
     void* argument = nullptr;
     const cudaKernelNodeParams node = node_of(launch, argument);
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, awaited.data(),
-                       awaited.size(), &node);
-    if (overlaps) add_overlapping_edge(graph, *before, index);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0,
+                       &node);
+    if (has_background && launch.branch != Branch::background) {
+      cudaKernelNodeAttrValue value{};
+      value.priority = -1;
+      PERDURE_CUDA_CHECK(seam_, cudaGraphKernelNodeSetAttribute, graph.nodes[index],
+                         cudaKernelNodeAttributePriority, &value);
+    }
+
+    const auto follow = [&](std::optional<std::size_t> before, bool may_overlap) {
+      if (before)
+        add_edge(graph, *before, index,
+                 may_overlap && can_overlap && series[*before].awaits_earlier && launch.awaits_earlier);
+    };
+    auto& last = lasts[static_cast<int>(launch.branch == Branch::joined ? Branch::main : launch.branch)];
+    last ? follow(last, !(mode & 32) || launch.branch != Branch::side) : follow(lasts[0], mode & 2);
+    last = index;
+    for (int branch = 1; branch < 3 && launch.branch == Branch::joined; ++branch)
+      follow(std::exchange(lasts[branch], std::nullopt), mode & 4);
   }
-  PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition, 0);
+  PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition,
+                     has_background ? cudaGraphInstantiateFlagUseNodePriority : 0);
   graph.series = series;
 }
 
-void GraphCache::add_overlapping_edge(Graph& graph, std::size_t from, std::size_t to) {
+void GraphCache::add_edge(Graph& graph, std::size_t from, std::size_t to, bool overlaps) {
   cudaGraphEdgeData edge{};
-  edge.from_port = cudaGraphKernelNodePortProgrammatic;
-  edge.type = cudaGraphDependencyTypeProgrammatic;
+  if (overlaps)
+    edge.from_port = cudaGraphKernelNodePortProgrammatic, edge.type = cudaGraphDependencyTypeProgrammatic;
 #if CUDART_VERSION < 13000
   PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, &graph.nodes[from],
                      &graph.nodes[to], &edge, 1);

@@ -56,7 +56,7 @@ class GraphCache {
 
   Sequence& sequence_of(const LaunchSeries& series);
   void make(Graph& graph, const LaunchSeries& series);
-  void add_overlapping_edge(Graph& graph, std::size_t from, std::size_t to);
+  void add_edge(Graph& graph, std::size_t from, std::size_t to, bool overlaps);
   void update(Graph& graph, const LaunchSeries& series);
   void destroy(Sequence& sequence);
 
