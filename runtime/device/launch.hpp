@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
 #include <cstdint>
 #include <span>
 
@@ -54,6 +58,24 @@ __global__ void __launch_bounds__(Body::block, PERDURE_RESIDENT_BLOCKS(Body))
   if (starts_early()) await_earlier_launches();  // the next waits for this one alone
 }
 
+#if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)
+// Past an array of structs of over 64 bytes, g++ 12 clears the wrong bytes. This stops any program that has
+// such an argument as it starts, so that a machine without a GPU finds the mistake too.
+template <class Body>
+const bool has_clearable_padding = [] {
+  struct Followed {
+    Body body;
+    alignas(8) char last;
+  };
+  alignas(Followed) char bytes[sizeof(Followed)];
+  std::memset(bytes, 1, sizeof(bytes));
+  __builtin_clear_padding(reinterpret_cast<Followed*>(bytes));
+  if (bytes[sizeof(bytes) - 1] == 0) return true;
+  std::fprintf(stderr, "perdure: too large an array of structs in %s\n", __PRETTY_FUNCTION__);
+  std::abort();
+}();
+#endif
+
 }  // namespace gpu
 
 // A Body has the constants `block` and `resident_blocks`, which are its launch bounds.
@@ -64,8 +86,8 @@ void launch(Device& device, const char* name, std::uint64_t threads, Body body) 
   // Code for an older architecture has no wait, even where it runs on a newer one.
   static const bool waits = device.load(name, kernel) >= 90;
 #if !defined(__CUDA_ARCH__) && __has_builtin(__builtin_clear_padding)
-  // Equal arguments are recognised by their bytes. In an array of structs of over 64 bytes, g++ 12 clears the
-  // wrong ones, so a launch in a series must have no such array.
+  // Equal arguments are recognised by their bytes.
+  static_cast<void>(gpu::has_clearable_padding<Body>);
   if (device.is_in_series()) __builtin_clear_padding(&body);
 #endif
   const auto blocks = static_cast<std::uint32_t>((threads + Body::block - 1) / Body::block);
