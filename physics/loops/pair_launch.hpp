@@ -4,7 +4,7 @@
 
 #include "physics/api/body.hpp"
 #include "physics/loops/pair_switch.hpp"
-#include "physics/neighbors/neighbor_view.hpp"
+#include "physics/neighbors/bonded_partners.hpp"
 
 namespace perdure::engine {
 
@@ -61,6 +61,9 @@ struct PairLaunch {
     bool is_first_pass = false;
     std::int64_t* totals = nullptr;       // two words for each particle; zero between steps
     const Vec3d* later_forces = nullptr;  // the mesh's, which are added after those of the pairs
+    // For a particle that must find all its neighbours, since the list has each pair only once.
+    Cells cells;
+    BondedPartners bonded;
   } tiles;
 
   // For the CPU's sums: 16 bytes for each particle, and a PressureSums if a stage has a barostat.

@@ -179,7 +179,8 @@ mesh::Job EwaldMesh::job_for(const ForceJob& job) const {
 PairLaunch EwaldMesh::own_launch(PairLaunch pairs, bool is_first_pass) const {
   pairs.bound_min = 0x1p15f;
   pairs.few_quanta = 0;
-  pairs.tiles = {is_first_pass, tile_totals_, kept_forces_};
+  pairs.tiles.is_first_pass = is_first_pass;
+  pairs.tiles.totals = tile_totals_, pairs.tiles.later_forces = kept_forces_;
   return pairs;
 }
 

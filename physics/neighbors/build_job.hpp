@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-
+#include "physics/neighbors/bonded_partners.hpp"
 #include "physics/neighbors/neighbor_view.hpp"
 #include "physics/particles/particle_arrays.hpp"
 #include "physics/particles/status.hpp"
@@ -12,24 +11,6 @@ namespace perdure::engine {
 // The longest cutoff between each two classes of types.
 struct ClassCutoffs {
   float of[CellsByClass::classes_max][CellsByClass::classes_max]{};
-};
-
-// What the list does with pairs that are one, two or three bonds apart. A marked pair's entry holds that
-// number.
-enum class Bonded : std::uint32_t { listed, excluded, marked };
-using BondedRules = std::array<Bonded, 3>;
-
-// The BondDistances on the device, with a stage's rules.
-struct BondedPartners {
-  const std::uint32_t *starts = nullptr, *partners = nullptr;
-  BondedRules rules{};
-
-  HD Bonded rule_at(std::uint32_t distance) const {
-    return distance == 0 ? Bonded::excluded : distance == 1 ? rules[0] : distance == 2 ? rules[1] : rules[2];
-  }
-  HD Bonded rule_for(std::uint32_t partner) const {
-    return rule_at(partner >> NeighborView::bond_distance_shift);
-  }
 };
 
 // One build of the neighbour list. It lists every pair within its radius, and may list a few beyond it. Also

@@ -165,6 +165,7 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
 void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box, Status* status) {
   const double skin = schedule_.begin_list(device).skin;
   BuildJob job{store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
+  latest_cells_ = job.cells.of(0);
   count_cells(device, job);
   cells_.finish_counting(device, job.cells.first_cells[job.cells.classes]);
   store.sort(device, job.cells, view_.counts);

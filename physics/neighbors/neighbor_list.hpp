@@ -26,6 +26,8 @@ class NeighborList {
   NeighborList(StateRegistry& registry, const SystemView& system, const Needs& needs);
 
   const NeighborView& view() const { return view_; }
+  const Cells& latest_cells() const { return latest_cells_; }  // of the first class
+  const BondedPartners& bonded() const { return bonded_; }
   const SizeClasses& classes() const { return classes_; }
   ListSchedule& schedule() { return schedule_; }
   const ListSchedule& schedule() const { return schedule_; }
@@ -50,6 +52,7 @@ class NeighborList {
 
   NeighborView view_;
   CellList cells_;
+  Cells latest_cells_;
   const std::uint32_t* class_of_type_ = nullptr;
   BondDistances distances_;
   BondedPartners bonded_;

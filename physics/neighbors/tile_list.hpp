@@ -15,9 +15,8 @@ struct TileList {
   // upper limit keeps a particle's 32-bit sum of magnitudes from wrapping round.
   static constexpr std::uint32_t capacity_min = 256, capacity_max = 1536;
 
-  // Each pair stands once in the first two parts, and once more in `mirrored`. An entry is `far` if it was
-  // well beyond the cutoff of the whole tile.
-  enum Part : std::uint32_t { near, far, mirrored, parts };
+  // Each pair stands once. An entry is `far` if it was well beyond the cutoff of the whole tile.
+  enum Part : std::uint32_t { near, far, parts };
 
   NeighborView view;
 
@@ -27,7 +26,7 @@ struct TileList {
   }
   HD static std::uint32_t slot_in(std::uint32_t entry) { return entry >> size; }
 
-  HD std::uint32_t room() const { return view.capacity * size / parts / 32 * 32; }  // of one part
+  HD std::uint32_t room() const { return view.capacity * (size / parts); }  // of one part
   HD std::uint32_t* entries(std::uint32_t tile, std::uint32_t part) const {
     return view.entries + (std::size_t{tile} * parts + part) * room();
   }
@@ -35,9 +34,7 @@ struct TileList {
     return view.counts[tile * parts + part];
   }
   // The capacity that gives a part so much room.
-  HD static std::uint32_t capacity_for(std::uint32_t entries) {
-    return ((entries + 31) / 32 * 32 * parts + size - 1) / size;
-  }
+  HD static std::uint32_t capacity_for(std::uint32_t entries) { return (entries * parts + size - 1) / size; }
 };
 
 }  // namespace perdure::engine

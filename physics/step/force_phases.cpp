@@ -37,6 +37,7 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
                    .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned.lanes)),
                    .scratch = work.store.scratch(),
                    .pressure_sums = work.pressure_sums};
+  if (pairs.list.has_tiles) pairs.tiles = {.cells = list.latest_cells(), .bonded = list.bonded()};
   work.roundings[index].apply_to(pairs, cutoff, work.has_one_type);
   if (batch.is_last(step) && batch.updates_rounding) {
     pairs.statistics = work.pair_statistics + index;

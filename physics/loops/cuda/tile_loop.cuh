@@ -6,32 +6,93 @@
 // The pair loop over a list of tiles: a first pass, and a launch that turns its totals into forces.
 namespace perdure::engine::gpu {
 
-// For a particle that has a whole warp. It reads all parts of its tile's list.
+// For a particle that has a whole warp, which searches the cells for its neighbours.
 template <class K, Measure measure>
-struct TileTotals {
+class TileTotals {
+ public:
   __device__ __forceinline__ static PairTotals of(const ForceJob& job, const PairLaunch& launch,
                                                   const ThreadPlace& place,
                                                   const PairTotals::Scales& scales) {
-    const Metric metric = job.particles.geometry->to_length;
+    if (!place.exists) return {};
+    __shared__ std::uint32_t queues[pair_block / 32][queue_room];
+    std::uint32_t* const queue = queues[threadIdx.x / 32];
+    const Geometry& geometry = *job.particles.geometry;
+    const Metric metric = geometry.to_length;
     const PositionType position = job.particles.positions[place.slot];
-    const TileList list{launch.list};
-    const std::uint32_t tile = place.slot / TileList::size;
+    const Excluded excluded(job, launch.tiles.bonded, place);
+    // The cells hold the particles where they were at the build, up to half a skin from where they are.
+    const float radius = launch.longest_cutoff + 4 * geometry.position_step;
+    const Candidates candidates = launch.tiles.cells.near(
+        Bounds::of(position),
+        geometry.reach(radius + math::sqrt(math::max(geometry.max_displacement2, 0.f))));
+
     PairTotals totals;
     PairTotals::Magnitudes magnitudes(launch.magnitude_start);
+    std::uint32_t queued = 0, added = 0;
+    for (std::uint32_t range = 0; range < candidates.size(); range += 32) {
+      const JoinedRanges ranges(range + place.lane() < candidates.size() ? candidates[range + place.lane()]
+                                                                         : SlotRange{});
+      for (std::uint32_t first = 0; first == 0 || first < ranges.size(); first += 32 * loads_ahead) {
+        std::uint32_t others[loads_ahead];
+        PositionType positions[loads_ahead];
+#pragma unroll
+        for (std::uint32_t k = 0; k < loads_ahead; ++k) {
+          const std::uint32_t index = first + 32 * k + place.lane(), other = ranges[index];
+          positions[k] = job.particles.positions[others[k] = index < ranges.size() ? other : place.slot];
+        }
+#pragma unroll
+        for (std::uint32_t k = 0; k < loads_ahead; ++k) {
+          const Vec3 apart = metric.separation(position, positions[k]);
+          const bool is_near = others[k] != place.slot && dot(apart, apart) < 1.00001f * radius * radius;
+          if (const std::uint32_t at = place_among(is_near, queued); is_near)
+            queue[at % queue_room] = others[k];
+        }
+        __syncwarp();
+        const bool is_last = range + 32 >= candidates.size() && first + 32 * loads_ahead >= ranges.size();
 #pragma unroll 1
-    for (std::uint32_t part = 0; part < TileList::parts; ++part) {
-      const std::uint32_t *entries = list.entries(tile, part),
-                          count = place.exists ? list.count(tile, part) : 0;
-#pragma unroll 1
-      for (std::uint32_t k = place.lane(); k < count; k += 32) {
-        if ((entries[k] >> place.slot % TileList::size & 1) != 0)
-          add_pair<K, measure>(job, launch, metric, place.slot, position, TileList::slot_in(entries[k]),
-                               scales, magnitudes, totals);
+        for (; added + (is_last ? 1 : 32) <= queued; added += 32) {
+          const std::uint32_t other =
+              added + place.lane() < queued ? queue[(added + place.lane()) % queue_room] : place.slot;
+          if (!excluded.has(other))
+            add_pair<K, measure>(job, launch, metric, place.slot, position, other, scales, magnitudes,
+                                 totals);
+        }
+        __syncwarp();
       }
     }
     totals.magnitude = magnitudes.total();
     return totals;
   }
+
+ private:
+  static constexpr std::uint32_t loads_ahead = 4, queue_room = 256;
+
+  // The slots of the particle's excluded partners, spread over the warp.
+  class Excluded {
+   public:
+    __device__ __forceinline__ Excluded(const ForceJob& job, const BondedPartners& bonded,
+                                        const ThreadPlace& place) {
+      static_assert(TileList::excluded_max <= 64);
+      if (bonded.starts == nullptr) return;
+      const std::uint32_t id_index = job.particles.tags[place.slot].id_index, first = bonded.starts[id_index];
+      count_ = bonded.starts[id_index + 1] - first;
+      const auto slot_at = [&](std::uint32_t k) {
+        const bool is_one = k < count_ && bonded.rule_for(bonded.partners[first + k]) == Bonded::excluded;
+        return is_one ? job.particles.slots[bonded.partners[first + k] & NeighborView::slot_mask] : ~0U;
+      };
+      early_ = slot_at(place.lane()), late_ = slot_at(32 + place.lane());
+    }
+
+    __device__ __forceinline__ bool has(std::uint32_t slot) const {
+      bool is_found = false;
+      for (std::uint32_t k = 0; k < count_; ++k)
+        is_found |= slot == __shfl_sync(~0U, k < 32 ? early_ : late_, k);
+      return is_found;
+    }
+
+   private:
+    std::uint32_t count_ = 0, early_ = 0, late_ = 0;
+  };
 };
 
 __device__ __forceinline__ void add_tile_force(const ForceJob& job, const PairLaunch& launch,
@@ -58,7 +119,7 @@ struct MeasureTiles {
 
 template <class K>
 struct FinishTiles {
-  static constexpr int block = pair_block, resident_blocks = 8;
+  static constexpr int block = pair_block, resident_blocks = 6;
 
   ForceJob queued;
   PairLaunch launch;

@@ -81,14 +81,15 @@ class TileBuilder {
     const Cells cells = job_.cells.of(0);
     const Candidates candidates = cells.near(bounds_, reach_);
     for (std::uint32_t first = 0; first < candidates.size(); first += 32)
-      search(first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{});
+      search(first + lane_ < candidates.size() ? unless_left_to_others(candidates[first + lane_])
+                                               : SlotRange{});
     test_queued(1);
 
     if (lane_ != 0) return;
 #pragma unroll
     for (std::uint32_t part = 0; part < TileList::parts; ++part)
       list_.count(tile_, part) = min(found_[part], list_.room());
-    job_.report_peak(slot_, TileList::capacity_for(max(max(found_[0], found_[1]), found_[2])));
+    job_.report_peak(slot_, TileList::capacity_for(max(found_[0], found_[1])));
   }
 
  private:
@@ -138,7 +139,7 @@ class TileBuilder {
         const bool keeps =
             others[k] != ~0U &&
             (!cluster_.is_compact || cluster_.may_reach(metric_.separation(positions[k], cluster_.centre)));
-        const std::uint32_t place = place_among(keeps, queued_);
+        const std::uint32_t place = gpu::place_among(keeps, queued_);
         if (keeps) memory_.queue[place % WarpMemory::queue_room] = others[k];
       }
       test_queued(32);
@@ -153,13 +154,11 @@ class TileBuilder {
       const bool exists = tested_ + lane_ < queued_;
       const std::uint32_t other = exists ? memory_.queue[(tested_ + lane_) % WarpMemory::queue_room] : slot_;
       const float excess = least_excess(job_.particles.positions[other]);
-      const std::uint32_t members =
-          exists && excess < 0 ? ((1U << members_) - 1) & ~memory_.exclusions.find(other) : 0;
-      const std::uint32_t own = computed_here(other),
-                          self = other / tile_size == tile_ ? 1U << other % tile_size : 0;
-      append<TileList::near>(other, excess < near_below_ ? members & own : 0);
-      append<TileList::far>(other, excess < near_below_ ? 0 : members & own);
-      append<TileList::mirrored>(other, members & ~own & ~self);
+      const std::uint32_t members = exists && excess < 0 ? computed_here(other) & ((1U << members_) - 1) &
+                                                               ~memory_.exclusions.find(other)
+                                                         : 0;
+      append<TileList::near>(other, excess < near_below_ ? members : 0);
+      append<TileList::far>(other, excess < near_below_ ? 0 : members);
     }
     __syncwarp();
   }
@@ -192,17 +191,17 @@ class TileBuilder {
     return (2 * apart <= tiles) == is_later ? ~0U : 0;
   }
 
-  // Also adds all the takers to the count.
-  __device__ __forceinline__ std::uint32_t place_among(bool takes, std::uint32_t& count) const {
-    const unsigned takers = __ballot_sync(~0U, takes);
-    const std::uint32_t place = count + __popc(takers & ((1U << lane_) - 1));
-    count += __popc(takers);
-    return place;
+  __device__ __forceinline__ SlotRange unless_left_to_others(SlotRange range) const {
+    const bool holds_tile = range.begin < (tile_ + 1) * tile_size && range.end > tile_ * tile_size;
+    const bool is_long = 4 * (range.end - range.begin) > job_.particles.count;
+    return holds_tile || is_long || computed_here(range.begin) != 0 || computed_here(range.end - 1) != 0
+               ? range
+               : SlotRange{};
   }
 
   template <TileList::Part part>
   __device__ __forceinline__ void append(std::uint32_t other, std::uint32_t members) {
-    const std::uint32_t place = place_among(members != 0, found_[part]);
+    const std::uint32_t place = gpu::place_among(members != 0, found_[part]);
     if (members != 0 && place < list_.room())
       list_.entries(tile_, part)[place] = TileList::entry_of(other, members);
   }

@@ -37,6 +37,14 @@ __device__ __forceinline__ T value_of_thread(const T& value, std::uint32_t threa
   return math::bit_cast<T>(words);
 }
 
+// A place for each thread that takes one, from `count` on, which then counts them too.
+__device__ __forceinline__ std::uint32_t place_among(bool takes, std::uint32_t& count) {
+  const unsigned takers = __ballot_sync(~0U, takes);
+  const std::uint32_t place = count + __popc(takers & ((1U << threadIdx.x % 32) - 1));
+  count += __popc(takers);
+  return place;
+}
+
 // A range of slots from each thread, as one sequence, so that short ranges keep all threads busy too.
 class JoinedRanges {
  public:

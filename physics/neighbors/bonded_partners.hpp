@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+
+#include "physics/neighbors/neighbor_view.hpp"
+
+namespace perdure::engine {
+
+// What the list does with pairs that are one, two or three bonds apart. A marked pair's entry holds that
+// number.
+enum class Bonded : std::uint32_t { listed, excluded, marked };
+using BondedRules = std::array<Bonded, 3>;
+
+// The BondDistances on the device, with a stage's rules.
+struct BondedPartners {
+  const std::uint32_t *starts = nullptr, *partners = nullptr;
+  BondedRules rules{};
+
+  HD Bonded rule_at(std::uint32_t distance) const {
+    return distance == 0 ? Bonded::excluded : distance == 1 ? rules[0] : distance == 2 ? rules[1] : rules[2];
+  }
+  HD Bonded rule_for(std::uint32_t partner) const {
+    return rule_at(partner >> NeighborView::bond_distance_shift);
+  }
+};
+
+}  // namespace perdure::engine
