@@ -59,9 +59,9 @@ void evaluate_vectors(const ForceJob job, Shift shift, PairBatch& batch) {
     };
     const Vec3 separation = batch.separation(k);
     const PairTerm term =
-        central_term(job, one_entry ? only : entries[batch.entry[k]], properties(0, batch.own[k]),
-                     properties(1, batch.other[k]), separation, dot(separation, separation), batch.weight[k],
-                     is_shifted ? shift : Shift::none);
+        central_term(job, with_shared_parts(one_entry ? only : entries[batch.entry[k]], only),
+                     properties(0, batch.own[k]), properties(1, batch.other[k]), separation,
+                     dot(separation, separation), batch.weight[k], is_shifted ? shift : Shift::none);
     batch.set_term(k, term);
   };
 #pragma omp simd

@@ -2,6 +2,7 @@
 
 #include <concepts>
 
+#include "physics/api/ewald.hpp"
 #include "physics/loops/pair_totals.hpp"
 
 // What one pair contributes to its particle's totals. Both back ends' loops use only this.
@@ -42,6 +43,18 @@ inline constexpr bool is_bounded_by_cutoff = DistanceKernel<K> || EwaldKernel<K>
 // For a force with loops of its own, whose kernel sees the row's particle first. It has an `evaluate_batch`
 // for the CPU.
 struct InternalPairKernel {};
+
+// All pairs of types of an Ewald sum have one cutoff and one alpha, so a pair need not read those.
+template <class K>
+HD decltype(auto) with_shared_parts(const Entry<K>& entry, const Entry<K>& first) {
+  if constexpr (EwaldKernel<K>) {
+    Entry<K> own{first.cut, entry.kernel};
+    static_cast<EwaldRealSpace&>(own.kernel) = first.kernel;
+    return own;
+  } else {
+    return entry;
+  }
+}
 
 // `at_cutoff` holds the energy and the force there.
 HD PairTerm shifted(PairTerm term, Real r2, const Cutoff& at_cutoff, Shift shift) {
@@ -110,7 +123,8 @@ HD Pair pair_of(const ForceJob& job, const Properties& own, const Properties& ot
 template <class K>
 HD PairTerm central_term(const ForceJob& job, const Entry<K>& entry, const Properties& own,
                          const Properties& other, Vec3 separation, Real r2, Real weight, Shift shift) {
-  bool is_first = DistanceKernel<K> || std::derived_from<K, InternalPairKernel> || own.rank < other.rank;
+  bool is_first =
+      DistanceKernel<K> || TileKernel<K> || std::derived_from<K, InternalPairKernel> || own.rank < other.rank;
   // Not on the CPU, which computes a pair once, so that no checksum would show a false claim.
 #ifdef __CUDA_ARCH__
   is_first |= DeclaresSymmetry<K>;

@@ -26,7 +26,6 @@ LAMMPS_INPUT = """
 units real
 atom_style full
 read_data {data}
-change_box all x scale 10 y scale 10 z scale 10 remap
 pair_style lj/cut/coul/long 9.0
 pair_coeff * * 0 1
 pair_coeff {oxygen} {oxygen} 0.1554 3.16557

@@ -2,23 +2,10 @@
 
 #include <new>
 
-#include "physics/api/ewald.hpp"
 #include "physics/loops/cuda/list_reader.cuh"
 #include "physics/loops/pair_terms.hpp"
 
 namespace perdure::engine::gpu {
-
-// All pairs of types of an Ewald sum have one cutoff and one alpha, so a pair need not read those.
-template <class K>
-__device__ __forceinline__ decltype(auto) with_shared_parts(const Entry<K>& entry, const Entry<K>& first) {
-  if constexpr (EwaldKernel<K>) {
-    Entry<K> own{first.cut, entry.kernel};
-    static_cast<EwaldRealSpace&>(own.kernel) = first.kernel;
-    return own;
-  } else {
-    return entry;
-  }
-}
 
 // One thread's first pass over its part of a row, for a central kernel.
 template <class K, bool one_entry, Measure measure>
