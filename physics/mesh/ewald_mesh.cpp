@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "physics/loops/system_loops.hpp"
 #include "physics/mesh/splines.hpp"
@@ -23,6 +24,23 @@ mesh::Choice choice_for(const EwaldMesh::Inputs& inputs, const mesh::Keys& keys,
     refuse_saved_state("the saved array {} has the wrong size", name);
   std::memcpy(&choice, saved->data, sizeof(choice));
   return choice;
+}
+
+// The usual charges get all the bits that a GPU's quick sums have, beside any far larger ones. No point can
+// overflow, even if all charges meet there.
+Real charge_scale_for(std::span<const Real> charges) {
+  std::vector<Real> sizes;
+  for (const Real charge : charges) {
+    if (charge != 0) sizes.push_back(math::abs(charge));
+  }
+  if (sizes.empty()) return 1;
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.);
+  const Real largest = std::ranges::max(sizes);
+  const auto quartile = sizes.begin() + std::ssize(sizes) / 4;
+  std::nth_element(sizes.begin(), quartile, sizes.end());
+  const int usual =
+      std::ilogb(mesh::Job::usual_charge_max) - 1 - std::ilogb(std::min(largest, 8 * *quartile));
+  return std::ldexp(1.F, std::min({usual, 48 - std::ilogb(largest), 61 - std::ilogb(total), 120}));
 }
 
 // A modulus that vanishes, as that of an odd order does for the shortest wave, gets the mean of its
@@ -57,17 +75,12 @@ EwaldMesh::EwaldMesh(const Inputs& inputs) : label_("mesh of " + inputs.spec.nam
   choice_ = choice_for(inputs, keys, name);
   inputs.registry.saved_on_host(&choice_, {name, Scalar::f64, sizeof(choice_) / sizeof(double)});
 
-  double sizes = 0, largest = 0, squares = 0;
-  for (const double charge : inputs.system.charges) {
-    job_.net_charge += charge, squares += charge * charge;
-    sizes += math::abs(charge), largest = math::max(largest, math::abs(charge));
-  }
+  double squares = 0;
+  for (const double charge : inputs.system.charges) job_.net_charge += charge, squares += charge * charge;
   job_.order = static_cast<int>(choice_.order);
   job_.ewald.set(inputs.model.units.coulomb_constant / keys.dielectric, choice_.alpha);
   job_.self_energy = -job_.ewald.strength * choice_.alpha * squares / math::sqrt(math::pi);
-  // No point can overflow, even if all charges meet there.
-  if (largest > 0)
-    job_.charge_scale = std::ldexp(1.F, std::min({48 - std::ilogb(largest), 61 - std::ilogb(sizes), 120}));
+  job_.charge_scale = charge_scale_for(inputs.system.charges);
   job_.slab_axis = keys.slab_axis;
   if (keys.slab_axis >= 0) inputs.registry.array(label_, job_.moments, 2, Lifetime::zeroed);
 

@@ -15,7 +15,8 @@ HD Complex times_minus_i(Complex a) { return {a.im, -a.re}; }
 
 // The lines of a GPU's block, or of a CPU's thread: point by point, with the lines side by side.
 struct Lines {
-  static constexpr std::uint32_t cpu_count_log2 = 4, gpu_threads = 256;
+  static constexpr std::uint32_t cpu_count_log2 = 4, gpu_threads_log2 = 8,
+                                 gpu_threads = 1U << gpu_threads_log2;
 
   Real *re, *im, *spare_re, *spare_im;
   std::uint32_t count_log2;
@@ -46,35 +47,48 @@ struct Lines {
     spare_re[place(point, line)] = value.re, spare_im[place(point, line)] = value.im;
   }
 
-  // Each calls body(point, line) for all of them, and waits. In the first, the lines go side by side.
-  template <bool is_independent = false, class Body>
-  HD void across(std::uint32_t points, const Body& body) const {
+  // Calls body(point)(line) for all of them, and waits. The calls must not depend on each other.
+  template <class Body>
+  HD void in_parallel(std::uint32_t points, const Body& body) const {
 #ifdef __CUDA_ARCH__
-#pragma unroll(is_independent ? 1 : 4)
-    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += gpu_threads)
-      body(i >> count_log2, i & ((1U << count_log2) - 1));
+#pragma unroll 1
+    for (std::uint32_t point = threadIdx.x >> count_log2; point < points; point += gpu_threads >> count_log2)
+      body(point)(threadIdx.x & ((1U << count_log2) - 1));
     __syncthreads();
 #else
     for (std::uint32_t point = 0; point < points; ++point) {
-      if constexpr (is_independent) {
+      const auto of_point = body(point);
 #pragma omp simd
-        for (Index line = 0; line < 1U << cpu_count_log2; ++line) body(point, line);
-      } else {
-        for (Index line = 0; line < 1U << cpu_count_log2; ++line) body(point, line);
-      }
+      for (Index line = 0; line < 1U << cpu_count_log2; ++line) of_point(line);
     }
 #endif
   }
-  template <class Body>
-  HD void along(std::uint32_t points, const Body& body) const {
+
+  // Calls write(point, line, read(point, line)) for all of them, and waits. Neighbouring threads take
+  // neighbouring points if `along`, and otherwise neighbouring lines. A GPU thread waits for several reads at
+  // once.
+  template <bool along, class Read, class Write>
+  HD void copy(std::uint32_t points, const Read& read, const Write& write) const {
 #ifdef __CUDA_ARCH__
-#pragma unroll 4
-    for (std::uint32_t i = threadIdx.x; i < points << count_log2; i += gpu_threads)
-      body(i % points, i / points);
+    constexpr std::uint32_t at_once = 2;
+    const std::uint32_t step = gpu_threads >> count_log2;
+    const std::uint32_t line =
+        along ? threadIdx.x >> (gpu_threads_log2 - count_log2) : threadIdx.x & ((1U << count_log2) - 1);
+#pragma unroll 1
+    for (std::uint32_t first = along ? threadIdx.x & (step - 1) : threadIdx.x >> count_log2; first < points;
+         first += at_once * step) {
+      decltype(read(0, 0)) values[at_once];
+#pragma unroll
+      for (std::uint32_t k = 0; k < at_once; ++k) values[k] = read(min(first + k * step, points - 1), line);
+#pragma unroll
+      for (std::uint32_t k = 0; k < at_once; ++k) {
+        if (first + k * step < points) write(first + k * step, line, values[k]);
+      }
+    }
     __syncthreads();
 #else
     for (std::uint32_t line = 0; line < 1U << cpu_count_log2; ++line) {
-      for (std::uint32_t point = 0; point < points; ++point) body(point, line);
+      for (std::uint32_t point = 0; point < points; ++point) write(point, line, read(point, line));
     }
 #endif
   }
@@ -85,25 +99,30 @@ struct Lines {
   }
 };
 
-// One stage, which joins `radix` transforms of the length `done` into one.
+// Joins one point each of `radix` transforms of the length `done`, for a transform of their joint length.
 template <int radix>
-struct Butterflies {
-  const Lines lines;
-  const Complex* const roots;
-  const std::uint32_t done, stride, root_step;
+struct Butterfly {
+  const Lines& lines;
+  Lines::Index first, to, done, stride;
+  Complex twiddles[radix], roots[radix / 2 + 1];
 
-  HD Butterflies(const Lines& lines, const Axis& axis, std::uint32_t done)
-      : lines(lines), roots(axis.roots), done(done), stride(axis.points / radix), root_step(stride / done) {}
+  // `root_step` is the axis's length over the joint one.
+  HD Butterfly(const Lines& lines, const Axis& axis, std::uint32_t first, std::uint32_t done,
+               std::uint32_t root_step)
+      : lines(lines), first(first), done(done), stride(axis.points / radix) {
+    const std::uint32_t within = (done & (done - 1)) == 0 ? first & (done - 1) : first % done;
+    to = (first - within) * radix + within;
+    PERDURE_UNROLL
+    for (int k = 1; k < radix; ++k) twiddles[k] = axis.roots[k * within * root_step];
+    PERDURE_UNROLL
+    for (int k = 1; k <= radix / 2; ++k) roots[k] = axis.roots[k * stride];
+  }
 
-  HD void operator()(std::uint32_t first, Lines::Index line) const {
-    const std::uint32_t within = first % done, to = (first - within) * radix + within;
+  HD void operator()(Lines::Index line) const {
     Complex v[radix];
     v[0] = lines.at(first, line);
     PERDURE_UNROLL
-    for (int k = 1; k < radix; ++k) {
-      const Complex& root = roots[k * within * root_step];
-      v[k] = lines.at(first + k * stride, line) * Complex{root.re, root.im};
-    }
+    for (int k = 1; k < radix; ++k) v[k] = lines.at(first + k * stride, line) * twiddles[k];
     const auto put = [&](int k, Complex value) { lines.set_spare(to + k * done, line, value); };
     if constexpr (radix == 2) {
       put(0, v[0] + v[1]), put(1, v[0] - v[1]);
@@ -123,7 +142,7 @@ struct Butterflies {
         PERDURE_UNROLL
         for (int k = 1; k <= radix / 2; ++k) {
           const int turn = out * k % radix;
-          const Complex& root = roots[(turn <= radix / 2 ? turn : radix - turn) * stride];
+          const Complex root = roots[turn <= radix / 2 ? turn : radix - turn];
           const Real sine = turn <= radix / 2 ? -root.im : root.im;
           const Complex sum = v[k] + v[radix - k], difference = v[k] - v[radix - k];
           cosines = {math::fma(root.re, sum.re, cosines.re), math::fma(root.re, sum.im, cosines.im)};
@@ -133,35 +152,46 @@ struct Butterflies {
       }
     }
   }
-
-  HD void run() const { lines.across<true>(stride, *this); }
 };
 
-// The same for any radix, by the definition. Only a grid that a user gives can need it.
-HD void slow_stage(const Lines& lines, const Axis& axis, std::uint32_t done, std::uint32_t radix) {
-  const std::uint32_t stride = axis.points / radix, length = done * radix;
-  lines.across(axis.points, [&](std::uint32_t to, Lines::Index line) {
-    const std::uint32_t first = to / length * done + to % done;
-    Complex sum{0, 0};
-    for (std::uint32_t k = 0; k < radix; ++k)
-      sum = sum + lines.at(first + k * stride, line) * axis.roots[k * to % length * (stride / done)];
-    lines.set_spare(to, line, sum);
+// `left` is the axis's length over `done`. Each returns what is left after it.
+template <int radix>
+HD std::uint32_t stage(const Lines lines, const Axis& axis, std::uint32_t done, std::uint32_t left) {
+  lines.in_parallel(axis.points / radix, [&](std::uint32_t first) {
+    return Butterfly<radix>(lines, axis, first, done, left / radix);
   });
+  return left / radix;
+}
+
+// For any radix, by the definition. Only a grid that a user gives can need it.
+HD std::uint32_t slow_stage(const Lines& lines, const Axis& axis, std::uint32_t done, std::uint32_t radix) {
+  const std::uint32_t stride = axis.points / radix, length = done * radix;
+  lines.copy<false>(
+      axis.points,
+      [&](std::uint32_t to, std::uint32_t line) {
+        const std::uint32_t first = to / length * done + to % done;
+        Complex sum{0, 0};
+        for (std::uint32_t k = 0; k < radix; ++k)
+          sum = sum + lines.at(first + k * stride, line) * axis.roots[k * to % length * (stride / done)];
+        return sum;
+      },
+      [&](std::uint32_t to, std::uint32_t line, Complex sum) { lines.set_spare(to, line, sum); });
+  return stride / done;
 }
 
 // With exp(-2 pi i j k / n), or backwards with its inverse. Neither divides by n.
 HD void transform(Lines& lines, const Axis& axis, bool backwards) {
   if (backwards) Lines::exchange(lines.re, lines.im);
-  std::uint32_t done = 1;
-  for (std::uint64_t left = axis.radices; left != 0; left >>= 8) {
-    const auto radix = static_cast<std::uint32_t>(left & 0xFF);
+  std::uint32_t done = 1, left = axis.points;
+  for (std::uint64_t radices = axis.radices; radices != 0; radices >>= 8) {
+    const auto radix = static_cast<std::uint32_t>(radices & 0xFF);
     switch (radix) {
-      case 2: Butterflies<2>(lines, axis, done).run(); break;
-      case 3: Butterflies<3>(lines, axis, done).run(); break;
-      case 4: Butterflies<4>(lines, axis, done).run(); break;
-      case 5: Butterflies<5>(lines, axis, done).run(); break;
-      case 7: Butterflies<7>(lines, axis, done).run(); break;
-      default: slow_stage(lines, axis, done, radix);
+      case 2: left = stage<2>(lines, axis, done, left); break;
+      case 3: left = stage<3>(lines, axis, done, left); break;
+      case 4: left = stage<4>(lines, axis, done, left); break;
+      case 5: left = stage<5>(lines, axis, done, left); break;
+      case 7: left = stage<7>(lines, axis, done, left); break;
+      default: left = slow_stage(lines, axis, done, radix);
     }
     done *= radix;
     Lines::exchange(lines.re, lines.spare_re), Lines::exchange(lines.im, lines.spare_im);

@@ -77,8 +77,9 @@ double slab_factor_for(double accuracy, double cutoff, const Box& box, int axis)
 
 std::uint64_t radices_of(std::uint32_t points) {
   std::uint64_t radices = 0;
+  int stages = 0;
   const auto take = [&](std::uint32_t radix) {
-    for (; points % radix == 0; points /= radix) radices = radices << 8 | radix;
+    for (; points % radix == 0; points /= radix) radices |= std::uint64_t{radix} << 8 * stages++;
   };
   take(4);
   for (std::uint32_t radix = 2; radix <= prime_max; ++radix) take(radix);

@@ -26,6 +26,8 @@ struct Axis {
 // A particle reaches `order` points on each axis. A row along x has room past its end, which stands for its
 // first points, so that no loop over x wraps round.
 struct Job : ForceJob {
+  static constexpr Real usual_charge_max = 0x1p26f;  // in quanta
+
   Axis x, y, z;
   int order = 0;
   EwaldRealSpace ewald;

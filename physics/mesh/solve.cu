@@ -16,54 +16,78 @@ struct RowPairs {
   const Lines& lines;
   std::uint32_t first_line;
 
+  struct Two {
+    Complex a, b;
+  };
+
   HD std::uint32_t row_of(std::uint32_t line) const { return 2 * (first_line + line); }
+  // A row past the last stands for zeros. It is read like any other, so that no load waits behind a branch.
+  HD std::uint32_t held(std::uint32_t row) const { return math::min(row, job.rows() - 1); }
 
   HD Real charge_at(std::uint32_t row, std::uint32_t point) const {
-    if (row >= job.rows()) return 0;
-    const std::int64_t* at = job.charges + (row * job.row_room() + point);
-    const std::int64_t wrapped = point < order_max ? at[job.x.points] : 0;
-    return static_cast<Real>(*at + wrapped);
+    const std::int64_t* first = job.charges + held(row) * job.row_room();
+    const std::int64_t own = first[point], wrapped = first[job.x.points + point % order_max];
+    return row < job.rows() ? static_cast<Real>(own + (point < order_max ? wrapped : 0)) : 0;
+  }
+  HD Complex spectrum_at(std::uint32_t row, std::uint32_t point) const {
+    const Complex value = job.spectrum[held(row) * job.spectrum_row() + point];
+    return row < job.rows() ? value : Complex{0, 0};
   }
 
   HD void load_charges() const {
     const Real quantum = math::reciprocal(job.charge_scale);
-    lines.along(job.x.points, [&](std::uint32_t point, std::uint32_t line) {
-      lines.set(point, line,
-                {quantum * charge_at(row_of(line), point), quantum * charge_at(row_of(line) + 1, point)});
-    });
+    lines.copy<true>(
+        job.x.points,
+        [&](std::uint32_t point, std::uint32_t line) {
+          return Complex{quantum * charge_at(row_of(line), point),
+                         quantum * charge_at(row_of(line) + 1, point)};
+        },
+        [&](std::uint32_t point, std::uint32_t line, Complex value) { lines.set(point, line, value); });
   }
 
   HD void store_spectra() const {
-    lines.along(job.spectrum_row(), [&](std::uint32_t point, std::uint32_t line) {
-      const Complex a = lines.at(point, line), b = lines.at(point == 0 ? 0 : job.x.points - point, line);
-      const std::uint32_t row = row_of(line), place = row * job.spectrum_row() + point;
-      if (row < job.rows()) job.spectrum[place] = {(a.re + b.re) / 2, (a.im - b.im) / 2};
-      if (row + 1 < job.rows())
-        job.spectrum[place + job.spectrum_row()] = {(a.im + b.im) / 2, (b.re - a.re) / 2};
-    });
+    lines.copy<true>(
+        job.spectrum_row(),
+        [&](std::uint32_t point, std::uint32_t line) {
+          return Two{lines.at(point, line), lines.at(point == 0 ? 0 : job.x.points - point, line)};
+        },
+        [&](std::uint32_t point, std::uint32_t line, Two two) {
+          const Complex a = two.a, b = two.b;
+          const std::uint32_t row = row_of(line), place = row * job.spectrum_row() + point;
+          if (row < job.rows()) job.spectrum[place] = {(a.re + b.re) / 2, (a.im - b.im) / 2};
+          if (row + 1 < job.rows())
+            job.spectrum[place + job.spectrum_row()] = {(a.im + b.im) / 2, (b.re - a.re) / 2};
+        });
   }
 
   HD void load_spectra() const {
-    lines.along(job.spectrum_row(), [&](std::uint32_t point, std::uint32_t line) {
-      const std::uint32_t row = row_of(line), place = row * job.spectrum_row() + point;
-      const Complex a = row < job.rows() ? job.spectrum[place] : Complex{0, 0};
-      const Complex b = row + 1 < job.rows() ? job.spectrum[place + job.spectrum_row()] : Complex{0, 0};
-      if (point == 0 || 2 * point == job.x.points) return lines.set(point, line, {a.re, b.re});
-      lines.set(point, line, {a.re - b.im, a.im + b.re});
-      lines.set(job.x.points - point, line, {a.re + b.im, b.re - a.im});
-    });
+    lines.copy<true>(
+        job.spectrum_row(),
+        [&](std::uint32_t point, std::uint32_t line) {
+          return Two{spectrum_at(row_of(line), point), spectrum_at(row_of(line) + 1, point)};
+        },
+        [&](std::uint32_t point, std::uint32_t line, Two two) {
+          const Complex a = two.a, b = two.b;
+          if (point == 0 || 2 * point == job.x.points) return lines.set(point, line, {a.re, b.re});
+          lines.set(point, line, {a.re - b.im, a.im + b.re});
+          lines.set(job.x.points - point, line, {a.re + b.im, b.re - a.im});
+        });
   }
 
   // It also clears the charges, for the next step.
   HD void store_potential() const {
-    lines.along(job.row_room(), [&](std::uint32_t point, std::uint32_t line) {
-      const std::uint32_t past = point - job.x.points;
-      const Complex value = lines.at(point < job.x.points ? point : past < job.x.points ? past : 0, line);
-      const std::uint32_t row = row_of(line), place = row * job.row_room() + point;
-      if (row < job.rows()) job.potential[place] = value.re, job.charges[place] = 0;
-      if (row + 1 < job.rows())
-        job.potential[place + job.row_room()] = value.im, job.charges[place + job.row_room()] = 0;
-    });
+    lines.copy<true>(
+        job.row_room(),
+        [&](std::uint32_t point, std::uint32_t line) {
+          const std::uint32_t past = point - job.x.points;
+          return lines.at(point < job.x.points ? point : past < job.x.points ? past : 0, line);
+        },
+        [&](std::uint32_t point, std::uint32_t line, Complex value) {
+          const std::uint32_t row = row_of(line), place = row * job.row_room() + point;
+          if (row < job.rows()) job.potential[place] = value.re, job.charges[place] = 0;
+          if (row + 1 < job.rows())
+            job.potential[place + job.row_room()] = value.im, job.charges[place + job.row_room()] = 0;
+        });
   }
 };
 
@@ -78,7 +102,6 @@ struct Tiles {
     return is_x ? (job.rows() + 1) / 2 : job.spectrum_row() * (is_z ? job.y.points : job.z.points);
   }
 
-  // A copy, which no store can alias.
   HD void run(Lines lines, std::uint32_t first_line) const {
     if constexpr (is_x) {
       const RowPairs rows{job, lines, first_line};
@@ -94,28 +117,32 @@ struct Tiles {
   HD void run_on_spectrum(Lines& lines, std::uint32_t first_line) const {
     const std::uint32_t count = line_count(), row = job.spectrum_row(), plane = row * job.y.points;
     const auto spectrum = [&, values = job.spectrum](std::uint32_t point, std::uint32_t line) -> Complex& {
-      return values[is_z ? point * plane + line : line / row * plane + point * row + line % row];
+      const std::uint32_t own = math::min(first_line + line, count - 1);
+      return values[is_z ? point * plane + own : own / row * (plane - row) + own + point * row];
     };
-    lines.across(axis().points, [&](std::uint32_t point, std::uint32_t line) {
-      lines.set(point, line, first_line + line < count ? spectrum(point, first_line + line) : Complex{0, 0});
-    });
+    const auto held = [&](std::uint32_t point, std::uint32_t line) { return lines.at(point, line); };
+    const Influence influence(job);
+    lines.copy<false>(
+        axis().points, [&](std::uint32_t point, std::uint32_t line) { return spectrum(point, line); },
+        [&](std::uint32_t point, std::uint32_t line, Complex value) { lines.set(point, line, value); });
     for (int turn = 0; turn < (is_z ? 2 : 1); ++turn) {
       transform(lines, axis(), pass == Pass::y_back || turn == 1);
-      if (is_z && turn == 0) apply_influence(lines, first_line);
+      if (is_z && turn == 0) apply_influence(influence, lines, first_line);
     }
-    lines.across(axis().points, [&](std::uint32_t point, std::uint32_t line) {
-      if (first_line + line < count) spectrum(point, first_line + line) = lines.at(point, line);
+    lines.copy<false>(axis().points, held, [&](std::uint32_t point, std::uint32_t line, Complex value) {
+      if (first_line + line < count) spectrum(point, line) = value;
     });
   }
 
-  HD void apply_influence(const Lines& lines, std::uint32_t first_line) const {
-    const Influence influence(job);
+  HD void apply_influence(const Influence& influence, const Lines& lines, std::uint32_t first_line) const {
     const std::uint32_t count = line_count(), row = job.spectrum_row();
-    lines.across(job.z.points, [&](std::uint32_t point, std::uint32_t line) {
-      const std::uint32_t own = first_line + line;
-      if (own < count)
-        lines.set(point, line, influence.potential_of(lines.at(point, line), own % row, own / row, point));
-    });
+    lines.copy<false>(
+        job.z.points, [&](std::uint32_t point, std::uint32_t line) { return lines.at(point, line); },
+        [&](std::uint32_t point, std::uint32_t line, Complex charge) {
+          const std::uint32_t own = first_line + line;
+          if (own < count)
+            lines.set(point, line, influence.potential_of(charge, own % row, own / row, point));
+        });
     if (first_line != 0) return;
     Block::for_each(1, [&](std::uint32_t /*thread*/) {
       if (job.energy != nullptr) add_constant_terms(job);
@@ -127,6 +154,10 @@ struct Tiles {
 };
 
 #ifdef __CUDACC__
+__device__ __forceinline__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 // A small block finds room beside those of the pair loop.
 template <Pass pass, std::uint32_t room>
 struct TileOnGpu {
@@ -137,14 +168,23 @@ struct TileOnGpu {
 
   __device__ __forceinline__ void operator()() const {
     __shared__ Real values[4 * room];
-    if (Moment(tiles.job).begin())
-      tiles.run({values, tiles.axis().points, count_log2}, blockIdx.x << count_log2);
+    // The tables come into the cache with the lines, and not one by one as they are needed.
+    const Job& job = tiles.job;
+    for (std::uint32_t k = 16 * threadIdx.x; k < tiles.axis().points; k += 16 * block)
+      prefetch(tiles.axis().roots + k);
+    if (pass == Pass::z && threadIdx.x < 32) {
+      prefetch(job.z.inverse_moduli + min(32 * threadIdx.x, job.z.points - 1));
+      prefetch(job.y.inverse_moduli + min(32 * threadIdx.x, job.y.points - 1));
+      prefetch(job.x.inverse_moduli + min(32 * threadIdx.x, job.x.points - 1));
+    }
+    if (Moment(job).begin()) tiles.run({values, tiles.axis().points, count_log2}, blockIdx.x << count_log2);
   }
 };
 
 template <Pass pass, std::uint32_t room>
 void launch_tiles(Device& device, const char* name, const Tiles<pass>& tiles) {
-  std::uint32_t count_log2 = 4;
+  std::uint32_t count_log2 =
+      tiles.line_count() < 4096 ? 3 : 4;  // small tiles spread a small mesh over the GPU
   while (tiles.axis().points * Lines::pitch_for(count_log2) > room) --count_log2;
   const std::uint64_t blocks = ((tiles.line_count() - 1) >> count_log2) + 1;
   launch(device, name, blocks * TileOnGpu<pass, room>::block, TileOnGpu<pass, room>{tiles, count_log2});
@@ -162,11 +202,13 @@ void run_pass(Device& device, const char* name, const Job& job) {
 #endif
   if (!Moment(job).begin()) return;
   launch_on_cpu(device, name, [&] {
-    device.team().for_tasks(((tiles.line_count() - 1) >> Lines::cpu_count_log2) + 1, [&](std::uint32_t tile) {
-      auto* room = reinterpret_cast<Real*>(device.team().buffer(team_place.index));
-      Tiles<pass>(tiles).run({room, tiles.axis().points, Lines::cpu_count_log2},
-                             tile << Lines::cpu_count_log2);
-    });
+    device.team().for_tasks(
+        ((tiles.line_count() - 1) >> Lines::cpu_count_log2) + 1, [&](std::uint32_t tile) __attribute__((
+                                                                     flatten)) {
+          auto* room = reinterpret_cast<Real*>(device.team().buffer(team_place.index));
+          Tiles<pass>(tiles).run({room, tiles.axis().points, Lines::cpu_count_log2},
+                                 tile << Lines::cpu_count_log2);
+        });
   });
 }
 

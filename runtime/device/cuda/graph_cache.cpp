@@ -99,54 +99,62 @@ void GraphCache::make(Graph& graph, const LaunchSeries& series) {
   int driver = 0;
   PERDURE_CUDA_CHECK(seam_, cudaDriverGetVersion, &driver);
   const bool can_overlap = driver >= 12030;  // older drivers know only plain edges
-  const int mode = std::getenv("XMODE") ? std::atoi(std::getenv("XMODE")) : 0;
-  bool has_background = false;
-  for (std::size_t index = 0; index < series.size(); ++index)
-    has_background |= series[index].branch == Branch::background && !(mode & 1);
-
-  std::optional<std::size_t> lasts[3];  // of each branch
+  std::optional<std::size_t> lasts[3];       // of each branch
+  auto& last_main = lasts[static_cast<int>(Branch::main)];
   for (std::size_t index = 0; index < series.size(); ++index) {
-    KernelLaunch launch = series[index];
-    if ((mode & 8) && launch.branch == Branch::background) launch.branch = Branch::side;
-    if (mode & 16) launch.branch = Branch::main;
-    void* argument = nullptr;
-    const cudaKernelNodeParams node = node_of(launch, argument);
-    PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, &graph.nodes[index], graph.definition, nullptr, 0,
-                       &node);
-    if (has_background && launch.branch != Branch::background) {
-      cudaKernelNodeAttrValue value{};
-      value.priority = -1;
-      PERDURE_CUDA_CHECK(seam_, cudaGraphKernelNodeSetAttribute, graph.nodes[index],
-                         cudaKernelNodeAttributePriority, &value);
+    const Branch branch = series[index].branch;
+    auto& last = branch == Branch::joined ? last_main : lasts[static_cast<int>(branch)];
+    std::vector<std::size_t> earlier;
+    if (const auto before = last ? last : last_main) earlier.push_back(*before);
+    for (auto& other : lasts) {
+      if (branch == Branch::joined && &other != &last_main && other)
+        earlier.push_back(*std::exchange(other, std::nullopt));
     }
-
-    const auto follow = [&](std::optional<std::size_t> before, bool may_overlap) {
-      if (before)
-        add_edge(graph, *before, index,
-                 may_overlap && can_overlap && series[*before].awaits_earlier && launch.awaits_earlier);
-    };
-    auto& last = lasts[static_cast<int>(launch.branch == Branch::joined ? Branch::main : launch.branch)];
-    last ? follow(last, !(mode & 32) || launch.branch != Branch::side) : follow(lasts[0], mode & 2);
     last = index;
-    for (int branch = 1; branch < 3 && launch.branch == Branch::joined; ++branch)
-      follow(std::exchange(lasts[branch], std::nullopt), mode & 4);
+    add_node(graph, series, index, earlier, can_overlap);
   }
+  const bool has_priorities = prefer_foreground(graph, series);
   PERDURE_CUDA_CHECK(seam_, cudaGraphInstantiate, &graph.executable, graph.definition,
-                     has_background ? cudaGraphInstantiateFlagUseNodePriority : 0);
+                     has_priorities ? cudaGraphInstantiateFlagUseNodePriority : 0);
   graph.series = series;
 }
 
-void GraphCache::add_edge(Graph& graph, std::size_t from, std::size_t to, bool overlaps) {
-  cudaGraphEdgeData edge{};
-  if (overlaps)
-    edge.from_port = cudaGraphKernelNodePortProgrammatic, edge.type = cudaGraphDependencyTypeProgrammatic;
+void GraphCache::add_node(Graph& graph, const LaunchSeries& series, std::size_t index,
+                          const std::vector<std::size_t>& earlier, bool can_overlap) {
+  std::vector<cudaGraphNode_t> awaited, overlapped;
+  for (const std::size_t before : earlier) {
+    const bool overlaps = can_overlap && series[before].awaits_earlier && series[index].awaits_earlier;
+    (overlaps ? overlapped : awaited).push_back(graph.nodes[before]);
+  }
+  void* argument = nullptr;
+  const cudaKernelNodeParams node = node_of(series[index], argument);
+  cudaGraphNode_t* const added = &graph.nodes[index];
+  PERDURE_CUDA_CHECK(seam_, cudaGraphAddKernelNode, added, graph.definition, awaited.data(), awaited.size(),
+                     &node);
+  for (const cudaGraphNode_t& before : overlapped) {
+    cudaGraphEdgeData edge{};
+    edge.from_port = cudaGraphKernelNodePortProgrammatic;
+    edge.type = cudaGraphDependencyTypeProgrammatic;
 #if CUDART_VERSION < 13000
-  PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, &graph.nodes[from],
-                     &graph.nodes[to], &edge, 1);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies_v2, graph.definition, &before, added, &edge, 1);
 #else
-  PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, &graph.nodes[from], &graph.nodes[to],
-                     &edge, 1);
+    PERDURE_CUDA_CHECK(seam_, cudaGraphAddDependencies, graph.definition, &before, added, &edge, 1);
 #endif
+  }
+}
+
+bool GraphCache::prefer_foreground(Graph& graph, const LaunchSeries& series) {
+  std::vector<cudaGraphNode_t> foreground;
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    if (series[index].branch != Branch::background) foreground.push_back(graph.nodes[index]);
+  }
+  if (foreground.size() == series.size()) return false;
+  cudaKernelNodeAttrValue higher{};
+  higher.priority = -1;
+  for (cudaGraphNode_t node : foreground)
+    PERDURE_CUDA_CHECK(seam_, cudaGraphKernelNodeSetAttribute, node, cudaKernelNodeAttributePriority,
+                       &higher);
+  return true;
 }
 
 // Launches of the graph that are already queued keep their arguments.

@@ -56,7 +56,10 @@ class GraphCache {
 
   Sequence& sequence_of(const LaunchSeries& series);
   void make(Graph& graph, const LaunchSeries& series);
-  void add_edge(Graph& graph, std::size_t from, std::size_t to, bool overlaps);
+  void add_node(Graph& graph, const LaunchSeries& series, std::size_t index,
+                const std::vector<std::size_t>& earlier, bool can_overlap);
+  // False if no launch is in the background.
+  bool prefer_foreground(Graph& graph, const LaunchSeries& series);
   void update(Graph& graph, const LaunchSeries& series);
   void destroy(Sequence& sequence);
 

@@ -127,6 +127,23 @@ TEST_F(CudaDevice, ALaunchThatDoesNotWaitGetsNoGraphThatStartsItEarly) {
   EXPECT_EQ(fake.graph_launches, 5);
 }
 
+TEST_F(CudaDevice, BranchesPartFromTheLatestMainLaunchAndMeetAtTheJoin) {
+  const auto gpu = open_gpu({});
+  const int argument = 1;
+  using enum Branch;
+  for (int series = 0; series < 6; ++series) {
+    gpu->begin_series();
+    for (const Branch branch : {main, side, side, background, main, joined, side, joined, main})
+      gpu->launch({"note", reinterpret_cast<const void*>(note), 1, 1, true,
+                   std::as_bytes(std::span(&argument, 1)), branch});
+    gpu->end_series();
+  }
+  const decltype(fake.edges) edges{{0, 1}, {1, 2}, {0, 3}, {0, 4}, {2, 5}, {3, 5},
+                                   {4, 5}, {5, 6}, {5, 7}, {6, 7}, {7, 8}};
+  EXPECT_EQ(fake.edges, edges);
+  EXPECT_EQ(fake.preferred, (std::set<std::size_t>{0, 1, 2, 4, 5, 6, 7, 8}));
+}
+
 TEST_F(CudaDevice, LaunchesOverlapOnlyWhereTheDriverKnowsHow) {
   for (const int driver : {12000, 12030}) {
     fake.driver = driver;

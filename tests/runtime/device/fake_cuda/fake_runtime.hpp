@@ -9,6 +9,7 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct FakeCuda {
   bool can_pin = true;
   int live = 0;  // blocks, events, streams and graphs
   int waits = 0, graph_launches = 0, node_updates = 0, plain_edges = 0, overlapping_edges = 0;
+  std::set<std::pair<std::size_t, std::size_t>> edges;
+  std::set<std::size_t> preferred;
   int driver = 13010;
   float clock_ms = 0;
 
@@ -131,7 +134,7 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) {
 }
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
                                    size_t edges, const cudaKernelNodeParams* launch) {
-  if (edges > 0 && (*earlier)->index + 1 != graph->nodes.size()) return cudaErrorInvalidValue;
+  for (size_t edge = 0; edge < edges; ++edge) fake.edges.emplace(earlier[edge]->index, graph->nodes.size());
   fake.plain_edges += static_cast<int>(edges);
   graph->launches.push_back(fake_launch(launch->func, launch->kernelParams));
   return answer(node, &graph->nodes.emplace_back(CUgraphNode_st{graph->nodes.size()}));
@@ -143,7 +146,13 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t* from, c
                                      const cudaGraphEdgeData*, size_t) {
   if (fake.driver < 12030) return cudaErrorCallRequiresNewerDriver;
   ++fake.overlapping_edges;
-  return (*from)->index + 1 == (*to)->index ? fake.sticky : cudaErrorInvalidValue;
+  fake.edges.emplace((*from)->index, (*to)->index);
+  return fake.sticky;
+}
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNodeAttrID,
+                                            const cudaKernelNodeAttrValue*) {
+  fake.preferred.insert(node->index);
+  return fake.sticky;
 }
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
   return ++fake.live, answer(executable, new CUgraphExec_st{graph->launches});
