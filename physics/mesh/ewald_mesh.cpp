@@ -103,7 +103,7 @@ void EwaldMesh::plan_stages(const Inputs& inputs, const mesh::Keys& keys) {
   std::size_t points = 0, waves = 0;
   for (const StageSpec& stage : inputs.model.stages) {
     const Vec3d from = box.lengths,
-                to = stage.box ? mesh::BoxTarget(*stage.box, inputs.system).lengths_from(box) : from;
+                to = stage.box ? BoxTarget(*stage.box, inputs.system).lengths_from(box) : from;
     const Box largest =
         resized(box, {math::max(from.x, to.x), math::max(from.y, to.y), math::max(from.z, to.z)});
     box = resized(box, to);

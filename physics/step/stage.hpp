@@ -4,20 +4,10 @@
 
 #include "physics/forces/force_field.hpp"
 #include "physics/integrators/integrator.hpp"
+#include "physics/system/box_target.hpp"
 
 // A stage's settings, in the form that its phases use.
 namespace perdure::engine {
-
-// The size that a stage's `box` ends at.
-class BoxTarget {
- public:
-  BoxTarget(const Setting& setting, const SystemView& system);
-  Vec3d lengths_from(const Box& start) const;
-
- private:
-  std::optional<Vec3d> lengths_;
-  double volume_ = 0;
-};
 
 // A stage of the model, checked against the system: its steps, forces and integrators.
 struct Stage : StageClock {

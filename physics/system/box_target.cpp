@@ -2,7 +2,7 @@
 
 #include "runtime/os/format.hpp"
 
-namespace perdure::engine::mesh {
+namespace perdure::engine {
 
 BoxTarget::BoxTarget(const Setting& setting, const SystemView& system) {
   setting.allow_only({"lengths", "number_density"});
@@ -27,4 +27,4 @@ Vec3d BoxTarget::lengths_from(const Box& start) const {
   return product({math::sqrt(ratio), math::sqrt(ratio), 1}, start.lengths);
 }
 
-}  // namespace perdure::engine::mesh
+}  // namespace perdure::engine

@@ -5,7 +5,7 @@
 #include "physics/system/system_view.hpp"
 #include "runtime/settings/setting.hpp"
 
-namespace perdure::engine::mesh {
+namespace perdure::engine {
 
 // The size that a stage's `box` ends at.
 class BoxTarget {
@@ -18,4 +18,4 @@ class BoxTarget {
   double volume_ = 0;
 };
 
-}  // namespace perdure::engine::mesh
+}  // namespace perdure::engine
