@@ -29,7 +29,8 @@ Phases plan_forces(const Stage& stage, const Workspace& work, const std::vector<
   if (work.sites) plan.push_back(phases::pass_on_site_forces());
   for (Integrator* integrator : constrained) {
     const auto& traits = integrator->type().integrator;
-    if (traits.relaxes || traits.stage_is_done != nullptr) plan.push_back(phases::project_forces(*integrator));
+    if (traits.relaxes || traits.stage_is_done != nullptr)
+      plan.push_back(phases::project_forces(*integrator));
   }
   return plan;
 }
