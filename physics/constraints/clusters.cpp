@@ -77,18 +77,18 @@ class Walk {
 };
 
 // Leaves the walk in the order that the shape needs.
-Shape arrange(Walk& walk) {
+ClusterShape arrange(Walk& walk) {
   const std::size_t links = walk.links.size();
-  if (links == 1) return Shape::pair;
-  if (links == 3 && walk.members.size() == 3) return Shape::triangle;
+  if (links == 1) return ClusterShape::pair;
+  if (links == 3 && walk.members.size() == 3) return ClusterShape::triangle;
   const std::uint32_t centre = walk.links.back().first;
   const auto holds_centre = [&](const Link& link) { return link.first == centre || link.second == centre; };
   if (links <= 3 && std::ranges::all_of(walk.links, holds_centre)) {
     walk.again_from(walk.members[centre]);
-    return links == 2 ? Shape::star_of_two : Shape::star_of_three;
+    return links == 2 ? ClusterShape::star_of_two : ClusterShape::star_of_three;
   }
   walk.again_from(walk.members.back());  // the band is narrowest from a far end
-  return Shape::general;
+  return ClusterShape::general;
 }
 
 std::uint32_t band_of(const Walk& walk) {
@@ -115,7 +115,7 @@ Clusters::Clusters(const Terms& constraints, std::span<const Real> masses,
     if (!walk.is_constrained(i) && masses[i] != 0) roots.back().push_back(i);
     if (!walk.is_constrained(i) || walk.has_seen(i)) continue;
     walk.from(i);
-    const Shape shape = arrange(walk);
+    const ClusterShape shape = arrange(walk);
     roots[static_cast<std::size_t>(shape)].push_back(walk.members.front());
   }
 

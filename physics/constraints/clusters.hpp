@@ -13,7 +13,7 @@ namespace perdure::engine {
 inline constexpr std::size_t cluster_links_max = 256;
 
 // The common clusters have code of their own. In a star, each constraint holds the first member.
-enum class Shape : std::uint32_t { general, star_of_three, triangle, star_of_two, pair, single };
+enum class ClusterShape : std::uint32_t { general, star_of_three, triangle, star_of_two, pair, single };
 inline constexpr std::size_t shape_count = 6;
 
 // A constraint, between two members of its cluster.

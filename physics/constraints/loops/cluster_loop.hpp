@@ -33,12 +33,12 @@ struct ClusterLoop {
 
   HD void operator()(std::uint32_t thread) const {
     if (thread < ends[0]) return general(thread);
-    if (thread < ends[1]) return small<Shape::star_of_three, 4, 3>(thread);
-    if (thread < ends[2]) return small<Shape::triangle, 3, 3>(thread);
-    if (thread < ends[3]) return small<Shape::star_of_two, 3, 2>(thread);
-    if (thread < ends[4]) return small<Shape::pair, 2, 1>(thread);
+    if (thread < ends[1]) return small<ClusterShape::star_of_three, 4, 3>(thread);
+    if (thread < ends[2]) return small<ClusterShape::triangle, 3, 3>(thread);
+    if (thread < ends[3]) return small<ClusterShape::star_of_two, 3, 2>(thread);
+    if (thread < ends[4]) return small<ClusterShape::pair, 2, 1>(thread);
     if constexpr (Work::has_singles) {
-      if (thread < ends[5]) small<Shape::single, 1, 0>(thread);
+      if (thread < ends[5]) small<ClusterShape::single, 1, 0>(thread);
     }
   }
 
@@ -54,7 +54,7 @@ struct ClusterLoop {
     run(team);
   }
 
-  template <Shape shape, int members, int links>
+  template <ClusterShape shape, int members, int links>
   HD void small(std::uint32_t thread) const {
     constexpr auto place = static_cast<std::size_t>(shape);
     const ClusterArrays& arrays = job.clusters;
