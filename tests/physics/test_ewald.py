@@ -26,7 +26,9 @@ def check(config, device, expected, scale=1, tolerance=1e-5):
     energy, expected_forces, virial = expected
     assert result["potential_energy"] == pytest.approx(scale * energy, rel=tolerance)
     assert relative_error(forces, scale * expected_forces) < tolerance
-    assert virial_error(result["virial"], {key: scale * value for key, value in virial.items()}) < 3 * tolerance
+    assert (
+        virial_error(result["virial"], {key: scale * value for key, value in virial.items()}) < 3 * tolerance
+    )
 
 
 @pytest.mark.parametrize("weights", [[1, 1, 1], [0, 0, 0], [0, 0.25, 0.8333]])
@@ -39,7 +41,8 @@ def test_a_charged_chain_in_a_tilted_box(tmp_path, device, weights):
 
 
 @pytest.mark.parametrize(
-    ("order", "grid"), [(4, [243, 140, 256]), (5, [98, 100, 99]), (6, [67, 64, 75]), (7, [49, 58, 50]), (8, [45, 47, 48])]
+    ("order", "grid"),
+    [(4, [243, 140, 256]), (5, [98, 100, 99]), (6, [67, 64, 75]), (7, [49, 58, 50]), (8, [45, 47, 48])],
 )
 def test_every_order_and_radix(tmp_path, device, order, grid):
     x, q = scattered(64)
@@ -52,7 +55,9 @@ def test_the_accuracy_is_met_and_not_far_exceeded(tmp_path, cutoff):
     x, q = scattered(216)
     system, expected = data_file(tmp_path, x, q, CUBE), ewald_sum(x, q, CUBE)[1]
     for accuracy in (1e-2, 1e-3, 1e-4, 1e-5):
-        _, forces = measure(config_of(tmp_path, system, {"kind": "pme", "cutoff": cutoff, "accuracy": accuracy}))
+        _, forces = measure(
+            config_of(tmp_path, system, {"kind": "pme", "cutoff": cutoff, "accuracy": accuracy})
+        )
         assert accuracy / 30 < relative_error(forces, expected) < accuracy
 
 
@@ -84,7 +89,11 @@ def test_a_slab_has_the_forces_of_an_endless_sheet(tmp_path, device, axis, net):
 @pytest.mark.parametrize("name", ["spce_sample_config_periodic1.txt", "spce_sample_config_periodic4.txt"])
 def test_nist_spce_water(tmp_path, device, name):
     with open(reference("nist_spce/expected.csv"), newline="") as file:
-        nist = {row["term"]: float(row["E_over_kB_recomputed_K"]) for row in csv.DictReader(file) if row["file"] == name}
+        nist = {
+            row["term"]: float(row["E_over_kB_recomputed_K"])
+            for row in csv.DictReader(file)
+            if row["file"] == name
+        }
     path = reference(f"nist_spce/{name}")
     edge = float(path.read_text().split()[0])
     x = np.loadtxt(path, skiprows=2, usecols=(1, 2, 3))
@@ -141,8 +150,15 @@ def test_one_pass_gives_the_forces_of_two(tmp_path, device):
 def test_a_barostat_conserves_its_energy(tmp_path, device):
     lj = {"kind": "lj", "cutoff": 3.0, "epsilon": 1.0, "sigma": 1.0, "switch_from": 2.5}
     pme = {"kind": "pme", "cutoff": 3.0, "accuracy": 1e-5}
-    stages = [stage(100, {"kind": "langevin", "temperature": 1.0, "damping_time": 0.1}), stage(400, NPT, dt=0.001)]
-    run(config_of(tmp_path, SALT, lj, pme, stage=stages, thermo={"every": 20}), tmp_path / "run", device=device)
+    stages = [
+        stage(100, {"kind": "langevin", "temperature": 1.0, "damping_time": 0.1}),
+        stage(400, NPT, dt=0.001),
+    ]
+    run(
+        config_of(tmp_path, SALT, lj, pme, stage=stages, thermo={"every": 20}),
+        tmp_path / "run",
+        device=device,
+    )
     rows = thermo(tmp_path / "run")[6:]
     spread = {key: np.ptp([row[key] for row in rows]) for key in ("conserved_energy", "total_energy")}
     assert spread["conserved_energy"] < 0.005 * spread["total_energy"]

@@ -28,7 +28,9 @@ def test_energy_forces_and_virial(tmp_path, device, form):
     charges = chain.charges[chain.i] * chain.charges[chain.j]
     keys = {"cutoff": CUTOFF, "switch_from": START, "switch": form, "bonded_weights": [0, 0.5, 1]}
     config = config_of(tmp_path, chain.data_file(tmp_path), {**LJ, **keys}, {"kind": "coulomb", **keys})
-    chain.check(config, device, chain.pair_energy(lambda r: weights * factor(form, r) * (lj(r) + charges / r), CUTOFF))
+    chain.check(
+        config, device, chain.pair_energy(lambda r: weights * factor(form, r) * (lj(r) + charges / r), CUTOFF)
+    )
 
 
 def test_the_tail_gives_back_what_the_switch_removes(tmp_path):
@@ -53,7 +55,11 @@ def test_the_quick_loops_give_the_same_bits(tmp_path, device):
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [({"switch_from": 2.0}, "below the cutoff"), ({"shift": "energy"}, "ends at zero"), ({"switch": "x"}, "quintic")],
+    [
+        ({"switch_from": 2.0}, "below the cutoff"),
+        ({"shift": "energy"}, "ends at zero"),
+        ({"switch": "x"}, "quintic"),
+    ],
 )
 def test_what_is_refused(tmp_path, keys, message):
     assert message in perdure("energy", config_of(tmp_path, LIQUID, {**LJ, **keys}), expect=2).stderr

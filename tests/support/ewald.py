@@ -41,7 +41,9 @@ def ewald_sum(x, q, cell, weights=None):
     apart = x[i] - x[j] - np.rint((x[i] - x[j]) @ np.linalg.inv(cell)) @ cell
     r = length(apart)
     screened = (erfc(alpha * r) - (0 if weights is None else 1 - weights)) / r
-    pull = (q[i] * q[j] * (screened + 2 * alpha / np.sqrt(np.pi) * np.exp(-((alpha * r) ** 2))) / r**2)[:, None]
+    pull = (q[i] * q[j] * (screened + 2 * alpha / np.sqrt(np.pi) * np.exp(-((alpha * r) ** 2))) / r**2)[
+        :, None
+    ]
     np.add.at(forces, i, pull * apart)
     np.add.at(forces, j, -pull * apart)
     background = -np.pi * q.sum() ** 2 / (2 * np.linalg.det(cell) * alpha**2)

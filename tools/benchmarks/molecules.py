@@ -66,7 +66,10 @@ def size_of(workload: str, cells: int, bench: Path, folder: Path) -> tuple[int, 
     """The number of atoms, and the settings that give them. DHFR has one size."""
     if workload == "water":
         copies = copies_for(cells)
-        return CELL_ATOMS * math.prod(copies), [f"system.replicate={copies}", f"force.0.grid={grid_for(copies)}"]
+        return CELL_ATOMS * math.prod(copies), [
+            f"system.replicate={copies}",
+            f"force.0.grid={grid_for(copies)}",
+        ]
     for name in ("system", "state"):
         (folder / f"{name}.xml").write_bytes(lzma.decompress((bench / f"dhfr/{name}.xml.xz").read_bytes()))
     atoms = (folder / "state.xml").read_text().count("<Position ")
@@ -96,6 +99,17 @@ def lammps(engine: Path, run: Path, cells: int) -> float:
     labels = re.findall(r"\n\w+ Type Labels\n\n((?:\d+ \S+\n)+)", text)
     data.write_text(re.sub(r"\n\w+ Type Labels\n\n(\d+ \S+\n)+", "", text))
     copies = copies_for(cells)
-    keys = {"data": data, "oxygen": re.findall(r"(\d+) O\n", labels[0])[0], "grid": " ".join(map(str, grid_for(copies)))}
-    logs = [output_of("lmp", "-log", "none", stdin=LAMMPS_INPUT.format(skin=skin, **keys)) for skin in (1.0, 1.5, 2.0)]
-    return CELL_ATOMS * math.prod(copies) * max(float(re.findall(r"([\d.]+) timesteps/s", log)[-1]) for log in logs)
+    keys = {
+        "data": data,
+        "oxygen": re.findall(r"(\d+) O\n", labels[0])[0],
+        "grid": " ".join(map(str, grid_for(copies))),
+    }
+    logs = [
+        output_of("lmp", "-log", "none", stdin=LAMMPS_INPUT.format(skin=skin, **keys))
+        for skin in (1.0, 1.5, 2.0)
+    ]
+    return (
+        CELL_ATOMS
+        * math.prod(copies)
+        * max(float(re.findall(r"([\d.]+) timesteps/s", log)[-1]) for log in logs)
+    )
