@@ -9,7 +9,7 @@ that of `nvt_sweep` the same of `nvt`. A case after `lj` of its size is also giv
 The programs of --beside are not part of this repository:
   lammps    `lmp` on PATH, on one core
   gromacs   with --device cpu, `gmx` on PATH; on a GPU, BENCH/run_peers.py with the build in PEERS
-  openmm    BENCH/run_molecular.py with the build in PEERS, for `dhfr`; for `water`, gromacs takes that script too
+  openmm    BENCH/run_molecular.py with the build in PEERS, for `dhfr`. So does gromacs, for `water`
   hoomd     PEERS/hoomd/bin/python3.13, a conda environment with HOOMD-blue, and BENCH/suite.py
   probe     BENCH/lj_probe.cu, compiled with the `nvcc` on PATH
 """

@@ -11,7 +11,7 @@ struct ClusterArrays {
   // By shape. An array of structs would be too large for `launch`.
   std::uint32_t counts[shape_count]{}, first_members[shape_count]{}, first_links[shape_count]{};
   const std::uint32_t* members = nullptr;
-  const Link* links = nullptr;
+  const ClusterLink* links = nullptr;
   Vec3* kept_bonds = nullptr;  // by link
 
   // For the general shape.

@@ -39,7 +39,7 @@ class Walk {
   }
 
   std::vector<std::uint32_t> members;
-  std::vector<Link> links;
+  std::vector<ClusterLink> links;
 
  private:
   std::uint32_t partner(std::uint32_t end) const { return constraints_.members[end ^ 1]; }
@@ -56,7 +56,7 @@ class Walk {
     const double length = constraints_.values[constraints_.types[end / 2]];
     if (!(length > 0))
       refuse_input("the constraint between particles {} and {} has the length {:g}", id, ids_[other], length);
-    const Link link{length * length, place, places_[other]};
+    const ClusterLink link{length * length, place, places_[other]};
     if (links.empty() || links.back().first != link.first || links.back().second != link.second) {
       links.push_back(link);
     } else if (links.back().length2 != link.length2) {
@@ -82,7 +82,9 @@ ClusterShape arrange(Walk& walk) {
   if (links == 1) return ClusterShape::pair;
   if (links == 3 && walk.members.size() == 3) return ClusterShape::triangle;
   const std::uint32_t centre = walk.links.back().first;
-  const auto holds_centre = [&](const Link& link) { return link.first == centre || link.second == centre; };
+  const auto holds_centre = [&](const ClusterLink& link) {
+    return link.first == centre || link.second == centre;
+  };
   if (links <= 3 && std::ranges::all_of(walk.links, holds_centre)) {
     walk.again_from(walk.members[centre]);
     return links == 2 ? ClusterShape::star_of_two : ClusterShape::star_of_three;

@@ -17,7 +17,7 @@ enum class ClusterShape : std::uint32_t { general, star_of_three, triangle, star
 inline constexpr std::size_t shape_count = 6;
 
 // A constraint, between two members of its cluster.
-struct Link {
+struct ClusterLink {
   double length2;
   std::uint32_t first, second;
 };
@@ -38,7 +38,7 @@ struct Clusters {
   std::span<const std::uint32_t> members_of(const ClusterPlace& cluster) const {
     return std::span(members).subspan(cluster.first_member, cluster.members);
   }
-  std::span<const Link> links_of(const ClusterPlace& cluster) const {
+  std::span<const ClusterLink> links_of(const ClusterPlace& cluster) const {
     return std::span(links).subspan(cluster.first_link, cluster.links);
   }
   // "the particles 4, 5 and 6"
@@ -47,7 +47,7 @@ struct Clusters {
   std::array<std::uint32_t, shape_count> counts{};
   std::vector<ClusterPlace> joined;    // all but the single particles
   std::vector<std::uint32_t> members;  // id_index
-  std::vector<Link> links;
+  std::vector<ClusterLink> links;
 };
 
 }  // namespace perdure::engine

@@ -35,7 +35,7 @@ Constraints::Constraints(StateRegistry& registry, const SystemView& system)
   }
   std::ranges::copy(clusters_.counts, arrays_.counts);
   registry.constant<std::uint32_t>("constraints", arrays_.members, clusters_.members);
-  registry.constant<Link>("constraints", arrays_.links, clusters_.links);
+  registry.constant<ClusterLink>("constraints", arrays_.links, clusters_.links);
   registry.array("constraints", arrays_.kept_bonds, clusters_.links.size(), Lifetime::scratch);
 
   const auto general = std::span(clusters_.joined).first(clusters_.counts[0]);
@@ -53,7 +53,7 @@ std::size_t Constraints::count_in(const Group& group, const SystemView& system) 
   std::size_t count = 0;
   for (const ClusterPlace& cluster : clusters_.joined) {
     const auto members = clusters_.members_of(cluster);
-    count += std::ranges::count_if(clusters_.links_of(cluster), [&](const Link& link) {
+    count += std::ranges::count_if(clusters_.links_of(cluster), [&](const ClusterLink& link) {
       return is_moved(group, system, members[link.first]) || is_moved(group, system, members[link.second]);
     });
   }

@@ -65,12 +65,12 @@ struct SmallShape {
 
 struct GeneralShape {
   int members, links, band;
-  const Link* ends;
+  const ClusterLink* ends;
   MemberState* member;
   LinkState* link;
   Real* entries;
 
-  HD static GeneralShape of(const ClusterPlace& cluster, const Link* ends, MemberState* member,
+  HD static GeneralShape of(const ClusterPlace& cluster, const ClusterLink* ends, MemberState* member,
                             LinkState* link, Real* entries) {
     return {static_cast<int>(cluster.members),
             static_cast<int>(cluster.links),

@@ -43,7 +43,11 @@ class Force {
     return cutoff(stage);
   }
   virtual double shortest_cutoff(int stage) const { return cutoff(stage); }  // of any two types
+  // Whether it can do with a TileList. The second is called if any stage may have one.
   virtual bool takes_tiles(int /*stage*/) const { return false; }
+  virtual void plan_tiles(StateRegistry& /*registry*/, std::size_t /*particles*/) {}
+  // A quantum that is small beside its own error, or 0.
+  virtual double negligible_force() const { return 0; }
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
 
@@ -62,10 +66,10 @@ class Force {
 
   // Its loops must `begin` the job, and honour its `sets_forces`. The job's entries are the table's rows.
   virtual void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) = 0;
-  // Work that must precede the launch, and needs no other force. A GPU does it beside them. The first names
-  // it, and is empty if there is none.
+  // Work that must precede the launch, and needs no other force: a mesh, and the first pass over tiles. A GPU
+  // does it beside the other forces. The first describes a mesh, and is empty without one.
   virtual std::string early_work(int /*stage*/) const { return ""; }
-  virtual void launch_early(Device& /*device*/, const ForceJob& /*job*/, const PairLaunch& /*pairs*/) {}
+  virtual void launch_early(Device& /*device*/, const ForceJob& /*job*/, PairLaunch /*pairs*/) {}
   // Not null if the launch leaves its forces there, for add_term_forces.
   virtual const TermList* terms() const { return nullptr; }
 

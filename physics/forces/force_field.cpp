@@ -18,6 +18,9 @@ ForceField::ForceField(StateRegistry& registry, const Model& model, const System
   for (const ForceSpec& spec : model.forces)
     forces_.push_back(
         make_force({find_force(spec.settings, defaults), spec, model, system, registry, defaults}));
+  if (std::ranges::none_of(forces_, [](const auto& force) { return force->type().pair.ewald != nullptr; }))
+    return;
+  for (const auto& force : forces_) force->plan_tiles(registry, system.size());
 }
 
 // Those that read the list come last, and of them those of the distance alone, whose launch can go on to move
@@ -59,8 +62,17 @@ BondedRules ForceField::bonded_rules(int stage) const {
 }
 
 bool ForceField::takes_tiles(int stage) const {
-  return std::ranges::all_of(
-      forces_, [&](const auto& force) { return force->cutoff(stage) == 0 || force->takes_tiles(stage); });
+  return has_mesh(stage) && std::ranges::all_of(forces_, [&](const auto& force) {
+           return force->cutoff(stage) == 0 || force->takes_tiles(stage);
+         });
+}
+
+double ForceField::negligible_force(int stage) const {
+  double largest = 0;
+  for (const auto& force : forces_) {
+    if (force->is_active(stage)) largest = std::max(largest, force->negligible_force());
+  }
+  return largest;
 }
 
 int ForceField::bond_depth() const {

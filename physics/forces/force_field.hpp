@@ -20,7 +20,8 @@ class ForceField {
   double longest_cutoff(int stage) const;
   double cutoff_between(int stage, std::uint32_t a, std::uint32_t b) const;  // of two types
   BondedRules bonded_rules(int stage) const;
-  // Whether all that read the neighbour list can do with a TileList.
+  double negligible_force(int stage) const;
+  // Whether it has a mesh, and all that read the neighbour list can do with a TileList.
   bool takes_tiles(int stage) const;
   // The most bonds between two particles whose pair has a weight, in any stage.
   int bond_depth() const;

@@ -5,8 +5,8 @@
 #include "physics/forces/kernel_force.hpp"
 #include "physics/forces/loop_choice.hpp"
 #include "physics/forces/pair_parameters.hpp"
-#include "physics/forces/pair_tail.hpp"
 #include "physics/forces/probe.hpp"
+#include "physics/forces/radial_potential.hpp"
 #include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "physics/loops/system_loops.hpp"
@@ -58,7 +58,9 @@ class PairKernelForce final : public KernelForce {
   double typical_force(const Box& box, double spacing) override {
     probe_.set_box(box);
     probe_.step.dt = static_cast<Real>(context().dt);
-    return largest_over_stage([&](std::size_t index) { return typical_of_pair(index, spacing); });
+    return largest_over_stage([&](std::size_t index) {
+      return typical_force_of([&](double r) { return radial(index, r); }, cut(index).cutoff, spacing);
+    });
   }
 
   Tail tail() override {
@@ -84,25 +86,30 @@ class PairKernelForce final : public KernelForce {
   }
 
   bool takes_tiles(int stage) const override {
-    return mesh_ && type().pair.central && type().pair.is_symmetric && variant(stage).shift != Shift::force &&
-           !stages_[stage].force_limit;
+    return type().pair.takes_tiles && !stages_[stage].force_limit &&
+           (!mesh_ || variant(stage).shift != Shift::force);
   }
+  void plan_tiles(StateRegistry& registry, std::size_t particles) override {
+    if (type().pair.takes_tiles) registry.array("sums", tile_totals_, 2 * particles, Lifetime::zeroed);
+  }
+  double negligible_force() const override { return mesh_ ? mesh_->negligible_force() : 0; }
 
   std::string early_work(int stage) const override {
     return mesh_ ? fmt::format("mesh of {} ({})", spec().name, mesh_->describe(stage)) : "";
   }
 
-  void launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs) override {
-    mesh_.value().launch_early(device, job, pairs, [&](const ForceJob& own, const PairLaunch& launch) {
-      launch_pairs(device, own, launch, {});
-    });
+  void launch_early(Device& device, const ForceJob& job, PairLaunch pairs) override {
+    if (mesh_) mesh_->compute_potential(device, job, pairs.list.has_tiles);
+    pairs.tiles.is_first_pass = true;
+    if (pairs.list.has_tiles && variant().longest_cutoff > 0) launch_pairs(device, job, pairs, {});
   }
 
   void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) override {
-    if (!mesh_) return launch_pairs(device, job, pairs, fused);
-    mesh_->launch(device, job, pairs, [&](const ForceJob& own, const PairLaunch& launch) {
-      launch_pairs(device, own, launch, {});
-    });
+    ForceJob own = job;
+    if (mesh_ && mesh_->correct_weighted_pairs(device, job)) own.sets_forces = false;
+    if (mesh_) pairs.tiles.later_forces = mesh_->kept_forces();
+    launch_pairs(device, own, pairs, fused);
+    if (mesh_ && !pairs.list.has_tiles) mesh_->add_forces(device, job);
   }
 
  private:
@@ -122,6 +129,7 @@ class PairKernelForce final : public KernelForce {
     pairs.piecewise = is_piecewise_;
     pairs.shift = variant().shift;
     pairs.switching = switching();
+    pairs.tiles.totals = tile_totals_;
     std::copy(weights_.begin(), weights_.end(), pairs.weights + 1);
     if (device.is_gpu() || job.energy != nullptr || !ForceJob(job).begin())
       return type().pair.launch(device, job, pairs, fused);
@@ -304,32 +312,6 @@ class PairKernelForce final : public KernelForce {
     };
   }
 
-  // The strongest force just beyond the usual distance between neighbours, or the strongest attraction.
-  double typical_of_pair(std::size_t index, double spacing) {
-    constexpr int samples = 32;
-    const auto repulsion = [&](double r) {
-      const double force = radial(index, r).torque;
-      return math::is_finite(force) ? force : 0;
-    };
-    // A kernel may end short of its cutoff.
-    double range = cut(index).cutoff;
-    for (int k = 0; k < 4 * samples && repulsion(0.97 * range) == 0; ++k) range *= 0.97;
-
-    const double nearest = std::min(0.9 * range, 1.15 * spacing);
-    double outer = 0;
-    double attraction = 0;
-    for (int k = 0; k < samples; ++k) {
-      const double force = repulsion(nearest + (range - nearest) * k / samples);
-      outer = std::max(outer, force);
-      attraction = std::max(attraction, -force);
-      if (k >= samples / 3) attraction = std::max(attraction, -repulsion(nearest * (k + 1) / samples));
-    }
-    // Particles much larger than the spacing never come that near, so deep in a core the force is no guide.
-    const bool has_core = attraction > 0 || !(repulsion(range / 8) < 2 * repulsion(1.1 * range / 8));
-    if (has_core) outer = std::min(outer, 16 * std::max(attraction, repulsion(0.9 * range)));
-    return std::max(outer, attraction);
-  }
-
   // The energy and the repulsion at a distance.
   AngleTerm radial(std::size_t index, double r) {
     probe_.set_types(index / names_.size(), index % names_.size());
@@ -359,6 +341,7 @@ class PairKernelForce final : public KernelForce {
   SwitchKeys switch_;
   TailWeights tail_ = TailWeights::none;
   std::optional<EwaldMesh> mesh_;
+  std::int64_t* tile_totals_ = nullptr;
   bool is_piecewise_ = false;
   LoopChoice loop_choice_;
 };

@@ -52,7 +52,8 @@ void PairRounding::update(const PairLaunch::Statistics& statistics, std::uint32_
   neighbors = static_cast<Real>(std::ceil(mean / unit) * unit);
 }
 
-void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const {
+void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type,
+                            double negligible_force) const {
   launch.longest_cutoff = static_cast<Real>(longest_cutoff);
   launch.inverse_cutoff = 1 / launch.longest_cutoff;
   const double per_length = 1 / power_of_two_below(launch.longest_cutoff);
@@ -61,6 +62,9 @@ void PairRounding::apply_to(PairLaunch& launch, double longest_cutoff, bool has_
   // Each neighbour adds an error. The mean count holds for one type only: a rare type may have many more.
   launch.bound_min = std::clamp(0x1p17f * (neighbors + 3), has_one_type ? 0 : 0x1p23f, 0x1p25f);
   launch.few_quanta = 1U << 16;
+  // A protein has thousands of weakly charged atoms, whose second pass would gain nothing beside a mesh.
+  if (reads_fine_bits == 0 && scale * negligible_force >= 1)
+    launch.bound_min = 0x1p15f, launch.few_quanta = 0;
   launch.magnitude_start = static_cast<Real>(0x1p31 * per_length);
   launch.reads_fine_bits = reads_fine_bits != 0;
 }

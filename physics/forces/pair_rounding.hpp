@@ -20,7 +20,8 @@ struct PairRounding {
   // From the statistics of the step just taken.
   void update(const PairLaunch::Statistics& statistics, std::uint32_t particles, const Box& box,
               double shortest_cutoff);
-  void apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type) const;
+  // See Force::negligible_force.
+  void apply_to(PairLaunch& launch, double longest_cutoff, bool has_one_type, double negligible_force) const;
 };
 
 }  // namespace perdure::engine

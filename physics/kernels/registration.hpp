@@ -136,6 +136,7 @@ template <class K>
 void add_pair(KernelType& type) {
   type.pair.distance_only = DistanceKernel<K>;
   type.pair.central = DistanceKernel<K> || CentralKernel<K>;
+  type.pair.takes_tiles = TileKernel<K>;
   type.pair.is_symmetric = DeclaresSymmetry<K>;
   type.pair.is_long_ranged = requires { requires K::is_long_ranged; };
   if constexpr (requires { K::default_shift; }) type.pair.default_shift = K::default_shift;

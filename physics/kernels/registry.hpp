@@ -48,7 +48,8 @@ struct KernelType {
   void (*prepare)(void* kernel, const Context& context) = nullptr;
 
   struct {
-    bool distance_only = false, central = false, is_long_ranged = false, is_symmetric = false;
+    bool distance_only = false, central = false, is_long_ranged = false, is_symmetric = false,
+         takes_tiles = false;
     Shift default_shift = Shift::none;
     double (*default_cutoff)(const void* kernel) = nullptr;
     bool (*is_piecewise)(const void* kernel) = nullptr;  // null unless it is a table

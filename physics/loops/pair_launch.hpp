@@ -59,8 +59,9 @@ struct PairLaunch {
   // If the list has tiles, a launch is either the first pass or the rest.
   struct Tiles {
     bool is_first_pass = false;
+    bool is_short_ranged = false;         // beside the force that sets the list's radius
     std::int64_t* totals = nullptr;       // two words for each particle; zero between steps
-    const Vec3d* later_forces = nullptr;  // the mesh's, which are added after those of the pairs
+    const Vec3d* later_forces = nullptr;  // any mesh's, which are added after those of the pairs
     // For a particle that must find all its neighbours, since the list has each pair only once.
     Cells cells;
     BondedPartners bonded;

@@ -35,7 +35,8 @@ concept EwaldKernel = requires {
 };
 // A GPU can give it a TileList.
 template <class K>
-concept TileKernel = EwaldKernel<K> && CentralKernel<K> && DeclaresSymmetry<K>;
+concept TileKernel = (EwaldKernel<K> && CentralKernel<K> && DeclaresSymmetry<K>) ||
+                     (DistanceKernel<K> && requires { requires K::goes_with_ewald; });
 // Whether its force over r, times the cutoff, is a fair bound on its force: see magnitude_of.
 template <class K>
 inline constexpr bool is_bounded_by_cutoff = DistanceKernel<K> || EwaldKernel<K>;

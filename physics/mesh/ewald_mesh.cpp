@@ -13,6 +13,8 @@
 namespace perdure::engine {
 namespace {
 
+// Of the force between two of the smaller charges, at the mean spacing.
+constexpr double negligible_share = 8e-6;
 constexpr double growth_max = 1.25;  // of an edge, past the length for which its mesh was chosen
 
 // A checkpoint's, or else a new one.
@@ -26,22 +28,31 @@ mesh::Choice choice_for(const EwaldMesh::Inputs& inputs, const mesh::Keys& keys,
   return choice;
 }
 
-// The usual charges get all the bits that a GPU's quick sums have, beside any far larger ones. No point can
-// overflow, even if all charges meet there.
-Real charge_scale_for(std::span<const Real> charges) {
-  std::vector<Real> sizes;
-  for (const Real charge : charges) {
-    if (charge != 0) sizes.push_back(math::abs(charge));
+// Of the charges that are not zero.
+struct ChargeSizes {
+  double count = 0, total = 0;
+  Real largest = 1, quartile = 1;
+
+  explicit ChargeSizes(std::span<const Real> charges) {
+    std::vector<Real> sizes;
+    for (const Real charge : charges) {
+      if (charge != 0) sizes.push_back(math::abs(charge));
+    }
+    if (sizes.empty()) return;
+    count = static_cast<double>(sizes.size()), total = std::accumulate(sizes.begin(), sizes.end(), 0.);
+    std::sort(sizes.begin(), sizes.end());
+    largest = sizes.back(), quartile = sizes[sizes.size() / 4];
   }
-  if (sizes.empty()) return 1;
-  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.);
-  const Real largest = std::ranges::max(sizes);
-  const auto quartile = sizes.begin() + std::ssize(sizes) / 4;
-  std::nth_element(sizes.begin(), quartile, sizes.end());
-  const int usual =
-      std::ilogb(mesh::Job::usual_charge_max) - 1 - std::ilogb(std::min(largest, 8 * *quartile));
-  return std::ldexp(1.F, std::min({usual, 48 - std::ilogb(largest), 61 - std::ilogb(total), 120}));
-}
+
+  // The usual charges get all the bits that a GPU's quick sums have, beside any far larger ones. No point can
+  // overflow, even if all charges meet there.
+  Real scale() const {
+    const int usual =
+        std::ilogb(mesh::Job::usual_charge_max) - 1 - std::ilogb(std::min(largest, 8 * quartile));
+    return std::ldexp(1.F,
+                      std::min({usual, 48 - std::ilogb(largest), 61 - std::ilogb(total + largest), 120}));
+  }
+};
 
 // A modulus that vanishes, as that of an odd order does for the shortest wave, gets the mean of its
 // neighbours.
@@ -80,11 +91,14 @@ EwaldMesh::EwaldMesh(const Inputs& inputs) : label_("mesh of " + inputs.spec.nam
   job_.order = static_cast<int>(choice_.order);
   job_.ewald.set(inputs.model.units.coulomb_constant / keys.dielectric, choice_.alpha);
   job_.self_energy = -job_.ewald.strength * choice_.alpha * squares / math::sqrt(math::pi);
-  job_.charge_scale = charge_scale_for(inputs.system.charges);
+  const ChargeSizes sizes(inputs.system.charges);
+  job_.charge_scale = sizes.scale();
+  const Vec3d edges = choice_.first_lengths;
+  negligible_force_ = negligible_share * job_.ewald.strength *
+                      math::powi(sizes.quartile * math::cbrt(sizes.count / (edges.x * edges.y * edges.z)), 2);
   job_.slab_axis = keys.slab_axis;
   if (keys.slab_axis >= 0) inputs.registry.array(label_, job_.moments, 2, Lifetime::zeroed);
 
-  inputs.registry.array(label_, tile_totals_, 2 * inputs.system.size(), Lifetime::zeroed);
   inputs.registry.array(label_, kept_forces_, inputs.system.size(), Lifetime::scratch);
   plan_stages(inputs, keys);
   plan_weighted_pairs(inputs);
@@ -188,42 +202,24 @@ mesh::Job EwaldMesh::job_for(const ForceJob& job) const {
   return own;
 }
 
-// The mesh's error is of one size for all particles, so a weakly charged one gains nothing by a second pass.
-PairLaunch EwaldMesh::own_launch(PairLaunch pairs, bool is_first_pass) const {
-  pairs.bound_min = 0x1p15f;
-  pairs.few_quanta = 0;
-  pairs.tiles.is_first_pass = is_first_pass;
-  pairs.tiles.totals = tile_totals_, pairs.tiles.later_forces = kept_forces_;
-  return pairs;
-}
-
-// With tiles, both the mesh's forces and the pairs' totals can be made now.
-void EwaldMesh::launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs,
-                             const LaunchPairs& launch_pairs) const {
+void EwaldMesh::compute_potential(Device& device, const ForceJob& job, bool keeps_forces) const {
   mesh::Job own = job_for(job);
-  device.set_branch(Branch::side);
+  own.kept_forces = kept_forces_;
+  const OnBranch branch(device, Branch::side);
   mesh::spread(device, own);
   if (own.slab_axis >= 0) close_sums(device, own.moments, 2, job);
   mesh::solve(device, own);
-  if (pairs.list.has_tiles) {
-    own.kept_forces = kept_forces_;
-    mesh::gather(device, own);
-    device.set_branch(Branch::background);
-    launch_pairs(job, own_launch(pairs, true));
-  }
-  device.set_branch(Branch::main);
+  if (keeps_forces) mesh::gather(device, own);
 }
 
-void EwaldMesh::launch(Device& device, ForceJob job, const PairLaunch& pairs,
-                       const LaunchPairs& launch_pairs) const {
-  if (pairs_.starts != nullptr) {
-    mesh::correct_weighted_pairs(device, job, job_.ewald, pairs_);
-    job.sets_forces = false;
-  }
-  if (!pairs.list.has_tiles) launch_pairs(job, own_launch(pairs, false));
-  device.set_branch(Branch::joined);
-  pairs.list.has_tiles ? launch_pairs(job, own_launch(pairs, false)) : mesh::gather(device, job_for(job));
-  device.set_branch(Branch::main);
+bool EwaldMesh::correct_weighted_pairs(Device& device, const ForceJob& job) const {
+  if (pairs_.starts != nullptr) mesh::correct_weighted_pairs(device, job, job_.ewald, pairs_);
+  return pairs_.starts != nullptr;
+}
+
+void EwaldMesh::add_forces(Device& device, const ForceJob& job) const {
+  const OnBranch branch(device, Branch::joined);
+  mesh::gather(device, job_for(job));
 }
 
 }  // namespace perdure::engine

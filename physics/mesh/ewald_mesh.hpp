@@ -2,7 +2,6 @@
 
 #include <array>
 #include <deque>
-#include <functional>
 
 #include "physics/mesh/mesh_choice.hpp"
 #include "physics/mesh/mesh_job.hpp"
@@ -31,11 +30,16 @@ class EwaldMesh {
 
   void enter(int stage) { stage_ = stage; }
 
-  // The two parts of a step, as those of a Force. They launch the pairs at the right places.
-  using LaunchPairs = std::function<void(const ForceJob&, const PairLaunch&)>;
-  void launch_early(Device& device, const ForceJob& job, const PairLaunch& pairs,
-                    const LaunchPairs& launch_pairs) const;
-  void launch(Device& device, ForceJob job, const PairLaunch& pairs, const LaunchPairs& launch_pairs) const;
+  // See Force::negligible_force.
+  double negligible_force() const { return negligible_force_; }
+
+  // The parts of a step, with the pairs before the last. A GPU does the first beside the other forces. If
+  // that also `keeps_forces`, the pairs' launch must add them in place of the last.
+  void compute_potential(Device& device, const ForceJob& job, bool keeps_forces) const;
+  // Returns whether it has added to the forces.
+  bool correct_weighted_pairs(Device& device, const ForceJob& job) const;
+  void add_forces(Device& device, const ForceJob& job) const;
+  const Vec3d* kept_forces() const { return kept_forces_; }
 
  private:
   struct AxisTables {
@@ -52,7 +56,6 @@ class EwaldMesh {
   const mesh::Axis& plan_axis(StateRegistry& registry, std::uint32_t points, bool is_across_slab);
   void plan_weighted_pairs(const Inputs& inputs);
   mesh::Job job_for(const ForceJob& job) const;
-  PairLaunch own_launch(PairLaunch pairs, bool is_first_pass) const;
 
   std::string label_;
   mesh::Choice choice_;
@@ -61,7 +64,7 @@ class EwaldMesh {
   int stage_ = 0;
   BondDistances partners_;
   mesh::WeightedPairs pairs_;
-  std::int64_t* tile_totals_ = nullptr;
+  double negligible_force_ = 0;
   Vec3d* kept_forces_ = nullptr;
   mesh::Job job_;  // what all stages and steps share
 };

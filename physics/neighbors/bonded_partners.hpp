@@ -19,6 +19,10 @@ struct BondedPartners {
   HD Bonded rule_at(std::uint32_t distance) const {
     return distance == 0 ? Bonded::excluded : distance == 1 ? rules[0] : distance == 2 ? rules[1] : rules[2];
   }
+  // A partner as a row would hold it, with its distance.
+  HD std::uint32_t list_entry(const std::uint32_t* slots, std::uint32_t place) const {
+    return slots[partners[place] & NeighborView::slot_mask] | (partners[place] & ~NeighborView::slot_mask);
+  }
   HD Bonded rule_for(std::uint32_t partner) const {
     return rule_at(partner >> NeighborView::bond_distance_shift);
   }

@@ -91,7 +91,7 @@ void build_on_cpu(Device& device, const BuildJob& job);
 // from `begin` on. The latter must all be of the last class.
 void build_single_rows(Device& device, const BuildJob& job, std::uint32_t end);
 void build_groups_of_rows(Device& device, const BuildJob& job, std::uint32_t begin, bool has_warps_to_spare);
-// It leaves out the excluded pairs itself.
+// It leaves out the excluded and the marked pairs.
 void build_tiles(Device& device, const BuildJob& job, const BondedPartners& bonded);
 
 }  // namespace perdure::engine

@@ -127,7 +127,7 @@ void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
 void NeighborList::begin_stage(const ClassCutoffs& cutoffs, BondedRules rules, bool allows_tiles) {
   cutoffs_ = cutoffs;
   bonded_.rules = rules;
-  view_.has_tiles = allows_tiles && tile_width_ > 0 && std::ranges::count(rules, Bonded::marked) == 0;
+  view_.has_tiles = allows_tiles && tile_width_ > 0;
   schedule_.begin_stage(shortest_of(cutoffs), view_.capacity);
 }
 

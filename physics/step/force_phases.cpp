@@ -37,8 +37,12 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
                    .lanes_log2 = std::countr_zero(static_cast<unsigned>(tuned.lanes)),
                    .scratch = work.store.scratch(),
                    .pressure_sums = work.pressure_sums};
-  if (pairs.list.has_tiles) pairs.tiles = {.cells = list.latest_cells(), .bonded = list.bonded()};
-  work.roundings[index].apply_to(pairs, cutoff, work.has_one_type);
+  if (pairs.list.has_tiles)
+    pairs.tiles = {.is_short_ranged = cutoff < 0.8 * batch.stage.cutoff,
+                   .cells = list.latest_cells(),
+                   .bonded = list.bonded()};
+  work.roundings[index].apply_to(pairs, cutoff, work.has_one_type,
+                                 work.field.negligible_force(batch.stage.index));
   if (batch.is_last(step) && batch.updates_rounding) {
     pairs.statistics = work.pair_statistics + index;
     pairs.sample_interval = PairRounding::sample_interval(work.store.count());
@@ -64,18 +68,26 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   if (family != Family::external) phase.reads |= data::other_particles;
   if (!reads_list(stage, work, index)) return phase;
   phase.reads |= data::neighbor_list;
-  if (force.type().pair.distance_only) phase.fusable_force = index;  // see launch_pairs
+  // See launch_pairs.
+  if (force.type().pair.distance_only && !work.field.takes_tiles(stage.index)) phase.fusable_force = index;
   return phase;
 }
 
-Phase early_work(std::string name, std::uint32_t index) {
+Phase early_work(const Stage& stage, const Workspace& work) {
+  std::string name;
+  for (const std::uint32_t index : stage.forces) {
+    const std::string own = work.field.forces()[index]->early_work(stage.index);
+    name += name.empty() || own.empty() ? own : "; " + own;
+  }
+  const auto run = [](Batch& batch, std::int64_t step) {
+    for (const std::uint32_t index : batch.stage.forces)
+      batch.work.field.forces()[index]->launch_early(batch.device(), job_of(batch, step, index),
+                                                     pairs_of(batch, step, index));
+  };
   return {
-      std::move(name),
+      name,
       data::own_particle | data::other_particles | data::box | data::neighbor_list | data::force_parameters,
-      data::forces | data::force_sums, [index](Batch& batch, std::int64_t step) {
-        batch.work.field.forces()[index]->launch_early(batch.device(), job_of(batch, step, index),
-                                                       pairs_of(batch, step, index));
-      }};
+      data::forces | data::force_sums, run};
 }
 
 Phase add_bonded_forces(std::span<const std::uint32_t> indices) {
@@ -125,10 +137,7 @@ Phase update_neighbors() {
 
 Phases forces(const Stage& stage, const Workspace& work) {
   Phases plan;
-  for (const std::uint32_t index : stage.forces) {
-    if (std::string name = work.field.forces()[index]->early_work(stage.index); !name.empty())
-      plan.push_back(early_work(std::move(name), index));
-  }
+  if (work.field.has_mesh(stage.index)) plan.push_back(early_work(stage, work));
   if (stage.forces.empty()) plan.push_back(clear_forces());
   for (std::span<const std::uint32_t> left = stage.forces; !left.empty();) {
     const std::size_t bonded = added_together(left, work.field), count = std::max<std::size_t>(bonded, 1);

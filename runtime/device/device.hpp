@@ -76,6 +76,18 @@ class Device : public Memory {
   std::uint32_t ticket_ = 0;
 };
 
+// While it lasts, the device's launches go to a branch.
+class OnBranch {
+ public:
+  OnBranch(Device& device, Branch branch) : device_(device) { device.set_branch(branch); }
+  OnBranch(const OnBranch&) = delete;
+  OnBranch& operator=(const OnBranch&) = delete;
+  ~OnBranch() { device_.set_branch(Branch::main); }
+
+ private:
+  Device& device_;
+};
+
 std::unique_ptr<Device> open_cpu(ThreadCount threads);
 
 }  // namespace perdure::engine

@@ -1,6 +1,6 @@
-"""Water's properties and a protein's energy drift, against published values and OpenMM; see docs/validation.md.
+"""Water's properties and a protein's drift, against published values and OpenMM; see docs/validation.md.
 
-These take minutes on a GPU, and run only with PERDURE_VALIDATION=full. pytest -s prints a table row for each value.
+These take minutes on a GPU, and run only with PERDURE_VALIDATION=full. pytest -s prints their table rows.
 """
 
 import csv

@@ -11,7 +11,7 @@ erfc = np.vectorize(math.erfc)
 
 
 def waves(cell, alpha, most=None):
-    """Half of the wave vectors, of all that matter or of those whose indices' squares add up to at most `most`."""
+    """Half of all the wave vectors that matter, or of those with a squared index of up to `most`."""
     reach = np.ceil(1.6 * alpha * length(cell)).astype(int)
     indices = np.array(list(itertools.product(*(range(-n, n + 1) for n in reach))))
     indices = indices[len(indices) // 2 + 1 :]

@@ -8,7 +8,7 @@ namespace perdure::engine {
 
 // The base of every pair kernel that is tabulated at start-up.
 struct TabulatedPair {
-  static constexpr bool is_tabulated = true;
+  static constexpr bool is_tabulated = true, goes_with_ewald = true;
 
   RadialTable table;
 

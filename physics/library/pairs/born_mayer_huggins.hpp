@@ -9,6 +9,7 @@ namespace perdure::library {
 struct BornMayerHuggins {
   static constexpr auto name = "born_mayer_huggins";
   static constexpr auto summary = "U = a exp((sigma - r)/rho) - c/r^6 + d/r^8";
+  static constexpr bool goes_with_ewald = true;
   static constexpr auto if_not_finite =
       "A pair has crossed the top of the repulsive barrier, and would collapse. Try a smaller dt, or first "
       "remove overlaps in a stage with `force_limit`";

@@ -8,6 +8,7 @@ namespace perdure::library {
 struct LennardJones {
   static constexpr auto name = "lj";
   static constexpr auto summary = "U = 4 epsilon ((sigma/r)^12 - (sigma/r)^6)";
+  static constexpr bool goes_with_ewald = true;
 
   Real epsilon, sigma;
 

@@ -9,6 +9,7 @@ namespace perdure::library {
 struct LennardJonesForceSwitch {
   static constexpr auto name = "lj_force_switch";
   static constexpr auto summary = "lj, with its force switched off between inner_cutoff and the cutoff";
+  static constexpr bool goes_with_ewald = true;
 
   enum Form { charmm, gromacs };
 

@@ -2,6 +2,7 @@
 
 #include "physics/loops/cuda/pair_loop.cuh"
 #include "physics/loops/cuda/tile_pass.cuh"
+#include "runtime/device/for_each.hpp"
 
 // The pair loop over a list of tiles: a first pass, and a launch that turns its totals into forces.
 namespace perdure::engine::gpu {
@@ -19,7 +20,7 @@ class TileTotals {
     const Geometry& geometry = *job.particles.geometry;
     const Metric metric = geometry.to_length;
     const PositionType position = job.particles.positions[place.slot];
-    const Excluded excluded(job, launch.tiles.bonded, place);
+    const Partners partners(job, launch.tiles.bonded, place);
     // The cells hold the particles where they were at the build, up to half a skin from where they are.
     const float radius = launch.longest_cutoff + 4 * geometry.position_step;
     const Candidates candidates = launch.tiles.cells.near(
@@ -53,9 +54,8 @@ class TileTotals {
         for (; added + (is_last ? 1 : 32) <= queued; added += 32) {
           const std::uint32_t other =
               added + place.lane() < queued ? queue[(added + place.lane()) % queue_room] : place.slot;
-          if (!excluded.has(other))
-            add_pair<K, measure>(job, launch, metric, place.slot, position, other, scales, magnitudes,
-                                 totals);
+          add_pair<K, measure>(job, launch, metric, place.slot, position, partners.list_entry(other), scales,
+                               magnitudes, totals);
         }
         __syncwarp();
       }
@@ -67,37 +67,44 @@ class TileTotals {
  private:
   static constexpr std::uint32_t loads_ahead = 4, queue_room = 256;
 
-  // The slots of the particle's excluded partners, spread over the warp.
-  class Excluded {
+  // The particle's bonded partners, spread over the warp.
+  class Partners {
    public:
-    __device__ __forceinline__ Excluded(const ForceJob& job, const BondedPartners& bonded,
-                                        const ThreadPlace& place) {
+    __device__ __forceinline__ Partners(const ForceJob& job, const BondedPartners& bonded,
+                                        const ThreadPlace& place)
+        : bonded_(bonded), own_slot_(place.slot) {
       static_assert(TileList::excluded_max <= 64);
       if (bonded.starts == nullptr) return;
       const std::uint32_t id_index = job.particles.tags[place.slot].id_index, first = bonded.starts[id_index];
       count_ = bonded.starts[id_index + 1] - first;
-      const auto slot_at = [&](std::uint32_t k) {
-        const bool is_one = k < count_ && bonded.rule_for(bonded.partners[first + k]) == Bonded::excluded;
-        return is_one ? job.particles.slots[bonded.partners[first + k] & NeighborView::slot_mask] : ~0U;
+      const auto entry_at = [&](std::uint32_t k) {
+        return k < count_ ? bonded.list_entry(job.particles.slots, first + k) : 0;
       };
-      early_ = slot_at(place.lane()), late_ = slot_at(32 + place.lane());
+      early_ = entry_at(place.lane()), late_ = entry_at(32 + place.lane());
     }
 
-    __device__ __forceinline__ bool has(std::uint32_t slot) const {
-      bool is_found = false;
-      for (std::uint32_t k = 0; k < count_; ++k)
-        is_found |= slot == __shfl_sync(~0U, k < 32 ? early_ : late_, k);
-      return is_found;
+    // What a row would hold for that slot.
+    __device__ __forceinline__ std::uint32_t list_entry(std::uint32_t slot) const {
+      std::uint32_t found = ~0U;
+      for (std::uint32_t k = 0; k < count_; ++k) {
+        const std::uint32_t partner = __shfl_sync(~0U, k < 32 ? early_ : late_, k);
+        if ((partner & NeighborView::slot_mask) == slot) found = partner;
+      }
+      const Bonded rule = found == ~0U ? Bonded::listed : bonded_.rule_for(found);
+      return rule == Bonded::listed ? slot : rule == Bonded::marked ? found : own_slot_;
     }
 
    private:
-    std::uint32_t count_ = 0, early_ = 0, late_ = 0;
+    const BondedPartners& bonded_;
+    std::uint32_t own_slot_, count_ = 0, early_ = 0, late_ = 0;
   };
 };
 
 __device__ __forceinline__ void add_tile_force(const ForceJob& job, const PairLaunch& launch,
                                                std::uint32_t slot, Vec3d force) {
-  job.particles.forces[slot] = job.total_force(slot, force) + launch.tiles.later_forces[slot];
+  force = job.total_force(slot, force);
+  job.particles.forces[slot] =
+      launch.tiles.later_forces != nullptr ? force + launch.tiles.later_forces[slot] : force;
 }
 
 // Without a first pass.
@@ -152,20 +159,28 @@ struct FinishTiles {
 };
 
 template <class K>
+void sum_tiles(Device& device, const ForceJob& job, const PairLaunch& pairs) {
+  const std::uint64_t warps = std::uint64_t{TileList::count_for(job.particles.count)}
+                              << SumTiles<K, true>::sharers_log2(pairs);
+  const OnBranch branch(device, Branch::background);
+  pairs.is_simple() ? launch(device, K::name, 32 * warps, SumTiles<K, true>{job, pairs})
+                    : launch(device, K::name, 32 * warps, SumTiles<K, false>{job, pairs});
+}
+
+template <class K>
 void tile_loop(Device& device, const ForceJob& job, PairLaunch pairs) {
   const bool measures = job.energy != nullptr || measures_everything(job, pairs);
   if (pairs.tiles.is_first_pass) {
     if (measures) return;
-    const auto threads = std::uint64_t{32} * TileList::count_for(job.particles.count)
-                         << SumTiles<K, true>::sharers_log2(pairs);
-    pairs.tilted ? launch(device, K::name, threads, SumTiles<K, true>{job, pairs})
-                 : launch(device, K::name, threads, SumTiles<K, false>{job, pairs});
-  } else if (measures) {
-    pairs.lanes_log2 = 5;
-    launch(device, "measure tiles", threads_for(job.particles.count, pairs), MeasureTiles<K>{job, pairs});
-  } else {
-    launch(device, "finish tiles", job.particles.count, FinishTiles<K>{job, pairs});
+    sum_tiles<K>(device, job, pairs);
+    if (!pairs.weighted) return;
+    return launch(device, "marked pairs", job.particles.count,
+                  Each<SumMarkedPairs<K>>{job.particles.count, {job, pairs}});
   }
+  const OnBranch branch(device, Branch::joined);
+  if (!measures) return launch(device, "finish tiles", job.particles.count, FinishTiles<K>{job, pairs});
+  pairs.lanes_log2 = 5;
+  launch(device, "measure tiles", threads_for(job.particles.count, pairs), MeasureTiles<K>{job, pairs});
 }
 
 }  // namespace perdure::engine::gpu

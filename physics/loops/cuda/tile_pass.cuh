@@ -32,7 +32,7 @@ struct alignas(16) PackedTotals {
 };
 
 // Each thread of a warp takes a neighbour, and goes through the tile's particles.
-template <class K, bool tilted>
+template <class K, bool is_simple>
 class TilePass {
  public:
   struct alignas(16) Member {
@@ -69,7 +69,7 @@ class TilePass {
       add_round<is_near>(now);
     };
 #pragma unroll 1
-    while (first < near) take_round.template operator()<true>();
+    while (first < near && !launch_.tiles.is_short_ranged) take_round.template operator()<true>();
 #pragma unroll 1
     while (first < end) take_round.template operator()<false>();
     store_own(tile);
@@ -103,18 +103,22 @@ class TilePass {
   template <bool is_near>
   __device__ __forceinline__ void add_round(const Neighbor& other) {
     const std::uint32_t row = other.position.type * launch_.types;
+    const Real longest2 = launch_.longest_cutoff * launch_.longest_cutoff;
     Sums sums{.magnitude = launch_.magnitude_start};
     asm volatile("" ::: "memory");  // the members are read again, which leaves the registers to the sums
 #pragma unroll
     for (int k = 0; k < TileList::size; ++k) {
       const PositionType position = members_[k].position;
-      const Vec3 separation = metric_.separation<tilted>(position, other.position);
+      const Vec3 separation = metric_.separation<!is_simple>(position, other.position);
       const Real r2 = dot(separation, separation);
-      const bool counts = r2 < first_entry_.cut.cutoff2 && (other.entry & 1U << k) != 0;
-      if (!is_near && !__any_sync(~0U, counts)) continue;
-      const PairTerm term =
-          central_term(job_, with_shared_parts(entry_at(row + position.type), first_entry_),
-                       members_[k].properties, other.properties, separation, r2, 1, Shift::none);
+      const bool may_count = r2 < longest2 && (other.entry & 1U << k) != 0;
+      if (!is_near && !__any_sync(~0U, may_count)) continue;
+      const auto& entry = with_shared_parts(entry_at(row + position.type), first_entry_);
+      PairTerm term = central_term(job_, entry, members_[k].properties, other.properties, separation, r2, 1,
+                                   is_simple || EwaldKernel<K> ? Shift::none : launch_.shift);
+      if (!is_simple && !EwaldKernel<K> && launch_.switching.is_on())
+        term = launch_.switching.applied_to(term, r2);
+      const bool counts = may_count && (EwaldKernel<K> || r2 < entry.cut.cutoff2);
       const Real scaled = counts ? launch_.force_scale * term.force_over_r : 0;
       const Vector3<std::uint32_t> force =
           Vector3<std::int32_t>{round32(scaled * separation.x), round32(scaled * separation.y),
@@ -168,7 +172,7 @@ class TilePass {
   Sums own_[TileList::size];
 };
 
-template <class K, bool tilted>
+template <class K, bool is_simple>
 struct SumTiles {
   static constexpr int block = 64, resident_blocks = 12;
 
@@ -179,7 +183,7 @@ struct SumTiles {
   HD static int sharers_log2(const PairLaunch& launch) { return math::max(launch.lanes_log2 - 2, 0); }
 
   __device__ __forceinline__ void operator()() const {
-    __shared__ typename TilePass<K, tilted>::Member all[block / 32][TileList::size];
+    __shared__ typename TilePass<K, is_simple>::Member all[block / 32][TileList::size];
     const std::uint32_t warp = blockIdx.x * (block / 32) + threadIdx.x / 32,
                         tile = warp >> sharers_log2(launch);
     ForceJob job = queued;
@@ -192,7 +196,37 @@ struct SumTiles {
     }
     __syncwarp();
     const std::uint32_t sharers = 1U << sharers_log2(launch);
-    TilePass<K, tilted>(job, launch, members).run(tile, warp & (sharers - 1), sharers);
+    TilePass<K, is_simple>(job, launch, members).run(tile, warp & (sharers - 1), sharers);
+  }
+};
+
+// The pairs that have a weight stand in no tile's list. Each particle adds up its own.
+template <class K>
+struct SumMarkedPairs {
+  ForceJob job;
+  PairLaunch launch;
+
+  __device__ bool begin() { return job.begin(); }
+
+  __device__ __forceinline__ void operator()(std::uint32_t id_index) const {
+    const BondedPartners& bonded = launch.tiles.bonded;
+    const std::uint32_t slot = job.particles.slots[id_index];
+    const PositionType position = job.particles.positions[slot];
+    PairTotals totals;
+    PairTotals::Magnitudes magnitudes(launch.magnitude_start);
+    for (std::uint32_t next = bonded.starts[id_index]; next < bonded.starts[id_index + 1]; ++next) {
+      if (bonded.rule_for(bonded.partners[next]) != Bonded::marked) continue;
+      add_pair<K, Measure::nothing>(job, launch, job.particles.geometry->to_length, slot, position,
+                                    bonded.list_entry(job.particles.slots, next), PairTotals::Scales(launch),
+                                    magnitudes, totals);
+    }
+    if (magnitudes.total() == 0) return;
+    const auto low = [&](int axis) { return static_cast<std::uint32_t>(totals.force.quanta[axis]); };
+    const PackedTotals packed =
+        PackedTotals::of(low(0), low(1), low(2),
+                         PairTotals::Magnitudes::in_last_bits(magnitudes.total(), launch.magnitude_start));
+    atomic_add(launch.tiles.totals + 2 * slot, packed.xy);
+    atomic_add(launch.tiles.totals + 2 * slot + 1, packed.z_and_magnitude);
   }
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint32_t tile_size = TileList::size;
 
-// The entries of a tile's excluded partners, hashed by their slots.
+// The entries of a tile's excluded and marked partners, hashed by their slots.
 class Exclusions {
  public:
   __device__ void clear(std::uint32_t lane) {
@@ -115,7 +115,7 @@ class TileBuilder {
       for (std::uint32_t next = bonded.starts[id_index] + lane_ / tile_size; next < end;
            next += 32 / tile_size) {
         const std::uint32_t partner = bonded.partners[next];
-        if (bonded.rule_for(partner) == Bonded::excluded)
+        if (bonded.rule_for(partner) != Bonded::listed)
           memory_.exclusions.add(job_.particles.slots[partner & NeighborView::slot_mask], lane_ % tile_size);
       }
     }

@@ -1,4 +1,6 @@
-#include "physics/forces/pair_tail.hpp"
+#include "physics/forces/radial_potential.hpp"
+
+#include <algorithm>
 
 namespace perdure::engine {
 namespace {
@@ -36,6 +38,31 @@ Tail tail_of(const RadialPotential& potential, double cutoff, int dimensions, co
 bool has_finite_tail(const RadialPotential& potential, double cutoff, int dimensions) {
   const auto weight = [&](double r) { return math::abs(potential(r).energy) * shell(r, dimensions) * r; };
   return weight(256 * cutoff) <= weight(16 * cutoff) / 2;
+}
+
+double typical_force_of(const RadialPotential& potential, double cutoff, double spacing) {
+  constexpr int samples = 32;
+  const auto repulsion = [&](double r) {
+    const double force = potential(r).torque;
+    return math::is_finite(force) ? force : 0;
+  };
+  // A kernel may end short of its cutoff.
+  double range = cutoff;
+  for (int k = 0; k < 4 * samples && repulsion(0.97 * range) == 0; ++k) range *= 0.97;
+
+  const double nearest = std::min(0.9 * range, 1.15 * spacing);
+  double outer = 0;
+  double attraction = 0;
+  for (int k = 0; k < samples; ++k) {
+    const double force = repulsion(nearest + (range - nearest) * k / samples);
+    outer = std::max(outer, force);
+    attraction = std::max(attraction, -force);
+    if (k >= samples / 3) attraction = std::max(attraction, -repulsion(nearest * (k + 1) / samples));
+  }
+  // Particles much larger than the spacing never come that near, so deep in a core the force is no guide.
+  const bool has_core = attraction > 0 || !(repulsion(range / 8) < 2 * repulsion(1.1 * range / 8));
+  if (has_core) outer = std::min(outer, 16 * std::max(attraction, repulsion(0.9 * range)));
+  return std::max(outer, attraction);
 }
 
 }  // namespace perdure::engine
