@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "physics/kernels/shared_keys.hpp"
 #include "physics/kernels/targets.hpp"
 #include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
@@ -76,11 +77,8 @@ void keep_ends(Terms& angles) {
 std::optional<Setting> own_list(const KernelType& type, const Setting& force) {
   if (type.family == Family::pair) return std::nullopt;
   const std::string key = type.family == Family::external ? "particles" : "terms";
-  std::optional<Setting> list = force.find(key);
-  // A kernel or a formula may have a parameter of this name.
-  if (!list || std::ranges::count(type.parameters, key, &Parameter::name) > 0 ||
-      (type.allows_other_keys && list->kind() != Setting::Kind::list))
-    return std::nullopt;
+  std::optional<Setting> list = engine_key(force, type, key);
+  if (!list) return std::nullopt;
   if (list->list().empty()) list->refuse("must not be empty");
   for (const char* rival : {"params", type.family == Family::external ? "group" : "types"}) {
     if (const auto given = force.find(rival))

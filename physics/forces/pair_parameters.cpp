@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "physics/kernels/shared_keys.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -42,15 +43,15 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
 }
 
 SwitchKeys switch_of(const Setting& force, const KernelType& type, DefaultKeys& defaults) {
-  const auto from = force.find("switch_from");
-  if (!from && force.find("switch"))
-    force.at("switch").refuse("needs `switch_from`, the distance at which it begins");
+  const auto from = declares(type, "switch_from") ? std::nullopt : force.find("switch_from");
+  const auto chosen = engine_key(force, type, "switch");
+  if (chosen && !from) chosen->refuse("needs `switch_from`, the distance at which it begins");
   if (!from) return {};
   if (!type.pair.central) from->refuse("only a central force can be switched");
   if (type.pair.ewald != nullptr)
     from->refuse(
         R"(it would spoil the Ewald sum; give the switched potential a force of its own, beside "pme")");
-  const int form = defaults.choice_or(force, "switch", {"quintic", "charmm"}, 0);
+  const int form = chosen ? defaults.choice_or(force, "switch", {"quintic", "charmm"}, 0) : 0;
   return {form == 0 ? PairSwitch::Form::quintic : PairSwitch::Form::charmm, from->non_negative()};
 }
 

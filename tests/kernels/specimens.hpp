@@ -229,7 +229,22 @@ struct Flattener {
   HD AngleTerm operator()(Real phi) const { return {-math::cos(phi), -math::sin(phi)}; }
 };
 
+// Its keys have the names of some of the engine's.
+struct Namesakes {
+  static constexpr auto name = "namesakes";
+  Real slope, offset, factor;
+
+  void parameters(auto& p) {
+    p("switch_from", slope);
+    p("switch", offset);
+    p("factor", factor);
+  }
+
+  HD PairTerm operator()(Real r2) const { return {factor * (offset - slope * r2), 2 * factor * slope}; }
+};
+
 PERDURE_PAIR(EditedYukawa)
+PERDURE_PAIR(Namesakes)
 PERDURE_PAIR(ClaimsSymmetry)
 PERDURE_PAIR(Needles)
 PERDURE_BOND(KinkedBond)

@@ -1,11 +1,13 @@
 """Users' kernels that go beyond the examples, or go wrong."""
 
+import json
 import re
 
 import pytest
 from support.attempts import NO_BACKOFF, exits, inject
 from support.dynamics import Result, stage, write_config
 from support.engine import ROOT, call, digest_of_run, loop, perdure, run, thermo, write
+from support.forces import config_of
 from support.kernels import EXAMPLES, check_kernels, specimen_engine
 from support.outputs import assert_same_run
 
@@ -223,3 +225,10 @@ def test_a_misspelt_hook_is_refused(tmp_path):
     assert 'did you mean "after_forces"' in log
     for example in EXAMPLES.glob("*.hpp"):
         assert perdure("build", "--emit-source", example, "-o", tmp_path / "k.cpp").stderr == ""
+
+
+def test_a_kernel_keeps_keys_that_the_engine_has_too(tmp_path):
+    force = {"kind": "namesakes", "cutoff": 1.2, "switch_from": 0.5, "switch": 2, "factor": 3}
+    config = config_of(tmp_path, {"lattice": "sc", "cells": [4, 4, 4], "lattice_constant": 1}, force)
+    result = json.loads(perdure("energy", config, engine=specimen_engine()).stdout)
+    assert result["potential_energy"] == pytest.approx(64 * 3 * 3 * (2 - 0.5))

@@ -118,6 +118,7 @@ def test_a_formula_may_still_have_a_parameter_named_particles(tmp_path):
         (SPRING | {"terms": [{"ids": [1, 2], "k": 1}]}, "each of the `terms` has a value of its own"),
         (SPRING | {"terms": [{"ids": [1, 2]}], "types": ["A"]}, "cannot go with `terms`"),
         ({"kind": "harmonic_bond", "k": 1, "terms": [{"ids": [1, 2]}]}, 'terms.0 has no "r0"'),
+        ({"kind": "formula", "on": "bonds", "energy": "r", "terms": "1-2"}, "terms: expected an array"),
         (TRAP | {"particles": [{"id": 1}, {"id": 1}]}, "listed twice"),
         (TRAP | {"particles": [{"id": 1}], "group": {"ids": [1, 2]}}, "cannot go with `particles`"),
     ],
