@@ -6,6 +6,7 @@
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
 #include "physics/forces/pair_parameters.hpp"
+#include "physics/kernels/shared_keys.hpp"
 #include "physics/kernels/targets.hpp"
 #include "physics/model_checks/model_checks.hpp"
 #include "runtime/os/failure.hpp"
@@ -61,9 +62,11 @@ void require_forces_on_terms(const Model& model, const SystemView& system, const
     }
     for (std::size_t term = 0; term < terms.types.size(); ++term) {
       if (has_force[terms.types[term]] || rigid.holds(k, term)) continue;
-      model.system.refuse(fmt::format("no force acts on the {} of type {}; add a [[force]] for them, or {}",
-                                      term_names[k], in_quotes(terms.type_names[terms.types[term]]),
-                                      how_to_ignore(term_names[k])));
+      model.system.refuse(
+          fmt::format("no force acts on the {} of type {}; add a [[force]] for them, {}or {}", term_names[k],
+                      in_quotes(terms.type_names[terms.types[term]]),
+                      k <= term_kind::angles ? "hold them fixed with system.constraints, " : "",
+                      how_to_ignore(term_names[k])));
     }
   }
 }
@@ -124,6 +127,13 @@ void check_force_in_stage(Force& force, const Stage& stage, const Model& model, 
         "this potential is far from zero at any cutoff, so a run must choose its `shift`: \"force\" "
         "conserves energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs "
         "cross the cutoff");
+  }
+  if (settings.find("switch_from") && !declares(force.type(), "switch_from") &&
+      force.type().family == Family::pair &&
+      ForceSurvey(force, model, system, stage.index).reads_velocities()) {
+    settings.at("switch_from")
+        .refuse(
+            "a switch would scale this force's friction and noise alike, which gives too low a temperature");
   }
 
   if (is_ignored(model, "torques")) return;

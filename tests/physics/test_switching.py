@@ -63,3 +63,19 @@ def test_the_quick_loops_give_the_same_bits(tmp_path, device):
 )
 def test_what_is_refused(tmp_path, keys, message):
     assert message in perdure("energy", config_of(tmp_path, LIQUID, {**LJ, **keys}), expect=2).stderr
+
+
+@pytest.mark.parametrize(("gamma", "expect"), [(4.5, 2), (0, 0)])
+def test_friction_and_noise_cannot_be_switched(tmp_path, gamma, expect):
+    dpd = {"kind": "dpd", "a": 25, "gamma": gamma, "temperature": 1, "cutoff": 1, "switch_from": 0.3}
+    config = config_of(tmp_path, LIQUID, dpd, stage=[{"steps": 1, "dt": 0.01, "integrator": {"kind": "nve"}}])
+    assert ("too low a temperature" in perdure("plan", config, expect=expect).stderr) == (expect == 2)
+
+
+@pytest.mark.parametrize("name", ["switch", "terms", "delta", "select"])
+def test_a_formula_may_name_a_parameter_after_a_key_or_a_function(tmp_path, name):
+    def energy(name):
+        formula = {"kind": "formula", "energy": f"{name} * exp(-r)", name: 2.5, "cutoff": CUTOFF, "switch_from": START}
+        return measure(config_of(tmp_path, LIQUID, formula))[0]["potential_energy"]
+
+    assert energy(name) == energy("a")
