@@ -13,6 +13,24 @@ std::string text_of(const Checkpoint& checkpoint, const std::string& name) {
   return found == checkpoint.texts.end() ? "" : found->second;
 }
 
+// The record leaves out `ignore`, which mostly lifts refusals. These names also change what is read from a
+// file.
+void require_same_reading(const Setting& saved, const Setting& current, std::int64_t step) {
+  if (!saved.at("system").find("file")) return;
+  for (const char* name : {"constraints", "units"}) {
+    const auto is_in = [name](const Setting& root) {
+      const auto list = root.at("system").find("ignore");
+      return list && std::ranges::count(list->list(), name, &Setting::text) > 0;
+    };
+    if (is_in(saved) == is_in(current)) continue;
+    fail(Exit::bad_input,
+         "the config differs from that of the checkpoint at step {}:\n"
+         "  system.ignore {} \"{}\", which decides how the system's file is read\n"
+         "Undo the change to resume, or start a new run with another --dir",
+         step, is_in(saved) ? "no longer has" : "now has", name);
+  }
+}
+
 PhysicsRecord compare(PhysicsRecord current, const Setting& root, const Checkpoint& checkpoint) {
   const std::string saved = text_of(checkpoint, "physics");
   if (saved.empty()) {
@@ -20,8 +38,9 @@ PhysicsRecord compare(PhysicsRecord current, const Setting& root, const Checkpoi
          checkpoint.path.string());
   }
   PhysicsRecord record = parse_record(saved);
-  if (checkpoint.format == 1)
-    record = with_current_defaults(record, StoredConfig(checkpoint).draft().finish(), current, root);
+  const Setting saved_root = StoredConfig(checkpoint).draft().finish();
+  if (checkpoint.format == 1) record = with_current_defaults(record, saved_root, current, root);
+  require_same_reading(saved_root, root, checkpoint.snapshot.step);
   return check_resume(record, std::move(current), checkpoint.snapshot.step, checkpoint.snapshot.stage);
 }
 

@@ -120,3 +120,14 @@ def test_a_data_files_impropers_and_crossterms_act_and_are_exported(tmp_path):
 )
 def test_wrong_sections_are_refused(tmp_path, sections, message):
     assert message in refusal(tmp_path, with_terms(tmp_path, sections))
+
+
+@pytest.mark.parametrize("name", ["constraints", "units"])
+@pytest.mark.parametrize("change", ["now has", "no longer has"])
+def test_a_resume_cannot_read_the_file_otherwise(tmp_path, name, change):
+    config = config_of(tmp_path, gsd_file(tmp_path, **BEADS, **CONSTRAINTS), stage=[STAGE])
+    first, second = ([], [name]) if change == "now has" else ([name], [])
+    run(config, tmp_path / "run", settings={"system.ignore": str(first)})
+    run(config, tmp_path / "run", settings={"system.ignore": str([*first, "bonds"])})
+    refused = perdure("run", config, "--dir", tmp_path / "run", "--set", f"system.ignore={second}", expect=2)
+    assert f'system.ignore {change} "{name}"' in refused.stderr
