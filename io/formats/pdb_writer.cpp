@@ -70,9 +70,9 @@ class PdbWriter final : public FrameSink {
                label.is_hetero != 0 ? "HETATM" : "ATOM", (i + 1) % serial_limit,
                std::string_view(label.name, sizeof label.name),
                fmt::format("{:>3}", text_of(label.residue_name)), label.chain[0],
-               label.residue_number % residue_limit, label.insertion_code, in_columns(position.x, 8),
-               in_columns(position.y, 8), in_columns(position.z, 8), chain.size() > 1 ? chain : "",
-               text_of(label.element));
+               label.residue_number % (label.residue_number < 0 ? residue_limit / 10 : residue_limit),
+               label.insertion_code, in_columns(position.x, 8), in_columns(position.y, 8),
+               in_columns(position.z, 8), chain.size() > 1 ? chain : "", text_of(label.element));
   }
 
   TextOutput out_;

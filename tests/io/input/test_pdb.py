@@ -79,6 +79,11 @@ def test_residues_past_9999_are_counted_on(tmp_path, program):
     assert list(atoms.resids) == [*np.repeat(numbers, 2), 1]
 
 
+def test_a_negative_residue_number_keeps_to_its_columns(tmp_path):
+    atoms = labelled(tmp_path, [atom(" O", number=-123, code="4")], 1, "out.pdb")
+    assert list(atoms.resids) == [-234]
+
+
 def test_over_99999_atoms_go_out_and_come_in_again(tmp_path):
     system = {"file": str(ROOT / "configs/systems/water.data"), "replicate": [11, 11, 11]}
     system["ignore"] = ["bonds", "angles", "charges"]
