@@ -123,9 +123,13 @@ void EwaldMesh::plan_stages(const Inputs& inputs, const mesh::Keys& keys) {
     box = resized(box, to);
     StageMesh& own = stages_.emplace_back();
     if (!stage.activates(inputs.spec)) continue;
-    const mesh::GridSize size = keys.grid_for(choice_, largest);
+    Box flattest = largest;
+    if (const int axis = keys.slab_axis; axis >= 0) flattest.lengths[axis] = math::min(from[axis], to[axis]);
+    own.slab_factor = keys.slab_factor_for(inputs.cutoff, flattest);
+    const mesh::GridSize size = keys.grid_for(choice_, largest, own.slab_factor);
     for (int axis = 0; axis < 3; ++axis)
-      own.axes[axis] = &plan_axis(inputs.registry, size[axis], axis == keys.slab_axis);
+      own.axes[axis] =
+          &plan_axis(inputs.registry, size[axis], axis == keys.slab_axis ? 2 / own.slab_factor : 1);
     own.longest_edges =
         keys.grid ? Vec3{INFINITY, INFINITY, INFINITY} : (growth_max * largest.lengths).as<Real>();
 
@@ -138,10 +142,9 @@ void EwaldMesh::plan_stages(const Inputs& inputs, const mesh::Keys& keys) {
   inputs.registry.array(label_, job_.spectrum, waves, Lifetime::scratch);
 }
 
-const mesh::Axis& EwaldMesh::plan_axis(StateRegistry& registry, std::uint32_t points, bool is_across_slab) {
-  // The positions' period is then twice the edge.
-  const auto in_period = static_cast<std::uint32_t>(
-      math::rint(0x1p16 * points * (is_across_slab ? 2 / choice_.slab_factor : 1)));
+// `period` is that of the positions, over the mesh's length. Across a slab theirs is twice the box's edge.
+const mesh::Axis& EwaldMesh::plan_axis(StateRegistry& registry, std::uint32_t points, double period) {
+  const auto in_period = static_cast<std::uint32_t>(math::rint(0x1p16 * points * period));
   for (const AxisTables& known : axes_) {
     if (known.on_device.points == points && known.on_device.points_in_period == in_period)
       return known.on_device;
@@ -188,7 +191,7 @@ std::string EwaldMesh::describe(int stage) const {
   const auto& axes = stages_[stage].axes;
   return fmt::format("alpha {:g}, grid {} x {} x {}, order {}{}", choice_.alpha, axes[0]->points,
                      axes[1]->points, axes[2]->points, job_.order,
-                     job_.slab_axis < 0 ? "" : fmt::format(", slab_factor {:g}", choice_.slab_factor));
+                     job_.slab_axis < 0 ? "" : fmt::format(", slab_factor {:g}", stages_[stage].slab_factor));
 }
 
 mesh::Job EwaldMesh::job_for(const ForceJob& job) const {

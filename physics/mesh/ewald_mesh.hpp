@@ -50,10 +50,11 @@ class EwaldMesh {
   struct StageMesh {
     const mesh::Axis* axes[3];
     Vec3 longest_edges;
+    double slab_factor = 1;
   };
 
   void plan_stages(const Inputs& inputs, const mesh::Keys& keys);
-  const mesh::Axis& plan_axis(StateRegistry& registry, std::uint32_t points, bool is_across_slab);
+  const mesh::Axis& plan_axis(StateRegistry& registry, std::uint32_t points, double period);
   void plan_weighted_pairs(const Inputs& inputs);
   mesh::Job job_for(const ForceJob& job) const;
 

@@ -65,14 +65,6 @@ ChargeStatistics statistics_of(const SystemView& system) {
   return {math::cbrt(system.box.volume() / count), count * fourths / (squares * squares)};
 }
 
-// The images across the gap act through waves as long as the slab is wide.
-double slab_factor_for(double accuracy, double cutoff, const Box& box, int axis) {
-  Vec3d edges = edges_of(box);
-  const double thickness = std::exchange(edges[axis], 0);
-  const double widest = math::max(math::max(edges.x, edges.y), edges.z);
-  return 1 + math::max(1.25 * cutoff, -math::log(accuracy) * widest / (2 * math::pi)) / thickness;
-}
-
 }  // namespace
 
 std::uint64_t radices_of(std::uint32_t points) {
@@ -115,15 +107,7 @@ Choice Keys::choose(const SystemView& system, double cutoff) const {
   }
   choice.alpha = static_cast<Real>(choice.alpha);  // so that all parts of the sum have the same
 
-  if (const auto given = force.find("slab_factor")) {
-    choice.slab_factor = given->real();
-    const double least = 1 + cutoff / system.box.lengths[slab_axis];
-    if (choice.slab_factor < least)
-      given->refuse(fmt::format("must be at least {:g}, so that the gap is as wide as the cutoff", least));
-  } else if (slab_axis >= 0) {
-    choice.slab_factor = slab_factor_for(accuracy, cutoff, system.box, slab_axis);
-  }
-
+  const double slab_factor = slab_factor_for(cutoff, system.box);
   const auto given = force.find("order");
   const auto only = static_cast<int>(given  ? given->integer_in(order_min, order_max)
                                      : grid ? order_with_a_grid
@@ -133,21 +117,36 @@ Choice Keys::choose(const SystemView& system, double cutoff) const {
   for (int order = order_min; order <= order_max && !grid; ++order) {
     if (only != 0 && order != only) continue;
     const double spacing = mesh_spacing_for(share, choice.alpha, order, charges);
-    const double cost = order * order * order +
-                        cost_of_a_point * choice.slab_factor * math::powi(charges.spacing / spacing, 3);
+    const double cost =
+        order * order * order + cost_of_a_point * slab_factor * math::powi(charges.spacing / spacing, 3);
     if (cost < least_cost) least_cost = cost, choice.order = order, choice.spacing = spacing;
   }
   return choice;
 }
 
-GridSize Keys::grid_for(const Choice& choice, const Box& box) const {
+// The images across the gap act through waves as long as the slab is wide.
+double Keys::slab_factor_for(double cutoff, const Box& box) const {
+  if (slab_axis < 0) return 1;
+  Vec3d edges = edges_of(box);
+  const double thickness = std::exchange(edges[slab_axis], 0);
+  if (const auto given = force.find("slab_factor")) {
+    if (given->real() >= 1 + cutoff / thickness) return given->real();
+    given->refuse(
+        fmt::format("must be at least {:g} for a slab {:g} thick, so that the gap is as wide as the cutoff",
+                    1 + cutoff / thickness, thickness));
+  }
+  const double widest = math::max(math::max(edges.x, edges.y), edges.z);
+  return 1 + math::max(1.25 * cutoff, -math::log(accuracy) * widest / (2 * math::pi)) / thickness;
+}
+
+GridSize Keys::grid_for(const Choice& choice, const Box& box, double slab_factor) const {
   GridSize size = grid.value_or(GridSize{});
   for (int axis = 0; axis < 3; ++axis) {
     if (grid) {
       if (size[axis] < choice.order) force.at("grid").refuse("needs at least `order` points on each axis");
       continue;
     }
-    const double needed = edges_of(box)[axis] * (axis == slab_axis ? choice.slab_factor : 1) / choice.spacing;
+    const double needed = edges_of(box)[axis] * (axis == slab_axis ? slab_factor : 1) / choice.spacing;
     if (!(needed <= points_max)) {
       force.refuse(
           fmt::format("the mesh would need {:.0f} points along {}, and can have {}; use a longer cutoff, or "

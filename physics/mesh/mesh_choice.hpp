@@ -13,7 +13,7 @@ using GridSize = Vector3<std::uint32_t>;
 
 // It follows from the run's first box, and is saved, since the results depend on it.
 struct Choice {
-  double alpha = 0, order = 0, slab_factor = 1;
+  double alpha = 0, order = 0;
   double spacing = 0;  // the widest that the accuracy allows; 0 if the config gives the grid
   Vec3d first_lengths, first_tilts;
 };
@@ -23,7 +23,8 @@ struct Keys {
   Keys(const Setting& force, const Box& box, DefaultKeys& defaults);
 
   Choice choose(const SystemView& system, double cutoff) const;
-  GridSize grid_for(const Choice& choice, const Box& box) const;
+  double slab_factor_for(double cutoff, const Box& box) const;  // 1 without a slab
+  GridSize grid_for(const Choice& choice, const Box& box, double slab_factor) const;
 
   Setting force;
   double accuracy, dielectric;

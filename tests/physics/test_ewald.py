@@ -115,7 +115,7 @@ def test_nist_spce_water(tmp_path, device, name):
         {"kind": "pme", **pme},
         {"kind": "lj_pme", **lj, **pme, "tail_correction": True},
     ]
-    energies = measure(config_of(tmp_path, system, *forces), device)[0]["energies"]
+    energies = measure(config_of(tmp_path, system, *forces), device)[0]["terms"]
     assert energies["lj"] == pytest.approx(nist["disp"], rel=2e-6)
     assert energies["with_tail"] - energies["lj"] == pytest.approx(nist["lrc"], rel=2e-6)
     assert energies["pme"] == pytest.approx(coulomb, rel=2e-6)
@@ -182,6 +182,20 @@ def test_a_stage_with_a_larger_box_gets_a_finer_grid(tmp_path):
     plan = perdure("plan", config_of(tmp_path, SALT, LJ_PME, stage=stages)).stdout
     first, second = map(int, re.findall(r"grid (\d+) x", plan))
     assert 1.8 * first < second < 2.2 * first
+
+
+@pytest.mark.parametrize("lengths", [[8, 8, 1], [40, 40, 8]])
+def test_a_slab_that_is_flattened_keeps_its_gap(tmp_path, lengths):
+    x, q = scattered(64)
+    slab = {"periodic": [True, True, False]}
+    stages = [stage(1, dt=1e-9, box={"lengths": lengths})]
+    config = config_of(
+        tmp_path, {**data_file(tmp_path, x, q, CUBE), **slab}, FINE, stage=stages, thermo={"every": 1}
+    )
+    run(config, tmp_path / "run")
+    flat = {**data_file(tmp_path, x * lengths / 8, q, np.diag(lengths)), **slab}
+    expected = measure(config_of(tmp_path, flat, FINE))[0]["potential_energy"]
+    assert thermo(tmp_path / "run")[-1]["potential_energy"] == pytest.approx(expected, rel=3e-6)
 
 
 def test_a_box_that_outgrows_its_mesh_stops_the_run(tmp_path, device):

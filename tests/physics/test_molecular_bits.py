@@ -47,6 +47,30 @@ def test_a_gpu_has_the_bits_of_the_cpu(tmp_path, case, copies):
         assert digest_of_run(config, tmp_path / name, device="gpu", settings={"tuning": tuning}) == expected
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"kind": "wca", "epsilon": 1.0, "sigma": 1.0},
+        {"kind": "lj", "epsilon": 1.0, "sigma": 1.0, "cutoff": 3.0, "shift": "force"},
+        {"kind": "lj", "epsilon": 1.0, "sigma": 1.0, "cutoff": 3.5, "switch_from": 2.5},
+        {"kind": "formula", "energy": "r^-12", "cutoff": 2.0, "r_min": 0.4},
+    ],
+    ids=["short", "shifted", "switched", "formula"],
+)
+def test_other_forces_share_the_tiles(tmp_path, beside):
+    system = reference("molecular/lmp_polyelectrolyte/system.data")
+    weights = {"bonded_weights": [0.5, 1, 0.8]}
+    forces = [
+        {"kind": "harmonic_bond", "k": 200.0, "r0": 1.0},
+        {**beside, **weights},
+        {"kind": "pme", "cutoff": 3.0, **weights},
+    ]
+    stages = [stage(250, thermostat("langevin", 1.0, 0.1), dt=0.002)]
+    config = config_of(tmp_path, {"file": str(system), "replicate": [2, 1, 1]}, *forces, stage=stages)
+    assert digest_of_run(config, tmp_path / "gpu", device="gpu") == digest_of_run(config, tmp_path / "cpu")
+
+
 # Forces that grow during a stage, and weak ones beside them, take the second pass over tiles.
 def test_forces_beyond_the_first_pass(tmp_path, device):
     kinds = {"P": (0.4, 3), "M": (0.4, -3), "weak": (0.1, 1e-6), "none": (0.1, 0)}
