@@ -230,4 +230,5 @@ def test_a_term_that_constraints_hold_needs_no_force(tmp_path):
             tmp_path / "job.toml", system | {"constraints": constraints}, [], [stage(1, {"kind": "nve"})]
         )
         message = perdure("plan", config, "--device", "cpu", expect=expect).stderr
-        assert ("no force acts on the angles" in message) == ("with system.constraints" in message) == (expect == 2)
+        assert ("no force acts on the angles" in message) == (expect == 2)
+        assert ("with system.constraints" in message) == (expect == 2)

@@ -75,7 +75,7 @@ def test_friction_and_noise_cannot_be_switched(tmp_path, gamma, expect):
 @pytest.mark.parametrize("name", ["switch", "terms", "delta", "select"])
 def test_a_formula_may_name_a_parameter_after_a_key_or_a_function(tmp_path, name):
     def energy(name):
-        formula = {"kind": "formula", "energy": f"{name} * exp(-r)", name: 2.5, "cutoff": CUTOFF, "switch_from": START}
-        return measure(config_of(tmp_path, LIQUID, formula))[0]["potential_energy"]
+        formula = {"kind": "formula", "energy": f"{name} * exp(-r)", name: 2.5, "cutoff": CUTOFF}
+        return measure(config_of(tmp_path, LIQUID, formula | {"switch_from": START}))[0]["potential_energy"]
 
     assert energy(name) == energy("a")

@@ -16,7 +16,6 @@ std::string text_of(const Checkpoint& checkpoint, const std::string& name) {
 // The record leaves out `ignore`, which mostly lifts refusals. These names also change what is read from a
 // file.
 void require_same_reading(const Setting& saved, const Setting& current, std::int64_t step) {
-  if (!saved.at("system").find("file")) return;
   for (const char* name : {"constraints", "units"}) {
     const auto is_in = [name](const Setting& root) {
       const auto list = root.at("system").find("ignore");
@@ -38,9 +37,9 @@ PhysicsRecord compare(PhysicsRecord current, const Setting& root, const Checkpoi
          checkpoint.path.string());
   }
   PhysicsRecord record = parse_record(saved);
-  const Setting saved_root = StoredConfig(checkpoint).draft().finish();
-  if (checkpoint.format == 1) record = with_current_defaults(record, saved_root, current, root);
-  require_same_reading(saved_root, root, checkpoint.snapshot.step);
+  const auto saved_root = [&] { return StoredConfig(checkpoint).draft().finish(); };
+  if (checkpoint.format == 1) record = with_current_defaults(record, saved_root(), current, root);
+  if (record.contains("system.file")) require_same_reading(saved_root(), root, checkpoint.snapshot.step);
   return check_resume(record, std::move(current), checkpoint.snapshot.step, checkpoint.snapshot.stage);
 }
 
