@@ -7,7 +7,11 @@ namespace perdure::library {
 // Slows a particle that would go further than `displacement` in `time`.
 HD void cap_speed(Particle& p, Real displacement, Real time) {
   const Real path = norm(p.velocity) * time;
-  if (path > displacement) p.velocity *= displacement / path;
+  if (!(path > displacement)) return;
+  // In a deep overlap the square of the speed is past a float's range.
+  p.velocity *= math::is_finite(path)
+                    ? displacement / path
+                    : static_cast<Real>(displacement / (norm(p.velocity.as<double>()) * time));
 }
 
 // Limits the speed, so that overlapping particles part without blowing up.
