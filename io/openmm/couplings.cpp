@@ -20,17 +20,19 @@ class Advice {
 
   std::string anisotropic() const {
     std::string axes;
-    Vec3d pressures;
+    double first = 0;
+    Vec3d extra;
     for (int axis = 0; axis < 3; ++axis) {
-      if (force_.flag(std::string("scale") + "xyz"[axis])) axes += "xyz"[axis];
-      pressures[axis] =
+      if (!force_.flag(std::string("scale") + "xyz"[axis])) continue;
+      const double pressure =
           value(std::string("MonteCarloPressure") + "XYZ"[axis], std::string("pressure") + "xyz"[axis]);
+      if (axes.empty()) first = pressure;
+      extra[axis] = pressure - first;
+      axes += "xyz"[axis];
     }
-    const bool is_even = pressures.x == pressures.y && pressures.x == pressures.z;
     std::string keys = fmt::format(R"(, coupling = "none", axes = "{}")", axes);
-    if (!is_even)
-      keys += fmt::format(", extra_pressure = [{}, {}, {}]", pressures.x, pressures.y, pressures.z);
-    return barostat(is_even ? pressures.x : 0, keys);
+    if (extra != Vec3d{}) keys += fmt::format(", extra_pressure = [{}, {}, {}]", extra.x, extra.y, extra.z);
+    return barostat(first, keys);
   }
 
   std::string membrane() const {

@@ -16,9 +16,6 @@ struct TermClass {
   std::pair<const std::string, std::string> variable;
 };
 
-// Force fields have jumps where no term ever gets, and OpenMM too lets a jump exert no force.
-Draft interpreted() { return Draft::table({{"allow_jumps", true}}); }
-
 // Martini's files bond a particle to itself, for its own energy in the reaction field.
 bool has_loops(const std::vector<Members>& pairs) {
   return std::ranges::any_of(pairs, [](const Members& pair) { return pair[0] == pair[1]; });
@@ -51,7 +48,7 @@ void read_terms(Import& import, const Element& force, const TermClass& names,
                              return table_of({"epsilon", "sigma"}, *form_of(values));
                            });
   }
-  terms.add_force(force, "", expression.completed(interpreted()),
+  terms.add_force(force, "", expression.completed({}),
                   [&](const Values& values) { return expression.params_of(values); });
 }
 
@@ -107,7 +104,7 @@ void read_custom_external(Import& import, const Element& force) {
     if (!repeats) import.placed_particles.emplace_back(force, particle);
   }
   for (Draft& list : lists) {
-    Draft table = expression.completed(interpreted());
+    Draft table = expression.completed({});
     table.set("on", "particles");
     table.set("unwrapped", true);
     table.set("particles", std::move(list));

@@ -173,6 +173,7 @@ Draft Expression::params_of(const Values& values) const {
 Draft Expression::completed(Draft table) const {
   table.set("kind", "formula");
   table.set("energy", text_);
+  table.set("allow_jumps", true);  // as in OpenMM, where a jump exerts no force either
   for (const auto& [name, value] : globals_) table.set(name, value);
   if (!tables_.children.empty()) table.set("tables", tables_);
   return table;

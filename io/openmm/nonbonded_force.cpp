@@ -62,6 +62,10 @@ void add_lennard_jones(const Import& import, const Element& force, const std::ve
   add_switch_and_tail(import, force, "dispersionCorrection", table);
 }
 
+// OpenMM's Reference platform takes any count of points, and its others round up to one that is quick. A
+// small mesh costs little either way, so it is the Reference's.
+constexpr double exact_points_max = 42;
+
 // Where the file leaves alpha at 0, the mesh is the one that OpenMM would choose.
 void add_mesh(const Import& import, const Element& force, Method method, Draft& table) {
   const double tolerance = force.real("ewaldTolerance"), cutoff = force.real("cutoff");
@@ -82,7 +86,8 @@ void add_mesh(const Import& import, const Element& force, Method method, Draft& 
     // OpenMM goes by the System's own box, and loses accuracy if the State's is much larger.
     const double own = import.default_lengths[axis], actual = import.system.box.lengths[axis];
     const double points = 2 * alpha * (actual > 1.1 * own ? actual : own) / (3 * math::pow(tolerance, 0.2));
-    grid.children.emplace_back(mesh_points(std::max(6., points)));
+    grid.children.emplace_back(points > exact_points_max ? quick_mesh_points(points)
+                                                         : mesh_points(std::max(6., points)));
   }
   table.set("alpha", alpha);
   table.set("grid", std::move(grid));
@@ -100,7 +105,8 @@ Draft coulomb_table(const Import& import, const Element& force, Method method) {
   } else if (method == Method::no_cutoff) {
     table.set("shift", "none");
   } else {
-    table.set("outer_dielectric", force.real("rfDielectric"));
+    const double outer = force.real("rfDielectric");
+    table.set("outer_dielectric", outer == 0 ? 1e-30 : outer);  // in OpenMM, 0 does not mean a conductor
   }
   return table;
 }

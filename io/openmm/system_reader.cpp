@@ -132,7 +132,7 @@ System read_system(const std::string& path, const std::function<State(std::size_
   const auto list = root.child("Forces");
   for (const Element& force : list ? list->children() : std::vector<Element>()) {
     if (const auto coupling = coupling_of(force, import.parameters)) {
-      result.couplings.push_back(*coupling);
+      if (force.real_or("frequency", 1) != 0) result.couplings.push_back(*coupling);  // 0 switches it off
     } else {
       class_of(forces.emplace_back(force));
     }

@@ -149,8 +149,11 @@ void refuse_incomplete_physics(const Model& model, const SystemView& system, con
                                const std::deque<Stage>& stages) {
   require_bonded_weights(model, system, field);
   if (model.is_trial) return;
-  require_forces_on_terms(model, system, field);
-  require_force_on_charges(model, system, field, stages);
+  // A file with forces has one for everything, so what `system.forces` leaves without is meant to be.
+  if (!model.system.find("forces")) {
+    require_forces_on_terms(model, system, field);
+    require_force_on_charges(model, system, field, stages);
+  }
   for (const Stage& stage : stages) {
     for (const auto& force : field.forces()) {
       if (stage.spec.steps > 0 && force->is_active(stage.index))

@@ -23,6 +23,8 @@ from support.openmm_files import (
 from support.sweeps import digests, solo_digests, sweep
 
 BAROSTAT = '<Force type="MonteCarloBarostat" pressure="2" temperature="310" frequency="25"/>'
+TWO_AXES = """<Force type="MonteCarloAnisotropicBarostat" temperature="310" frequency="25"
+pressurex="1" pressurey="1" pressurez="50" scalex="1" scaley="0" scalez="1"/>"""
 THERMOSTAT = '<Force type="AndersenThermostat" temperature="310" frequency="2"/>'
 TRAP = """<Force type="CustomExternalForce" energy="(x-2)^2">
 <Particles><Particle index="1"/></Particles></Force>"""
@@ -153,7 +155,9 @@ def test_too_many_types_are_refused(tmp_path):
     assert "over 1024 distinct sets of pair parameters" in refusal(tmp_path)
 
 
-@pytest.mark.parametrize(("force", "what"), [(BAROSTAT, "barostat"), (THERMOSTAT, "thermostat")])
+@pytest.mark.parametrize(
+    ("force", "what"), [(BAROSTAT, "barostat"), (TWO_AXES, "barostat"), (THERMOSTAT, "thermostat")]
+)
 def test_a_run_must_take_up_the_files_coupling_or_ignore_it(tmp_path, force, what):
     write_files(tmp_path, system_xml(force))
     assert list(energies(tmp_path, stage=[NVE])) == ["Spring", "NonbondedForce"]
@@ -163,6 +167,35 @@ def test_a_run_must_take_up_the_files_coupling_or_ignore_it(tmp_path, force, wha
     config = md_config(tmp_path, stage=[NVE])
     run(config, tmp_path / "advised", "--threads", 1, settings={"stage.0.integrator": advice})
     run(config, tmp_path / "ignored", "--threads", 1, settings={"system.ignore": f'["{what}"]'})
+
+
+def test_a_barostat_that_is_off_needs_no_stage(tmp_path):
+    write_files(tmp_path, system_xml(BAROSTAT.replace('frequency="25"', 'frequency="0"')))
+    run(md_config(tmp_path, stage=[NVE]), tmp_path / "run", "--threads", 1)
+
+
+@pytest.mark.parametrize(("edge", "points"), [(4.1, 37), (6.6, 60)])
+def test_a_large_mesh_gets_a_quick_size(tmp_path, edge, points):
+    """OpenMM's formula gives 37 and 59 points."""
+    write_files(tmp_path, *(text.replace('="2"', f'="{edge}"') for text in (system_xml(), state_xml())))
+    plan = perdure("plan", md_config(tmp_path, stage=[NVE]), "--device", "cpu").stdout
+    assert f"grid {points} x {points} x {points}" in plan
+
+
+@pytest.mark.parametrize("name", ["Spring", "NonbondedForce"])
+def test_a_run_may_leave_a_force_out(tmp_path, name):
+    write_files(tmp_path)
+    left = sum(energy for other, energy in energies(tmp_path).items() if other != name)
+    run(md_config(tmp_path, system={"forces": {name: False}}, stage=[NVE]), tmp_path / "run", "--threads", 1)
+    assert thermo(tmp_path / "run")[0]["potential_energy"] == pytest.approx(left)
+
+
+def test_fire_parts_atoms_that_nearly_coincide(tmp_path, device):
+    write_files(tmp_path, state=state_xml([*POSITIONS[:2], [1.95, 1.003, 1.0]]))
+    stage = {"steps": 100, "dt": 0.001, "integrator": {"kind": "fire"}}
+    run(md_config(tmp_path, stage=[stage], thermo={"every": 100}), tmp_path / "run", device=device)
+    first, last = (row["potential_energy"] for row in thermo(tmp_path / "run"))
+    assert first > 1e24 and last < 1
 
 
 def test_files_as_people_save_them(tmp_path):

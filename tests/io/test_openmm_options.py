@@ -41,6 +41,12 @@ def ewald():
     return [force]
 
 
+def reaction_field(dielectric):
+    force = nonbonded("CutoffPeriodic")
+    force.setReactionFieldDielectric(dielectric)
+    return [force]
+
+
 def offsets():
     force = nonbonded("PME")
     force.addGlobalParameter("lam", 0)
@@ -135,6 +141,8 @@ CASES = {
     "no cutoff": lambda: [nonbonded("NoCutoff")],
     "a cutoff without a box": lambda: [nonbonded("CutoffNonPeriodic", switch=0.8)],
     "offsets": offsets,
+    "a dielectric of 0": lambda: reaction_field(0),
+    "a cutoff for each pair": lambda: [custom_pairs(f"step(size(type1) + size(type2) - r)*({TABLED})")],
     "Lennard-Jones from tables": lambda: [custom_pairs(TABLED, tail=True, switch=0.9)],
     "the tail of a formula": lambda: [custom_pairs(f"lam*({TABLED}) - r^-4/100", tail=True, switch=0.9)],
     "a formula without a cutoff": lambda: [custom_pairs(f"{TABLED} + q1*q2/r", "NoCutoff")],

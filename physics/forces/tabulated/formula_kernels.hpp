@@ -18,6 +18,7 @@ struct KernelBase {
   void parameters(auto& p) {
     p.custom("energy").about("the formula; any other key is a parameter of it");
     p.custom("tables").about("nested lists of numbers, which the formula looks up by name");
+    p.custom("allow_jumps").about("accepts a formula whose energy jumps; default: false");
     p.allow_others();
   }
 };
@@ -44,11 +45,6 @@ struct PairKernel : KernelBase, TabulatedPair {
 
 struct InterpretedKernel : KernelBase {
   Program program;
-
-  void parameters(auto& p) {
-    KernelBase::parameters(p);
-    p.custom("allow_jumps").about("accepts a formula whose energy jumps; default: false");
-  }
 };
 
 struct BondKernel : InterpretedKernel {
@@ -87,7 +83,7 @@ struct ExternalKernel : InterpretedKernel {
   bool allow_periodic, unwrapped;
 
   void parameters(auto& p) {
-    InterpretedKernel::parameters(p);
+    KernelBase::parameters(p);
     p("allow_periodic", allow_periodic)
         .default_to(0)
         .about("accepts a formula that does not repeat along a periodic axis");

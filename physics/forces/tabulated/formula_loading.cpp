@@ -89,7 +89,11 @@ void formula::load(Program& program, KernelSetup& setup, const Names& variables)
 
 void formula::PairKernel::load(KernelSetup& setup) {
   const Formula parsed = read_formula(setup, {"r"}, {"cutoff", "r_min", "tolerance", "switch_from"});
-  tabulate_for(setup, {[&](double r) { return radial(parsed.program(), r); }}, setup.at("energy"));
+  const auto jumps = setup.find("allow_jumps");
+  tabulate_for(setup,
+               {.potential = [&](double r) { return radial(parsed.program(), r); },
+                .allows_jumps = jumps && jumps->boolean()},
+               setup.at("energy"));
   if (!wants_tail(setup)) return;
   std::vector<Instruction> counted{{.variable = static_cast<std::uint32_t>(parsed.instructions.size())}};
   counted.insert(counted.end(), parsed.instructions.begin(), parsed.instructions.end());

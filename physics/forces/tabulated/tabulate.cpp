@@ -104,7 +104,7 @@ class Tabulator {
     const Interval inner = fit(from, at, shift), outer = fit(at, to, shift);
     // A jump in the energy would exert no force, though it is meant to hold particles back.
     const float offset = RadialTable::offset(from_bits(at), shift);
-    const double jump = math::abs(inner.energy(offset) - outer.energy(offset));
+    const double jump = request_.allows_jumps ? 0 : math::abs(inner.energy(offset) - outer.energy(offset));
     const double size = size_near(math::sqrt(double{from_bits(at)})).energy;
     if (!(math::max(math::max(inner.error, outer.error), jump / size / 4) <= request_.tolerance))
       return false;

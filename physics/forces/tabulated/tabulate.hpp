@@ -18,7 +18,8 @@ struct TableRequest {
   double r_min = 0;      // the table must reach this, or else cutoff / 1024; it goes further in where it can
   double r_defined = 0;  // the potential has no values below this, so the table ends within an interval of it
   double tolerance = default_table_tolerance;
-  std::size_t tables = 1;  // how many one pair loop reads, this one included
+  std::size_t tables = 1;     // how many one pair loop reads, this one included
+  bool allows_jumps = false;  // of the energy
 };
 
 struct Tabulation {
