@@ -15,8 +15,7 @@ using namespace lammps;
 
 // Null if there is none.
 const ForceSpec* first_with_coeffs(const Model& model) {
-  const auto found = std::ranges::find_if(
-      model.forces, [](const ForceSpec& force) { return force.settings.find("coeffs").has_value(); });
+  const auto found = std::ranges::find_if(model.forces, has_coeffs);
   return found == model.forces.end() ? nullptr : &*found;
 }
 

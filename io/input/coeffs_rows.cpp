@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/formats/lammps_layout.hpp"
+#include "physics/kernels/shared_keys.hpp"
 #include "physics/particles/group.hpp"
 
 namespace perdure::engine::lammps {
@@ -106,10 +107,14 @@ TakenCoeffs take(const ForceSpec& force, const CoeffsSource& source) {
 
 }  // namespace
 
+bool has_coeffs(const ForceSpec& force) {
+  return force.settings.find("coeffs") && engine_key(force.settings, find_force(force.settings), "coeffs");
+}
+
 std::vector<TakenCoeffs> take_coeffs(const Model& model, const CoeffsSource& source) {
   std::vector<TakenCoeffs> all;
   for (const ForceSpec& force : model.forces) {
-    if (force.settings.find("coeffs")) all.push_back(take(force, source));
+    if (has_coeffs(force)) all.push_back(take(force, source));
   }
   return all;
 }

@@ -34,6 +34,8 @@ struct TakenCoeffs {
   std::vector<TakenRow> rows;                  // in order of type
 };
 
+bool has_coeffs(const ForceSpec& force);
+
 // For each force of the model that has `coeffs`.
 std::vector<TakenCoeffs> take_coeffs(const Model& model, const CoeffsSource& source);
 

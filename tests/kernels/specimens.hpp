@@ -237,7 +237,7 @@ struct Namesakes {
   void parameters(auto& p) {
     p("switch_from", slope);
     p("switch", offset);
-    p("factor", factor);
+    p("coeffs", factor);
   }
 
   HD PairTerm operator()(Real r2) const { return {factor * (offset - slope * r2), 2 * factor * slope}; }

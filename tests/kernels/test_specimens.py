@@ -228,7 +228,7 @@ def test_a_misspelt_hook_is_refused(tmp_path):
 
 
 def test_a_kernel_keeps_keys_that_the_engine_has_too(tmp_path):
-    force = {"kind": "namesakes", "cutoff": 1.2, "switch_from": 0.5, "switch": 2, "factor": 3}
+    force = {"kind": "namesakes", "cutoff": 1.2, "switch_from": 0.5, "switch": 2, "coeffs": 3}
     config = config_of(tmp_path, {"lattice": "sc", "cells": [4, 4, 4], "lattice_constant": 1}, force)
     result = json.loads(perdure("energy", config, engine=specimen_engine()).stdout)
     assert result["potential_energy"] == pytest.approx(64 * 3 * 3 * (2 - 0.5))

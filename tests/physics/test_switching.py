@@ -72,7 +72,7 @@ def test_friction_and_noise_cannot_be_switched(tmp_path, gamma, expect):
     assert ("too low a temperature" in perdure("plan", config, expect=expect).stderr) == (expect == 2)
 
 
-@pytest.mark.parametrize("name", ["switch", "terms", "delta", "select"])
+@pytest.mark.parametrize("name", ["switch", "coeffs", "terms", "delta", "select"])
 def test_a_formula_may_name_a_parameter_after_a_key_or_a_function(tmp_path, name):
     def energy(name):
         formula = {"kind": "formula", "energy": f"{name} * exp(-r)", name: 2.5, "cutoff": CUTOFF}
