@@ -6,6 +6,7 @@
 
 #include "physics/constraints/virtual_sites.hpp"
 #include "physics/particles/group.hpp"
+#include "physics/system/nearest_image.hpp"
 #include "runtime/exact/math.hpp"
 #include "runtime/os/format.hpp"
 
@@ -30,6 +31,31 @@ std::vector<const Setting*> entries_by_type(const Setting& table, const Terms& t
   return entries;
 }
 
+// A length in another unit, or an angle in radians, fits none of its terms.
+void require_a_fit(const Lengths& lengths, const Configuration& system, std::size_t kind,
+                   const std::vector<const Setting*>& entries) {
+  const Terms& terms = system.topology[kind];
+  const auto lengths_of = [&](std::size_t term) {
+    const std::uint32_t a = terms.members[term_sizes[kind] * term],
+                        b = terms.members[term_sizes[kind] * (term + 1) - 1];
+    return std::pair{lengths.at(ends_of(a, b)),
+                     norm(nearest_image(system.box, system.positions[a] - system.positions[b]))};
+  };
+  std::vector<bool> fits(entries.size());
+  for (std::size_t k = 0; k < terms.types.size(); ++k) {
+    if (entries[terms.types[k]] == nullptr || fits[terms.types[k]]) continue;
+    const auto [wanted, found] = lengths_of(k);
+    fits[terms.types[k]] = wanted < 2 * found && found < 2 * wanted;
+  }
+  for (std::size_t k = 0; k < terms.types.size(); ++k) {
+    if (entries[terms.types[k]] == nullptr || fits[terms.types[k]]) continue;
+    const auto [wanted, found] = lengths_of(k);
+    entries[terms.types[k]]->refuse(fmt::format(
+        "it would hold particles {:.4g} apart that are {:.4g} apart now; {}", wanted, found,
+        kind == term_kind::angles ? "an angle is in degrees" : "a length is in the config's units"));
+  }
+}
+
 void constrain_bonds(Lengths& lengths, const Configuration& system, const Setting& table) {
   const Terms& bonds = system.topology[term_kind::bonds];
   const std::vector<const Setting*> entries = entries_by_type(table, bonds);
@@ -39,6 +65,7 @@ void constrain_bonds(Lengths& lengths, const Configuration& system, const Settin
     if (!(entry->positive() < system.box.max_cutoff())) entry->refuse("must be less than half the box");
     lengths[ends_of(bonds.members[2 * k], bonds.members[2 * k + 1])] = entry->positive();
   }
+  require_a_fit(lengths, system, term_kind::bonds, entries);
 }
 
 void constrain_angles(Lengths& lengths, const Configuration& system, const Setting& table) {
@@ -63,6 +90,7 @@ void constrain_angles(Lengths& lengths, const Configuration& system, const Setti
     lengths[ends_of(members[0], members[2])] =
         math::sqrt(a * a + b * b - 2 * a * b * math::cos(entry->positive() * math::pi / 180));
   }
+  require_a_fit(lengths, system, term_kind::angles, entries);
 }
 
 void add_constraints(Configuration& system, const Setting& table) {
