@@ -29,9 +29,16 @@ struct ClusterJob {
   Group group;
 };
 
+// Where twice the kinetic energy goes, for an integrator's global hooks.
+struct KineticSums {
+  ExactSum* sums;  // may be null
+  bool by_axis;
+  Real kick_time;  // see add_kick_energy
+};
+
 // What a pass asks of inherited hooks, with the constraints between them. The first is for a pass that ends
 // with after_forces, and the second for one that ends with before_forces.
-void kick_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, bool sums_by_axis);
+void kick_clusters(Device& device, const ClusterJob& job, const HookCall& when, const KineticSums& kinetic);
 void move_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, Splitting splitting,
                    StepRows baths);
 
@@ -47,7 +54,10 @@ void project_velocities(Device& device, const ClusterJob& job, const HookCall& w
 // it gets their share.
 void project_forces(Device& device, const ClusterJob& job, const HookCall& when, ExactSum* virial);
 
-// These two take the velocities from before a kick of `kick_time`.
+// Adds what turns the kinetic energy into its mean over the velocities one kick earlier and one kick later.
+void add_kick_energy(Device& device, const ClusterJob& job, const HookCall& when, const KineticSums& kinetic);
+
+// These two take the same mean.
 // The virial of the forces that keep the second derivative of each bond's length at zero.
 void add_constraint_virial(Device& device, const ClusterJob& job, const HookCall& when, Real kick_time,
                            ExactSum* virial);

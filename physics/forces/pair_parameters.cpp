@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/kernels/shared_keys.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -42,8 +43,15 @@ std::vector<BoundKernel::Derived> mix(const KernelType& type, Mixing rule, const
   return derived;
 }
 
+std::optional<Setting> switch_start(const Setting& force, const KernelType& type) {
+  const std::string key = "switch_from";
+  const bool is_parameter = declares(type, key) ||
+                            (type.name == formula::KernelBase::name && formula::has_formula_with(force, key));
+  return is_parameter ? std::nullopt : force.find(key);
+}
+
 SwitchKeys switch_of(const Setting& force, const KernelType& type, DefaultKeys& defaults) {
-  const auto from = declares(type, "switch_from") ? std::nullopt : force.find("switch_from");
+  const auto from = switch_start(force, type);
   const auto chosen = engine_key(force, type, "switch");
   if (chosen && !from) chosen->refuse("needs `switch_from`, the distance at which it begins");
   if (!from) return {};

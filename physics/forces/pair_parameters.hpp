@@ -29,6 +29,8 @@ struct SwitchKeys {
   // For each pair of types.
   void check(const Setting& force, Shift shift, double cutoff, double others_cutoff) const;
 };
+// The force's `switch_from`, unless that is a parameter of its kernel or formula.
+std::optional<Setting> switch_start(const Setting& force, const KernelType& type);
 SwitchKeys switch_of(const Setting& force, const KernelType& type, DefaultKeys& defaults);
 
 // From `tail_correction`: how many pairs two types count for.

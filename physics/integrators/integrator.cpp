@@ -160,15 +160,20 @@ void Integrator::run_on_particles(const Target& target, unsigned operations, std
       .sums = memory_.sums};
   // They are all zero then, and need not be read.
   if (!inputs_.feels_torques && (has(before_forces) || has(after_forces))) pass.particles.torques = nullptr;
-  if (has_constraints() && kind != Kind::measure) return run_constrained(target, pass);
+  const KineticSums kinetic{pass.measures ? pass.sums : nullptr, type_.integrator.needs_pressure,
+                            static_cast<Real>(unmeasured_kick_time(step))};
+  if (has_constraints() && kind != Kind::measure) return run_constrained(target, pass, kinetic);
   type_.integrator.particle_pass(target.device, pass);
+  if (kind == Kind::measure && kinetic.kick_time != 0)
+    add_kick_energy(target.device, clusters(target.particles), pass.later, kinetic);
 }
 
-void Integrator::run_constrained(const Target& target, const ParticlePass& pass) const {
+void Integrator::run_constrained(const Target& target, const ParticlePass& pass,
+                                 const KineticSums& kinetic) const {
   const auto& traits = type_.integrator;
   const ClusterJob job = clusters(target.particles);
   if (pass.kind == Kind::after && traits.inherits_kick)
-    return kick_clusters(target.device, job, pass, traits.needs_pressure);
+    return kick_clusters(target.device, job, pass.later, kinetic);
   const bool moves = pass.kind == Kind::before || pass.kind == Kind::after_then_before;
   if (moves && traits.splitting != Splitting::none)
     return move_clusters(target.device, job, pass, traits.splitting, baths());
@@ -232,11 +237,18 @@ FusedStep Integrator::fused_step(const Target& target, unsigned operations, std:
           .baoab = baths()};
 }
 
+// Constraints allow steps so long that whole-step velocities read cold: water by 2 K at 2 fs.
+double Integrator::unmeasured_kick_time(std::int64_t step) const {
+  const auto& traits = type_.integrator;
+  const bool is_thermostat = traits.has_end_step && traits.inherits_kick && !traits.relaxes;
+  return has_constraints() && is_thermostat && step > inputs_.clock.first_step ? inputs_.clock.dt / 2 : 0;
+}
+
 double Integrator::unreported_kick_time(std::int64_t step) {
   const auto reports_half_step = type_.integrator.reports_half_step;
   const bool undoes_kick =
       step > inputs_.clock.first_step && reports_half_step != nullptr && reports_half_step(table().row(step));
-  return undoes_kick ? inputs_.clock.dt / 2 : 0;
+  return undoes_kick ? inputs_.clock.dt / 2 : unmeasured_kick_time(step);
 }
 
 void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,

@@ -92,8 +92,11 @@ class Integrator {
 
   HookCall call(const Target& target, Hook hook, std::int64_t step) const;
 
+  // The length of the last kick, if the global hooks see the velocities of half steps; otherwise 0.
+  double unmeasured_kick_time(std::int64_t step) const;
+
   // These ask the kernel on the host, after a step.
-  // The length of the last kick, if the log has the velocities from before it; otherwise 0.
+  // The same for the log.
   double unreported_kick_time(std::int64_t step);
   void observe(const Target& target, std::int64_t step, Thermo thermo, std::span<std::optional<double>> row);
   bool is_done(Device& device, std::int64_t step);
@@ -101,7 +104,7 @@ class Integrator {
 
  private:
   void run_on_particles(const Target& target, unsigned operations, std::int64_t step);
-  void run_constrained(const Target& target, const ParticlePass& pass) const;
+  void run_constrained(const Target& target, const ParticlePass& pass, const KineticSums& kinetic) const;
   void run_global(const Target& target, unsigned operations, std::int64_t step);
   StepRows baths() const;  // its Baoab base, if it has one
   // What the hooks see.

@@ -20,12 +20,10 @@ void clear_vectors(Device& device, Vec3d* vectors, std::uint32_t count, const Mo
 void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const Group& group, double kick_time,
                         ExactSum* sums);
 
-// One particle's share of that, if the kick changed its velocity by `change`.
-HD void add_motion_before_kick(VelocityMass motion, Vec3 change, ExactSum* sums) {
-  const Vec3 velocity = motion.velocity - change;
-  sums[6].add(motion.mass * dot(motion.velocity - velocity, motion.velocity + velocity));
+// One particle's share of the six.
+HD void add_motion(Real mass, Vec3 velocity, ExactSum* sums) {
   Real parts[6];
-  virial_of(velocity, motion.mass * velocity, parts);
+  virial_of(velocity, mass * velocity, parts);
   for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
 }
 

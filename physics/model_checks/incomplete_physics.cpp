@@ -6,7 +6,6 @@
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
 #include "physics/forces/pair_parameters.hpp"
-#include "physics/kernels/shared_keys.hpp"
 #include "physics/kernels/targets.hpp"
 #include "physics/model_checks/model_checks.hpp"
 #include "runtime/os/failure.hpp"
@@ -121,19 +120,17 @@ void require_rotational_friction(const Stage& stage) {
 void check_force_in_stage(Force& force, const Stage& stage, const Model& model, const SystemView& system) {
   const Setting& settings = force.spec().settings;
   const auto in_stage = stage_override(stage.spec, force.spec());
-  if (force.type().pair.is_long_ranged && !settings.find("shift") && !settings.find("switch_from") &&
+  const auto from = force.type().family == Family::pair ? switch_start(settings, force.type()) : std::nullopt;
+  if (force.type().pair.is_long_ranged && !settings.find("shift") && !from &&
       !(in_stage && in_stage->find("shift"))) {
     settings.refuse(
         "this potential is far from zero at any cutoff, so a run must choose its `shift`: \"force\" "
         "conserves energy, \"energy\" keeps the plain force, and with \"none\" the energy jumps as pairs "
         "cross the cutoff");
   }
-  if (settings.find("switch_from") && !declares(force.type(), "switch_from") &&
-      force.type().family == Family::pair &&
-      ForceSurvey(force, model, system, stage.index).reads_velocities()) {
-    settings.at("switch_from")
-        .refuse(
-            "a switch would scale this force's friction and noise alike, which gives too low a temperature");
+  if (from && ForceSurvey(force, model, system, stage.index).reads_velocities()) {
+    from->refuse(
+        "a switch would scale this force's friction and noise alike, which gives too low a temperature");
   }
 
   if (is_ignored(model, "torques")) return;

@@ -13,7 +13,7 @@ struct TileList {
   static constexpr std::uint32_t excluded_max = 48;  // for one particle
   // Of the rows that tiles stand in for. With shorter ones, most of a tile's pairs would be out of range. The
   // upper limit keeps a particle's 32-bit sum of magnitudes from wrapping round.
-  static constexpr std::uint32_t capacity_min = 256, capacity_max = 1536;
+  static constexpr std::uint32_t capacity_min = 256, capacity_max = 3072;
 
   // Each pair stands once. An entry is `far` if it was well beyond the cutoff of the whole tile.
   enum Part : std::uint32_t { near, far, parts };

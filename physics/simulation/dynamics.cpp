@@ -122,8 +122,9 @@ void Dynamics::set_up_stage(bool is_new) {
     const auto cutoff = [&](std::uint32_t a, std::uint32_t b) {
       return work_.field.cutoff_between(stage_, a, b);
     };
-    work_.list->begin_stage(work_.list->classes().cutoffs(cutoff), stage().bonded_rules,
-                            device.is_gpu() && work_.field.takes_tiles(stage_));
+    work_.list->begin_stage(
+        work_.list->classes().cutoffs(cutoff), stage().bonded_rules,
+        device.is_gpu() && work_.field.takes_tiles(stage_) && !stage().always_needs_pressure());
   }
   for (std::size_t index = 0; index < work_.field.forces().size(); ++index) {
     Force& force = *work_.field.forces()[index];

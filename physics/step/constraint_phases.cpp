@@ -46,7 +46,8 @@ Phase constraint_virial(const Stage& stage, Integrator& integrator) {
   Phase phase = on_clusters(
       integrator, "virial of the constraints", Hook::after_forces, data::force_sums,
       [&integrator](Batch& batch, const ClusterJob& job, const HookCall& when, std::int64_t step) {
-        const double kick_time = batch.stage.needs_pressure ? 0 : integrator.unreported_kick_time(step);
+        const double kick_time = batch.stage.needs_pressure ? integrator.unmeasured_kick_time(step)
+                                                            : integrator.unreported_kick_time(step);
         add_constraint_virial(batch.device(), job, when, static_cast<Real>(kick_time),
                               batch.work.force_sums.virial());
       });

@@ -111,6 +111,25 @@ def test_thermostats_share_the_energy_equally(tmp_path, device, kind):
     assert molecules.length_error(result.unwrapped()) < 2e-5
 
 
+@pytest.mark.parametrize("kind", ["bussi", "nose_hoover"])
+def test_a_thermostat_holds_the_temperature_of_half_steps(tmp_path, kind):
+    # In a harmonic trap the moves have the temperature of the positions, and whole steps read cold.
+    molecules = Molecules(["atom", "pair"], cells=3, edge=20.0)
+    forces = [{"kind": "trap", "k": 400.0, "center": molecules.x.mean(axis=0).tolist()}]
+    cooling = stage(3000, thermostat("langevin", 1.0, 0.1), dt=0.005)
+    steps = [cooling, stage(8000, thermostat(kind, 1.0, 0.2), dt=0.04)]
+    result = simulate(tmp_path / "run", molecules.system(tmp_path), forces, steps, "cpu", frames=1)
+
+    def temperature(velocities):
+        return (molecules.masses[:, None] * velocities[4000:] ** 2).sum(
+            axis=(1, 2)
+        ).mean() / molecules.freedom
+
+    assert temperature(np.diff(result.unwrapped(), axis=0) / 0.04) == pytest.approx(1, rel=0.02)
+    assert result.after(4000, "temperature").mean() == pytest.approx(1, rel=0.02)
+    assert temperature(result.frames("velocity")) < 0.98
+
+
 def test_an_ideal_gas_has_the_pressure_of_its_molecules_under_langevin(tmp_path, device):
     molecules = Molecules(RIGID)
     steps = [stage(10_000, thermostat("langevin", 1.5, 0.2), dt=0.02)]

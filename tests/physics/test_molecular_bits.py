@@ -68,7 +68,12 @@ def test_other_forces_share_the_tiles(tmp_path, beside):
     ]
     stages = [stage(250, thermostat("langevin", 1.0, 0.1), dt=0.002)]
     config = config_of(tmp_path, {"file": str(system), "replicate": [2, 1, 1]}, *forces, stage=stages)
-    assert digest_of_run(config, tmp_path / "gpu", device="gpu") == digest_of_run(config, tmp_path / "cpu")
+    expected = digest_of_run(config, tmp_path / "cpu")
+    for name, room in {"rows": 128, "tiles": 512}.items():
+        assert (
+            digest_of_run(config, tmp_path / name, device="gpu", settings={"tuning.max_neighbors": room})
+            == expected
+        )
 
 
 # Forces that grow during a stage, and weak ones beside them, take the second pass over tiles.

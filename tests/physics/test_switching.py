@@ -79,3 +79,11 @@ def test_a_formula_may_name_a_parameter_after_a_key_or_a_function(tmp_path, name
         return measure(config_of(tmp_path, LIQUID, formula | {"switch_from": START}))[0]["potential_energy"]
 
     assert energy(name) == energy("a")
+
+
+def test_a_formula_keeps_its_own_parameter_named_switch_from(tmp_path):
+    def energy(name):
+        force = {"kind": "formula", "energy": f"exp(-r / {name})", "cutoff": CUTOFF, name: START}
+        return measure(config_of(tmp_path, LIQUID, force))[0]["potential_energy"]
+
+    assert energy("switch_from") == energy("length")

@@ -21,16 +21,25 @@ def particles_by_workload(result):
 
 
 @pytest.mark.unsanitized
-def test_every_workload_runs_but_copper_without_its_file(tmp_path):
+def test_every_workload_runs_but_those_without_their_files(tmp_path):
     cache = {"PERDURE_CACHE": str(BUILD / "cache")}
-    result = benchmark("all:5", "--eam-file", tmp_path / "none.eam", env=cache, timeout=1200)
+    result = benchmark(
+        "all:5", "--eam-file", tmp_path / "none.eam", "--bench", tmp_path, env=cache, timeout=1200
+    )
     listed = re.search(r"the suite: (.*)\nother workloads: (.*)", benchmark("--help").stdout)
     workloads = {name for group in listed.groups() for name in group.split(", ")}
     assert workloads > {config.stem for config in (ROOT / "tools" / "benchmarks").glob("*.toml")}
     counts = particles_by_workload(result)
-    assert counts.keys() == workloads - {"copper"}
+    assert counts.keys() == workloads - {"copper", "dhfr"}
+    assert counts.pop("water") == 648  # the least that holds the cutoff
     assert all(450 <= count <= 550 for count in counts.values())
-    assert "copper is skipped" in result.stdout
+    assert "copper is skipped" in result.stdout and "dhfr is skipped" in result.stdout
+
+
+@pytest.mark.unsanitized
+def test_dhfr_runs_from_its_files():
+    result = benchmark("dhfr", "--bench", reference("../bench/dhfr").parent)
+    assert particles_by_workload(result) == {"dhfr": 23558}
 
 
 def test_copper_runs_with_its_file():

@@ -6,16 +6,6 @@
 namespace perdure::engine {
 namespace {
 
-// Leaves the accelerations that the constraints allow in the moves, and the forces over the bonds' lengths in
-// the amounts. Neither counts the pull that turning bonds need.
-template <class Team>
-HD void find_accelerations(Team& team) {
-  team.each_moving(
-      [](MemberState& member, Particle& particle) { member.move = member.inverse_mass * particle.force(); });
-  team.solver.factor();
-  project(team, &MemberState::move);
-}
-
 template <class Team>
 HD void add_virial(Team& team, ExactSum* virial) {
   if (!team.leads()) return;
@@ -38,6 +28,7 @@ struct ProjectForces : HookCall {
 
   template <class Team>
   HD void operator()(Team& team) const {
+    team.solver.factor();
     find_accelerations(team);
     if (virial != nullptr) add_virial(team, virial);
     team.each_moving([&](MemberState& member, Particle& particle) {
@@ -55,29 +46,45 @@ struct AddVirial : HookCall {
   HD void operator()(Team& team) const {
     auto& solver = team.solver;
     team.share(&MemberState::velocity);
+    team.solver.factor();
     find_accelerations(team);
     add_virial(team, virial);
     solver.each_link([&](int k) {
-      const Vec3 turning =
-          solver.across(k, &MemberState::velocity) - kick_time * solver.across(k, &MemberState::move);
-      solver.link[k].amount = -dot(turning, turning);
+      const Vec3 turning = solver.across(k, &MemberState::velocity),
+                 change = kick_time * solver.across(k, &MemberState::move);
+      solver.link[k].amount = -dot(turning, turning) - dot(change, change);
     });
     solver.solve();
     add_virial(team, virial);
   }
 };
 
-struct AddEarlierMotion : Moment {
+struct AddKineticTensor : Moment {
   static constexpr bool has_singles = true;
   Real kick_time;
   ExactSum* sums;
 
   template <class Team>
   HD void operator()(Team& team) const {
+    team.solver.factor();
     find_accelerations(team);
     team.each_moving([&](MemberState& member, Particle& particle) {
-      add_motion_before_kick({member.velocity, particle.mass()}, kick_time * member.move, sums);
+      const Vec3 change = kick_time * member.move;
+      add_motion(particle.mass(), member.velocity, sums);
+      add_motion(particle.mass(), change, sums);
+      sums[6].add(-particle.mass() * dot(change, change));
     });
+  }
+};
+
+struct AddKickEnergy : HookCall {
+  static constexpr bool has_singles = true;
+  KineticSums kinetic;
+
+  template <class Team>
+  HD void operator()(Team& team) const {
+    team.solver.factor();
+    add_kick_energy(team, kinetic);
   }
 };
 
@@ -92,8 +99,13 @@ void add_constraint_virial(Device& device, const ClusterJob& job, const HookCall
   for_each_cluster(device, "virial of constraints", job, AddVirial{when, kick_time, virial});
 }
 
+void add_kick_energy(Device& device, const ClusterJob& job, const HookCall& when,
+                     const KineticSums& kinetic) {
+  for_each_cluster(device, "energy of a kick", job, AddKickEnergy{when, kinetic});
+}
+
 void add_kinetic_tensor(Device& device, const ClusterJob& job, Real kick_time, ExactSum* sums) {
-  for_each_cluster(device, "kinetic energy", job, AddEarlierMotion{{}, kick_time, sums});
+  for_each_cluster(device, "kinetic energy", job, AddKineticTensor{{}, kick_time, sums});
 }
 
 }  // namespace perdure::engine

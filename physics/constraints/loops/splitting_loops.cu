@@ -24,8 +24,7 @@ HD void half_kick(Team& team, const HookCall& when) {
 struct EndStep {
   static constexpr bool has_singles = true;
   HookCall when;
-  ExactSum* kinetic_sums;  // may be null
-  bool sums_by_axis;
+  KineticSums kinetic;
 
   HD bool begin() { return when.begin(); }
   HD static bool follows_a_force() { return true; }
@@ -40,10 +39,11 @@ struct EndStep {
     half_kick(team, when);
     project(team, &MemberState::velocity);
     store_velocities(team);
-    if (kinetic_sums == nullptr) return;
+    if (kinetic.sums == nullptr) return;
     team.each_moving([&](MemberState& /*member*/, Particle& particle) {
-      add_kinetic_energy(particle, kinetic_sums, sums_by_axis);
+      add_kinetic_energy(particle, kinetic.sums, kinetic.by_axis);
     });
+    if (kinetic.kick_time != 0) add_kick_energy(team, kinetic);
   }
 };
 
@@ -117,9 +117,8 @@ struct BeginStep {
 
 }  // namespace
 
-void kick_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, bool sums_by_axis) {
-  for_each_cluster(device, "kick clusters", job,
-                   EndStep{pass.later, pass.measures ? pass.sums : nullptr, sums_by_axis});
+void kick_clusters(Device& device, const ClusterJob& job, const HookCall& when, const KineticSums& kinetic) {
+  for_each_cluster(device, "kick clusters", job, EndStep{when, kinetic});
 }
 
 void move_clusters(Device& device, const ClusterJob& job, const ParticlePass& pass, Splitting splitting,

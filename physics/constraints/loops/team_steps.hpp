@@ -13,6 +13,26 @@ HD void project(Team& team, Vec3 MemberState::*vector) {
   team.take(vector);
 }
 
+// After Solver::factor. Leaves the accelerations that the constraints allow in the moves, and the forces over
+// the bonds' lengths in the amounts. Neither counts the pull that turning bonds need.
+template <class Team>
+HD void find_accelerations(Team& team) {
+  team.each_moving(
+      [](MemberState& member, Particle& particle) { member.move = member.inverse_mass * particle.force(); });
+  project(team, &MemberState::move);
+}
+
+// After Solver::factor.
+template <class Team>
+HD void add_kick_energy(Team& team, const KineticSums& kinetic) {
+  find_accelerations(team);
+  team.each_moving([&](MemberState& member, Particle& particle) {
+    const Vec3 change = kinetic.kick_time * member.move, twice = particle.mass() * product(change, change);
+    if (!kinetic.by_axis) return kinetic.sums[0].add(twice.x + twice.y + twice.z);
+    for (int axis = 0; axis < 3; ++axis) kinetic.sums[axis].add(twice[axis]);
+  });
+}
+
 template <class Team>
 HD void store_velocities(Team& team) {
   team.each_moving([](MemberState& /*member*/, Particle& particle) { particle.store_velocity(); });

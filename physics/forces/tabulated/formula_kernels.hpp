@@ -7,6 +7,9 @@
 // pairs, so their formulas are interpreted, and need no range.
 namespace perdure::engine::formula {
 
+// Whether any `energy` in the table, at any depth, mentions the parameter.
+bool has_formula_with(const Setting& table, const std::string& parameter);
+
 // Parses `energy`. The other numbers in the config are its parameters.
 void load(Program& program, KernelSetup& setup, const std::vector<std::string>& variables);
 

@@ -13,17 +13,6 @@ using Names = std::vector<std::string>;
 
 bool has(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
 
-bool has_formula_with(const Setting& table, const std::string& parameter) {
-  return std::ranges::any_of(table.entries(), [&](const Setting& entry) {
-    const auto has_it = [&](const Setting& inner) {
-      return inner.kind() == Setting::Kind::table && has_formula_with(inner, parameter);
-    };
-    if (entry.kind() == Setting::Kind::list) return std::ranges::any_of(entry.list(), has_it);
-    if (entry.kind() == Setting::Kind::table) return has_it(entry);
-    return entry.name() == "energy" && formula::mentions(entry.text(), parameter);
-  });
-}
-
 // The entries of a layer that are numbers, and not among the force's own keys.
 std::vector<Setting> parameters_in(const Setting& layer, const Names& own_keys) {
   std::vector<Setting> found;
@@ -45,7 +34,9 @@ void refuse_unused(const KernelSetup& setup, const Names& used, const Names& own
   for (const Setting& layer : setup.layers) {
     for (const Setting& entry : parameters_in(layer, own_keys)) {
       if (has(used, entry.name())) continue;
-      const auto uses_it = [&](const Setting& table) { return has_formula_with(table, entry.name()); };
+      const auto uses_it = [&](const Setting& table) {
+        return formula::has_formula_with(table, entry.name());
+      };
       if (!is_under_params(entry) && std::ranges::any_of(setup.layers, uses_it)) continue;
       entry.refuse("the formula does not use this parameter" + suggestion(entry.name(), choices));
     }
@@ -81,6 +72,17 @@ EnergyAndForce radial(formula::Program program, double r) {
 
 }  // namespace
 
+bool formula::has_formula_with(const Setting& table, const std::string& parameter) {
+  return std::ranges::any_of(table.entries(), [&](const Setting& entry) {
+    const auto has_it = [&](const Setting& inner) {
+      return inner.kind() == Setting::Kind::table && has_formula_with(inner, parameter);
+    };
+    if (entry.kind() == Setting::Kind::list) return std::ranges::any_of(entry.list(), has_it);
+    if (entry.kind() == Setting::Kind::table) return has_it(entry);
+    return entry.name() == "energy" && formula::mentions(entry.text(), parameter);
+  });
+}
+
 void formula::load(Program& program, KernelSetup& setup, const Names& variables) {
   Formula parsed = read_formula(setup, variables);
   program = parsed.program();
@@ -88,7 +90,9 @@ void formula::load(Program& program, KernelSetup& setup, const Names& variables)
 }
 
 void formula::PairKernel::load(KernelSetup& setup) {
-  const Formula parsed = read_formula(setup, {"r"}, {"cutoff", "r_min", "tolerance", "switch_from"});
+  Names own_keys{"cutoff", "r_min", "tolerance"};
+  if (!has_formula_with(setup.layers.back(), "switch_from")) own_keys.emplace_back("switch_from");
+  const Formula parsed = read_formula(setup, {"r"}, own_keys);
   const auto jumps = setup.find("allow_jumps");
   tabulate_for(setup,
                {.potential = [&](double r) { return radial(parsed.program(), r); },

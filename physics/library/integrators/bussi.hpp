@@ -45,7 +45,9 @@ struct Bussi : ConstantEnergy {
   }
 
   void state(auto& s) { s("heat", heat); }
-  void observables(auto& o, const Thermo& thermo) const { o("conserved_energy", thermo.total_energy - heat); }
+  void observables(auto& o, const Thermo& thermo) const {
+    o("conserved_energy", thermo.total_energy + thermo.last_kick_energy - heat);
+  }
 
   // The sum of the squares of `count` normal numbers, by Marsaglia and Tsang's gamma sampler (2000).
   // It uses the draws from 1 on.

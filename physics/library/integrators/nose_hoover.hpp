@@ -76,7 +76,9 @@ struct NoseHoover : ConstantEnergy {
     s("chain", chain.momenta);
     s("heat", heat);
   }
-  void observables(auto& o, const Thermo& thermo) const { o("conserved_energy", thermo.total_energy - heat); }
+  void observables(auto& o, const Thermo& thermo) const {
+    o("conserved_energy", thermo.total_energy + thermo.last_kick_energy - heat);
+  }
 };
 
 }  // namespace perdure::library

@@ -88,7 +88,7 @@ struct ConstantPressure : splittings::VelocityVerlet {
     s("work", work);
   }
   void observables(auto& o, const Thermo& thermo) const {
-    o("conserved_energy", thermo.total_energy - thermostat.heat + work);
+    o("conserved_energy", thermo.total_energy + thermo.last_kick_energy - thermostat.heat + work);
   }
 
   // Each of the next three takes half a step.

@@ -139,8 +139,6 @@ struct Gather {
 
   Job job;
 
-  __device__ bool starts_early() const { return job.kept_forces == nullptr; }
-
   __device__ __forceinline__ void operator()() const {
     const Place place(job);
     if (!Moment(job).begin()) return;
@@ -162,7 +160,6 @@ struct Gather {
       job.kept_forces[place.slot] = force;
       return;
     }
-    await_earlier_launches();
     job.particles.forces[place.slot] += force;
   }
 };
