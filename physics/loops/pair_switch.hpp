@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/api/body.hpp"
+#include "physics/api/ewald.hpp"
 
 namespace perdure::engine {
 
@@ -20,9 +20,10 @@ struct PairSwitch {
 
   HD PairTerm applied_to(PairTerm term, Real r2) const {
     const bool is_quintic = form == Form::quintic;
-    const Real r = math::sqrt(r2), t = ((is_quintic ? r : r2) - from) * per_width, rest = 1 - t;
+    const Real inverse_r = EwaldRealSpace::inverse_distance(r2);
+    const Real t = ((is_quintic ? r2 * inverse_r : r2) - from) * per_width, rest = 1 - t;
     const Real factor = rest * rest * (is_quintic ? rest * (1 + t * (3 + 6 * t)) : 1 + 2 * t);
-    const Real fall_over_r = t * rest * per_width * (is_quintic ? 30 * t * rest * math::reciprocal(r) : 12);
+    const Real fall_over_r = t * rest * per_width * (is_quintic ? 30 * t * rest * inverse_r : 12);
     return {t > 0 ? factor * term.energy : term.energy,
             t > 0 ? math::fma(fall_over_r, term.energy, factor * term.force_over_r) : term.force_over_r};
   }
