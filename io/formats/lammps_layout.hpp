@@ -15,7 +15,7 @@
 namespace perdure::engine::lammps {
 
 // The keywords for one kind of item. Atoms come first, and then the terms in a Topology's order.
-struct Family {
+struct Keywords {
   const char* count;
   const char* types;
   const char* section;
@@ -23,7 +23,7 @@ struct Family {
   const char* coeffs;
 };
 
-inline constexpr std::array<Family, 5> families{{
+inline constexpr std::array<Keywords, 5> families{{
     {"atoms", "atom types", "Atoms", "Atom Type Labels", "Pair Coeffs"},
     {"bonds", "bond types", "Bonds", "Bond Type Labels", "Bond Coeffs"},
     {"angles", "angle types", "Angles", "Angle Type Labels", "Angle Coeffs"},

@@ -16,7 +16,7 @@ using lammps::families;
 
 std::vector<std::string> known_sections() {
   std::vector<std::string> titles{"Velocities", "Masses", "CMAP", lammps::pair_ij_coeffs};
-  for (const lammps::Family& family : families)
+  for (const lammps::Keywords& family : families)
     titles.insert(titles.end(), {family.section, family.labels, family.coeffs});
   return titles;
 }

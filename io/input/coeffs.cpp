@@ -11,8 +11,6 @@
 namespace perdure::engine {
 namespace {
 
-using namespace lammps;
-
 // Null if there is none.
 const ForceSpec* first_with_coeffs(const Model& model) {
   const auto found = std::ranges::find_if(model.forces, has_coeffs);
