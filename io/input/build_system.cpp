@@ -143,7 +143,7 @@ Configuration build_system(const Config& config) {
   if (has_masses) contents.flaws.erase(OptionalField::masses);
   add_virtual_sites(system, config.system);
   check_flawed_fields(contents, config, spec);
-  keep_coeffs(contents, config);
+  lammps::keep_coeffs(contents, config);
   if (!has_masses) {
     find_masses(contents, config, spec);
     require_masses(system, config);

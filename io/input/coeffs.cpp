@@ -8,7 +8,7 @@
 #include "io/text/words.hpp"
 #include "runtime/os/failure.hpp"
 
-namespace perdure::engine {
+namespace perdure::engine::lammps {
 namespace {
 
 // Null if there is none.
@@ -170,4 +170,4 @@ Model with_coeffs(Model model, const SystemView& system) {
   return model;
 }
 
-}  // namespace perdure::engine
+}  // namespace perdure::engine::lammps

@@ -6,7 +6,7 @@
 #include "io/formats/file_contents.hpp"
 #include "physics/system/system_view.hpp"
 
-namespace perdure::engine {
+namespace perdure::engine::lammps {
 
 // If a force has `coeffs`, makes the sections part of the system, so that checkpoints hold them, and adds the
 // 1-4 pairs of CHARMM dihedrals. The charges must be final.
@@ -15,4 +15,4 @@ void keep_coeffs(FileContents& contents, const Config& config);
 // Fills in the forces that have `coeffs`, and adds a second force after each whose style has two parts.
 Model with_coeffs(Model model, const SystemView& system);
 
-}  // namespace perdure::engine
+}  // namespace perdure::engine::lammps

@@ -78,7 +78,7 @@ void merge(Draft& table, const Setting& changes) {
 
 Model with_system_forces(Model model, const Snapshot& state) {
   const SystemView system(state);
-  model = with_coeffs(std::move(model), system);
+  model = lammps::with_coeffs(std::move(model), system);
   Draft root = parsed(system.force_field());
   std::vector<ForceSpec> forces;
   for (Draft& force : forces_in(root)) {
