@@ -30,7 +30,7 @@ std::vector<Draft>& forces_in(Draft& root) {
   return (root.find("force") != nullptr ? *root.find("force") : root.set("force", Draft::list({}))).children;
 }
 
-const std::string& name_of(Draft& force) { return force.find("name")->text; }
+const std::string& force_name(Draft& force) { return force.find("name")->text; }
 
 std::string text_of(const Draft& root) {
   std::string text;
@@ -83,7 +83,7 @@ Model with_system_forces(Model model, const Snapshot& state) {
   std::vector<ForceSpec> forces;
   for (Draft& force : forces_in(root)) {
     force.source = source;
-    const std::string& name = name_of(force);
+    const std::string& name = force_name(force);
     if (const auto same = std::ranges::find(model.forces, name, &ForceSpec::name);
         same != model.forces.end()) {
       same->settings.refuse(
@@ -101,11 +101,11 @@ void change_system_forces(Configuration& system, const Setting& changes) {
   Draft root = parsed(system.force_field);
   std::vector<Draft>& forces = forces_in(root);
   std::vector<std::string> names;
-  for (Draft& force : forces) names.push_back(name_of(force));
+  for (Draft& force : forces) names.push_back(force_name(force));
   if (names.empty()) changes.refuse("the system's file brings no forces");
   changes.allow_only(names);
   for (const Setting& change : changes.entries()) {
-    const auto force = std::ranges::find(forces, change.name(), name_of);
+    const auto force = std::ranges::find(forces, change.name(), force_name);
     if (change.kind() != Setting::Kind::table) {
       if (!change.boolean()) forces.erase(force);
       continue;
@@ -128,7 +128,7 @@ void replicate_system_forces(Configuration& system, Vector3<std::int32_t> copies
       cause.refuse(
           fmt::format("the force {} acts on single particles at their places, and cannot be copied; "
                       "set it to false in system.forces",
-                      in_quotes(name_of(force))));
+                      in_quotes(force_name(force))));
     if (system.box.periodic == Vector3<std::int32_t>{0, 0, 0}) cause.refuse("the system is not periodic");
     scale_grid(force, copies.as<double>());
   }
