@@ -37,6 +37,7 @@ Integrator::Integrator(const KernelType& type, const Inputs& inputs, const Syste
       degrees_of_freedom_(
           type.integrator.prescribes_motion ? 0 : particles_ * system.box.dimensions - constraints_),
       moves_everyone_(particles_ == static_cast<double>(system.size())),
+      has_massless_(particles_ < static_cast<double>(count_members(group_, system))),
       readable_(type.size) {
   if (particles_ == 0)
     settings_at(inputs).refuse("none of its particles has a mass, so it would move nothing");
@@ -150,6 +151,7 @@ void Integrator::run_on_particles(const Target& target, unsigned operations, std
       .kind = kind,
       .particles = target.particles,
       .group = group_,
+      .has_massless = has_massless_,
       .earlier = call(target, Hook::after_forces, kind == Kind::after_then_before ? step - 1 : step),
       .later = call(target, last_hook, step),
       .kernels = kernels(),

@@ -118,7 +118,7 @@ class Integrator {
   Group group_;
   BoundKernel bound_;
   double particles_, constraints_, degrees_of_freedom_;
-  bool moves_everyone_;
+  bool moves_everyone_, has_massless_;
   std::vector<std::size_t> columns_;
   std::int64_t coupling_interval_ = 1;
   KernelBytes readable_;

@@ -14,7 +14,7 @@ void launch_pairs_with(Device& device, const ForceJob& job, const PairLaunch& la
                        const FusedStep& fused) {
 #ifdef __CUDACC__
   if constexpr (gpu::PairLoop<K, false, measure>::tries_32_bits) {
-    if (device.is_gpu() && launch.has_one_entry)
+    if (device.is_gpu() && launch.has_one_entry && !launch.switching.is_on())
       return gpu::pair_loop<K, true, measure>(device, job, launch, fused);
   }
   if (device.is_gpu()) return gpu::pair_loop<K, false, measure>(device, job, launch, fused);

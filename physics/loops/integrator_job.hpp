@@ -87,6 +87,7 @@ struct ParticlePass {
   Kind kind;
   ParticleArrays particles;
   Group group;
+  bool has_massless;        // in the group
   HookCall earlier, later;  // only after_then_before has an earlier call
 
   StepRows kernels;

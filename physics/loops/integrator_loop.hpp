@@ -21,10 +21,11 @@ struct ParticleLoop {
 
   HD void operator()(std::uint32_t slot) const {
     if (!pass.group.contains(pass.particles, slot)) return;
+    // Without the flag, every other load would wait for the mass.
+    if (pass.has_massless && pass.particles.velocities[slot].mass == 0) return;
     const std::int64_t step = pass.later.step.number;
     const K& kernel = *pass.kernels.at<K>(step);
     Particle particle(pass.particles, slot);
-    if (particle.mass() == 0) return;
     if constexpr (Hooks<K>::global && kind == Kind::before) {
       if (pass.applies_end_scale)
         particle.velocity = pass.scales->after_end.times(particle.velocity, step - 1);

@@ -56,6 +56,10 @@ struct PairLaunch {
   Statistics* statistics = nullptr;  // in a measured step only
   std::uint32_t sample_interval = 1;
 
+  // For the CPU's sums: 16 bytes for each particle, and a PressureSums if a stage has a barostat.
+  void* scratch = nullptr;
+  PressureSums* pressure_sums = nullptr;
+
   // If the list has tiles, a launch is either the first pass or the rest.
   struct Tiles {
     bool is_first_pass = false;
@@ -66,10 +70,6 @@ struct PairLaunch {
     Cells cells;
     BondedPartners bonded;
   } tiles;
-
-  // For the CPU's sums: 16 bytes for each particle, and a PressureSums if a stage has a barostat.
-  void* scratch = nullptr;
-  PressureSums* pressure_sums = nullptr;
 
   // No tilt, force shift, switch or breaks, which cost a loop more for every pair.
   HD bool is_simple() const { return !tilted && !piecewise && shift != Shift::force && !switching.is_on(); }

@@ -97,6 +97,7 @@ def test_a_new_system_starts_on_the_constraints_at_its_temperature(tmp_path, dev
 
 
 @pytest.mark.parametrize("kind", ["langevin", "bussi", "nose_hoover"])
+@pytest.mark.unsanitized
 def test_thermostats_share_the_energy_equally(tmp_path, device, kind):
     molecules = Molecules(["water"], cells=4)
     steps = [stage(25_000, thermostat(kind, 1.5), dt=0.02)]
@@ -140,6 +141,7 @@ def test_an_ideal_gas_has_the_pressure_of_its_molecules_under_langevin(tmp_path,
 @pytest.mark.parametrize(
     "barostat", [npt(1.5, 0.02), cell_rescaling(1.5, 0.02, 50.0)], ids=lambda b: b["kind"]
 )
+@pytest.mark.unsanitized
 def test_a_barostat_counts_molecules(tmp_path, device, barostat):
     # P V = (N + 1) kT. Free molecules do not share their energy, so N - 1 of those are at the temperature of
     # their centres.
@@ -154,6 +156,7 @@ def test_a_barostat_counts_molecules(tmp_path, device, barostat):
     assert result["temperature"].mean() == pytest.approx(1.5, rel=0.03)
 
 
+@pytest.mark.unsanitized
 def test_rounding_does_not_slow_turning_molecules(tmp_path, device):
     # RATTLE keeps the speed of a free pair exactly. Rounding makes it wander, by 1e-7 in a step.
     molecules = Molecules(["pair"], cells=7, edge=9.7)

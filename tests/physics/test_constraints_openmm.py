@@ -96,6 +96,7 @@ def test_fire_converges_in_md_units(tmp_path, device):
     assert result["potential_energy"][-1] < 1.15 * result["potential_energy"][0] < 0
 
 
+@pytest.mark.unsanitized
 def test_the_mesh_does_not_set_the_system_moving(tmp_path, device):
     started(tmp_path, *read("omm_tip3p"))
     steps = [stage(100, thermostat("bussi", 300.0), dt=0.002)]

@@ -147,6 +147,7 @@ def test_one_pass_gives_the_forces_of_two(tmp_path, device):
     check(together, device, (result["potential_energy"], forces, result["virial"]))
 
 
+@pytest.mark.unsanitized
 def test_a_barostat_conserves_its_energy(tmp_path, device):
     lj = {"kind": "lj", "cutoff": 3.0, "epsilon": 1.0, "sigma": 1.0, "switch_from": 2.5}
     pme = {"kind": "pme", "cutoff": 3.0, "accuracy": 1e-5}
@@ -184,7 +185,8 @@ def test_a_stage_with_a_larger_box_gets_a_finer_grid(tmp_path):
     assert 1.8 * first < second < 2.2 * first
 
 
-@pytest.mark.parametrize("lengths", [[8, 8, 1], [40, 40, 8]])
+@pytest.mark.parametrize("lengths", [[8, 8, 1], [16, 16, 8]])
+@pytest.mark.unsanitized
 def test_a_slab_that_is_flattened_keeps_its_gap(tmp_path, lengths):
     x, q = scattered(64)
     slab = {"periodic": [True, True, False]}

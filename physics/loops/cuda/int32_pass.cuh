@@ -27,7 +27,8 @@ class Int32Pass {
       // One branch leads past both slower loops, which shows in small systems.
       if (__builtin_expect(
               !launch_.is_simple() || is_clamped() || (!reader.is_empty() && reader.is_at_marks()), false)) {
-        while (!reader.is_empty() && (is_clamped() || reader.is_at_marks())) add_quad<Form::any>(reader);
+        while (!reader.is_empty() && (is_clamped() || is_switched() || reader.is_at_marks()))
+          add_quad<Form::any>(reader);
         read_entry_again();
         while (!reader.is_empty() && !launch_.is_simple()) add_quad<Form::unmarked>(reader);
       }
@@ -43,7 +44,7 @@ class Int32Pass {
  private:
   static constexpr int queue_length = 24;
 
-  // What a loop is compiled for. `unmarked` has no marks and no force limit; `simple` also is_simple.
+  // What a loop is compiled for. `unmarked` has no marks, switch or force limit; `simple` also is_simple.
   enum class Form { any, unmarked, simple };
 
   // It saves the loop before the registers that would keep it.
@@ -57,11 +58,13 @@ class Int32Pass {
     return *static_cast<const Entry<K>*>(__builtin_assume_aligned(row_ + other.type, 16));
   }
 
+  // The loop for one entry has no registers to spare for a switch.
+  __device__ bool is_switched() const { return !one_entry && launch_.switching.is_on(); }
   __device__ bool is_clamped() const { return job_.force_limit != 0; }
   template <Form form>
   __device__ __forceinline__ PairTerm weighed(PairTerm term, Real weight, Real r2) const {
     term = {weight * term.energy, weight * term.force_over_r};
-    if (form != Form::simple && launch_.switching.is_on()) term = launch_.switching.applied_to(term, r2);
+    if (form == Form::any && is_switched()) term = launch_.switching.applied_to(term, r2);
     if (form == Form::any && is_clamped()) term.force_over_r = clamped_central(job_, term.force_over_r, r2);
     return term;
   }
@@ -96,7 +99,7 @@ class Int32Pass {
   __device__ __forceinline__ void add_through_queue(ListReader& reader) {
     __shared__ std::uint32_t queues[queue_length][pair_block];
     const bool takes_all =
-        launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped() || launch_.switching.is_on();
+        launch_.is_sparse || launch_.tilted || is_shifted() || is_clamped() || is_switched();
     const auto has_more = [&] { return !reader.is_empty() && (takes_all || reader.is_at_marks()); };
     while (has_more()) {
       int held = 0;

@@ -118,8 +118,8 @@ struct PairLoop {
                      : (DistanceKernel<K> ? 8 : 7) - (measure == Measure::pressure ? 2 : 0);
 
   ForceJob queued;
-  PairLaunch launch;
   FusedStep fused;
+  PairLaunch launch;
 
   __device__ bool starts_early() const {
     return queued.follows_a_force() && !VectorKernel<K> && !launch.follows_own_pass;
@@ -175,7 +175,7 @@ struct PairLoop {
 template <class K, bool one_entry, Measure measure>
 void pair_loop(Device& device, const ForceJob& job, const PairLaunch& pairs, const FusedStep& fused) {
   launch(device, K::name, threads_for(job.particles.count, pairs),
-         PairLoop<K, one_entry, measure>{job, pairs, fused});
+         PairLoop<K, one_entry, measure>{job, fused, pairs});
 }
 
 }  // namespace perdure::engine::gpu
