@@ -33,7 +33,7 @@ def test_all_three_hold_one_binary_and_say_what_it_needs(files):
     call("cmake", "-E", "tar", "xf", "control.tar.gz", cwd=files.folder / "deb")
     assert "Depends: libc6 (>= 2.28)\n" in (files.folder / "deb/control").read_text()
     licences = {path.parent.name for path in files.prefix.glob("share/doc/perdure/licences/*/*")}
-    assert licences >= {"hdf5", "fmt", "cuda-cudart-static"} and len(licences) == 9
+    assert licences >= {"hdf5", "fmt", "cuda-cudart-static"} and len(licences) == 10
 
 
 def test_the_binary_asks_for_no_more_than_glibc_2_28(files):
@@ -68,10 +68,11 @@ def test_the_completion_reads_this_binarys_help(files):
 def in_old_tree(files, work, script):
     """Runs a script in a root of RHEL 8's glibc, conda's programs and nothing of this host's."""
     glibc = next(ENVIRONMENT.glob("*/sysroot/lib64"))
-    mounts = ["--ro-bind", glibc, "/lib64", "--ro-bind", ENVIRONMENT, ENVIRONMENT]
+    mounts = ["--tmpfs", "/tmp"]
+    mounts += ["--ro-bind", glibc, "/lib64", "--ro-bind", ENVIRONMENT, ENVIRONMENT]
     mounts += ["--symlink", ENVIRONMENT / "bin", "/usr/bin", "--symlink", "/usr/bin/bash", "/bin/sh"]
     mounts += ["--ro-bind", files.prefix, "/opt/perdure", "--bind", work, "/work", "--chdir", "/work"]
-    mounts += ["--ro-bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    mounts += ["--ro-bind", "/proc", "/proc", "--dev", "/dev"]
     settings = [
         "--clearenv",
         "--setenv",
