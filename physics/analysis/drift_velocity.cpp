@@ -28,14 +28,13 @@ DriftVelocity::DriftVelocity(Analysis::Plan& plan, const Group& group) {
   if (axes_ == 0) return;
   if (is_of_group) group_ = group;
   require_mass(group_, plan);
-  plan.array(sums_, SumMomentum::parts, Lifetime::zeroed);
+  plan.array(sums_, momentum_sum_count, Lifetime::zeroed);
   plan.array(velocity_, 1, Lifetime::scratch);
 }
 
 const Vec3* DriftVelocity::find(const Observed& observed) const {
   if (axes_ == 0) return nullptr;
-  run_loop(observed.device, observed.particles.count, SumMomentum{observed.particles, group_, sums_});
-  close_sums(observed.device, sums_, SumMomentum::parts);
+  sum_momentum(observed.device, observed.particles, group_, sums_);
   run_loop(observed.device, 1, FindDriftVelocity{sums_, axes_, velocity_});
   return velocity_;
 }

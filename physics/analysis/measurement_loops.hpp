@@ -6,21 +6,6 @@
 // The loops around the passes of an analysis kernel.
 namespace perdure::engine {
 
-struct SumMomentum {
-  static constexpr auto name = "analysis: sum momenta";
-  static constexpr std::uint32_t parts = 4;  // the last is the mass
-  ParticleArrays particles;
-  Group group;
-  ExactSum* sums;
-
-  HD void operator()(std::uint32_t slot) const {
-    if (!group.contains(particles, slot)) return;
-    const VelocityMass motion = particles.velocities[slot];
-    for (int axis = 0; axis < 3; ++axis) sums[axis].add(motion.mass * motion.velocity[axis]);
-    sums[3].add(motion.mass);
-  }
-};
-
 struct FindDriftVelocity {
   static constexpr auto name = "analysis: find the drift";
   const ExactSum* sums;
@@ -55,19 +40,6 @@ struct ReduceQuantity {
   template <class T>
   HD double read(std::uint32_t member) const {
     return static_cast<double>(static_cast<const T*>(values)[ranks[member]]);
-  }
-};
-
-// From an array by slot.
-struct PutInIdOrder {
-  static constexpr auto name = "analysis: order by id";
-  const ImageId* tags;
-  const std::uint32_t* from;
-  std::uint32_t* to;
-  std::size_t words;  // in a row
-
-  HD void operator()(std::uint32_t slot) const {
-    for (std::size_t k = 0; k < words; ++k) to[tags[slot].id_index * words + k] = from[slot * words + k];
   }
 };
 

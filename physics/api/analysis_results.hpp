@@ -151,8 +151,7 @@ class AnalysisResults {
 
   template <class T>
   Correlation& correlation(const std::string& name, analyses::Quantity<T>& member) {
-    static_assert(std::is_same_v<typename NumberIn<std::remove_all_extents_t<T>>::Type, Real> &&
-                      !std::is_unbounded_array_v<T>,
+    static_assert(std::is_same_v<engine::vectors::Component<T>, Real> && !std::is_unbounded_array_v<T>,
                   "perdure: a correlation takes a Quantity of a Real, a Vec3 or a C array of them");
     return add_correlation({name, array_of<T>(&declared(member).values_, 1)});
   }
@@ -178,15 +177,6 @@ class AnalysisResults {
   std::deque<Correlation> correlations;
 
  private:
-  template <class T>
-  struct NumberIn {
-    using Type = T;
-  };
-  template <class T>
-  struct NumberIn<Vector3<T>> {
-    using Type = T;
-  };
-
   template <class Member>
   static Member& declared(Member& member) {
     member.mark_ = Mark::declared;
@@ -195,7 +185,7 @@ class AnalysisResults {
 
   template <class T>
   std::size_t array_of(void* pointer, std::int64_t length) {
-    using Number = typename NumberIn<std::remove_all_extents_t<T>>::Type;
+    using Number = engine::vectors::Component<T>;
     static_assert(
         std::is_signed_v<Number> && (sizeof(Number) == 4 || sizeof(Number) == 8),
         "perdure: a Quantity holds a Real, double, int, int64_t, Vec3 or Vec3d, or a C array of one");

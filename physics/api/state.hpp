@@ -87,17 +87,8 @@ class StateDeclaration {
 
  private:
   template <class T>
-  struct NumberOf {
-    using Type = T;
-  };
-  template <class T>
-  struct NumberOf<Vector3<T>> {
-    using Type = T;
-  };
-
-  template <class T>
   void add(const char* name, StateField::Kind kind, const void* member) {
-    using Number = typename NumberOf<std::remove_const_t<std::remove_all_extents_t<T>>>::Type;
+    using Number = engine::vectors::Component<T>;
     static_assert(
         std::is_arithmetic_v<Number> && (sizeof(Number) == 4 || sizeof(Number) == 8),
         "perdure: state is a Real, double, int, int64_t, Vec3 or Vec3d, a C array of one of them, a "

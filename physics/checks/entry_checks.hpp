@@ -7,7 +7,7 @@
 
 #include "physics/checks/finite_difference.hpp"
 #include "physics/forces/acted_on.hpp"
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/probe.hpp"
 
 namespace perdure::engine::checks {
@@ -16,7 +16,7 @@ inline constexpr int points_per_check = 256;
 
 // An entry at one moment of one stage, with what its checks need.
 struct TestedEntry {
-  const KernelForce& force;
+  const Force& force;
   std::size_t index;
   const SystemView& system;
   Probe& probe;
@@ -33,9 +33,9 @@ std::vector<Result> check_external(const TestedEntry& tested, const FieldEntries
 std::vector<Result> check_site(const TestedEntry& tested, double cutoff);
 
 // Whether a pair kernel's force changes from step to step by more than a thousandth.
-bool has_noise(const KernelForce& force, std::size_t index, const Probe& probe);
+bool has_noise(const Force& force, std::size_t index, const Probe& probe);
 
-// For a force with loops of its own: all particles are moved, and the total energy compared with the work.
+// For a force that gathers: all particles are moved, and the total energy compared with the work.
 std::vector<Result> check_whole_system(const TestInput& input, const Force& force, int stage);
 
 // The result of the check for finite values. `place` says where one was not; if it is empty, the check

@@ -62,7 +62,7 @@ class EntryChecker {
   EntryChecker(const Model& model, const SystemView& system)
       : model_(model), system_(system), spacing_(mean_spacing(system.box, system.size())) {}
 
-  void check(KernelForce& force, int stage, Summary& summary) const {
+  void check(Force& force, int stage, Summary& summary) const {
     set_running_kernel({force.type().name.c_str()});
     double dt = model_.stages[stage].dt;
     force.select(stage, {model_.units, dt, system_.box.dimensions});
@@ -100,7 +100,7 @@ class EntryChecker {
  private:
   static constexpr std::size_t entries_max = 128;
 
-  bool draws_noise(const KernelForce& force, double dt) const {
+  bool draws_noise(const Force& force, double dt) const {
     Probe probe(system_, model_.units);
     probe.step.dt = static_cast<Real>(dt);
     for (std::size_t index = 0; index < force.entry_count(); ++index) {
@@ -150,16 +150,10 @@ void check_forces(const TestInput& input, const OnResult& on_result) {
   for (const auto& force : field.forces()) {
     Summary summary;
     for (const int stage : distinct_stages(*force, model)) {
-      if (force->type().pair.gathers) {
-        checker.check(dynamic_cast<KernelForce&>(*force), stage, summary);
-        summary.add(check_gather({model, input.system, input.open_cpu, input.open_gpu}, *force, stage),
-                    fmt::format("stage {}", stage));
-      } else if (!force->type().pair.serves_all_types) {
-        checker.check(dynamic_cast<KernelForce&>(*force), stage, summary);
-      } else {
-        summary.add(check_whole_system({model, input.system, input.open_cpu, input.open_gpu}, *force, stage),
-                    fmt::format("stage {}", stage));
-      }
+      checker.check(*force, stage, summary);
+      if (!force->type().pair.gathers) continue;
+      summary.add(check_gather({model, input.system, input.open_cpu, input.open_gpu}, *force, stage),
+                  fmt::format("stage {}", stage));
     }
     summary.report(*force, on_result);
   }

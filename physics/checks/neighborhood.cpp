@@ -46,7 +46,7 @@ struct HostKernel {
   KernelBytes bytes;
   std::vector<std::vector<std::byte>> rows;  // by field
 
-  HostKernel(const KernelForce& force, std::size_t entry, const std::vector<ImageId>& tags)
+  HostKernel(const Force& force, std::size_t entry, const std::vector<ImageId>& tags)
       : bytes(force.type().size) {
     std::memcpy(bytes.data(), force.kernel(entry), force.type().size);
     for (const StateField& field : force.type().shared_state) {
@@ -80,7 +80,7 @@ Neighborhood::Neighborhood(const SystemView& system, std::uint32_t centre, Real 
   }
 }
 
-Neighborhood::Answer Neighborhood::ask(const KernelForce& force, std::size_t entry,
+Neighborhood::Answer Neighborhood::ask(const Force& force, std::size_t entry,
                                        const std::vector<Member>& shown, const Step& step) const {
   HostParticles particles;
   particles.add(system_, centre_, force.context().units);

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "physics/forces/force.hpp"
 #include "physics/forces/host_site.hpp"
-#include "physics/forces/kernel_force.hpp"
 
 namespace perdure::engine::checks {
 
@@ -19,8 +19,7 @@ class Neighborhood {
   Neighborhood(const SystemView& system, std::uint32_t centre, Real cutoff);
 
   // For these members, of which the kernel sees those within the cutoff.
-  Answer ask(const KernelForce& force, std::size_t entry, const std::vector<Member>& shown,
-             const Step& step) const;
+  Answer ask(const Force& force, std::size_t entry, const std::vector<Member>& shown, const Step& step) const;
 
   std::vector<Member> members;  // in id order
 

@@ -189,7 +189,7 @@ class PairChecker {
 
 }  // namespace
 
-bool has_noise(const KernelForce& force, std::size_t index, const Probe& probe) {
+bool has_noise(const Force& force, std::size_t index, const Probe& probe) {
   for (int k = 1; k < 8; ++k) {
     Pair pair = probe.pair({force.cut(index).cutoff * static_cast<Real>(k) / 8, 0, 0});
     const Vec3 one = force.evaluate(index, pair).force_on_first;

@@ -1,4 +1,4 @@
-// Checks a force that has loops of its own, such as EAM, by moving all the particles.
+// Checks a force that gathers, such as EAM, by moving all the particles.
 
 #include "physics/checks/entry_checks.hpp"
 #include "physics/checks/test_run.hpp"

@@ -1,16 +1,16 @@
 #include <algorithm>
 
 #include "physics/forces/acted_on.hpp"
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/probe.hpp"
 
 namespace perdure::engine {
 namespace {
 
-class ExternalForce final : public KernelForce {
+class ExternalForce final : public Force {
  public:
   explicit ExternalForce(const ForceInputs& inputs)
-      : KernelForce(inputs),
+      : Force(inputs),
         entries_(type(), spec().settings, inputs.system),
         probe_(inputs.system, inputs.model.units) {
     std::vector<std::string> keys = common_force_keys();
@@ -55,8 +55,7 @@ class ExternalForce final : public KernelForce {
               const FusedStep& /*fused*/) override {
     type().external.launch(device, job, field_);
   }
-  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/,
-                  ParticleShare* /*shares*/) override {
+  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/) override {
     type().external.launch(device, job, field_);
   }
 

@@ -1,17 +1,10 @@
 #include "physics/forces/force.hpp"
 
 #include "physics/forces/force_survey.hpp"
-#include "physics/forces/kernel_force.hpp"
 #include "physics/forces/site_force.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
-
-Force::Force(const ForceInputs& inputs) : type_(inputs.type), spec_(inputs.spec) {
-  inputs.defaults.boolean_or(spec_.settings, "active", true);
-  for (const StageSpec& stage : inputs.model.stages) active_.push_back(stage.activates(spec_));
-}
-
 namespace {
 
 std::unique_ptr<Force> make_of_family(const ForceInputs& inputs) {
@@ -39,13 +32,6 @@ std::unique_ptr<Force> make_force(const ForceInputs& inputs) {
   if (!inputs.type.is_built_in() && pair.evaluate != nullptr && pair.ewald == nullptr && !pair.gathers)
     holds_in_a_stage(*force, inputs.model, inputs.system, &ForceSurvey::reads_masses);
   return force;
-}
-
-std::vector<std::string> common_force_keys() { return {"kind", "name", "on", "active"}; }
-
-std::optional<Setting> stage_override(const StageSpec& stage, const ForceSpec& force) {
-  const std::optional<Setting> said = stage.forces.find(force.name);
-  return said && said->kind() == Setting::Kind::table ? said : std::nullopt;
 }
 
 }  // namespace perdure::engine

@@ -4,41 +4,16 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "physics/kernels/registry.hpp"
-#include "physics/kernels/step_table.hpp"
-#include "physics/system/model.hpp"
-#include "physics/system/system_view.hpp"
-#include "runtime/settings/default_keys.hpp"
-#include "runtime/state/state_registry.hpp"
+#include "physics/forces/force_entries.hpp"
 
 // What every family of forces has in common.
 namespace perdure::engine {
 
-struct ParticleShare;
-
-// All that a force is made from. The model and the registry outlive it; the system does not.
-struct ForceInputs {
-  const KernelType& type;
-  const ForceSpec& spec;
-  const Model& model;
-  const SystemView& system;
-  StateRegistry& registry;
-  DefaultKeys& defaults;  // receives the keys that the force finds at their default values
-};
-
 // One [[force]] of the config. Its launch adds to the force array.
-class Force {
+class Force : public ForceEntries {
  public:
-  explicit Force(const ForceInputs& inputs);
-  Force(const Force&) = delete;
-  Force& operator=(const Force&) = delete;
-  virtual ~Force() = default;
-
-  const KernelType& type() const { return type_; }
-  const ForceSpec& spec() const { return spec_; }
-  bool is_active(int stage) const { return active_[stage]; }
+  using ForceEntries::ForceEntries;
 
   // Above zero for a force that reads the neighbour list.
   virtual double cutoff(int /*stage*/) const { return 0; }
@@ -57,17 +32,11 @@ class Force {
   // For pairs one, two and three bonds apart.
   virtual std::array<Real, 3> bonded_weights() const { return {1, 1, 1}; }
 
-  // Starts or resumes a stage. Neither this nor what follows allocates.
-  virtual void enter(Device& device, int stage, const Context& context) = 0;
   // The particles have new slots. It is called before the first launch of a stage too.
   virtual void after_sort(Device& /*device*/, const ParticleArrays& /*particles*/) {}
   // The neighbour list is new. This follows `after_sort`.
   virtual void after_list(Device& /*device*/, const ParticleArrays& /*particles*/,
                           const NeighborView& /*list*/, Status* /*status*/) {}
-  virtual bool is_ramped_in(int /*stage*/) const { return false; }
-  // Under a ramp: writes that step's row of the table. Progress runs from 0 to 1 over the stage.
-  virtual void write_step(std::int64_t /*step*/, double /*progress*/) {}
-  StepTable& table() { return table_; }
 
   // For `test-kernels`: how large its contributions usually are at this mean spacing; 0 if it cannot say.
   virtual double typical_force(const Box& /*box*/, double /*spacing*/) { return 0; }
@@ -81,27 +50,19 @@ class Force {
   // does it beside the other forces. The first describes a mesh, and is empty without one.
   virtual std::string early_work(int /*stage*/) const { return ""; }
   virtual void launch_early(Device& /*device*/, const ForceJob& /*job*/, PairLaunch /*pairs*/) {}
-  // Between batches: adds each particle's part to `shares`, by slot, and changes nothing else. They are the
-  // job's too. The first is called once while planning, if the second may be.
+  // Between batches: adds each particle's part to the job's `shares`, and changes nothing else. The first is
+  // called once while planning, if the second may be.
   virtual void plan_shares(StateRegistry& /*registry*/) {}
-  virtual void add_shares(Device& /*device*/, const ForceJob& /*job*/, PairLaunch /*pairs*/,
-                          ParticleShare* /*shares*/) {}
+  virtual void add_shares(Device& /*device*/, const ForceJob& /*job*/, PairLaunch /*pairs*/) {}
   // Not null if the launch leaves its forces there, for add_term_forces.
   virtual const TermList* terms() const { return nullptr; }
-
- private:
-  const KernelType& type_;
-  const ForceSpec& spec_;
-  std::vector<bool> active_;
-  StepTable table_;
 };
 
 std::unique_ptr<Force> make_force(const ForceInputs& inputs);
 
-// The keys that every [[force]] takes.
-std::vector<std::string> common_force_keys();
-
-// What a stage's `forces` says of this force, if it is a table of parameters.
-std::optional<Setting> stage_override(const StageSpec& stage, const ForceSpec& force);
+std::unique_ptr<Force> make_pair_force(const ForceInputs& inputs);
+std::unique_ptr<Force> make_gather_force(const ForceInputs& inputs);
+std::unique_ptr<Force> make_term_force(const ForceInputs& inputs);
+std::unique_ptr<Force> make_external_force(const ForceInputs& inputs);
 
 }  // namespace perdure::engine

@@ -96,8 +96,8 @@ const char* ForceField::needs_nearest_images(int stage) const {
 
 bool ForceField::has_pair_noise(const Model& model, const SystemView& system, int stage) const {
   return std::ranges::any_of(forces_, [&](const auto& force) {
-    return force->type().family == Family::pair && force->is_active(stage) && !force->is_ramped_in(stage) &&
-           ForceSurvey(*force, model, system, stage).changes_between(0, 0);
+    return force->type().family == Family::pair && force->is_active(stage) &&
+           ForceSurvey(*force, model, system, stage).draws_noise();
   });
 }
 

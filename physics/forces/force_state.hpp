@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "physics/forces/force.hpp"
+#include "physics/forces/force_inputs.hpp"
 #include "physics/particles/particle_store.hpp"
 
 namespace perdure::engine {

@@ -23,7 +23,7 @@ bool is_same_result(const PairForce& a, const PairForce& b) {
 }  // namespace
 
 ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& system, int stage)
-    : force_(dynamic_cast<KernelForce*>(&force)),
+    : force_(force),
       system_(system),
       mv2_to_energy_(model.units.mv2_to_energy),
       types_(system.type_names().size()),
@@ -32,7 +32,7 @@ ForceSurvey::ForceSurvey(Force& force, const Model& model, const SystemView& sys
       diameter_(probe_.diameters[0]),
       mass_(probe_.velocities[0].mass),
       site_cutoff_(force.type().family == Family::site ? static_cast<Real>(force.cutoff(stage)) : 0) {
-  if (force_ != nullptr) force_->select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
+  force_.select(stage, {model.units, model.stages[stage].dt, system.box.dimensions});
   probe_.step.dt = static_cast<Real>(model.stages[stage].dt);
   if (force.type().family == Family::external)
     entries_ = FieldEntries(force.type(), force.spec().settings, system);
@@ -48,14 +48,14 @@ void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
   Vec3d shares{noise.uniform_double(0), noise.uniform_double(1), noise.uniform_double(2)};
   if (point < 6) shares[static_cast<int>(point / 2)] = point % 2 == 0 ? 1e-6 : 1 - 1e-6;  // where walls are
   probe_.place(shares);
-  const Family family = force_->type().family;
+  const Family family = force_.type().family;
   std::size_t first = family == Family::external ? entries_.types[entry] : entry / types_ % types_;
   std::size_t second = entry % types_;
   if (family == Family::site) {
-    first = force_->entry_count() > 1 ? entry : point % types_;
+    first = force_.entry_count() > 1 ? entry : point % types_;
     second = static_cast<std::size_t>(noise.uniform_double(7) * static_cast<double>(types_));
   }
-  force_->state().draw(point);
+  force_.state().draw(point);
   probe_.set_types(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(second));
   for (std::uint32_t k = 0; k < 2; ++k) {
     probe_.orientations[k] = turned(3 + k);
@@ -67,7 +67,7 @@ void ForceSurvey::place(std::size_t entry, std::uint32_t point) {
   probe_.step.time = 0;
   const Real reach = family == Family::bond   ? static_cast<Real>(mean_spacing(system_.box, system_.size()))
                      : family == Family::site ? site_cutoff_
-                                              : force_->cut(entry).cutoff;
+                                              : force_.cut(entry).cutoff;
   separation_ = (0.2F + 0.8F * noise.uniform(5)) * reach * turned(6).direction();
   third_separation_ = (0.2F + 0.8F * noise.uniform(8)) * reach * turned(9).direction();
 }
@@ -78,25 +78,24 @@ PairForce ForceSurvey::ask_site(std::size_t entry) const {
   for (const Vec3 separation : {separation_, third_separation_})
     site.add(1, probe_.pair(separation).second.type(), separation);
   const HostSite::Answer answer =
-      site.ask(force_->type(), force_->kernel(entry), probe_.particles(), probe_.step);
+      site.ask(force_.type(), force_.kernel(entry), probe_.particles(), probe_.step);
   return {answer.energy, answer.gradients[0] + answer.gradients[1]};
 }
 
 bool ForceSurvey::anywhere(const std::function<bool(const Call&)>& test) {
-  if (force_ == nullptr) return false;
-  const KernelType& type = force_->type();
+  const KernelType& type = force_.type();
   const bool is_pair = type.family == Family::pair || type.pair.evaluate != nullptr;  // as a bond may be
   const bool is_site = type.family == Family::site;
   if (is_pair ? type.pair.distance_only : !is_site && type.family != Family::external) return false;
 
-  const std::uint32_t points = force_->entry_count() > 256 ? 8 : 64;
+  const std::uint32_t points = force_.entry_count() > 256 ? 8 : 64;
   for (const double progress : {1., 0.}) {
-    force_->write_entries(progress);
-    for (std::size_t entry = 0; entry < force_->entry_count(); ++entry) {
+    force_.write_entries(progress);
+    for (std::size_t entry = 0; entry < force_.entry_count(); ++entry) {
       const Call call = [&]() -> PairForce {
-        if (is_pair) return force_->evaluate(entry, probe_.pair(separation_));
+        if (is_pair) return force_.evaluate(entry, probe_.pair(separation_));
         if (is_site) return ask_site(entry);
-        const ExternalTerm term = type.external.evaluate(force_->kernel(entry), probe_.first(), probe_.step);
+        const ExternalTerm term = type.external.evaluate(force_.kernel(entry), probe_.first(), probe_.step);
         return {term.energy, term.force, term.torque};
       };
       for (std::uint32_t point = 0; point < points; ++point) {
@@ -146,18 +145,24 @@ std::vector<bool> ForceSurvey::turned_types() {
     const PairForce result = call();
     const Pair pair = probe_.pair(separation_);
     note(pair.first, result.torque_on_first);
-    if (force_->type().pair.is_reciprocal) note(pair.second, result.torque_on_second);
+    if (force_.type().pair.is_reciprocal) note(pair.second, result.torque_on_second);
     return false;
   });
   return turned;
 }
 
-bool ForceSurvey::changes_between(double first_time, double last_time) {
+bool ForceSurvey::varies_by_itself(double first_time, double last_time) {
   std::int64_t draws = 0;
-  return (force_ != nullptr && force_->is_ramped()) || depends_on([&](Probe& probe) {
-           probe.step.number = ++draws;
-           probe.step.time = first_time + Noise(0, draws, 0).uniform_double(0) * (last_time - first_time);
-         });
+  return depends_on([&](Probe& probe) {
+    probe.step.number = ++draws;
+    probe.step.time = first_time + Noise(0, draws, 0).uniform_double(0) * (last_time - first_time);
+  });
+}
+
+bool ForceSurvey::draws_noise() { return varies_by_itself(0, 0); }
+
+bool ForceSurvey::changes_between(double first_time, double last_time) {
+  return force_.is_ramped() || varies_by_itself(first_time, last_time);
 }
 
 int ForceSurvey::pushed_axes() {
@@ -172,8 +177,8 @@ int ForceSurvey::pushed_axes() {
 
 std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
   // A formula or a user's kernel may differ in some small place that no survey finds.
-  if (force_ == nullptr || force_->type().family != Family::external || !force_->type().is_built_in() ||
-      force_->type().name == "formula")
+  if (force_.type().family != Family::external || !force_.type().is_built_in() ||
+      force_.type().name == "formula")
     return std::nullopt;
   const bool varies = anywhere([&](const Call& call) {
     const Vec3 here = call().force_on_first;
@@ -184,7 +189,7 @@ std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
 
   Pull pull{};
   for (const int end : {0, 1}) {
-    force_->write_entries(end);
+    force_.write_entries(end);
     for (std::uint32_t id_index = 0; id_index < system_.size(); ++id_index) {
       const std::uint32_t entry = entries_.entry_of(system_, id_index);
       if (entry == FieldTargets::no_entry) continue;
@@ -192,7 +197,7 @@ std::optional<ForceSurvey::Pull> ForceSurvey::uniform_pull() {
       probe_.charges[0] = system_.charges.empty() ? 0 : system_.charges[id_index];
       probe_.velocities[0].mass = static_cast<Real>(system_.masses[id_index] * mv2_to_energy_);
       const Vec3 force =
-          force_->type().external.evaluate(force_->kernel(entry), probe_.first(), probe_.step).force;
+          force_.type().external.evaluate(force_.kernel(entry), probe_.first(), probe_.step).force;
       pull.net[end] += force.as<double>();
       for (int axis = 0; axis < 3; ++axis) pull.magnitudes[axis] += math::abs(force[axis]);
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "physics/forces/acted_on.hpp"
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/probe.hpp"
 
 namespace perdure::engine {
@@ -20,6 +20,7 @@ class ForceSurvey {
   bool reads_diameters();
   bool reads_masses();
   bool reads_velocities();
+  bool draws_noise();
   // For each type, whether it feels a torque.
   std::vector<bool> turned_types();
   // By a ramp, by noise, or because it reads the time.
@@ -39,10 +40,11 @@ class ForceSurvey {
   // Whether `test` holds anywhere. It is given a call of the kernel there, with the probe as it then is.
   bool anywhere(const std::function<bool(const Call&)>& test);
   bool depends_on(const std::function<void(Probe&)>& change);
+  bool varies_by_itself(double first_time, double last_time);  // with its parameters held
   void place(std::size_t entry, std::uint32_t point);
   PairForce ask_site(std::size_t entry) const;
 
-  KernelForce* force_;  // null for a force with loops of its own
+  Force& force_;
   const SystemView& system_;
   double mv2_to_energy_;
   std::size_t types_;

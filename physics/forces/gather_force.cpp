@@ -37,11 +37,11 @@ class GatherForce final : public PairKernelForce {
     PairKernelForce::launch(device, job, pairs, fused);
   }
 
-  void add_shares(Device& device, const ForceJob& job, PairLaunch pairs, ParticleShare* shares) override {
+  void add_shares(Device& device, const ForceJob& job, PairLaunch pairs) override {
     loops_.launch(device, job, {.pairs = completed(pairs), .takes_rows = true});
     if (type().pair.launch == nullptr) return;
     if (job.share_use == ShareUse::heat) return loops_.add_heat_shares(device, job, completed(pairs));
-    PairKernelForce::add_shares(device, job, pairs, shares);
+    PairKernelForce::add_shares(device, job, pairs);
   }
 
  private:

@@ -107,9 +107,9 @@ Shift PairKernelForce::shift_of(const Sources& sources, DefaultKeys& defaults) c
   return shift;
 }
 
-KernelForce::Binding PairKernelForce::bind_pair(const ForceInputs& inputs, const Sources& sources,
-                                                const Variant& variant, std::size_t a, std::size_t b,
-                                                std::size_t kernels) const {
+Force::Binding PairKernelForce::bind_pair(const ForceInputs& inputs, const Sources& sources,
+                                          const Variant& variant, std::size_t a, std::size_t b,
+                                          std::size_t kernels) const {
   std::vector<Setting> own;
   const auto particular = [&](const Setting& params) {
     const std::optional<Setting> table = find_pair(type(), params, names_[a], names_[b]);

@@ -12,7 +12,7 @@
 namespace perdure::engine {
 
 PairKernelForce::PairKernelForce(const ForceInputs& inputs)
-    : KernelForce(inputs),
+    : Force(inputs),
       stages_(inputs.model.stages),
       names_(inputs.system.type_names()),
       populations_(names_.size()),
@@ -89,7 +89,7 @@ void PairKernelForce::add_tails_by_type(std::span<Tail> tails) {
 }
 
 void PairKernelForce::enter(Device& device, int stage, const Context& context) {
-  KernelForce::enter(device, stage, context);
+  Force::enter(device, stage, context);
   if (mesh_) mesh_->enter(stage);
   loop_choice_ = {};
   has_one_entry_ = has_one_entry();
@@ -127,8 +127,7 @@ void PairKernelForce::launch(Device& device, const ForceJob& job, PairLaunch pai
   if (mesh_ && !pairs.list.has_tiles) mesh_->add_forces(device, job);
 }
 
-void PairKernelForce::add_shares(Device& device, const ForceJob& job, PairLaunch pairs,
-                                 ParticleShare* /*shares*/) {
+void PairKernelForce::add_shares(Device& device, const ForceJob& job, PairLaunch pairs) {
   launch_pairs(device, job, pairs, {});
 }
 

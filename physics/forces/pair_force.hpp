@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/loop_choice.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/forces/probe.hpp"
@@ -10,7 +10,7 @@
 namespace perdure::engine {
 
 // A pair kernel's loop over the neighbour list, with an entry for each ordered pair of types.
-class PairKernelForce : public KernelForce {
+class PairKernelForce : public Force {
  public:
   explicit PairKernelForce(const ForceInputs& inputs);
   // Once it is constructed, since this calls `evaluate`.
@@ -32,7 +32,7 @@ class PairKernelForce : public KernelForce {
   std::string early_work(int stage) const override;
   void launch_early(Device& device, const ForceJob& job, PairLaunch pairs) override;
   void launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) override;
-  void add_shares(Device& device, const ForceJob& job, PairLaunch pairs, ParticleShare* shares) override;
+  void add_shares(Device& device, const ForceJob& job, PairLaunch pairs) override;
 
  protected:
   std::size_t type_count() const { return names_.size(); }

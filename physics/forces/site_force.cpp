@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/kernels/shared_keys.hpp"
 #include "physics/loops/site_loops.hpp"
@@ -12,10 +12,10 @@
 namespace perdure::engine {
 namespace {
 
-class SiteForce final : public KernelForce {
+class SiteForce final : public Force {
  public:
   explicit SiteForce(const ForceInputs& inputs)
-      : KernelForce(inputs), loops_(type().loops_as<SiteLoops>()), tuning_(inputs.model.tuning) {
+      : Force(inputs), loops_(type().loops_as<SiteLoops>()), tuning_(inputs.model.tuning) {
     // The list would not follow a value that a stage or a type gives that parameter.
     if (loops_.default_cutoff == nullptr && declares(type(), "cutoff")) {
       refuse_input(
@@ -67,7 +67,7 @@ class SiteForce final : public KernelForce {
   }
 
   void enter(Device& device, int stage, const Context& context) override {
-    KernelForce::enter(device, stage, context);
+    Force::enter(device, stage, context);
     job_.cutoff = static_cast<Real>(cutoffs_[stage]);
     job_.has_one_entry = variant().bindings.size() == 1;
   }
@@ -83,9 +83,9 @@ class SiteForce final : public KernelForce {
     add_site_forces(device, job, job_.arrays);
   }
 
-  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/, ParticleShare* shares) override {
+  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/) override {
     evaluate_sites(device, job);
-    add_site_shares(device, job, job_.arrays, shares);
+    add_site_shares(device, job, job_.arrays, job.shares);
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/bond_windings.hpp"
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/kernels/targets.hpp"
 #include "physics/system/memberships.hpp"
 #include "runtime/device/prefix_sum.hpp"
@@ -15,10 +15,10 @@ namespace {
 constexpr std::uint32_t unsorted_particles_max = 200'000;
 
 // A force on bonded terms: the system's, or its own.
-class TermForce final : public KernelForce {
+class TermForce final : public Force {
  public:
   explicit TermForce(const ForceInputs& inputs)
-      : KernelForce(inputs),
+      : Force(inputs),
         terms_(acted_terms(type(), spec().settings, inputs.system)),
         force_starts_(inputs.registry, target_name(), inputs.system.size() + 1),
         term_starts_(inputs.registry, target_name(), inputs.system.size() + 1) {
@@ -97,8 +97,7 @@ class TermForce final : public KernelForce {
     memberships_ = Memberships(starts_.size() - 1, terms_).places;
     registry.constant<std::uint32_t>(target_name(), by_id_.memberships, memberships_);
   }
-  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/,
-                  ParticleShare* /*shares*/) override {
+  void add_shares(Device& device, const ForceJob& job, PairLaunch /*pairs*/) override {
     type().term.launch(device, job, by_id_);
   }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/starting_values.hpp"
 #include "runtime/os/failure.hpp"
 
@@ -165,9 +165,7 @@ void plan_shared_state(const Model& model, const SystemView& system, const Force
     state.starting_values = rows_of_starting_values({given.at(name), first, model, system},
                                                     first.count * size_of(first.scalar), system.size());
   }
-  for (const auto& force : field.forces()) {
-    if (auto* with_kernel = dynamic_cast<KernelForce*>(force.get())) with_kernel->state().connect(store);
-  }
+  for (const auto& force : field.forces()) force->state().connect(store);
 }
 
 }  // namespace perdure::engine

@@ -44,11 +44,7 @@ AnalysisLoops analysis_loops() {
   loops.needs_undamped_motion = requires { requires K::needs_undamped_motion; };
   loops.integrates_forces = requires { requires K::integrates_forces; };
   loops.follows_motion = requires { requires K::follows_motion; };
-  if constexpr (requires(const K k) { k.default_cutoff(); }) {
-    loops.default_cutoff = [](const void* kernel) -> double {
-      return static_cast<const K*>(kernel)->default_cutoff();
-    };
-  }
+  loops.default_cutoff = default_cutoff_of<K>();
   if constexpr (requires(const K k) { k.default_nearest(); }) {
     loops.default_nearest = [](const void* kernel) -> int {
       return static_cast<const K*>(kernel)->default_nearest();
@@ -69,9 +65,7 @@ AnalysisLoops analysis_loops() {
 
 template <class K>
 bool register_analysis(const char* source_file, const char* source_hash) {
-  static const std::pair first{source_file, source_hash};  // as in register_struct
-  require_one_definition(first, {source_file, source_hash});
-  KernelType type{.family = Family::analysis, .source_file = source_file, .source_hash = source_hash};
+  KernelType type = new_type<K>(Family::analysis, source_file, source_hash);
   if constexpr (has_valid_shape<K, Family::analysis>() && has_analysis_shape<K>()) {
     add_common<K>(type);
     add_read_state<K>(type);

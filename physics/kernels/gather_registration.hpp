@@ -14,11 +14,6 @@
 // From a gather kernel's struct to its KernelType.
 namespace perdure::engine::registration {
 
-template <class K>
-concept LoadsOnce = requires {
-  requires K::serves_all_types;
-};
-
 // As in "eam sums", so that a profile tells the two passes apart.
 template <class K>
 inline constexpr auto gather_launch_name = [] {
@@ -54,8 +49,9 @@ constexpr bool has_gather_shape() {
   if constexpr (gathers) {
     constexpr bool embeds = Embeds<K> || !requires { &K::embed; };
     constexpr bool acts = !embeds || HasPairPass<K> || (NamesValue<K> && !requires { &K::operator(); });
-    constexpr bool has_cutoff = !LoadsOnce<K> || requires(const K k) { k.default_cutoff(); };
-    constexpr bool selects = !SelectsTypes<K> || (LoadsOnce<K> && (DeclaresSymmetry<K> || !Reciprocal<K>));
+    constexpr bool has_cutoff = !ServesAllTypes<K> || HasDefaultCutoff<K>;
+    constexpr bool selects =
+        !SelectsTypes<K> || (ServesAllTypes<K> && (DeclaresSymmetry<K> || !Reciprocal<K>));
     static_assert(embeds,
                   "perdure: write `HD gather::Embedding<Real> embed(const Body& body, Real sum) const`, with "
                   "the type that `gather` returns for the sum");
@@ -85,13 +81,10 @@ void add_gather(KernelType& type) {
   } else {
     type.pair.central = true;
     type.pair.is_reciprocal = Reciprocal<K>;
-    if constexpr (requires(const K k) { k.default_cutoff(); })
-      type.pair.default_cutoff = [](const void* kernel) -> double {
-        return static_cast<const Kernel*>(kernel)->default_cutoff();
-      };
+    type.pair.default_cutoff = default_cutoff_of<Kernel>();
   }
   type.pair.gathers = true;
-  type.pair.serves_all_types = LoadsOnce<K>;
+  type.pair.serves_all_types = ServesAllTypes<K>;
   if constexpr (NamesValue<K>) {
     const Kernel sample{};
     const auto offset =
@@ -120,9 +113,7 @@ void add_gather(KernelType& type) {
 template <class Written>
 bool register_gather(const char* source_file, const char* source_hash) {
   using K = typename decltype(energy_forms::gathering_form<Written>())::type;
-  static const std::pair first{source_file, source_hash};
-  require_one_definition(first, {source_file, source_hash});
-  KernelType type{.family = Family::pair, .source_file = source_file, .source_hash = source_hash};
+  KernelType type = new_type<K>(Family::pair, source_file, source_hash);
   // What all kernels need is asked as of a family with no call operator to check.
   if constexpr (has_valid_shape<K, Family::site>() && has_gather_shape<K>()) add_gather<K>(type);
   return register_kernel(std::move(type));

@@ -24,6 +24,14 @@ concept Named = requires {
 template <class K>
 concept PlainData = std::is_trivially_copyable_v<K> && std::is_default_constructible_v<K> && alignof(K) <= 16;
 template <class K>
+concept ServesAllTypes = requires {
+  requires K::serves_all_types;
+};
+template <class K>
+concept HasDefaultCutoff = requires(const K kernel) {
+  kernel.default_cutoff();
+};
+template <class K>
 concept AngleKernel = requires(const K kernel, Real theta) {
   { kernel(theta) } -> std::same_as<AngleTerm>;
 };
@@ -115,6 +123,21 @@ constexpr bool has_valid_shape() {
 }
 
 template <class K>
+KernelType new_type(Family family, const char* source_file, const char* source_hash) {
+  // The linker keeps one copy of this variable for all structs of K's name, as it does of their functions.
+  static const std::pair first{source_file, source_hash};
+  require_one_definition(first, {source_file, source_hash});
+  return {.family = family, .source_file = source_file, .source_hash = source_hash};
+}
+
+template <class K>
+auto default_cutoff_of() -> double (*)(const void* kernel) {
+  if constexpr (HasDefaultCutoff<K>)
+    return [](const void* kernel) -> double { return static_cast<const K*>(kernel)->default_cutoff(); };
+  return nullptr;
+}
+
+template <class K>
 void add_common(KernelType& type) {
   constexpr bool declares = requires(K k, Parameters & p) { k.parameters(p); };
   constexpr bool prepares = requires(K k) { k.prepare(); };
@@ -162,11 +185,7 @@ void add_pair(KernelType& type) {
   type.pair.is_symmetric = DeclaresSymmetry<K>;
   type.pair.is_long_ranged = requires { requires K::is_long_ranged; };
   if constexpr (requires { K::default_shift; }) type.pair.default_shift = K::default_shift;
-  if constexpr (requires(const K k) { k.default_cutoff(); }) {
-    type.pair.default_cutoff = [](const void* kernel) -> double {
-      return static_cast<const K*>(kernel)->default_cutoff();
-    };
-  }
+  type.pair.default_cutoff = default_cutoff_of<K>();
   if constexpr (TableKernel<K>)
     type.pair.is_piecewise = [](const void* kernel) {
       return static_cast<const K*>(kernel)->table.has_breaks();
@@ -275,10 +294,7 @@ void add_integrator(KernelType& type) {
 template <class Written, Family family>
 bool register_struct(const char* source_file, const char* source_hash) {
   using K = WithForces<Written, family>;
-  // The linker keeps one copy of this variable for all structs of K's name, as it does of their functions.
-  static const std::pair first{source_file, source_hash};
-  require_one_definition(first, {source_file, source_hash});
-  KernelType type{.family = family, .source_file = source_file, .source_hash = source_hash};
+  KernelType type = new_type<K>(family, source_file, source_hash);
   if constexpr (has_valid_shape<K, family>()) {
     add_common<K>(type);
     if constexpr (family != Family::integrator) add_read_state<K>(type);

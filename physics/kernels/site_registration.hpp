@@ -12,10 +12,6 @@ template <class K>
 concept SiteKernel = requires(const K kernel, Site& site) {
   { kernel(site) } -> std::same_as<Real>;
 };
-template <class K>
-concept ServesAllTypes = requires {
-  requires K::serves_all_types;
-};
 
 template <class K>
 struct EachSite {
@@ -38,11 +34,7 @@ void add_site(KernelType& type) {
   add_common<K>(type);
   add_read_state<K>(type);
   SiteLoops loops{.serves_all_types = ServesAllTypes<K>};
-  if constexpr (requires(const K k) { k.default_cutoff(); }) {
-    loops.default_cutoff = [](const void* kernel) -> double {
-      return static_cast<const K*>(kernel)->default_cutoff();
-    };
-  }
+  loops.default_cutoff = default_cutoff_of<K>();
   if constexpr (requires(const K k) { k.scratch_size(); }) {
     loops.scratch_size = [](const void* kernel) -> int {
       return static_cast<const K*>(kernel)->scratch_size();
@@ -57,9 +49,7 @@ void add_site(KernelType& type) {
 
 template <class K>
 bool register_site(const char* source_file, const char* source_hash) {
-  static const std::pair first{source_file, source_hash};
-  require_one_definition(first, {source_file, source_hash});
-  KernelType type{.family = Family::site, .source_file = source_file, .source_hash = source_hash};
+  KernelType type = new_type<K>(Family::site, source_file, source_hash);
   static_assert(
       SiteKernel<K> || three_body_forms::ThreeBodyKernel<K>,
       "perdure: a site kernel needs `HD Real operator()(many_body::Site& site) const`, or else one or "
@@ -72,7 +62,7 @@ bool register_site(const char* source_file, const char* source_hash) {
       requires(const K k) { k.scratch_size(); } || !requires { &K::scratch_size; },
       "perdure: write `int scratch_size() const`");
   static_assert(
-      requires(const K k) { k.default_cutoff(); } || !requires { &K::default_cutoff; },
+      HasDefaultCutoff<K> || !requires { &K::default_cutoff; },
       "perdure: write `double default_cutoff() const`");
   if constexpr (has_valid_shape<K, Family::site>()) {
     if constexpr (SiteKernel<K>) {

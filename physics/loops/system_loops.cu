@@ -35,8 +35,10 @@ struct AddKineticTensor {
 
 struct AddMomentum {
   ParticleArrays particles;
+  Group group;
   ExactSum* sums;
   HD void operator()(std::uint32_t slot) const {
+    if (!group.contains(particles, slot)) return;
     const VelocityMass motion = particles.velocities[slot];
     for (int axis = 0; axis < 3; ++axis) sums[axis].add(motion.mass * motion.velocity[axis]);
     sums[3].add(motion.mass);
@@ -102,9 +104,13 @@ void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const G
   for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, kick_time, sums});
 }
 
+void sum_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums) {
+  for_each(device, "momentum", particles.count, AddMomentum{particles, group, sums});
+  close_sums(device, sums, momentum_sum_count);
+}
+
 void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums) {
-  for_each(device, "momentum", particles.count, AddMomentum{particles, sums});
-  close_sums(device, sums, 4);
+  sum_momentum(device, particles, Group{}, sums);
   for_each(device, "remove drift", particles.count, SubtractDrift{particles, sums});
 }
 

@@ -34,7 +34,9 @@ HD void add_motion(Real mass, Vec3 velocity, ExactSum* sums) {
   for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
 }
 
-// Sets the total momentum to zero. It works in four sums.
+// The first leaves a group's momentum and then its mass in closed sums. The second works in as many.
+inline constexpr std::size_t momentum_sum_count = 4;
+void sum_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums);
 void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums);
 
 // Multiplies by factors that lie on the device.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "physics/forces/acted_on.hpp"
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force.hpp"
 #include "physics/forces/tabulated/field_scan.hpp"
 #include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/forces/tabulated/jumps.hpp"
@@ -17,7 +17,7 @@ namespace {
 // There may be an entry for each term or particle. Of more than this many, only some are scanned.
 constexpr std::size_t scanned_entries_max = 1024;
 
-[[noreturn]] void refuse_jump(const KernelForce& force, std::size_t entry, const std::string& where) {
+[[noreturn]] void refuse_jump(const Force& force, std::size_t entry, const std::string& where) {
   force.spec().settings.refuse(fmt::format(
       "{}the energy jumps {}, and a jump exerts no force. Make the pieces meet, or smooth the step "
       "with tanh; or give the force allow_jumps = true",
@@ -29,7 +29,7 @@ bool allows_jumps(const Force& force, const Model& model) {
 }
 
 // Angles are sampled evenly, and lengths evenly in their logarithm.
-void check_term_formula(const KernelForce& force, std::size_t entry, const Box& box) {
+void check_term_formula(const Force& force, std::size_t entry, const Box& box) {
   const bool is_bond = force.type().family == Family::bond;
   const formula::Program& program =
       is_bond ? static_cast<const formula::BondKernel*>(force.kernel(entry))->program
@@ -117,8 +117,8 @@ void keep_nearest_to_faces(std::vector<std::vector<Vec3d>>& places, const Box& b
   for (std::size_t k = scanned_entries_max; k < by_depth.size(); ++k) places[by_depth[k].second].clear();
 }
 
-void check_field_formula(const KernelForce& force, const Stage& stage, const Model& model,
-                         const SystemView& system, const ForceField& field) {
+void check_field_formula(const Force& force, const Stage& stage, const Model& model, const SystemView& system,
+                         const ForceField& field) {
   auto places = places_by_entry(force, system);
   keep_nearest_to_faces(places, system.box);
   const formula::FieldScan::Conditions conditions = conditions_in(stage, model, system, field);
@@ -154,7 +154,7 @@ void refuse_discontinuous_formulas(const Model& model, const SystemView& system,
   for (const auto& force : field.forces()) {
     const KernelType& type = force->type();
     if (type.name != "formula" || !type.is_built_in() || type.family == Family::pair) continue;
-    auto& bound = dynamic_cast<KernelForce&>(*force);
+    Force& bound = *force;
     for (const Stage& stage : stages) {
       if (!bound.is_active(stage.index)) continue;
       bound.select(stage.index, {model.units, stage.spec.dt, system.box.dimensions});

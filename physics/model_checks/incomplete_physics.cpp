@@ -88,6 +88,26 @@ void require_force_on_charges(const Model& model, const SystemView& system, cons
                       how_to_ignore("charges"));
 }
 
+// A mesh comes with the whole Coulomb sum, so a second such force would count the charges twice.
+void refuse_second_coulomb_force(const Stage& stage, const Model& model, const SystemView& system,
+                                 const ForceField& field) {
+  const auto mesh = std::ranges::find_if(field.forces(), [&](const auto& force) {
+    return force->is_active(stage.index) && force->type().pair.ewald != nullptr;
+  });
+  if (mesh == field.forces().end()) return;
+  for (const auto& force : field.forces()) {
+    const KernelType& type = force->type();
+    if (force == *mesh || !force->is_active(stage.index) || type.family != Family::pair) continue;
+    if (type.pair.ewald == nullptr &&
+        !(type.is_built_in() && ForceSurvey(*force, model, system, stage.index).reads_charges()))
+      continue;
+    force->spec().settings.refuse(
+        fmt::format("in stage {}, the force {} is the whole Coulomb sum already, so this one would count the "
+                    "charges twice; keep one of them",
+                    stage.index, in_quotes((*mesh)->spec().name)));
+  }
+}
+
 // Frozen and driven particles are held on purpose.
 void require_rotation(const Force& force, const std::vector<bool>& turned_types, const Stage& stage,
                       const SystemView& system) {
@@ -146,6 +166,7 @@ void refuse_incomplete_physics(const Model& model, const SystemView& system, con
                                const std::deque<Stage>& stages) {
   require_bonded_weights(model, system, field);
   if (model.is_trial) return;
+  for (const Stage& stage : stages) refuse_second_coulomb_force(stage, model, system, field);
   // A file with forces has one for everything, so what `system.forces` leaves without is meant to be.
   if (!model.system.find("forces")) {
     require_forces_on_terms(model, system, field);

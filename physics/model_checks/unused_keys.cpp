@@ -5,6 +5,7 @@
 #include "physics/forces/acted_on.hpp"
 #include "physics/forces/force_survey.hpp"
 #include "physics/forces/pair_parameters.hpp"
+#include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/model_checks/model_checks.hpp"
 #include "physics/particles/group.hpp"
 #include "runtime/os/failure.hpp"
@@ -148,6 +149,21 @@ void refuse_force_without_effect(Force& force, const Model& model, const SystemV
     refuse_as_unused(*weights, "the system has no bonds");
 }
 
+// `tables` are those of the force and of its stages, any of whose formulas may do the look-up.
+void refuse_unused_look_ups(const KernelType& type, const std::vector<Setting>& tables) {
+  if (!type.is_built_in() || type.name != "formula") return;
+  for (const Setting& table : tables) {
+    const Setting look_ups = table.find("tables").value_or(Setting());
+    for (const Setting& look_up : look_ups.entries()) {
+      const auto uses_it = [&](const Setting& user) {
+        return formula::has_formula_with(user, look_up.name());
+      };
+      if (std::ranges::none_of(tables, uses_it))
+        refuse_as_unused(look_up, "no formula of this force looks it up");
+    }
+  }
+}
+
 void refuse_pressure_on_fixed_axis(const Integrator& integrator, const Setting& settings) {
   const auto extra = settings.find("extra_pressure");
   if (integrator.type().integrator.scales_axis == nullptr || !extra || extra->kind() != Setting::Kind::list)
@@ -222,6 +238,7 @@ void refuse_unused_keys(const Model& model, const SystemView& system, const Forc
     }
     if (model.is_trial) continue;
     keys.refuse_unused_mixing();
+    refuse_unused_look_ups(force->type(), tables);
     refuse_force_without_effect(*force, model, system, defaults);
   }
   if (model.is_trial) return;

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "physics/analysis/loops.hpp"
 #include "physics/analysis/measurement.hpp"
-#include "physics/analysis/measurement_loops.hpp"
+#include "physics/particles/transfers.hpp"
 #include "physics/simulation/dynamics.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
@@ -105,11 +104,13 @@ const Array& FrameQuantities::measure(const std::string& name) const {
     if (!field.measurement->is_taken_at(observed.step.number)) field.measurement->take(observed);
     values = field.measurement->array(field.place);
   } else {
-    run_loop(
-        observed.device, observed.particles.count,
-        PutInIdOrder{observed.particles.tags, reinterpret_cast<const std::uint32_t*>(field.state->values),
-                     reinterpret_cast<std::uint32_t*>(registry_.staging()),
-                     field.array.columns * size_of(field.array.scalar) / sizeof(std::uint32_t)});
+    const auto words =
+        static_cast<std::uint32_t>(field.array.columns * size_of(field.array.scalar) / sizeof(std::uint32_t));
+    transfers::copy(observed.device, observed.particles.count,
+                    {.from = {reinterpret_cast<std::uint32_t*>(field.state->values), words},
+                     .to = {reinterpret_cast<std::uint32_t*>(registry_.staging()), words},
+                     .width = words,
+                     .tags = observed.particles.tags});
   }
   observed.device.download(field.array.data, values, field.array.bytes().size());
   if (field.array.scalar == Scalar::f32) unify_nans(field.array.as<float>());

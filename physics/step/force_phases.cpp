@@ -130,8 +130,7 @@ void add_shares(const Batch& batch, ShareUse use) {
     job.share_use = use;
     job.shares = arrays.shares;
     if (arrays.keeps_velocities) job.particles.velocities = arrays.kept_velocities;
-    batch.work.field.forces()[index]->add_shares(batch.device(), job, pairs_of(batch, batch.step, index),
-                                                 job.shares);
+    batch.work.field.forces()[index]->add_shares(batch.device(), job, pairs_of(batch, batch.step, index));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "physics/step/workspace.hpp"
 
 #include <algorithm>
+#include "physics/loops/system_loops.hpp"
 
 #include "physics/integrators/shared_state.hpp"
 
@@ -41,7 +42,7 @@ Workspace::Workspace(StateRegistry& registry, const Model& model, const SystemVi
   if (system.has_terms(term_kind::virtual_sites)) sites.emplace(registry, system);
   if (system.has_terms(term_kind::constraints)) constraints.emplace(registry, system);
   registry.array("status", status, 1, Lifetime::scratch);
-  registry.array("sums", momentum_sums, 4, Lifetime::zeroed);
+  registry.array("sums", momentum_sums, momentum_sum_count, Lifetime::zeroed);
   if (!roundings.empty()) {
     registry.saved_on_host(roundings.data(), {"stage/rounding", Scalar::f32,
                                               roundings.size() * sizeof(PairRounding) / sizeof(Real)});

@@ -53,6 +53,14 @@ HD bool is_finite(Vector3<T> a) {
   return math::is_finite(a.x) && math::is_finite(a.y) && math::is_finite(a.z);
 }
 
+template <class T>
+struct ComponentOf : std::type_identity<T> {};
+template <class T>
+struct ComponentOf<Vector3<T>> : std::type_identity<T> {};
+// The kind of number in a number, a vector, or a C array of either.
+template <class T>
+using Component = typename ComponentOf<std::remove_const_t<std::remove_all_extents_t<T>>>::type;
+
 }  // namespace perdure::engine::vectors
 
 namespace perdure {

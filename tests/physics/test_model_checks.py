@@ -65,6 +65,30 @@ def test_bonds_from_a_file_need_bonded_weights_and_built_chains_do_not(tmp_path)
     assert check(tmp_path, branch, [LJ | {"bonded_weights": [1, 1, 1]}, BOND]) == ""
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"kind": "lj_pme", "epsilon": 1, "sigma": 1},
+        {"kind": "coulomb", "shift": "force"},
+        {"kind": "coulomb_dsf", "alpha": 0.5},
+        {"kind": "reaction_field", "outer_dielectric": 80},
+    ],
+    ids=lambda force: force["kind"],
+)
+def test_charges_are_not_counted_beside_a_mesh_again(tmp_path, other):
+    forces = [other | {"cutoff": 2}, {"kind": "pme", "cutoff": 2}]
+    assert "count the charges twice" in check(tmp_path, IONS, forces, expect=2)
+    in_turn = [NVE[0] | {"forces": {force["kind"]: False}} for force in forces]
+    assert check(tmp_path, IONS, forces, in_turn) == ""
+
+
+def test_a_look_up_table_must_be_used_in_some_stage(tmp_path):
+    force = {"kind": "formula", "cutoff": 2, "energy": "exp(-r)", "tables": {"A": [1.0, 2.0]}}
+    assert "no formula of this force looks it up" in check(tmp_path, IONS, [force, DSF], expect=2)
+    later = NVE[0] | {"forces": {"formula": {"energy": "A(1) * exp(-r)"}}}
+    assert check(tmp_path, IONS, [force, DSF], [NVE[0], later]) == ""
+
+
 def test_a_run_with_coulomb_must_choose_its_shift(tmp_path):
     coulomb = {"kind": "coulomb", "cutoff": 2}
     assert "must choose its `shift`" in check(tmp_path, IONS, [coulomb], expect=2)

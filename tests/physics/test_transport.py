@@ -210,3 +210,14 @@ def test_what_would_give_a_wrong_value_is_refused(tmp_path, analysis, force, int
         tmp_path / "job.toml", LIQUID, [force], [stage(100, integrator)], analysis=[analysis]
     )
     assert words in perdure("plan", config, expect=2).stderr
+
+
+@pytest.mark.parametrize("analysis", [VISCOSITY, CONDUCTIVITY], ids=lambda analysis: analysis["kind"])
+def test_a_ramp_neither_hides_noise_nor_counts_as_it(tmp_path, analysis):
+    def plan(force, key, **options):
+        ramped = stage(100, NVE) | {"forces": {force["kind"]: {key: {"from": 1.0, "to": 2.0}}}}
+        config = write_config(tmp_path / "job.toml", LIQUID, [force], [ramped], analysis=[analysis])
+        return perdure("plan", config, **options).stderr
+
+    assert "noise" in plan(DPD, "a", expect=2)
+    assert plan(LJ, "epsilon") == ""

@@ -44,11 +44,9 @@ void refuse_at(std::string_view text, std::size_t column, const std::string& why
 }
 
 bool mentions(std::string_view text, std::string_view name) {
-  const auto is_in_word = [&](std::size_t at) {
-    return at < text.size() && (is_letter(text[at]) || is_digit(text[at]));
-  };
   for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
-    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + name.size())) return true;
+    const bool begins_word = at == 0 || end_of_word(text.substr(0, at), at - 1) < at;
+    if (begins_word && end_of_word(text, at) == at + name.size()) return true;
   }
   return false;
 }

@@ -1,4 +1,4 @@
-#include "physics/forces/kernel_force.hpp"
+#include "physics/forces/force_entries.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -21,7 +21,13 @@ std::vector<std::string> keys_for_load(const KernelType& type) {
 
 }  // namespace
 
-void KernelForce::allow_only(const Setting& table, const std::vector<std::string>& own_keys) const {
+ForceEntries::ForceEntries(const ForceInputs& inputs)
+    : type_(inputs.type), spec_(inputs.spec), state_(std::make_unique<ForceState>(inputs)) {
+  inputs.defaults.boolean_or(spec_.settings, "active", true);
+  for (const StageSpec& stage : inputs.model.stages) active_.push_back(stage.activates(spec_));
+}
+
+void ForceEntries::allow_only(const Setting& table, const std::vector<std::string>& own_keys) const {
   std::vector<std::string> keys = with_parameters(own_keys, type());
   for (const Setting& entry : table.entries()) {
     if (!type().allows_other_keys || std::ranges::count(keys, entry.name()) > 0) continue;
@@ -32,10 +38,10 @@ void KernelForce::allow_only(const Setting& table, const std::vector<std::string
   table.allow_only(keys);
 }
 
-KernelSetup KernelForce::setup_from(const ForceInputs& inputs, const Sources& sources,
-                                    const std::string& subject,
-                                    const std::function<std::optional<Setting>(const Setting&)>& particular,
-                                    std::size_t& ramp_layers) {
+KernelSetup ForceEntries::setup_from(const ForceInputs& inputs, const Sources& sources,
+                                     const std::string& subject,
+                                     const std::function<std::optional<Setting>(const Setting&)>& particular,
+                                     std::size_t& ramp_layers) {
   KernelSetup setup{.owner = inputs.spec.settings, .subject = subject};
   setup.context = {.units = inputs.model.units, .dimensions = inputs.system.box.dimensions};
   if (inputs.type.load != nullptr) setup.types = inputs.system.type_names();
@@ -50,8 +56,8 @@ KernelSetup KernelForce::setup_from(const ForceInputs& inputs, const Sources& so
   return setup;
 }
 
-void KernelForce::bind_variants(const ForceInputs& inputs,
-                                const std::function<void(const Sources&, Variant&)>& bind) {
+void ForceEntries::bind_variants(const ForceInputs& inputs,
+                                 const std::function<void(const Sources&, Variant&)>& bind) {
   const auto add = [&](const Sources& sources) {
     Variant& variant = variants_.emplace_back();
     bind(sources, variant);
@@ -83,16 +89,16 @@ void KernelForce::bind_variants(const ForceInputs& inputs,
                std::ranges::any_of(variants_, &Variant::is_ramped));
 }
 
-void KernelForce::bind_entry(const ForceInputs& inputs, const KernelSetup& setup, std::size_t ramp_layers,
-                             bool is_plain, std::optional<std::size_t>& plain, Variant& variant) const {
+void ForceEntries::bind_entry(const ForceInputs& inputs, const KernelSetup& setup, std::size_t ramp_layers,
+                              bool is_plain, std::optional<std::size_t>& plain, Variant& variant) const {
   if (is_plain && plain) return variant.binding_of.push_back(*plain);
   if (is_plain) plain = variant.bindings.size();
   variant.binding_of.push_back(variant.bindings.size());
   variant.bindings.push_back({BoundKernel(type(), setup, ramp_layers, inputs.defaults), setup.subject});
 }
 
-void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
-                               const std::vector<std::string>& own_keys) {
+void ForceEntries::bind_by_type(const ForceInputs& inputs, const std::vector<std::string>& type_names,
+                                const std::vector<std::string>& own_keys) {
   allow_only(spec().settings, own_keys);
   const std::unordered_set<std::string_view> known(type_names.begin(), type_names.end());
   for (const std::string& name : type_names) subjects_.push_back("params." + name);
@@ -116,8 +122,8 @@ void KernelForce::bind_by_type(const ForceInputs& inputs, const std::vector<std:
   });
 }
 
-void KernelForce::bind_listed(const ForceInputs& inputs, const Setting& list, const std::string& id_key,
-                              const std::vector<std::string>& own_keys) {
+void ForceEntries::bind_listed(const ForceInputs& inputs, const Setting& list, const std::string& id_key,
+                               const std::vector<std::string>& own_keys) {
   allow_only(spec().settings, own_keys);
   for (const Setting& table : list.list()) {
     allow_only(table, {id_key});
@@ -136,16 +142,16 @@ void KernelForce::bind_listed(const ForceInputs& inputs, const Setting& list, co
   });
 }
 
-void KernelForce::check_keys_of_all_types(const ForceInputs& inputs,
-                                          const std::vector<std::string>& own_keys) const {
+void ForceEntries::check_keys_of_all_types(const ForceInputs& inputs,
+                                           const std::vector<std::string>& own_keys) const {
   allow_only(spec().settings, own_keys);
   const Setting params = spec().settings.find("params").value_or(Setting());
   params.allow_only(inputs.system.type_names());
   for (const Setting& table : params.entries()) table.allow_only(keys_for_load(type()));
 }
 
-void KernelForce::bind_all_types(const ForceInputs& inputs, const Sources& sources, std::size_t entries,
-                                 Variant& variant) const {
+void ForceEntries::bind_all_types(const ForceInputs& inputs, const Sources& sources, std::size_t entries,
+                                  Variant& variant) const {
   std::size_t ramp_layers = 0;
   const KernelSetup setup = setup_from(
       inputs, sources, "", [](const Setting&) { return std::optional<Setting>(); }, ramp_layers);
@@ -160,13 +166,13 @@ void KernelForce::bind_all_types(const ForceInputs& inputs, const Sources& sourc
   allow_only(sources.front(), {});
 }
 
-void KernelForce::select(int stage, const Context& context) {
+void ForceEntries::select(int stage, const Context& context) {
   variant_ = variant_of_stage_[stage];
   context_ = context;
   write_entries(0);
 }
 
-void KernelForce::write_entries(double progress) {
+void ForceEntries::write_entries(double progress) {
   for (std::size_t index = 0; index < entry_count_; ++index) {
     const Binding& binding = variant_->bindings[variant_->binding_of[index]];
     std::byte* entry = host_.data() + index * entry_bytes_;
@@ -179,7 +185,7 @@ void KernelForce::write_entries(double progress) {
   }
 }
 
-void KernelForce::write_step(std::int64_t step, double progress) {
+void ForceEntries::write_step(std::int64_t step, double progress) {
   write_entries(progress);
   std::byte* row = table().row(step);
   std::memcpy(row, host_.data(), host_.size());
@@ -190,7 +196,7 @@ void KernelForce::write_step(std::int64_t step, double progress) {
   }
 }
 
-void KernelForce::enter(Device& device, int stage, const Context& context) {
+void ForceEntries::enter(Device& device, int stage, const Context& context) {
   select(stage, context);
   table().set_ramped(is_ramped());
   write_step(0, 0);

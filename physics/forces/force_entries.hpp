@@ -2,23 +2,34 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 
-#include "physics/forces/force.hpp"
+#include "physics/forces/force_inputs.hpp"
 #include "physics/forces/force_state.hpp"
 #include "physics/kernels/bound_kernel.hpp"
+#include "physics/kernels/step_table.hpp"
 
 namespace perdure::engine {
 
-// A force that is a kernel's loop over a table of entries: one for each type, each ordered pair of types, or
-// each term or particle that it lists.
-class KernelForce : public Force {
+// A force's kernel with its parameters in each stage, as a table of entries: one for each type, each ordered
+// pair of types, or each term or particle that it lists.
+class ForceEntries {
  public:
-  explicit KernelForce(const ForceInputs& inputs)
-      : Force(inputs), state_(std::make_unique<ForceState>(inputs)) {}
+  explicit ForceEntries(const ForceInputs& inputs);
+  ForceEntries(const ForceEntries&) = delete;
+  ForceEntries& operator=(const ForceEntries&) = delete;
+  virtual ~ForceEntries() = default;
 
-  void enter(Device& device, int stage, const Context& context) override;
-  bool is_ramped_in(int stage) const override { return variant(stage).is_ramped; }
-  void write_step(std::int64_t step, double progress) override;
+  const KernelType& type() const { return type_; }
+  const ForceSpec& spec() const { return spec_; }
+  bool is_active(int stage) const { return active_[stage]; }
+  bool is_ramped_in(int stage) const { return variant(stage).is_ramped; }
+
+  // Starts or resumes a stage. Neither this nor a step allocates.
+  virtual void enter(Device& device, int stage, const Context& context);
+  // Under a ramp: writes that step's row of the table. Progress runs from 0 to 1 over the stage.
+  virtual void write_step(std::int64_t step, double progress);
+  StepTable& table() { return table_; }
 
   std::size_t entry_count() const { return entry_count_; }
   // As in "params.A.B" or "terms.3".
@@ -100,6 +111,10 @@ class KernelForce : public Force {
   void bind_entry(const ForceInputs& inputs, const KernelSetup& setup, std::size_t ramp_layers, bool is_plain,
                   std::optional<std::size_t>& plain, Variant& variant) const;
 
+  const KernelType& type_;
+  const ForceSpec& spec_;
+  std::vector<bool> active_;
+  StepTable table_;
   std::unique_ptr<ForceState> state_;
   std::vector<std::string> subjects_;  // of each entry; empty for pairs
   std::deque<Variant> variants_;
@@ -109,10 +124,5 @@ class KernelForce : public Force {
   std::size_t entry_count_ = 0, entry_bytes_ = 0;
   KernelBytes host_;
 };
-
-std::unique_ptr<Force> make_pair_force(const ForceInputs& inputs);
-std::unique_ptr<Force> make_gather_force(const ForceInputs& inputs);
-std::unique_ptr<Force> make_term_force(const ForceInputs& inputs);
-std::unique_ptr<Force> make_external_force(const ForceInputs& inputs);
 
 }  // namespace perdure::engine
