@@ -13,6 +13,7 @@ namespace {
 
 // Each takes about a millisecond to make.
 constexpr std::size_t tables_max = 10'000;
+constexpr int symmetry_points = 24;
 
 Expression expression_of(const Import& import, const Element& force) {
   return {import, force, "PerParticleParameters", {{"r", "r"}}, true};
@@ -91,16 +92,22 @@ class PairFormulas {
   void require_symmetry(const formula::Formula& forward, std::size_t a, std::size_t b) const {
     const formula::Formula backward = expression_.parse(joined(values_[b], values_[a]));
     const double reach = force_.real("method") == 0 ? 1 : force_.real("cutoff");
-    double difference = 0, size = 0;
-    for (const double share : {0.29, 0.53, 0.83}) {
-      const Values variables = expression_.variables_at(share * reach);
-      const double energy = forward.program().run<1>(variables.data()).value;
-      difference += math::abs(backward.program().run<1>(variables.data()).value - energy);
-      size += math::abs(energy);
-    }
-    if (difference > 1e-6 * size) {
-      force_.refuse(fmt::format("the energy of the particles {} and {} depends on which of them comes first",
-                                import_.first_of_type[a], import_.first_of_type[b]));
+    // A stage may change the global parameters, so they are also tried elsewhere.
+    for (const bool moves_globals : {false, true}) {
+      Values variables = expression_.variables_at({0});
+      for (double& global : variables) global = moves_globals ? 0.7 * global + 0.13 : global;
+      double size = 0;  // the largest from here outwards
+      for (int point = symmetry_points; point > 0; --point) {
+        variables[0] = reach * (point - 0.37) / symmetry_points;
+        const double energy = forward.program().run<1>(variables.data()).value;
+        size = std::max(size, math::abs(energy));
+        if (math::abs(backward.program().run<1>(variables.data()).value - energy) > 1e-6 * size) {
+          force_.refuse(
+              fmt::format("the energy of the particles {} and {} depends on which of them comes first",
+                          import_.first_of_type[a], import_.first_of_type[b]));
+        }
+      }
+      if (variables.size() == 1) break;
     }
   }
 

@@ -1,10 +1,12 @@
 // The custom Forces on bonds, angles, torsions and single particles.
 
 #include <algorithm>
+#include <memory>
 
 #include "io/openmm/expression.hpp"
 #include "io/openmm/forces.hpp"
 #include "io/openmm/lennard_jones_form.hpp"
+#include "runtime/exact/noise.hpp"
 
 namespace perdure::engine::openmm {
 namespace {
@@ -61,6 +63,25 @@ bool follow_bonds(const Import& import, const std::vector<Members>& terms) {
   return 2 * std::ranges::count_if(terms, is_chain) > std::ssize(terms);
 }
 
+// Whether an external energy is the same after this shift, at a place and at others within a cell of it.
+bool repeats_after(Vec3d shift, const Expression& expression, const Values& values, Vec3d place,
+                   const Box& box) {
+  const formula::Formula parsed = expression.parse(values);
+  const auto energy_at = [&](Vec3d at) {
+    return parsed.program().run<1>(expression.variables_at({at.x, at.y, at.z}).data(), &box).value;
+  };
+  for (std::uint32_t point = 0; point < 64; ++point) {
+    const Noise noise(0, 0, point);
+    const auto share = [&](std::uint32_t draw) {
+      return point == 0 ? 0 : 2 * noise.uniform_double(draw) - 1;
+    };
+    const Vec3d at = place + box.to_cartesian({share(0), share(1), share(2)});
+    const double after = energy_at(at), before = energy_at(at - shift);
+    if (math::abs(after - before) > 1e-9 * (1 + math::abs(after))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void read_custom_bonds(Import& import, const Element& force) {
@@ -89,27 +110,34 @@ void read_custom_torsions(Import& import, const Element& force) {
 
 void read_custom_external(Import& import, const Element& force) {
   allow_in_force(force, {"energy"}, {"PerParticleParameters", "GlobalParameters", "Particles"});
-  const Expression expression(import, force, "PerParticleParameters", {{"x", "x"}, {"y", "y"}, {"z", "z"}});
-  const bool repeats = formula::mentions(force.text("energy"), "periodicdistance");
-  // A force names a particle once, so one that the Force names again goes into a further force.
-  std::vector<Draft> lists;
-  std::map<std::uint32_t, std::size_t> counts;
-  for (const Element& row : force.rows("Particles", "Particle", expression.attributes({"index"}))) {
+  const auto expression = std::make_shared<const Expression>(
+      Expression(import, force, "PerParticleParameters", {{"x", "x"}, {"y", "y"}, {"z", "z"}}));
+  const bool may_repeat = formula::mentions(force.text("energy"), "periodicdistance");
+  std::map<std::uint32_t, std::vector<Values>> rows_of;
+  for (const Element& row : force.rows("Particles", "Particle", expression->attributes({"index"}))) {
     const std::uint32_t particle = import.particle(row, "index");
-    const std::size_t list = counts[particle]++;
-    if (list == lists.size()) lists.push_back(Draft::list({}));
-    lists[list]
-        .children.emplace_back(expression.params_of(expression.values_of(row)))
-        .set("id", std::int64_t{particle});
-    if (!repeats) import.placed_particles.emplace_back(force, particle);
+    const Values& values = rows_of[particle].emplace_back(expression->values_of(row));
+    import.placed_particles.push_back({force, particle, [=, &system = import.system](Vec3d shift) {
+      return !may_repeat || !repeats_after(shift, *expression, values, system.positions[particle], system.box);
   }
-  for (Draft& list : lists) {
-    Draft table = expression.completed({});
-    table.set("on", "particles");
-    table.set("unwrapped", true);
-    table.set("particles", std::move(list));
-    import.add_force(force, "", std::move(table));
-  }
+});
+}  // namespace perdure::engine::openmm
+if (rows_of.empty()) return;
+// A force names a particle once, so one that the Force names again gets the sum as its formula.
+std::size_t fewest = SIZE_MAX;
+for (const auto& entry : rows_of) fewest = std::min(fewest, entry.second.size());
+Draft list = Draft::list({});
+for (const auto& [particle, rows] : rows_of) {
+  Draft& own = list.children.emplace_back(expression->params_of_sum(rows));
+  own.set("id", std::int64_t{particle});
+  if (rows.size() > fewest) own.set("energy", expression->sum_of(rows.size()));
+}
+Draft table = expression->completed({});
+table.set("energy", expression->sum_of(fewest));
+table.set("on", "particles");
+table.set("unwrapped", true);
+table.set("particles", std::move(list));
+import.add_force(force, "", std::move(table));
 }
 
 }  // namespace perdure::engine::openmm

@@ -191,10 +191,45 @@ formula::Formula Expression::parse(const Values& values) const {
   }
 }
 
-Values Expression::variables_at(double r) const {
-  Values values{r};
-  for (const auto& global : globals_) values.push_back(global.second);
-  return values;
+Values Expression::variables_at(Values place) const {
+  for (const auto& global : globals_) place.push_back(global.second);
+  return place;
+}
+
+// With more underscores than any name of the formula has.
+std::string Expression::name_in_row(std::string_view name, std::size_t row) const {
+  std::string mark = "_";
+  while (text_.find(mark) != std::string::npos) mark += "_";
+  return fmt::format("{}{}{}", name, mark, row);
+}
+
+std::string Expression::sum_of(std::size_t rows) const {
+  if (rows == 1) return text_;
+  std::string sum, parts;
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::map<std::string, std::string> names;
+    for (const std::string& name : own_names_) names[name] = name_in_row(name, row);
+    for (const formula::Definition& inner : formula::definitions_in(text_))
+      names[std::string(inner.name)] = name_in_row(inner.name, row);
+    const std::string part = name_in_row("part", row) + "_energy";
+    sum += (row > 0 ? " + " : "") + part;
+    parts += fmt::format("; {} = {}", part, formula::renamed(text_, names));
+    if (sum.size() + parts.size() > formula::length_max)
+      force_.refuse(
+          fmt::format("it names one particle {} times, and the sum of their energies has over {} characters",
+                      rows, formula::length_max));
+  }
+  return sum + parts;
+}
+
+Draft Expression::params_of_sum(const std::vector<Values>& rows) const {
+  if (rows.size() == 1) return params_of(rows[0]);
+  Draft table;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const Draft own = params_of(rows[row]);
+    for (const Draft& value : own.children) append(table, name_in_row(value.name, row), value);
+  }
+  return table;
 }
 
 }  // namespace perdure::engine::openmm

@@ -24,10 +24,15 @@ class Expression {
   Draft completed(Draft table) const;
   // For these values, as in params_of. The global parameters are variables after the others.
   formula::Formula parse(const Values& values) const;
-  // The values of those variables at a distance.
-  Values variables_at(double r) const;
+  // The values of all those variables, given the first ones.
+  Values variables_at(Values place) const;
+
+  // The formula for several rows on one particle, and the table of their values.
+  std::string sum_of(std::size_t rows) const;
+  Draft params_of_sum(const std::vector<Values>& rows) const;
 
  private:
+  std::string name_in_row(std::string_view name, std::size_t row) const;
   void read_tables();
   void add_computed_values(const Names& parameters);
   void find_used(const Names& parameters, const Names& suffixes);

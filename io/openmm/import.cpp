@@ -92,6 +92,15 @@ void TermGroup::add(const Element& row, std::span<const std::uint32_t> members, 
   all.members.insert(all.members.end(), members.begin(), members.end());
 }
 
+Members TermGroup::links() const {
+  const Members& members = terms().members;
+  Members ends;
+  for (std::size_t k = first_ * term_sizes[kind_]; k < members.size(); ++k) {
+    if (k % term_sizes[kind_] != 0) ends.insert(ends.end(), {members[k - 1], members[k]});
+  }
+  return ends;
+}
+
 bool TermGroup::any(const std::function<bool(const Values&)>& test) const {
   return std::ranges::any_of(types_, [&](const auto& entry) { return test(entry.first); });
 }
@@ -109,7 +118,7 @@ void TermGroup::add_force(const Element& force, std::string_view suffix, Draft t
   if (!params.children.empty()) table.set("params", std::move(params));
   import_.add_force(force, suffix, std::move(table));
   if (!force.flag("usesPeriodic") && !force.flag("exceptionsUsePeriodic"))
-    import_.plain_terms.push_back({force, kind_, first_, terms().types.size()});
+    import_.plain_pairs.push_back({force, links()});
 }
 
 void TermGroup::add_force(const Element& force, std::string_view suffix, Draft table,

@@ -40,14 +40,19 @@ struct Import {
   bool has_harmonic_bonds = false;
   Draft forces = Draft::list({});
 
-  // Terms that OpenMM measures without the nearest image: a range of one kind.
-  struct PlainTerms {
-    Element force;
-    std::size_t kind, first, end;
+  // Pairs of particles whose distance OpenMM takes without the nearest image, one after the other.
+  struct PlainPairs {
+    Element owner;
+    Members ends;
   };
-  std::vector<PlainTerms> plain_terms;
-  // Particles on which a Force acts by their unwrapped positions.
-  std::vector<std::pair<Element, std::uint32_t>> placed_particles;
+  std::vector<PlainPairs> plain_pairs;
+  // A particle on which a Force acts by its unwrapped position.
+  struct PlacedParticle {
+    Element force;
+    std::uint32_t particle;
+    std::function<bool(Vec3d shift)> notices;  // a move by these whole edges
+  };
+  std::vector<PlacedParticle> placed_particles;
 
   bool is_periodic() const { return system.box.periodic.x != 0; }
   std::uint32_t particle(const Element& row, std::string_view attribute) const;
@@ -75,6 +80,8 @@ class TermGroup {
 
   void add(const Element& row, std::span<const std::uint32_t> members, const Values& values);
   bool any(const std::function<bool(const Values&)>& test) const;
+  // Each member with the next of its term.
+  Members links() const;
   // Adds a force on these terms, unless there are none.
   void add_force(const Element& force, std::string_view suffix, Draft table,
                  const std::function<Draft(const Values&)>& params_of);

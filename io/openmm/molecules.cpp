@@ -2,32 +2,22 @@
 
 #include "io/openmm/particles.hpp"
 #include "physics/system/memberships.hpp"
+#include "physics/system/nearest_image.hpp"
 #include "runtime/os/format.hpp"
 
 namespace perdure::engine::openmm {
 namespace {
 
-// What the nearest image leaves out of a displacement.
-Vec3d whole_edges(const Box& box, Vec3d apart) {
-  Vec3d edges = box.to_fractions(apart);
-  for (int axis = 0; axis < 3; ++axis) edges[axis] = box.periodic[axis] != 0 ? math::rint(edges[axis]) : 0;
-  return box.to_cartesian(edges);
-}
-
 void require_nearest_images(const Import& import) {
   const Configuration& system = import.system;
-  for (const Import::PlainTerms& range : import.plain_terms) {
-    const std::size_t size = term_sizes[range.kind];
-    const Members& members = system.topology[range.kind].members;
-    for (std::size_t k = range.first * size; k < range.end * size; ++k) {
-      if (k % size == 0) continue;
-      const Vec3d apart = system.positions[members[k]] - system.positions[members[k - 1]];
-      if (whole_edges(system.box, apart) == Vec3d{}) continue;
-      range.force.refuse(
-          fmt::format("the particles {} and {} are {:g} nm apart, over half the box, and Perdure would "
-                      "measure their term "
-                      "through its faces. Make the molecule whole, or use a larger box",
-                      members[k - 1], members[k], norm(apart)));
+  for (const auto& [owner, ends] : import.plain_pairs) {
+    for (std::size_t k = 0; k < ends.size(); k += 2) {
+      const Vec3d apart = system.positions[ends[k + 1]] - system.positions[ends[k]];
+      if (whole_cells(system.box, apart) == Vec3d{}) continue;
+      owner.refuse(
+          fmt::format("the particles {} and {} are {:g} nm apart, over half the box, and Perdure would take "
+                      "their distance through its faces. Make the molecule whole, or use a larger box",
+                      ends[k], ends[k + 1], norm(apart)));
     }
   }
 }
@@ -45,12 +35,12 @@ Terms links_of(const Topology& topology) {
   return links;
 }
 
-// Returns which particles it has moved.
-std::vector<bool> make_whole(Configuration& system) {
+// Returns how far it has moved each particle.
+std::vector<Vec3d> make_whole(Configuration& system) {
   const Terms links = links_of(system.topology);
   const Memberships memberships(system.size(), links);
   system.molecules.assign(system.size(), 0);
-  std::vector<bool> is_moved(system.size());
+  std::vector<Vec3d> shifts(system.size());
   std::int64_t molecule = 0;
   for (std::uint32_t root = 0; root < system.size(); ++root) {
     if (system.molecules[root] != 0) continue;
@@ -61,28 +51,28 @@ std::vector<bool> make_whole(Configuration& system) {
       for (std::uint32_t k = memberships.starts[from]; k < memberships.starts[from + 1]; ++k) {
         const std::uint32_t to = links.members[memberships.places[k] ^ 1];
         if (system.molecules[to] != 0) continue;
-        const Vec3d shift = whole_edges(system.box, system.positions[to] - system.positions[from]);
-        system.positions[to] -= shift;
-        is_moved[to] = shift != Vec3d{};
+        shifts[to] =
+            system.box.to_cartesian(whole_cells(system.box, system.positions[from] - system.positions[to]));
+        system.positions[to] += shifts[to];
         system.molecules[to] = molecule;
         frontier.push_back(to);
       }
     }
   }
-  return is_moved;
+  return shifts;
 }
 
 }  // namespace
 
 void join_molecules(Import& import, bool may_be_split) {
   if (!may_be_split) require_nearest_images(import);
-  const std::vector<bool> is_moved = make_whole(import.system);
+  const std::vector<Vec3d> shifts = make_whole(import.system);
   if (may_be_split) require_nearest_images(import);
-  for (const auto& [force, particle] : import.placed_particles) {
-    if (is_moved[particle])
+  for (const auto& [force, particle, notices] : import.placed_particles) {
+    if (shifts[particle] != Vec3d{} && notices(shifts[particle]))
       force.refuse(
           fmt::format("it acts on the position of particle {}, whose molecule is split by a face of the "
-                      "box. Make the molecule whole, or use periodicdistance",
+                      "box. Make the molecule whole, or use periodicdistance throughout",
                       particle));
   }
 }

@@ -111,6 +111,16 @@ Draft coulomb_table(const Import& import, const Element& force, Method method) {
   return table;
 }
 
+// The mesh's share of an excluded pair is taken off again, at their distance.
+void note_plain_exclusions(Import& import, const Element& force, const PairSet& exclusions) {
+  if (force.flag("exceptionsUsePeriodic")) return;
+  Members ends;
+  for (const auto& [a, b] : exclusions.pairs()) {
+    if (import.system.charges[a] != 0 && import.system.charges[b] != 0) ends.insert(ends.end(), {a, b});
+  }
+  import.plain_pairs.push_back({force, std::move(ends)});
+}
+
 void take_charges(Configuration& system, const Element& force, const std::vector<Site>& particles) {
   if (!system.charges.empty())
     force.refuse("an earlier NonbondedForce has charges too, and a particle has only one");
@@ -183,6 +193,7 @@ void read_nonbonded(Import& import, const Element& force) {
     import.add_force(force, has_charges ? "_lj" : "", std::move(table));
   }
   PairSet exceptions = read_exceptions(import, force);
+  if (has_charges && method >= Method::ewald) note_plain_exclusions(import, force, exceptions);
   if (has_charges || has_wells) import.set_exclusions(force, std::move(exceptions));
 }
 

@@ -16,6 +16,7 @@ void read_site(Import& import, const Element& site, std::uint32_t particle, Term
   Members members = import.particles(site, has_two ? pair_members : angle_members);
   if (std::ranges::count(members, particle) != 0) site.refuse("a virtual site cannot be its own parent");
   if (has_two) members.push_back(members.back());
+  import.plain_pairs.push_back({site, { members[0], members[1], members[0], members[2] }});
   members.insert(members.begin(), particle);
   if (site.tag() == "OutOfPlaneSite") {
     site.allow_only({"p1", "p2", "p3", "w12", "w13", "wc"});
@@ -73,6 +74,7 @@ void read_constraints(Import& import, const Element& root) {
     if (!checked_size(row.real("d"))) row.refuse("the length of a constraint must be from 1e-30 to 1e30");
     constraints.add(row, import.particles(row, pair_members), {row.real("d")});
   }
+  if (const auto list = root.child("Constraints")) import.plain_pairs.push_back({*list, constraints.links()});
 }
 
 void name_types(Import& import) {

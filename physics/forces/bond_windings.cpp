@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "physics/loops/term_list.hpp"
+#include "physics/system/nearest_image.hpp"
 #include "runtime/os/failure.hpp"
 
 namespace perdure::engine {
@@ -49,7 +50,14 @@ std::vector<std::uint32_t> windings_of(const Terms& terms, std::size_t members, 
   for (std::size_t place = 0; place < terms.members.size(); ++place) {
     if (place % members == 0) continue;
     const std::uint32_t a = terms.members[place], b = terms.members[place - 1];
-    const double length = norm(geometry.to_length.separation(system.fractions[a], system.fractions[b]));
+    const Vec3 apart = geometry.to_length.separation(system.fractions[a], system.fractions[b]);
+    const double length = norm(apart);
+    if (is_new && has_nearer_image(system.box, apart.as<double>())) {
+      blamed.refuse(
+          fmt::format("particles {} and {} are over {:g} apart, which is half the width of this tilted box, "
+                      "and a term cannot join their nearest images; use a larger box",
+                      system.ids[a], system.ids[b], system.box.max_cutoff()));
+    }
     longest = std::max(longest, length);
     if (are_own && !share_a_molecule(system, a, b)) {
       windings.push_back(TermList::any_winding);

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import openmm
 import pytest
-from support.engine import digest_of_run, perdure, write
+from support.engine import digest_of_run, perdure
 from support.forces import measure, relative_error
-from support.openmm_files import NVE, md_config
+from support.openmm_files import NVE, md_config, save_system
 
 SIDE, SPACING, CUTOFF = 6, 0.42, 1.1
 COUNT = SIDE**3
@@ -121,6 +121,15 @@ def restraints():
     return [nonbonded("CutoffPeriodic"), force]
 
 
+def springs(particles):
+    force = openmm.CustomExternalForce("lam*d_0^2; d_0 = x - d")
+    force.addGlobalParameter("lam", 1)
+    force.addPerParticleParameter("d")
+    for place, index in enumerate(particles):
+        force.addParticle(index, [1 + place])
+    return force
+
+
 def unusual_terms():
     bonds, angles = openmm.HarmonicBondForce(), openmm.HarmonicAngleForce()
     torsions = openmm.CustomTorsionForce("select(step(theta), phi*sec(theta/4), floor(phi)*recip(2+theta^2))")
@@ -150,6 +159,7 @@ CASES = {
     "Martini": martini,
     "CHARMM's force switch": force_switch,
     "restraints": restraints,
+    "two restraints on each": lambda: [springs([0, 7, 0, 7])],
     "unusual terms": unusual_terms,
 }
 
@@ -162,15 +172,7 @@ def saved(folder, forces):
         system.addParticle(40)
     for force in forces:
         system.addForce(force)
-    platform = openmm.Platform.getPlatformByName("Reference")
-    context = openmm.Context(system, openmm.VerletIntegrator(1e-3), platform)
-    context.setPositions(POSITIONS)
-    if "lam" in list(context.getParameters()):
-        context.setParameter("lam", 0.7)
-    state = context.getState(getPositions=True, getForces=True, getEnergy=True, getParameters=True)
-    write(folder / "system.xml", openmm.XmlSerializer.serialize(system))
-    write(folder / "state.xml", openmm.XmlSerializer.serialize(state))
-    return state
+    return save_system(folder, system, POSITIONS, lam=0.7)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -200,8 +202,16 @@ def test_lennard_jones_in_any_spelling_needs_no_tables(tmp_path):
     assert "tables of" in plan(f"{TABLED} + 1/r^4")
 
 
-def test_a_stage_can_change_a_global_parameter(tmp_path):
-    state = saved(tmp_path, [custom_pairs(f"lam*({TABLED})")])
-    stage = NVE | {"forces": {"CustomNonbondedForce": {"lam": 1.4}}}
+@pytest.mark.parametrize("make", [lambda: custom_pairs(f"lam*({TABLED})"), lambda: springs([0, 0, 1, 0])])
+def test_a_stage_can_change_a_global_parameter(tmp_path, make):
+    force = make()
+    stage = NVE | {"forces": {force.getName(): {"lam": 1.4}}}
+    state = saved(tmp_path, [force])
     result, _ = measure(md_config(tmp_path, stage=[stage]), "cpu", "--threads", 1)
     assert result["potential_energy"] == pytest.approx(2 * state.getPotentialEnergy()._value, rel=1e-5)
+
+
+@pytest.mark.parametrize("energy", ["step(r-1)*type1/r", "(1 + (lam-0.7)*type1)/r"])
+def test_a_pair_energy_must_be_symmetric_at_all_distances_and_parameters(tmp_path, energy):
+    saved(tmp_path, [custom_pairs(energy)])
+    assert "depends on which of them comes first" in perdure("energy", md_config(tmp_path), expect=2).stderr

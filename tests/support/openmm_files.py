@@ -47,6 +47,20 @@ def write_files(folder, system=None, state=None):
     write(folder / "state.xml", state or state_xml())
 
 
+def save_system(folder, system, positions, **parameters):
+    """Writes both files, with those of the global parameters that the System has. Returns OpenMM's State."""
+    import openmm  # only some tests need it
+
+    platform = openmm.Platform.getPlatformByName("Reference")
+    context = openmm.Context(system, openmm.VerletIntegrator(1e-3), platform)
+    context.setPositions(positions)
+    for name in parameters.keys() & set(context.getParameters()):
+        context.setParameter(name, parameters[name])
+    state = context.getState(getPositions=True, getForces=True, getEnergy=True, getParameters=True)
+    write_files(folder, *map(openmm.XmlSerializer.serialize, (system, state)))
+    return state
+
+
 def unpack(case, folder):
     for name in FILES.values():
         (folder / name).write_bytes(lzma.decompress((case / f"{name}.xz").read_bytes()))
