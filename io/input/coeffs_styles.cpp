@@ -24,6 +24,15 @@ Draft lennard_jones(Values v) { return named(v, {"epsilon", "sigma", "cutoff"});
 Draft charmm_pair(Values v) { return named(v, {"epsilon", "sigma"}); }
 Draft angle_spring(Values v) { return spring(v[0], "theta0", v[1]); }
 
+// Files round the minimum's 2^(1/6) sigma.
+Draft repulsive_core(Values v) {
+  if (v.size() == 3 && v[0] != 0 && v[2] > 1.1235 * v[1])
+    refuse_input(
+        R"(the cutoff {} takes in attraction, which "wca" lacks; use kind = "lj" with shift = "energy")",
+        v[2]);
+  return lennard_jones(v);
+}
+
 // K [1 + d cos(n phi)]
 Draft signed_cosine(Values v) {
   if (v[1] != 1 && v[1] != -1) refuse_input("d must be 1 or -1, but is {}", v[1]);
@@ -74,7 +83,8 @@ Draft improper_spring(Values v) {
 
 // clang-format off
 const std::vector<Style> styles{
-    {pair_style, "lj/cut", {"lj", "lj_pme", "wca"}, "epsilon sigma [cutoff]", {2, 3}, lennard_jones},
+    {pair_style, "lj/cut", {"lj", "lj_pme"}, "epsilon sigma [cutoff]", {2, 3}, lennard_jones},
+    {pair_style, "lj/cut", {"wca"}, "epsilon sigma [cutoff]", {2, 3}, repulsive_core},
     {pair_style, "lj/charmm", {"lj"}, "epsilon sigma [epsilon14 sigma14]", {2, 4}, charmm_pair},
     {pair_style, "lj/charmmfsw", {"lj_force_switch"}, "epsilon sigma [epsilon14 sigma14]", {2, 4}, charmm_pair},
     {pair_style, "lj/gromacs", {"lj_force_switch"}, "epsilon sigma", {2}, lennard_jones},

@@ -208,6 +208,11 @@ UNLIKE = section("Pair Coeffs", [(1, 1), (2, 1)])
             "the first value must count the terms",
         ),
         ([UNLIKE], [LJ], "set `mixing`"),
+        (
+            [section("PairIJ Coeffs", by_pair([(1, 1, 1.1225), (1, 1, 1.1225), (1, 1, 2.5)]))],
+            [{"kind": "wca", "coeffs": "lj/cut", "bonded_weights": [1, 1, 1]}],
+            'the cutoff 2.5 takes in attraction, which "wca" lacks',
+        ),
         ([UNLIKE], [LJ | {"coeffs": "lj/charmm"}], "give the inner one as `switch_from`"),
         (
             [section("Pair Coeffs # hybrid", [("lj/cut", 1, 1), ("soft", 1)])],

@@ -151,6 +151,7 @@ TERM_STYLES = [
     ),
     ("Improper", "harmonic", "harmonic_improper", spring, [(2, 0), (3, 35.3)]),
     ("Improper", "harmonic", "harmonic_improper", spring, [(2, 180), (3, 180)]),
+    ("Improper", "harmonic", "harmonic_improper", spring, [(2, -180), (3, -35)]),
     ("Improper", "cvff", "periodic_improper", signed_cosine, [(10.5, -1, 2), (1, 1, 3)]),
 ]
 

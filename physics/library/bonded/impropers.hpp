@@ -25,7 +25,7 @@ struct HarmonicImproper {
     constexpr auto turn = static_cast<Real>(2 * math::pi);
     const Real sign = (absolute & (phi < 0)) ? -1 : 1;
     const Real offset = sign * phi - rest;
-    const Real twist = math::fma(-turn, math::rint(offset * (1 / turn)), offset);
+    const Real twist = math::fma(absolute ? 0 : -turn, math::rint(offset * (1 / turn)), offset);
     return {.energy = 0.5f * k * twist * twist, .torque = -k * twist * sign};
   }
 };
