@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 from support.engine import digest_of_run, perdure, reference, run, write
-from support.forces import measure, relative_error
+from support.forces import config_of, measure, relative_error
 
 SIDE = 12.0
 STAGE = '[[stage]]\nsteps = 60\ndt = 0.002\nintegrator = { kind = "nve" }\n'
@@ -259,3 +259,16 @@ def test_a_mistake_is_named(tmp_path, force, message):
     write_tables(tmp_path)
     write(tmp_path / "real.table", "# UNITS: real\nFLAT\nN 2\n\n1 0 0 0\n2 3 0 0\n")
     assert message in perdure("energy", write_config(tmp_path, force), "--device", "cpu", expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("energy", "integral"),
+    [("r^-3.5", 2 / 2**0.5), ("r^-6", 1 / 24), ("step(2.7 - r) / r^2", 0.7), ("exp(-r) / r^2", np.exp(-2))],
+)
+def test_a_tail_is_its_integral_however_slow_or_abrupt(tmp_path, energy, integral):
+    def total(tail):
+        force = {"kind": "formula", "energy": energy, "cutoff": 2, "tail_correction": tail}
+        system = {"lattice": "sc", "cells": [5, 5, 5], "number_density": 1}
+        return measure(config_of(tmp_path, system, force))[0]["potential_energy"]
+
+    assert total(True) - total(False) == pytest.approx(2 * np.pi * 125 * integral, rel=3e-5)
