@@ -18,6 +18,9 @@ inline void pad_into(std::span<char> field, std::string_view text) {
   text.copy(field.data(), field.size());
 }
 
+// By their masses, also where hydrogens have taken some from their neighbours. Empty where none fits.
+std::vector<std::string_view> elements_by_mass(const Configuration& system);
+
 // The system's own. Without them, an atom is named after its type, and each molecule is a residue.
 std::vector<AtomLabel> labels_of(const FileContents& frame, const WholeMolecules& molecules);
 

@@ -51,7 +51,7 @@ int atomic_number_of(std::string_view symbol) {
 
 std::string_view element_of_mass(double mass) {
   const auto* found = std::ranges::find_if(
-      elements, [&](const Element& element) { return std::abs(element.weight - mass) < 0.012; });
+      elements, [&](const Element& element) { return std::abs(element.weight - mass) < 0.02; });
   return found == elements.end() ? "" : found->symbol;
 }
 

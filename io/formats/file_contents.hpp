@@ -44,6 +44,7 @@ struct FileContents {
 
   bool states_dimensions = false, states_origin = true;
   bool is_rotated = false;
+  bool lacks_images = false;    // a run's frame, whose positions are wrapped
   bool names_elements = false;  // the format takes type names for elements
 
   // The error message of each field that cannot be used. An invalid mass or diameter is left at 0.

@@ -27,11 +27,17 @@ Configuration part_of(const Configuration& whole, const std::vector<std::int64_t
 
 class RunFrames final : public FrameSource {
  public:
-  RunFrames(std::unique_ptr<FrameSource> frames, const FileContents& run)
+  RunFrames(std::unique_ptr<FrameSource> frames, const FileContents& run, bool is_centred)
       : frames_(std::move(frames)),
         units_(run.units),
         periodic_(run.system.box.periodic),
-        constants_(part_of(run.system, frames_->read(0).system.ids)) {}
+        constants_(part_of(run.system, frames_->read(0).system.ids)) {
+    // The run's forces come along, and they know its coordinates. A box changes about its centre.
+    const Box& box = run.system.box;
+    if (is_centred && !constants_.force_field.empty())
+      shift_ = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
+    if (box.dimensions == 2) shift_.z = 0;
+  }
 
   std::int64_t size() const override { return frames_->size(); }
 
@@ -42,6 +48,9 @@ class RunFrames final : public FrameSource {
     contents.system.topology = constants_.topology;
     contents.system.labels = constants_.labels;
     contents.system.force_field = constants_.force_field;
+    contents.lacks_images = contents.system.images.empty();
+    contents.system.box.origin += shift_;
+    for (Vec3d& position : contents.system.positions) position += shift_;
     return contents;
   }
 
@@ -50,6 +59,7 @@ class RunFrames final : public FrameSource {
   std::string units_;
   Vector3<std::int32_t> periodic_;
   Configuration constants_;
+  Vec3d shift_;
 };
 
 }  // namespace
@@ -88,7 +98,7 @@ std::unique_ptr<FrameSource> open_frames(const files::Path& path, FileFormat for
       checkpoint && output.check(directory, checkpoint->marks, CheckDepth::all_frames) > 0;
   auto frames = is_gsd ? open_gsd_frames(path) : open_h5md_frames(path);
   if (!is_the_runs) return frames;
-  return std::make_unique<RunFrames>(std::move(frames), contents_of(*checkpoint));
+  return std::make_unique<RunFrames>(std::move(frames), contents_of(*checkpoint), is_gsd);
 }
 
 }  // namespace perdure::engine

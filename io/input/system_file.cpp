@@ -136,6 +136,7 @@ FileContents read_system_file(const Config& config, const SystemSpec& spec) {
   Configuration& system = contents.system;
   check_geometry(system, file.file);
   if (const auto changes = config.system.find("forces")) change_system_forces(system, *changes);
+  if (contents.lacks_images) refuse_unwrapped_forces(system, file.file);
   if (const auto copies = config.system.find("replicate")) replicate(system, config, *copies);
   return contents;
 }

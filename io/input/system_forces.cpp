@@ -54,8 +54,9 @@ void scale_grid(Draft& force, Vec3d factors) {
 // A mesh that was chosen for one cutoff keeps its accuracy at another.
 void adapt_mesh(Draft& force, const Setting& changes) {
   if (force.find("alpha") == nullptr) return;
+  if (changes.find("grid")) remove(force, "grid_lengths");
   if (changes.find("accuracy")) {
-    for (const char* key : {"alpha", "grid", "order"}) remove(force, key);
+    for (const char* key : {"alpha", "grid", "grid_lengths", "order"}) remove(force, key);
   } else if (const auto cutoff = changes.find("cutoff"); cutoff && !changes.find("alpha")) {
     const double ratio = force.find("cutoff")->finish().real() / cutoff->positive();
     force.set("alpha", ratio * force.find("alpha")->finish().real());
@@ -120,6 +121,18 @@ void change_system_forces(Configuration& system, const Setting& changes) {
   system.force_field = text_of(root);
 }
 
+void refuse_unwrapped_forces(const Configuration& system, const Setting& file) {
+  Draft root = parsed(system.force_field);
+  for (Draft& force : forces_in(root)) {
+    const Draft* unwrapped = force.find("unwrapped");
+    if (unwrapped == nullptr || !unwrapped->finish().boolean()) continue;
+    file.refuse(
+        fmt::format("its frames have no `image`, and the force {} acts on unwrapped positions; start from a "
+                    "checkpoint, or set that force to false in system.forces",
+                    in_quotes(force_name(force))));
+  }
+}
+
 void replicate_system_forces(Configuration& system, Vector3<std::int32_t> copies, const Setting& cause) {
   if (system.force_field.empty()) return;
   Draft root = parsed(system.force_field);
@@ -131,6 +144,9 @@ void replicate_system_forces(Configuration& system, Vector3<std::int32_t> copies
                       in_quotes(force_name(force))));
     if (system.box.periodic == Vector3<std::int32_t>{0, 0, 0}) cause.refuse("the system is not periodic");
     scale_grid(force, copies.as<double>());
+    Draft* lengths = force.find("grid_lengths");
+    for (int axis = 0; lengths != nullptr && axis < 3 && lengths->children.size() == 3; ++axis)
+      lengths->children[axis] = lengths->children[axis].finish().real() * copies[axis];
   }
   system.force_field = text_of(root);
 }

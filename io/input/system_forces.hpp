@@ -13,6 +13,9 @@ Model with_system_forces(Model model, const Snapshot& state);
 // Applies the table system.forces: for a force's name, false or the keys that are to differ.
 void change_system_forces(Configuration& system, const Setting& changes);
 
+// For a frame without image counts.
+void refuse_unwrapped_forces(const Configuration& system, const Setting& file);
+
 // Fits them to a system that has just been replicated.
 void replicate_system_forces(Configuration& system, Vector3<std::int32_t> copies, const Setting& cause);
 

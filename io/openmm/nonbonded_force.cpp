@@ -78,19 +78,22 @@ void add_mesh(const Import& import, const Element& force, Method method, Draft& 
   }
   const double alpha = is_given ? force.real("alpha") : math::sqrt(-math::log(2 * tolerance)) / cutoff;
   Draft grid = Draft::list({});
+  Vec3d lengths = import.system.box.lengths;
   for (int axis = 0; axis < 3; ++axis) {
     if (is_given) {
       grid.children.emplace_back(force.integer(std::string("n") + "xyz"[axis], 1, INT32_MAX));
       continue;
     }
     // OpenMM goes by the System's own box, and loses accuracy if the State's is much larger.
-    const double own = import.default_lengths[axis], actual = import.system.box.lengths[axis];
-    const double points = 2 * alpha * (actual > 1.1 * own ? actual : own) / (3 * math::pow(tolerance, 0.2));
+    if (lengths[axis] <= mesh::stretch_max * import.default_lengths[axis])
+      lengths[axis] = import.default_lengths[axis];
+    const double points = 2 * alpha * lengths[axis] / (3 * math::pow(tolerance, 0.2));
     grid.children.emplace_back(points > exact_points_max ? quick_mesh_points(points)
                                                          : mesh_points(std::max(6., points)));
   }
   table.set("alpha", alpha);
   table.set("grid", std::move(grid));
+  table.set("grid_lengths", Draft::list({lengths.x, lengths.y, lengths.z}));
   table.set("order", 5);
 }
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "io/config/limits.hpp"
-#include "io/formats/elements.hpp"
+#include "io/formats/atom_labels.hpp"
 #include "io/openmm/forces.hpp"
 #include "runtime/os/format.hpp"
 
@@ -28,15 +28,6 @@ void read_site(Import& import, const Element& site, std::uint32_t particle, Term
   if (math::abs(site.real("w1") + weights[0] + weights[1] - 1) > 2e-5)
     site.refuse("the weights of a virtual site must add up to 1");
   sites.add(site, members, weights);
-}
-
-std::string element_of(double mass) {
-  if (mass == 0) return "M";
-  for (int number = 1; number <= 92; ++number) {
-    if (math::abs(mass - atomic_weight(element_symbol(number)).value_or(0)) < 0.02)
-      return std::string(element_symbol(number));
-  }
-  return mass > 1 && mass < 4.1 ? "H" : "X";  // hydrogens are often made heavier
 }
 
 }  // namespace
@@ -78,9 +69,12 @@ void read_constraints(Import& import, const Element& root) {
 }
 
 void name_types(Import& import) {
+  const std::vector<std::string_view> by_mass = elements_by_mass(import.system);
   Names elements;
   for (const std::uint32_t particle : import.first_of_type)
-    elements.push_back(element_of(import.system.masses[particle]));
+    elements.emplace_back(import.system.masses[particle] == 0 ? "M"
+                          : by_mass[particle].empty()         ? "X"
+                                                              : by_mass[particle]);
   std::map<std::string, int> counts;
   for (const std::string& element : elements) {
     const bool is_shared = std::ranges::count(elements, element) > 1;

@@ -20,11 +20,16 @@ Context context_of(const Analysis::Plan& plan, double cutoff) {
           cutoff};
 }
 
-std::vector<std::uint32_t> ranks_of(const Group& group, const SystemView& system) {
+// A virtual site moves, but has no velocity.
+std::vector<std::uint32_t> ranks_of(const Group& group, bool needs_mass, const Analysis::Plan& plan) {
+  const SystemView& system = plan.system;
   std::vector<std::uint32_t> ranks;
   for (std::uint32_t rank = 0; rank < system.size(); ++rank) {
-    if (group.contains(system.types[rank], rank)) ranks.push_back(rank);
+    if (needs_mass ? is_moved(group, system, rank) : group.contains(system.types[rank], rank))
+      ranks.push_back(rank);
   }
+  if (ranks.empty())
+    plan.settings.refuse("this reads velocities, and its particles have no mass and so none; use \"msd\"");
   return ranks;
 }
 
@@ -80,7 +85,7 @@ Measurement::Measurement(const KernelType& type, Analysis::Plan& plan)
       loops_(type.loops_as<AnalysisLoops>()),
       is_backwards_(plan.is_backwards),
       group_(group_of(plan.settings.find("group"), plan.system)),
-      ranks_(ranks_of(group_, plan.system)),
+      ranks_(ranks_of(group_, loops_.follows_motion, plan)),
       bound_(bound_to(type, plan)),
       kernel_(type.size),
       results_(std::ssize(ranks_)) {
@@ -182,7 +187,8 @@ void Measurement::take(const Observed& observed) {
        drift_ ? drift_->find(observed) : nullptr},
       group_,
       forest_,
-      is_backwards_};
+      is_backwards_,
+      loops_.follows_motion};
   const auto close_totals = [&] {
     end_pass(device, reinterpret_cast<Register*>(memory_),
              static_cast<std::uint32_t>(results_.registers.size()));

@@ -18,6 +18,7 @@ struct EwaldRealSpace {
     p.custom("accuracy").about("the rms error of the forces, relative to their usual size; default: 1e-4");
     p.custom("alpha").about("the inverse length that splits the sum; default: from the accuracy");
     p.custom("grid").about("the mesh's points along each edge; default: from the accuracy");
+    p.custom("grid_lengths").about("of the box that `grid` is for; a larger box then gets more points");
     p.custom("order").about(
         "of the splines, from 4 to 8; default: 5 with a grid, and otherwise the cheapest");
     p.custom("dielectric").about("relative permittivity; default: 1");

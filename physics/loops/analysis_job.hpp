@@ -17,6 +17,7 @@ struct AnalysisJob {
   Group group;
   ClusterForest forest;
   bool is_backwards;  // see AnalysisSpec
+  bool needs_mass;    // particles without one are left out of the group
 };
 
 // A KernelType's `loops`. A function is null if the kernel has no such hook.

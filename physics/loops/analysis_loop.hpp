@@ -38,6 +38,7 @@ struct AnalysisPass {
     const Scene& scene = job.scene;
     const std::uint32_t slot = job.is_backwards ? scene.particles.count - 1 - thread : thread;
     if (!job.group.contains(scene.particles, slot)) return;
+    if (job.needs_mass && scene.particles.velocities[slot].mass == 0) return;
     const K& kernel = *static_cast<const K*>(job.kernel);
     const analyses::Subject subject(scene, slot);
 

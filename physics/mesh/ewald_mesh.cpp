@@ -130,8 +130,8 @@ void EwaldMesh::plan_stages(const Inputs& inputs, const mesh::Keys& keys) {
     for (int axis = 0; axis < 3; ++axis)
       own.axes[axis] =
           &plan_axis(inputs.registry, size[axis], axis == keys.slab_axis ? 2 / own.slab_factor : 1);
-    own.longest_edges =
-        keys.grid ? Vec3{INFINITY, INFINITY, INFINITY} : (growth_max * largest.lengths).as<Real>();
+    own.longest_edges = keys.follows_the_box() ? (growth_max * largest.lengths).as<Real>()
+                                               : Vec3{INFINITY, INFINITY, INFINITY};
 
     const mesh::Job sized{.x = *own.axes[0], .y = *own.axes[1], .z = *own.axes[2]};
     points = std::max(points, std::size_t{sized.rows()} * sized.row_room());

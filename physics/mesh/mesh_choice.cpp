@@ -86,6 +86,12 @@ Keys::Keys(const Setting& force, const Box& box, DefaultKeys& defaults)
   if (!(accuracy >= 1e-8 && accuracy <= 0.1)) force.at("accuracy").refuse("must be from 1e-8 to 0.1");
   if (const auto given = force.find("dielectric")) given->positive();
   if (const auto given = force.find("grid")) grid = read_grid(*given);
+  if (const auto given = force.find("grid_lengths")) {
+    if (!grid) given->refuse("has no effect without `grid`");
+    const auto& lengths = given->list();
+    if (lengths.size() != 3) given->refuse("must hold three lengths");
+    grid_lengths = Vec3d{lengths[0].positive(), lengths[1].positive(), lengths[2].positive()};
+  }
   if (grid) defaults.integer_or(force, "order", order_with_a_grid);
   const auto factor = force.find("slab_factor");
   if (factor && slab_axis < 0) factor->refuse("the box is periodic on every axis, so there is no slab");
@@ -142,11 +148,12 @@ double Keys::slab_factor_for(double cutoff, const Box& box) const {
 GridSize Keys::grid_for(const Choice& choice, const Box& box, double slab_factor) const {
   GridSize size = grid.value_or(GridSize{});
   for (int axis = 0; axis < 3; ++axis) {
-    if (grid) {
-      if (size[axis] < choice.order) force.at("grid").refuse("needs at least `order` points on each axis");
-      continue;
-    }
-    const double needed = edges_of(box)[axis] * (axis == slab_axis ? slab_factor : 1) / choice.spacing;
+    const double padding = axis == slab_axis ? slab_factor : 1;
+    const double stretch = grid_lengths ? box.lengths[axis] * padding / (*grid_lengths)[axis] : 1;
+    if (grid && size[axis] < choice.order)
+      force.at("grid").refuse("needs at least `order` points on each axis");
+    if (grid && stretch <= stretch_max) continue;
+    const double needed = grid ? stretch * size[axis] : edges_of(box)[axis] * padding / choice.spacing;
     if (!(needed <= points_max)) {
       force.refuse(
           fmt::format("the mesh would need {:.0f} points along {}, and can have {}; use a longer cutoff, or "

@@ -26,11 +26,17 @@ struct Keys {
   double slab_factor_for(double cutoff, const Box& box) const;  // 1 without a slab
   GridSize grid_for(const Choice& choice, const Box& box, double slab_factor) const;
 
+  bool follows_the_box() const { return !grid || grid_lengths; }
+
   Setting force;
   double accuracy, dielectric;
   int slab_axis = -1;
   std::optional<GridSize> grid;
+  std::optional<Vec3d> grid_lengths;
 };
+
+// A given grid serves a box that is longer than its own by up to this factor.
+inline constexpr double stretch_max = 1.1;
 
 // Of a transform of this length, as Axis::radices has them; 0 if it has too large a prime factor.
 std::uint64_t radices_of(std::uint32_t points);

@@ -80,6 +80,20 @@ void check_barostat(const Stage& stage, std::size_t place, const Box& box) {
   }
 }
 
+// The box carries the others along, and so would stretch a constraint between two of them.
+void check_constraints_under(const Integrator& barostat, const Setting& setting, const Clusters& clusters,
+                             const SystemView& system) {
+  for (const ClusterPlace& cluster : clusters.joined) {
+    const auto members = clusters.members_of(cluster);
+    const auto is_carried = [&](std::uint32_t member) { return !is_moved(barostat.group(), system, member); };
+    if (std::ranges::count_if(members, is_carried) < 2) continue;
+    setting.refuse(fmt::format(
+        "constraints join {}, of which several are frozen or driven, so the barostat would stretch them and "
+        "measure a wrong pressure; hold them with restraints instead, or keep the volume fixed",
+        clusters.describe(cluster, system.ids)));
+  }
+}
+
 bool freezes_particles(const Stage& stage, const Stage::Inputs& inputs) {
   double moving = 0;
   for (const Integrator& integrator : stage.integrators) moving += integrator.particles();
@@ -139,8 +153,11 @@ Stage::Stage(int index, const Stage* before, const Inputs& inputs)
   if (inputs.constraints != nullptr)
     check_whole_clusters(*this, inputs.constraints->clusters(), inputs.system);
   for (std::size_t place = 0; place < integrators.size(); ++place) {
-    if (integrators[place].type().integrator.scales_axis != nullptr)
-      check_barostat(*this, place, inputs.system.box);
+    if (integrators[place].type().integrator.scales_axis == nullptr) continue;
+    check_barostat(*this, place, inputs.system.box);
+    if (inputs.constraints != nullptr)
+      check_constraints_under(integrators[place], spec.integrators[place], inputs.constraints->clusters(),
+                              inputs.system);
   }
 
   const int dimensions = inputs.system.box.dimensions;

@@ -182,6 +182,63 @@ def test_a_large_mesh_gets_a_quick_size(tmp_path, edge, points):
     assert f"grid {points} x {points} x {points}" in plan
 
 
+LONG = {"box": {"lengths": [2, 2, 6]}}
+SLAB = {"periodic": [True, True, False]}
+
+
+@pytest.mark.parametrize(
+    ("system", "changes", "more", "grid"),
+    [
+        ({}, {}, {}, "18 x 18 x 18"),
+        ({}, {}, LONG, "18 x 18 x 54"),
+        ({"replicate": [1, 1, 3]}, {}, {}, "18 x 18 x 54"),
+        (SLAB, {"slab_factor": 3, "tail_correction": False}, {}, "18 x 18 x 54"),
+        ({}, {"grid": [20, 20, 20]}, LONG, "20 x 20 x 20"),
+    ],
+)
+def test_the_files_mesh_keeps_its_spacing(tmp_path, system, changes, more, grid):
+    write_files(tmp_path, state=state_xml(np.array(POSITIONS) - [1, 0, 0]))
+    config = md_config(tmp_path, system=system | {"forces": {"NonbondedForce": changes}}, stage=[NVE | more])
+    assert f"grid {grid}" in perdure("plan", config, "--device", "cpu").stdout
+
+
+@pytest.mark.parametrize(("form", "file"), [("gsd", "trajectory.gsd"), ("h5md", "trajectory.h5")])
+def test_a_restraint_holds_in_a_run_from_a_frame(tmp_path, form, file):
+    write_files(tmp_path, system_xml(TRAP))
+
+    def from_frame(name, **fields):
+        trajectory = {"every": 20, "format": form} | fields
+        config = md_config(tmp_path, stage=[NVE | LONG], trajectory=trajectory, thermo={"every": 20})
+        run(config, tmp_path / name, "--threads", 1)
+        return config_of(tmp_path, {"file": f"{name}/{file}"}, units="md")
+
+    energy = measure(from_frame("whole"))[0]["potential_energy"]
+    assert energy == pytest.approx(float(thermo(tmp_path / "whole")[-1]["potential_energy"]), abs=0.02)
+    config = from_frame("wrapped", fields=["position"])
+    assert "its frames have no `image`" in perdure("energy", config, expect=2).stderr
+
+
+@pytest.mark.parametrize("hydrogen", [1.008, 1.5, 3.024, 4.0])
+def test_heavy_hydrogens_do_not_change_the_elements(tmp_path, hydrogen):
+    masses = [14.007 - 2 * (hydrogen - 1.008), hydrogen, hydrogen]
+    system = (
+        system_xml()
+        .replace(BOND, "")
+        .replace(
+            "<Constraints/>",
+            '<Constraints><Constraint p1="0" p2="1" d=".13"/><Constraint p1="0" p2="2" d=".37"/></Constraints>',
+        )
+    )
+    for old, mass in zip(("12.011", "15.999", "39.948"), masses, strict=True):
+        system = system.replace(old, str(mass))
+    write_files(tmp_path, system)
+    run(md_config(tmp_path, stage=[NVE]), tmp_path / "run", "--threads", 1)
+    perdure("export", tmp_path / "run", tmp_path / "last.pdb")
+    atoms = [line for line in (tmp_path / "last.pdb").read_text().splitlines() if line.startswith("ATOM")]
+    assert [line[12:16].strip() for line in atoms] == ["N", "H1", "H2"]
+    assert [line[76:78].strip() for line in atoms] == ["N", "H", "H"]
+
+
 @pytest.mark.parametrize("name", ["Spring", "NonbondedForce"])
 def test_a_run_may_leave_a_force_out(tmp_path, name):
     write_files(tmp_path)

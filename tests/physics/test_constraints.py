@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.analysis import table
 from support.dynamics import cell_rescaling, npt, simulate, stage, thermostat, write_config
 from support.engine import digest_of_run, perdure, run, thermo
 from support.forces import COMPONENTS, measure, relative_error
@@ -299,6 +300,29 @@ def test_integrators_that_cannot_hold_constraints_are_refused(tmp_path):
     assert "constraints join the particles 4, 5 and 6" in refused(tmp_path, water, split)
     driven = {"kind": "driven", "velocity": [1, 0, 0], "group": {"ids": [1, 4]}}
     assert "constraints join the particles 4, 5 and 6" in refused(tmp_path, water, driven)
+
+
+def test_a_barostat_may_carry_only_one_member_of_a_cluster(tmp_path):
+    water, barostat = Molecules(["water"]), cell_rescaling(1.0, 1.0, 0.1)
+    assert "would stretch them" in refused(tmp_path, water, barostat | {"group": {"ids": [3, 81]}})
+    stages = [stage(1, barostat | {"group": {"ids": [2, 81]}})]
+    perdure("plan", write_config(tmp_path / "job.toml", water.system(tmp_path), [SOFT], stages))
+
+
+def test_sites_do_not_count_as_particles_at_rest(tmp_path, device):
+    molecules = Molecules(["sited"])
+    vacf = {"kind": "vacf", "every": 1, "max_lag": 4}
+    massive = vacf | {"name": "massive", "group": {"types": [TYPES["centre"], TYPES["light"]]}}
+
+    def config(*analyses):
+        system, stages = molecules.system(tmp_path), [stage(20, NVE)]
+        return write_config(tmp_path / "job.toml", system, [SOFT], stages, analysis=list(analyses))
+
+    run(config(vacf, massive), tmp_path / "run", device=device)
+    everyone = table(tmp_path / "run", "vacf")["vacf"]
+    assert everyone[0] > 0 and np.array_equal(everyone, table(tmp_path / "run", "massive")["vacf"])
+    sites = config(vacf | {"group": {"types": [TYPES["site"]]}})
+    assert "have no mass" in perdure("plan", sites, expect=2).stderr
 
 
 def bonded(folder, positions, bonds):
