@@ -100,7 +100,8 @@ double pairs_in_tail(TailWeights weights, const std::vector<double>& populations
 
 void refuse_mesh_keys_elsewhere(const std::vector<Setting>& sources) {
   const auto refuse_in = [](const Setting& table) {
-    for (const char* key : {"cutoff", "accuracy", "alpha", "grid", "order", "dielectric", "slab_factor"}) {
+    for (const char* key :
+         {"cutoff", "accuracy", "alpha", "grid", "grid_lengths", "order", "dielectric", "slab_factor"}) {
       if (const auto given = table.find(key))
         given->refuse("an Ewald sum has one value of this for all types and stages; write it beside `kind`");
     }
