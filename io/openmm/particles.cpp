@@ -16,7 +16,7 @@ void read_site(Import& import, const Element& site, std::uint32_t particle, Term
   Members members = import.particles(site, has_two ? pair_members : angle_members);
   if (std::ranges::count(members, particle) != 0) site.refuse("a virtual site cannot be its own parent");
   if (has_two) members.push_back(members.back());
-  import.plain_pairs.push_back({site, { members[0], members[1], members[0], members[2] }});
+  import.plain_pairs.push_back({site, Members { members[0], members[1], members[0], members[2] }});
   members.insert(members.begin(), particle);
   if (site.tag() == "OutOfPlaneSite") {
     site.allow_only({"p1", "p2", "p3", "w12", "w13", "wc"});

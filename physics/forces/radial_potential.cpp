@@ -71,7 +71,8 @@ Tail tail_of(const RadialPotential& potential, double cutoff, int dimensions, co
   const double power = last.energy != 0 ? far * last.torque / last.energy : 0;
   const Tail rest =
       power > dimensions ? weighted(far, shell(far, dimensions) * far / (power - dimensions), last) : Tail{};
-  return rest + integral(beyond, 0.25, 1) + (switching.is_on() ? integral(switched_off, 0, 1) : Tail{});
+  // A switch may begin at r = 0.
+  return rest + integral(beyond, 0.25, 1) + (switching.is_on() ? integral(switched_off, 1e-6, 1) : Tail{});
 }
 
 // Over four doublings of the distance, U r^d must at least halve.
