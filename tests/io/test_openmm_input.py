@@ -221,14 +221,8 @@ def test_a_restraint_holds_in_a_run_from_a_frame(tmp_path, form, file):
 @pytest.mark.parametrize("hydrogen", [1.008, 1.5, 3.024, 4.0])
 def test_heavy_hydrogens_do_not_change_the_elements(tmp_path, hydrogen):
     masses = [14.007 - 2 * (hydrogen - 1.008), hydrogen, hydrogen]
-    system = (
-        system_xml()
-        .replace(BOND, "")
-        .replace(
-            "<Constraints/>",
-            '<Constraints><Constraint p1="0" p2="1" d=".13"/><Constraint p1="0" p2="2" d=".37"/></Constraints>',
-        )
-    )
+    links = '<Constraint p1="0" p2="1" d=".13"/><Constraint p1="0" p2="2" d=".37"/>'
+    system = system_xml().replace(BOND, "").replace("<Constraints/>", f"<Constraints>{links}</Constraints>")
     for old, mass in zip(("12.011", "15.999", "39.948"), masses, strict=True):
         system = system.replace(old, str(mass))
     write_files(tmp_path, system)
