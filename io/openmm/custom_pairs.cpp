@@ -122,9 +122,9 @@ class PairFormulas {
 void split_by_custom_nonbonded(Import& import, const Element& force) {
   const Expression expression = expression_of(import, force);
   const std::vector<Element> rows = particle_rows(import, force, expression.attributes({}));
-  import.split_types([&](std::uint32_t i) { return expression.values_of(rows[i]);
-});
-}  // namespace perdure::engine::openmm
+  const auto values_of = [&](std::uint32_t i) { return expression.values_of(rows[i]); };
+  import.split_types(values_of);
+}
 
 void read_custom_nonbonded(Import& import, const Element& force) {
   allow_in_force(

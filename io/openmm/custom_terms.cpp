@@ -117,27 +117,28 @@ void read_custom_external(Import& import, const Element& force) {
   for (const Element& row : force.rows("Particles", "Particle", expression->attributes({"index"}))) {
     const std::uint32_t particle = import.particle(row, "index");
     const Values& values = rows_of[particle].emplace_back(expression->values_of(row));
-    import.placed_particles.push_back({force, particle, [=, &system = import.system](Vec3d shift) {
-      return !may_repeat || !repeats_after(shift, *expression, values, system.positions[particle], system.box);
+    const auto notices = [=, &system = import.system](Vec3d shift) {
+      return !may_repeat ||
+             !repeats_after(shift, *expression, values, system.positions[particle], system.box);
+    };
+    import.placed_particles.push_back({force, particle, notices});
   }
-});
-}  // namespace perdure::engine::openmm
-if (rows_of.empty()) return;
-// A force names a particle once, so one that the Force names again gets the sum as its formula.
-std::size_t fewest = SIZE_MAX;
-for (const auto& entry : rows_of) fewest = std::min(fewest, entry.second.size());
-Draft list = Draft::list({});
-for (const auto& [particle, rows] : rows_of) {
-  Draft& own = list.children.emplace_back(expression->params_of_sum(rows));
-  own.set("id", std::int64_t{particle});
-  if (rows.size() > fewest) own.set("energy", expression->sum_of(rows.size()));
-}
-Draft table = expression->completed({});
-table.set("energy", expression->sum_of(fewest));
-table.set("on", "particles");
-table.set("unwrapped", true);
-table.set("particles", std::move(list));
-import.add_force(force, "", std::move(table));
+  if (rows_of.empty()) return;
+  // A force names a particle once, so one that the Force names again gets the sum as its formula.
+  std::size_t fewest = SIZE_MAX;
+  for (const auto& entry : rows_of) fewest = std::min(fewest, entry.second.size());
+  Draft list = Draft::list({});
+  for (const auto& [particle, rows] : rows_of) {
+    Draft& own = list.children.emplace_back(expression->params_of_sum(rows));
+    own.set("id", std::int64_t{particle});
+    if (rows.size() > fewest) own.set("energy", expression->sum_of(rows.size()));
+  }
+  Draft table = expression->completed({});
+  table.set("energy", expression->sum_of(fewest));
+  table.set("on", "particles");
+  table.set("unwrapped", true);
+  table.set("particles", std::move(list));
+  import.add_force(force, "", std::move(table));
 }
 
 }  // namespace perdure::engine::openmm

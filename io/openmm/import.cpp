@@ -92,15 +92,6 @@ void TermGroup::add(const Element& row, std::span<const std::uint32_t> members, 
   all.members.insert(all.members.end(), members.begin(), members.end());
 }
 
-Members TermGroup::links() const {
-  const Members& members = terms().members;
-  Members ends;
-  for (std::size_t k = first_ * term_sizes[kind_]; k < members.size(); ++k) {
-    if (k % term_sizes[kind_] != 0) ends.insert(ends.end(), {members[k - 1], members[k]});
-  }
-  return ends;
-}
-
 bool TermGroup::any(const std::function<bool(const Values&)>& test) const {
   return std::ranges::any_of(types_, [&](const auto& entry) { return test(entry.first); });
 }
@@ -118,13 +109,22 @@ void TermGroup::add_force(const Element& force, std::string_view suffix, Draft t
   if (!params.children.empty()) table.set("params", std::move(params));
   import_.add_force(force, suffix, std::move(table));
   if (!force.flag("usesPeriodic") && !force.flag("exceptionsUsePeriodic"))
-    import_.plain_pairs.push_back({force, links()});
+    import_.plain_pairs.push_back({force, links_in(import_.system.topology, kind_, first_)});
 }
 
 void TermGroup::add_force(const Element& force, std::string_view suffix, Draft table,
                           const Names& parameters) {
   add_force(force, suffix, std::move(table),
             [&](const Values& values) { return table_of(parameters, values); });
+}
+
+Members links_in(const Topology& topology, std::size_t kind, std::size_t first_term) {
+  const Members& members = topology[kind].members;
+  Members ends;
+  for (std::size_t k = first_term * term_sizes[kind]; k < members.size(); ++k) {
+    if (k % term_sizes[kind] != 0) ends.insert(ends.end(), {members[k - 1], members[k]});
+  }
+  return ends;
 }
 
 void allow_in_force(const Element& force, Names attributes, const Names& children) {

@@ -80,8 +80,6 @@ class TermGroup {
 
   void add(const Element& row, std::span<const std::uint32_t> members, const Values& values);
   bool any(const std::function<bool(const Values&)>& test) const;
-  // Each member with the next of its term.
-  Members links() const;
   // Adds a force on these terms, unless there are none.
   void add_force(const Element& force, std::string_view suffix, Draft table,
                  const std::function<Draft(const Values&)>& params_of);
@@ -95,6 +93,9 @@ class TermGroup {
   std::size_t kind_, first_;
   std::map<Values, std::uint32_t> types_;
 };
+
+// Each member with the next of its term, as pairs.
+Members links_in(const Topology& topology, std::size_t kind, std::size_t first_term = 0);
 
 // Allows these beside the attributes that every Force has.
 void allow_in_force(const Element& force, Names attributes, const Names& children = {});

@@ -26,10 +26,8 @@ void require_nearest_images(const Import& import) {
 Terms links_of(const Topology& topology) {
   Terms links;
   for (const std::size_t kind : {term_kind::bonds, term_kind::constraints, term_kind::virtual_sites}) {
-    const Members& members = topology[kind].members;
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      if (k % term_sizes[kind] != 0) links.members.insert(links.members.end(), {members[k - 1], members[k]});
-    }
+    const Members ends = links_in(topology, kind);
+    links.members.insert(links.members.end(), ends.begin(), ends.end());
   }
   links.types.resize(links.members.size() / 2);
   return links;

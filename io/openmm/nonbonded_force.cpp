@@ -162,9 +162,9 @@ std::vector<Element> particle_rows(const Import& import, const Element& force, c
 
 void split_by_nonbonded(Import& import, const Element& force) {
   const std::vector<Site> particles = particles_of(import, force);
-  import.split_types([&](std::uint32_t i) { return particles[i].lennard_jones();
-});
-}  // namespace perdure::engine::openmm
+  const auto values_of = [&](std::uint32_t i) { return particles[i].lennard_jones(); };
+  import.split_types(values_of);
+}
 
 void read_nonbonded(Import& import, const Element& force) {
   allow_in_force(force,

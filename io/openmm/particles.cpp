@@ -16,7 +16,8 @@ void read_site(Import& import, const Element& site, std::uint32_t particle, Term
   Members members = import.particles(site, has_two ? pair_members : angle_members);
   if (std::ranges::count(members, particle) != 0) site.refuse("a virtual site cannot be its own parent");
   if (has_two) members.push_back(members.back());
-  import.plain_pairs.push_back({site, Members { members[0], members[1], members[0], members[2] }});
+  const Members arms{members[0], members[1], members[0], members[2]};
+  import.plain_pairs.push_back({site, arms});
   members.insert(members.begin(), particle);
   if (site.tag() == "OutOfPlaneSite") {
     site.allow_only({"p1", "p2", "p3", "w12", "w13", "wc"});
@@ -55,9 +56,9 @@ void read_particles(Import& import, const Element& root) {
     if (own.size() > 1 || mass != 0) rows[i].refuse("a virtual site has one rule for its place, and no mass");
     read_site(import, own[0], i, sites);
   }
-  import.split_types([&](std::uint32_t i) { return Values{system.masses[i] == 0 ? 1. : 0.};
-});
-}  // namespace perdure::engine::openmm
+  const auto is_massless = [&](std::uint32_t i) { return Values{system.masses[i] == 0 ? 1. : 0.}; };
+  import.split_types(is_massless);
+}
 
 void read_constraints(Import& import, const Element& root) {
   TermGroup constraints(import, term_kind::constraints);
@@ -65,7 +66,8 @@ void read_constraints(Import& import, const Element& root) {
     if (!checked_size(row.real("d"))) row.refuse("the length of a constraint must be from 1e-30 to 1e30");
     constraints.add(row, import.particles(row, pair_members), {row.real("d")});
   }
-  if (const auto list = root.child("Constraints")) import.plain_pairs.push_back({*list, constraints.links()});
+  if (const auto list = root.child("Constraints"))
+    import.plain_pairs.push_back({*list, links_in(import.system.topology, term_kind::constraints)});
 }
 
 void name_types(Import& import) {

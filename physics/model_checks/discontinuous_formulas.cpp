@@ -154,16 +154,15 @@ void refuse_discontinuous_formulas(const Model& model, const SystemView& system,
   for (const auto& force : field.forces()) {
     const KernelType& type = force->type();
     if (type.name != "formula" || !type.is_built_in() || type.family == Family::pair) continue;
-    Force& bound = *force;
     for (const Stage& stage : stages) {
-      if (!bound.is_active(stage.index)) continue;
-      bound.select(stage.index, {model.units, stage.spec.dt, system.box.dimensions});
+      if (!force->is_active(stage.index)) continue;
+      force->select(stage.index, {model.units, stage.spec.dt, system.box.dimensions});
       if (type.family == Family::external) {
-        check_field_formula(bound, stage, model, system, field);
-      } else if (!allows_jumps(bound, model)) {
-        const std::size_t stride = (bound.entry_count() - 1) / scanned_entries_max + 1;
-        for (std::size_t entry = 0; entry < bound.entry_count(); entry += stride)
-          check_term_formula(bound, entry, system.box);
+        check_field_formula(*force, stage, model, system, field);
+      } else if (!allows_jumps(*force, model)) {
+        const std::size_t stride = (force->entry_count() - 1) / scanned_entries_max + 1;
+        for (std::size_t entry = 0; entry < force->entry_count(); entry += stride)
+          check_term_formula(*force, entry, system.box);
       }
     }
   }

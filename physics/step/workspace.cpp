@@ -1,9 +1,9 @@
 #include "physics/step/workspace.hpp"
 
 #include <algorithm>
-#include "physics/loops/system_loops.hpp"
 
 #include "physics/integrators/shared_state.hpp"
+#include "physics/loops/system_loops.hpp"
 
 namespace perdure::engine {
 namespace {

@@ -6,6 +6,8 @@
 namespace perdure::engine::formula {
 namespace {
 
+bool is_in_word(char c) { return is_letter(c) || is_digit(c); }
+
 std::size_t end_of_space(std::string_view text, std::size_t at) {
   while (at < text.size() && is_space(text[at])) ++at;
   return at;
@@ -14,7 +16,7 @@ std::size_t end_of_space(std::string_view text, std::size_t at) {
 }  // namespace
 
 std::size_t end_of_word(std::string_view text, std::size_t at) {
-  while (at < text.size() && (is_letter(text[at]) || is_digit(text[at]))) ++at;
+  while (at < text.size() && is_in_word(text[at])) ++at;
   return at;
 }
 
@@ -45,7 +47,7 @@ void refuse_at(std::string_view text, std::size_t column, const std::string& why
 
 bool mentions(std::string_view text, std::string_view name) {
   for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
-    const bool begins_word = at == 0 || end_of_word(text.substr(0, at), at - 1) < at;
+    const bool begins_word = at == 0 || !is_in_word(text[at - 1]);
     if (begins_word && end_of_word(text, at) == at + name.size()) return true;
   }
   return false;
