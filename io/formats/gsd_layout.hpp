@@ -46,4 +46,7 @@ struct GsdIndexEntry {
 };
 static_assert(sizeof(GsdIndexEntry) == 32);
 
+// GSD centres a box on the origin, so this point becomes 0.
+inline Vec3d centre_of(const Box& box) { return box.origin + box.to_cartesian({0.5, 0.5, 0.5}); }
+
 }  // namespace perdure::engine

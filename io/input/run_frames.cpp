@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "io/formats/file_title.hpp"
+#include "io/formats/gsd_layout.hpp"
+#include "io/input/system_forces.hpp"
 #include "io/output/growing_outputs.hpp"
 #include "physics/system/renumbered_terms.hpp"
 #include "physics/system/system_view.hpp"
@@ -33,10 +35,7 @@ class RunFrames final : public FrameSource {
         periodic_(run.system.box.periodic),
         constants_(part_of(run.system, frames_->read(0).system.ids)) {
     // The run's forces come along, and they know its coordinates. A box changes about its centre.
-    const Box& box = run.system.box;
-    if (is_centred && !constants_.force_field.empty())
-      shift_ = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
-    if (box.dimensions == 2) shift_.z = 0;
+    if (is_centred && brings_forces(constants_)) shift_ = centre_of(run.system.box);
   }
 
   std::int64_t size() const override { return frames_->size(); }

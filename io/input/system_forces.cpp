@@ -121,6 +121,11 @@ void change_system_forces(Configuration& system, const Setting& changes) {
   system.force_field = text_of(root);
 }
 
+bool brings_forces(const Configuration& system) {
+  Draft root = parsed(system.force_field);
+  return !forces_in(root).empty();
+}
+
 void refuse_unwrapped_forces(const Configuration& system, const Setting& file) {
   Draft root = parsed(system.force_field);
   for (Draft& force : forces_in(root)) {

@@ -13,6 +13,9 @@ Model with_system_forces(Model model, const Snapshot& state);
 // Applies the table system.forces: for a force's name, false or the keys that are to differ.
 void change_system_forces(Configuration& system, const Setting& changes);
 
+// A data file's Coeffs are only parameters of the config's forces, and do not count.
+bool brings_forces(const Configuration& system);
+
 // For a frame without image counts.
 void refuse_unwrapped_forces(const Configuration& system, const Setting& file);
 

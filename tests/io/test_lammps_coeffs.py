@@ -241,6 +241,20 @@ def test_refusals(tmp_path, sections, forces, message):
     assert message in refusal(tmp_path, CHAIN.data_file(tmp_path, *sections), *forces)
 
 
+def test_a_gsd_frame_has_the_same_coordinates_with_and_without_coeffs(tmp_path):
+    def field_energy(name, bond):
+        system = CHAIN.data_file(tmp_path, BONDS) | {
+            "ignore": ["angles", "dihedrals", "impropers", "charges"]
+        }
+        trajectory = {"every": 20, "format": "gsd"}
+        run(config_of(tmp_path, system, bond, stage=[STAGE], trajectory=trajectory), tmp_path / name)
+        field = {"kind": "formula", "on": "particles", "energy": "x", "unwrapped": True}
+        return terms_of(tmp_path, {"file": f"{name}/trajectory.gsd"}, field)["formula"]
+
+    by_hand = {"kind": "harmonic_bond", "params": {"1": {"k": 60, "r0": 1}, "2": {"k": 100, "r0": 1.3}}}
+    assert field_energy("coeffs", BOND) == pytest.approx(field_energy("by_hand", by_hand), abs=1e-3)
+
+
 def test_coeffs_in_other_units_are_refused(tmp_path):
     system = CHAIN.data_file(tmp_path, BONDS, title="units = metal")
     assert 'set units = "metal"' in refusal(tmp_path, system, BOND, units="real")

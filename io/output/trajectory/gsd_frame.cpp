@@ -37,7 +37,7 @@ FrameArray box_chunk(const Box& box) {
 FrameArray position_chunk(const FrameParticles& particles) {
   const SystemView& system = particles.system;
   const Box& box = system.box;
-  const Vec3d centre = box.origin + box.to_cartesian({0.5, 0.5, 0.5});
+  const Vec3d centre = centre_of(box);
   Vec3 highest = (box.lengths / 2.0).as<float>();
   for (int axis = 0; axis < 3; ++axis) highest[axis] = std::nextafter(highest[axis], 0.0F);
   return particles.computed("particles/position", Scalar::f32, {3}, [=, &system](std::size_t i) {
