@@ -2,12 +2,15 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 
 # Files that the program holds, since a user's engine may lie anywhere.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh build/config_schema.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/slurm.sh build/config_schema.json
+  ../runtime/ranks/mpi_shim.c)
+file(READ ../runtime/ranks/mpi_shim.c mpi_shim_source)
 file(READ templates/slurm.sh slurm_template)
 file(READ build/config_schema.json config_schema)
 file(CONFIGURE OUTPUT held_files.cpp @ONLY CONTENT [[
 namespace perdure::engine {
 extern const char* const slurm_template = R"file(@slurm_template@)file";
+extern const char* const mpi_shim_source = R"file(@mpi_shim_source@)file";
 extern const char* const config_schema = R"file(@config_schema@)file";
 }
 ]])

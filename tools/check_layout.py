@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 # The floors and their folders, lowest first. A file includes only its own folder and those before it.
 # A subfolder has the place of its folder, and "." stands for the files that lie in the floor itself.
 LAYOUT = {
-    "runtime": "exact os settings state device recovery",
-    "physics": "system particles neighbors api loops kernels public mesh forces constraints "
-    "integrators analysis step model_checks simulation library builders checks",
+    "runtime": "exact os settings state device ranks recovery",
+    "physics": "system particles neighbors domains api loops kernels public mesh forces "
+    "constraints integrators analysis step model_checks simulation library builders checks",
     "io": "text config formats openmm potentials storage output input sweep",
     "tools": "commands run sweep build doctor report benchmarks .",
 }

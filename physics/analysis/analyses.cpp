@@ -223,11 +223,15 @@ std::int64_t Analyses::next_due() const {
 }
 
 void Analyses::sample(const Observed& observed) {
-  const std::int64_t step = observed.step.number;
+  for (const auto& entry : entries_) {
+    if (entry->due == observed.step.number) entry->analysis->sample({observed, entry->tally.samples});
+  }
+}
+
+void Analyses::count_sample(std::int64_t step) {
   for (const auto& entry : entries_) {
     if (entry->due != step) continue;
     Tally& tally = entry->tally;
-    entry->analysis->sample({observed, tally.samples});
     tally = {tally.samples + 1, tally.samples == 0 ? step : tally.first_step, step};
     entry->due = entry->sampling.next(step);
   }

@@ -48,6 +48,8 @@ class Analyses {
   std::int64_t next_due() const;  // a step, maybe the present one; the greatest integer if there is none
   // Queues those that are due. Allocates nothing, and waits for nothing.
   void sample(const Observed& observed);
+  // Follows that, even on a rank that takes no samples.
+  void count_sample(std::int64_t step);
 
   // From a captured state or a checkpoint's. Any thread may ask, even while another samples.
   std::vector<AnalysisTable> tables(const Snapshot& state) const;

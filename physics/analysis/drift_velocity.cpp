@@ -34,7 +34,8 @@ DriftVelocity::DriftVelocity(Analysis::Plan& plan, const Group& group) {
 
 const Vec3* DriftVelocity::find(const Observed& observed) const {
   if (axes_ == 0) return nullptr;
-  sum_momentum(observed.device, observed.particles, group_, sums_);
+  add_momentum(observed.device, observed.particles, group_, sums_);
+  close_sums(observed.device, sums_, momentum_sum_count);
   run_loop(observed.device, 1, FindDriftVelocity{sums_, axes_, velocity_});
   return velocity_;
 }

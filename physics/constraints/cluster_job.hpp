@@ -10,6 +10,9 @@ namespace perdure::engine {
 struct ClusterArrays {
   // By shape. An array of structs would be too large for `launch`.
   std::uint32_t counts[shape_count]{}, first_members[shape_count]{}, first_links[shape_count]{};
+  // In a domain, `counts` are of the clusters that it owns. These are their places among all of their shape.
+  const std::uint32_t* owned = nullptr;
+  std::uint32_t first_owned[shape_count]{};
   const std::uint32_t* members = nullptr;
   const ClusterLink* links = nullptr;
   Vec3* kept_bonds = nullptr;  // by link
@@ -20,6 +23,10 @@ struct ClusterArrays {
   MemberState* member_states = nullptr;
   LinkState* link_states = nullptr;
   Real* matrices = nullptr;
+
+  HD std::uint32_t index_of(std::size_t shape, std::uint32_t k) const {
+    return owned == nullptr ? k : owned[first_owned[shape] + k];
+  }
 };
 
 // The clusters of one integrator. Members that are not in its group are frozen.

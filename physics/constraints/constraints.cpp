@@ -49,6 +49,23 @@ Constraints::Constraints(StateRegistry& registry, const SystemView& system)
   registry.array("constraints", arrays_.matrices, first_entries_.back(), Lifetime::scratch);
 }
 
+void Constraints::plan_owned(StateRegistry& registry, std::size_t particles, SlotRoom room) {
+  std::vector<std::uint32_t> firsts;
+  firsts.reserve(clusters_.joined.size() + clusters_.counts.back());
+  for (const ClusterPlace& cluster : clusters_.joined)
+    firsts.push_back(clusters_.members[cluster.first_member]);
+  firsts.insert(firsts.end(), clusters_.members.end() - clusters_.counts.back(), clusters_.members.end());
+  owned_.emplace(registry, "constraints", firsts, clusters_.counts, particles, room);
+}
+
+void Constraints::find_owned(Device& device, const ParticleArrays& particles) {
+  OwnedItems& owned = owned_.value();
+  owned.find(device, particles);
+  arrays_.owned = owned.places();
+  for (std::size_t shape = 0; shape < shape_count; ++shape)
+    arrays_.counts[shape] = owned.count(shape), arrays_.first_owned[shape] = owned.first(shape);
+}
+
 std::size_t Constraints::count_in(const Group& group, const SystemView& system) const {
   std::size_t count = 0;
   for (const ClusterPlace& cluster : clusters_.joined) {

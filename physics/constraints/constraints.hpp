@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "physics/constraints/cluster_job.hpp"
+#include "physics/domains/owned_items.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/state/state_registry.hpp"
 
@@ -14,6 +17,10 @@ class Constraints {
   Constraints& operator=(const Constraints&) = delete;
   ~Constraints() = default;
 
+  // For a domain: while planning, and whenever it has other particles.
+  void plan_owned(StateRegistry& registry, std::size_t particles, SlotRoom room);
+  void find_owned(Device& device, const ParticleArrays& particles);
+
   const Clusters& clusters() const { return clusters_; }
   const ClusterArrays& arrays() const { return arrays_; }
   // Those that hold a particle which the group moves.
@@ -25,6 +32,7 @@ class Constraints {
   Clusters clusters_;
   std::vector<std::uint64_t> first_entries_;
   ClusterArrays arrays_;
+  std::optional<OwnedItems> owned_;
 };
 
 }  // namespace perdure::engine

@@ -6,12 +6,24 @@
 namespace perdure::engine {
 namespace {
 
+// All of some things, or those of a domain.
+struct Chosen {
+  std::uint32_t count;
+  const std::uint32_t* places;
+
+  Chosen(const std::optional<OwnedItems>& owned, std::size_t all)
+      : count(owned ? owned->count(0) : static_cast<std::uint32_t>(all)),
+        places(owned ? owned->places() : nullptr) {}
+  HD std::uint32_t operator[](std::uint32_t k) const { return places != nullptr ? places[k] : k; }
+};
+
 struct PlaceSite : Moment {
+  Chosen chosen;
   ParticleArrays particles;
   const VirtualSite* sites;
 
   HD void operator()(std::uint32_t index) const {
-    const VirtualSite site = sites[index];
+    const VirtualSite site = sites[chosen[index]];
     const std::uint32_t* slots = particles.slots;
     const std::uint32_t own = slots[site.site], a = slots[site.a];
     const Vec3d offset =
@@ -24,12 +36,14 @@ struct PlaceSite : Moment {
 };
 
 struct PassOnForces : Moment {
+  Chosen chosen;
   ParticleArrays particles;
   const VirtualSite* sites;
   const std::uint32_t* family_starts;
   ExactSum* virial;
 
-  HD void operator()(std::uint32_t family) const {
+  HD void operator()(std::uint32_t index) const {
+    const std::uint32_t family = chosen[index];
     for (std::uint32_t k = family_starts[family]; k < family_starts[family + 1]; ++k) pass_on(sites[k]);
   }
 
@@ -65,14 +79,15 @@ struct PassOnForces : Moment {
 }  // namespace
 
 void VirtualSites::place(Device& device, const ParticleArrays& particles, const Moment& when) const {
-  for_each(device, "place sites", static_cast<std::uint32_t>(sites_.size()),
-           PlaceSite{when, particles, sites_on_device_});
+  const Chosen chosen(owned_sites_, sites_.size());
+  for_each(device, "place sites", chosen.count, PlaceSite{when, chosen, particles, sites_on_device_});
 }
 
 void VirtualSites::pass_on_forces(Device& device, const ParticleArrays& particles, const Moment& when,
                                   ExactSum* virial) const {
-  for_each(device, "forces of sites", static_cast<std::uint32_t>(family_starts_.size() - 1),
-           PassOnForces{when, particles, sites_on_device_, starts_on_device_, virial});
+  const Chosen chosen(owned_families_, family_starts_.size() - 1);
+  for_each(device, "forces of sites", chosen.count,
+           PassOnForces{when, chosen, particles, sites_on_device_, starts_on_device_, virial});
 }
 
 }  // namespace perdure::engine

@@ -77,4 +77,20 @@ VirtualSites::VirtualSites(StateRegistry& registry, const SystemView& system) {
   registry.constant<std::uint32_t>("virtual sites", starts_on_device_, family_starts_);
 }
 
+void VirtualSites::plan_owned(StateRegistry& registry, std::size_t particles, SlotRoom room) {
+  const auto plan = [&](std::optional<OwnedItems>& owned, std::size_t size, const auto& site_of) {
+    std::vector<std::uint32_t> owners(size);
+    for (std::size_t k = 0; k < size; ++k) owners[k] = sites_[site_of(k)].site;
+    const auto count = static_cast<std::uint32_t>(size);
+    owned.emplace(registry, "virtual sites", owners, std::span(&count, 1), particles, room);
+  };
+  plan(owned_sites_, sites_.size(), std::identity());
+  plan(owned_families_, family_starts_.size() - 1, [this](std::size_t k) { return family_starts_[k]; });
+}
+
+void VirtualSites::find_owned(Device& device, const ParticleArrays& particles) {
+  owned_sites_.value().find(device, particles);
+  owned_families_.value().find(device, particles);
+}
+
 }  // namespace perdure::engine

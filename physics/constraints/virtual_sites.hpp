@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "physics/domains/owned_items.hpp"
 #include "physics/loops/moment.hpp"
 #include "physics/system/system_view.hpp"
 #include "runtime/device/device.hpp"
@@ -28,6 +31,10 @@ class VirtualSites {
   VirtualSites& operator=(const VirtualSites&) = delete;
   ~VirtualSites() = default;
 
+  // As for Constraints.
+  void plan_owned(StateRegistry& registry, std::size_t particles, SlotRoom room);
+  void find_owned(Device& device, const ParticleArrays& particles);
+
   std::size_t count() const { return sites_.size(); }
 
   void place(Device& device, const ParticleArrays& particles, const Moment& when) const;
@@ -41,6 +48,7 @@ class VirtualSites {
   std::vector<std::uint32_t> family_starts_;  // and one more
   const VirtualSite* sites_on_device_ = nullptr;
   const std::uint32_t* starts_on_device_ = nullptr;
+  std::optional<OwnedItems> owned_sites_, owned_families_;
 };
 
 }  // namespace perdure::engine

@@ -10,6 +10,9 @@
 // What every family of forces has in common.
 namespace perdure::engine {
 
+class Domain;
+struct Requests;
+
 // One [[force]] of the config. Its launch adds to the force array.
 class Force : public ForceEntries {
  public:
@@ -24,6 +27,13 @@ class Force : public ForceEntries {
   // Whether it can do with a TileList. The second is called if any stage may have one.
   virtual bool takes_tiles(int /*stage*/) const { return false; }
   virtual void plan_tiles(StateRegistry& /*registry*/, std::size_t /*particles*/) {}
+  // Once the room is known: the memory that grows with the slots. `domain` is null for a whole system.
+  virtual void plan_slots(StateRegistry& /*registry*/, SlotRoom /*room*/, Domain* /*domain*/) {}
+  // In a domain: names the particles that it needs beside the neighbours.
+  virtual void request_ghosts(Device& /*device*/, const ParticleArrays& /*particles*/,
+                              const Requests& /*requests*/) {}
+  // Whether its launch can begin before the ghosts have come, and itself waits for them.
+  virtual bool overlaps_halo() const { return false; }
   // Once the neighbour list is planned. See NeighborList::Needs.
   virtual void plan_rows(StateRegistry& /*registry*/, const SystemView& /*system*/,
                          const NeighborView& /*list*/, double /*compression*/, int /*neighbors_needed*/) {}

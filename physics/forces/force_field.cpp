@@ -20,9 +20,15 @@ ForceField::ForceField(StateRegistry& registry, const Model& model, const System
   for (const ForceSpec& spec : model.forces)
     forces_.push_back(
         make_force({find_force(spec.settings, defaults), spec, model, system, registry, defaults}));
-  if (std::ranges::none_of(forces_, [](const auto& force) { return force->type().pair.ewald != nullptr; }))
-    return;
-  for (const auto& force : forces_) force->plan_tiles(registry, system.size());
+}
+
+void ForceField::plan_slots(StateRegistry& registry, SlotRoom room, Domain* domain) const {
+  const bool has_mesh =
+      std::ranges::any_of(forces_, [](const auto& force) { return force->type().pair.ewald != nullptr; });
+  for (const auto& force : forces_) {
+    force->plan_slots(registry, room, domain);
+    if (has_mesh && domain == nullptr) force->plan_tiles(registry, room.owned);
+  }
 }
 
 // Those that read the list come last, and of them those of the distance alone, whose launch can go on to move

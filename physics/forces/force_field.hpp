@@ -13,6 +13,9 @@ class ForceField {
  public:
   ForceField(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults);
 
+  // See Force::plan_slots.
+  void plan_slots(StateRegistry& registry, SlotRoom room, Domain* domain) const;
+
   const std::vector<std::unique_ptr<Force>>& forces() const { return forces_; }
   // The stage's forces, by index, in the order in which they are added. The last bits depend on it.
   std::vector<std::uint32_t> in_order(int stage) const;

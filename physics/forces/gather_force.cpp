@@ -1,3 +1,4 @@
+#include "physics/domains/domain.hpp"
 #include "physics/forces/pair_force.hpp"
 #include "physics/loops/gather_job.hpp"
 
@@ -12,9 +13,13 @@ class GatherForce final : public PairKernelForce {
     for (int stage = 0; stage < std::ssize(model_.stages); ++stage) {
       if (is_active(stage) && !(cutoff(stage) > 0)) spec().settings.refuse("needs a cutoff above 0");
     }
-    inputs.registry.array("values of " + spec().name, values_, inputs.system.size() * loops_.value_bytes,
-                          Lifetime::scratch);
     check_noise(inputs);
+  }
+
+  void plan_slots(StateRegistry& registry, SlotRoom room, Domain* domain) override {
+    PairKernelForce::plan_slots(registry, room, domain);
+    registry.array("values of " + spec().name, values_, room.visible * loops_.value_bytes, Lifetime::scratch);
+    if (domain != nullptr) domain->reserve_rows(loops_.value_bytes);
   }
 
   PairForce evaluate(std::size_t index, const Pair& pair) const override {
@@ -33,6 +38,9 @@ class GatherForce final : public PairKernelForce {
     // So `test-kernels`, whose split run measures every step, compares the quick loop with the plain one.
     const bool is_compared = model_.is_trial && job.sums_shear;
     loops_.launch(device, job, {completed(pairs), tolerates_range_, is_compared});
+    share_values();
+    // Other forces may read the value by its name.
+    if (domain() != nullptr && !type().shared_state.empty()) domain()->update_ghosts();
     pairs.follows_own_pass = true;
     PairKernelForce::launch(device, job, pairs, fused);
   }
@@ -40,11 +48,17 @@ class GatherForce final : public PairKernelForce {
   void add_shares(Device& device, const ForceJob& job, PairLaunch pairs) override {
     loops_.launch(device, job, {.pairs = completed(pairs), .takes_rows = true});
     if (type().pair.launch == nullptr) return;
+    share_values();
     if (job.share_use == ShareUse::heat) return loops_.add_heat_shares(device, job, completed(pairs));
     PairKernelForce::add_shares(device, job, pairs);
   }
 
  private:
+  void share_values() const {
+    const DeviceRows rows = DeviceRows::dense(values_, loops_.value_bytes);
+    if (domain() != nullptr) domain()->halo().share({&rows, 1});
+  }
+
   void finish_entry(std::byte* entry) const override {
     const std::size_t index = index_of(entry);
     std::byte* kernel = entry + sizeof(Cutoff);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "physics/domains/domain.hpp"
 #include "physics/forces/tabulated/formula_kernels.hpp"
 #include "physics/loops/pair_terms.hpp"
 #include "physics/loops/system_loops.hpp"
@@ -105,6 +106,17 @@ bool PairKernelForce::takes_tiles(int stage) const {
 
 void PairKernelForce::plan_tiles(StateRegistry& registry, std::size_t particles) {
   if (type().pair.takes_tiles) registry.array("sums", tile_totals_, 2 * particles, Lifetime::zeroed);
+  if (mesh_) mesh_->plan_kept_forces(registry, particles);
+}
+
+void PairKernelForce::plan_slots(StateRegistry& /*registry*/, SlotRoom /*room*/, Domain* domain) {
+  domain_ = domain;
+  if (mesh_ && domain != nullptr) mesh_->share_among(*domain);
+}
+
+void PairKernelForce::request_ghosts(Device& device, const ParticleArrays& particles,
+                                     const Requests& requests) {
+  if (mesh_) mesh_->request_partners(device, particles, requests);
 }
 
 double PairKernelForce::negligible_force() const { return mesh_ ? mesh_->negligible_force() : 0; }
@@ -120,6 +132,15 @@ void PairKernelForce::launch_early(Device& device, const ForceJob& job, PairLaun
 }
 
 void PairKernelForce::launch(Device& device, const ForceJob& job, PairLaunch pairs, const FusedStep& fused) {
+  if (domain_ != nullptr) {
+    Halo& halo = domain_->halo();
+    if (halo.is_under_way() && device.is_gpu() && !pairs.list.has_images && type().pair.launch != nullptr) {
+      pairs.borders = halo.borders();
+      launch_pairs(device, job, pairs, fused);
+      pairs.takes_border = 1;
+    }
+    halo.finish_sharing();
+  }
   ForceJob own = job;
   if (mesh_ && mesh_->correct_weighted_pairs(device, job)) own.sets_forces = false;
   if (mesh_) pairs.tiles.later_forces = mesh_->kept_forces();

@@ -27,6 +27,9 @@ class PairKernelForce : public Force {
   void enter(Device& device, int stage, const Context& context) override;
   bool takes_tiles(int stage) const override;
   void plan_tiles(StateRegistry& registry, std::size_t particles) override;
+  void plan_slots(StateRegistry& registry, SlotRoom room, Domain* domain) override;
+  void request_ghosts(Device& device, const ParticleArrays& particles, const Requests& requests) override;
+  bool overlaps_halo() const override { return !mesh_ && !type().pair.gathers; }
   double negligible_force() const override;
 
   std::string early_work(int stage) const override;
@@ -35,6 +38,7 @@ class PairKernelForce : public Force {
   void add_shares(Device& device, const ForceJob& job, PairLaunch pairs) override;
 
  protected:
+  Domain* domain() const { return domain_; }
   std::size_t type_count() const { return names_.size(); }
   // With what this force knows of its loop.
   PairLaunch completed(PairLaunch pairs) const;
@@ -70,6 +74,7 @@ class PairKernelForce : public Force {
   SwitchKeys switch_;
   TailWeights tail_ = TailWeights::none;
   std::optional<EwaldMesh> mesh_;
+  Domain* domain_ = nullptr;
   std::int64_t* tile_totals_ = nullptr;
   bool is_piecewise_ = false, has_one_entry_ = false;
   LoopChoice loop_choice_;

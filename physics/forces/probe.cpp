@@ -12,8 +12,8 @@ Real largest(std::span<const Real> values, Real if_none) {
 }  // namespace
 
 Probe::Probe(const SystemView& system, const Units& units)
-    : arrays_{2,     &geometry_, positions_, fine_,     velocities,
-              tags_, nullptr,    charges,    diameters, orientations} {
+    : arrays_{2,          2,     2,       &geometry_, positions_, fine_,
+              velocities, tags_, nullptr, charges,    diameters,  orientations} {
   step = {.dt = 1, .dimensions = system.box.dimensions, .boltzmann = static_cast<Real>(units.boltzmann)};
   velocities[0].mass = velocities[1].mass =
       static_cast<Real>(largest(system.masses, 1) * units.mv2_to_energy);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "physics/domains/domain.hpp"
 #include "physics/forces/force.hpp"
 #include "physics/forces/pair_parameters.hpp"
 #include "physics/kernels/shared_keys.hpp"
+#include "physics/loops/site_halo.hpp"
 #include "physics/loops/site_loops.hpp"
 #include "physics/neighbors/crowding.hpp"
 #include "runtime/os/failure.hpp"
@@ -40,6 +42,11 @@ class SiteForce final : public Force {
 
   double cutoff(int stage) const override { return cutoffs_[stage]; }
 
+  void plan_slots(StateRegistry& /*registry*/, SlotRoom room, Domain* domain) override {
+    room_ = room;
+    domain_ = domain;
+  }
+
   void plan_rows(StateRegistry& registry, const SystemView& system, const NeighborView& list,
                  double compression, int neighbors_needed) override {
     const double longest = std::ranges::max(cutoffs_);
@@ -52,18 +59,19 @@ class SiteForce final : public Force {
     arrays.sorted_capacity = list.capacity + 1;
 
     constexpr std::size_t group = SiteRow<Real>::group;
-    const std::size_t rows = (system.size() + group - 1) / group * group;
-    const auto plan = [&, label = "sites of " + spec().name](auto*& array, std::size_t length) {
-      registry.array(label, array, rows * length, Lifetime::scratch);
+    const auto plan = [&, label = "sites of " + spec().name](auto*& array, std::size_t slots,
+                                                             std::size_t length) {
+      registry.array(label, array, (slots + group - 1) / group * group * length, Lifetime::scratch);
     };
-    plan(arrays.sorted, arrays.sorted_capacity);
-    plan(arrays.sorted_counts, 1);
-    plan(arrays.neighbors, arrays.capacity);
-    plan(arrays.tags, arrays.capacity);
-    plan(arrays.gradients, arrays.capacity);
-    plan(arrays.counts, 1);
-    plan(arrays.energies, 1);
-    plan(arrays.scratch, arrays.scratch_size);
+    plan(arrays.sorted, room_.owned, arrays.sorted_capacity);
+    plan(arrays.sorted_counts, room_.owned, 1);
+    plan(arrays.neighbors, room_.visible, arrays.capacity);
+    plan(arrays.tags, room_.owned, arrays.capacity);
+    plan(arrays.gradients, room_.visible, arrays.capacity);
+    plan(arrays.counts, room_.visible, 1);
+    plan(arrays.energies, room_.owned, 1);
+    plan(arrays.scratch, room_.owned, arrays.scratch_size);
+    if (domain_ != nullptr) halo_.emplace(registry, *domain_);
   }
 
   void enter(Device& device, int stage, const Context& context) override {
@@ -92,6 +100,7 @@ class SiteForce final : public Force {
   void evaluate_sites(Device& device, const ForceJob& job) const {
     find_neighbors(device, job, job_);
     loops_.launch(device, job, job_);
+    if (halo_) halo_->share(device, job_.arrays, job.shares != nullptr);
   }
 
   // Notes the scratch memory that the stage needs, and returns its cutoff: the longest of any type, since
@@ -116,6 +125,9 @@ class SiteForce final : public Force {
   const Tuning& tuning_;
   std::vector<double> cutoffs_;  // by stage
   SiteJob job_;
+  SlotRoom room_;
+  Domain* domain_ = nullptr;
+  std::optional<SiteHalo> halo_;
 };
 
 }  // namespace

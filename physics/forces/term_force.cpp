@@ -18,10 +18,7 @@ constexpr std::uint32_t unsorted_particles_max = 200'000;
 class TermForce final : public Force {
  public:
   explicit TermForce(const ForceInputs& inputs)
-      : Force(inputs),
-        terms_(acted_terms(type(), spec().settings, inputs.system)),
-        force_starts_(inputs.registry, target_name(), inputs.system.size() + 1),
-        term_starts_(inputs.registry, target_name(), inputs.system.size() + 1) {
+      : Force(inputs), terms_(acted_terms(type(), spec().settings, inputs.system)) {
     std::vector<std::string> keys = common_force_keys();
     keys.insert(keys.end(), {"params", "types", "terms"});
     const auto own_terms = own_list(type(), spec().settings);
@@ -34,12 +31,30 @@ class TermForce final : public Force {
     const char* label = target_name();
     inputs.registry.constant<std::uint32_t>(label, by_id_.starts, starts_);
     inputs.registry.constant<std::uint32_t>(label, by_id_.records, records_);
-    inputs.registry.constant<std::uint32_t>(label, led_terms_on_device_, led_terms_);
-    inputs.registry.array(label, by_id_.forces, terms_.members.size(), Lifetime::scratch);
-    inputs.registry.array(label, sorted_records_, records_.size(), Lifetime::scratch);
     windings_ =
         windings_of(terms_, members(), own_terms.has_value(), inputs.system, spec().settings.at("kind"));
     if (!windings_.empty()) inputs.registry.constant<std::uint32_t>(label, by_id_.windings, windings_);
+  }
+
+  void plan_slots(StateRegistry& registry, SlotRoom room, Domain* domain) override {
+    const char* label = target_name();
+    is_divided_ = domain != nullptr;
+    std::size_t most = 0;  // of one particle
+    for (std::size_t k = 1; k < starts_.size(); ++k)
+      most = std::max<std::size_t>(most, starts_[k] - starts_[k - 1]);
+    force_starts_.emplace(registry, label, room.visible + 1);
+    term_starts_.emplace(registry, label, room.owned + 1);
+    registry.array(label, by_id_.forces, std::min(terms_.members.size(), most * room.visible),
+                   Lifetime::scratch);
+    registry.array(label, sorted_records_,
+                   std::min(records_.size(), most * room.owned * TermList::record_words(members())),
+                   Lifetime::scratch);
+    is_divided_ ? plan_shares(registry)
+                : registry.constant<std::uint32_t>(label, led_terms_on_device_, led_terms_);
+  }
+
+  void request_ghosts(Device& device, const ParticleArrays& particles, const Requests& requests) override {
+    request_members(device, particles, by_id_, members(), requests);
   }
 
   // The median over some lengths or angles: single ones may be at rest or at a pole.
@@ -66,24 +81,27 @@ class TermForce final : public Force {
   // In the particles' order, the threads of a warp read records and positions that lie side by side.
   void after_sort(Device& device, const ParticleArrays& particles) override {
     list_ = by_id_;
-    if (device.is_gpu() && particles.count <= unsorted_particles_max) return;
+    if (!is_divided_ && device.is_gpu() && particles.count <= unsorted_particles_max) return;
     static_assert(sizeof(BondEnd) == sizeof(MemberForce));
-    if (device.is_gpu() && list_.may_have_ends) list_.ends = reinterpret_cast<BondEnd*>(by_id_.forces);
+    if (!is_divided_ && device.is_gpu() && list_.may_have_ends)
+      list_.ends = reinterpret_cast<BondEnd*>(by_id_.forces);
+    const PrefixSum &force_starts = force_starts_.value(), &term_starts = term_starts_.value();
     const TermSort sort{by_id_,
                         members(),
                         led_terms_on_device_,
-                        force_starts_.counts(),
-                        term_starts_.counts(),
-                        force_starts_.starts(),
-                        term_starts_.starts(),
+                        force_starts.counts(),
+                        term_starts.counts(),
+                        force_starts.starts(),
+                        term_starts.starts(),
                         sorted_records_,
                         list_.ends};
-    count_terms(device, particles, sort);
-    force_starts_.run(device, particles.count + 1);
-    if (list_.ends == nullptr) term_starts_.run(device, particles.count + 1);
-    sort_terms(device, particles, sort);
+    is_divided_ ? count_owned_terms(device, particles, sort) : count_terms(device, particles, sort);
+    force_starts.run(device, particles.visible + 1);
+    if (list_.ends == nullptr) term_starts.run(device, particles.count + 1);
+    is_divided_ ? sort_owned_terms(device, particles, sort) : sort_terms(device, particles, sort);
+    if (is_divided_) device.download(&list_.count, sort.term_starts + particles.count, sizeof(list_.count));
     list_.records = sorted_records_;
-    list_.starts = force_starts_.starts();
+    list_.starts = sort.force_starts;
     list_.is_by_slot = true;
   }
 
@@ -94,6 +112,7 @@ class TermForce final : public Force {
   const TermList* terms() const override { return &list_; }
 
   void plan_shares(StateRegistry& registry) override {
+    if (!memberships_.empty()) return;
     memberships_ = Memberships(starts_.size() - 1, terms_).places;
     registry.constant<std::uint32_t>(target_name(), by_id_.memberships, memberships_);
   }
@@ -143,7 +162,8 @@ class TermForce final : public Force {
   const std::uint32_t* led_terms_on_device_ = nullptr;
   TermList by_id_;
   std::uint32_t* sorted_records_ = nullptr;
-  PrefixSum force_starts_, term_starts_;
+  std::optional<PrefixSum> force_starts_, term_starts_;
+  bool is_divided_ = false;
   TermList list_;  // what the loop reads
 };
 

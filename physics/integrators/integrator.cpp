@@ -253,18 +253,14 @@ double Integrator::unreported_kick_time(std::int64_t step) {
   return undoes_kick ? inputs_.clock.dt / 2 : unmeasured_kick_time(step);
 }
 
-void Integrator::observe(const Target& target, std::int64_t step, Thermo thermo,
+void Integrator::observe(Device& device, std::int64_t step, Thermo thermo,
                          std::span<std::optional<double>> row) {
   if (columns_.empty()) return;
-  if (type_.integrator.has_measure) {
-    run(target, measure, step);
-    close_sums(target.device, memory_.sums, memory_.sum_count());
-  }
   thermo.particles = particles_;
   thermo.degrees_of_freedom = degrees_of_freedom_;
   Observables observables(columns_, row);
-  const std::byte* kernel = read_kernel(target.device, inputs_.clock.progress_at(step));
-  memory_.read_latest_sums(target.device);
+  const std::byte* kernel = read_kernel(device, inputs_.clock.progress_at(step));
+  memory_.read_latest_sums(device);
   type_.integrator.observe(kernel, observables, thermo);
 }
 

@@ -67,6 +67,7 @@ class Integrator {
   ClusterJob clusters(const ParticleArrays& particles) const {
     return {inputs_.constraints->arrays(), particles, group_};
   }
+  std::span<ExactSum> sums() const { return {memory_.sums, memory_.sum_count()}; }  // that `measure` adds to
   // Only for a barostat.
   bool scales_axis(int axis) const;
   // For what is conserved or constrained. Thermostats and the log both count the rest.
@@ -98,7 +99,10 @@ class Integrator {
   // These ask the kernel on the host, after a step.
   // The same for the log.
   double unreported_kick_time(std::int64_t step);
-  void observe(const Target& target, std::int64_t step, Thermo thermo, std::span<std::optional<double>> row);
+  bool observes_sums() const {
+    return !columns_.empty() && type_.integrator.has_measure;
+  }  // which must be closed
+  void observe(Device& device, std::int64_t step, Thermo thermo, std::span<std::optional<double>> row);
   bool is_done(Device& device, std::int64_t step);
   std::string failure(Device& device);  // empty if all is well
 

@@ -26,7 +26,7 @@ inline Pair stand_in_bond(Real length) {
     VelocityMass velocities[2]{{{}, 1}, {{}, 2}};
     ImageId tags[2]{{{}, 0}, {{}, 1}};
     Real charges[2]{0.5f, -0.75f};
-    ParticleArrays arrays{2, &geometry, positions, fine, velocities, tags, nullptr, charges};
+    ParticleArrays arrays{2, 2, 2, &geometry, positions, fine, velocities, tags, nullptr, charges};
     Step step{.dt = 1e20f, .dimensions = 3, .boltzmann = 1};
   };
   static StandIns two;

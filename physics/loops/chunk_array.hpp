@@ -46,7 +46,8 @@ class ChunkArray {
 #pragma omp simd
     for (std::size_t k = 0; k < size; ++k) {
       const std::uint32_t other = batch.other[k];
-      const bool is_wanted = chunks.distance(batch.own[k], other) <= chunks.reach;
+      const bool is_wanted =
+          (chunks.distance(batch.own[k], other) <= chunks.reach) & (other < chunks.particles);
       const bool is_own = is_wanted & (other - begin < end - begin);
       const std::uint32_t index = is_own ? other : is_wanted ? chunks.distance(end, other) : unwanted;
       to.addresses[k] = (is_own ? by_slot : after) + sizeof(Sum) * index;

@@ -47,6 +47,10 @@ struct PairLaunch {
   bool takes_whole_rows = false;  // on the CPU, if it can: see LoopChoice
   int lanes_log2 = 0;             // GPU threads that share a particle
 
+  // A GPU's launch may take only the particles that have ghosts for neighbours, or only the others.
+  const std::uint32_t* borders = nullptr;  // if so: 1 for each NeighborView::group with any of the former
+  std::uint32_t takes_border = 0;
+
   // How contributions are rounded: see PairTotals and PairRounding.
   Real force_scale = 1, energy_scale = 1;  // of the first pass
   Real bound_min = 0;                // a particle whose force is bounded by fewer quanta takes a finer one

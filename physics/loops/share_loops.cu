@@ -37,14 +37,6 @@ struct CopyVelocity {
   HD void operator()(std::uint32_t slot) const { to[slot] = from[slot]; }
 };
 
-struct CopyFromIdOrder {
-  const ImageId* tags;
-  const Vec3d* from;
-  Vec3d* to;
-
-  HD void operator()(std::uint32_t slot) const { to[slot] = from[tags[slot].id_index]; }
-};
-
 }  // namespace
 
 void start_shares(Device& device, const ParticleArrays& particles, const Tail* tails, ParticleShare* shares) {
@@ -58,10 +50,6 @@ void share_velocities(Device& device, const ParticleArrays& particles, const Gro
 
 void copy_velocities(Device& device, const ParticleArrays& particles, VelocityMass* to) {
   for_each(device, "copy velocities", particles.count, CopyVelocity{particles.velocities, to});
-}
-
-void copy_from_id_order(Device& device, const ParticleArrays& particles, const Vec3d* from, Vec3d* to) {
-  for_each(device, "copy from id order", particles.count, CopyFromIdOrder{particles.tags, from, to});
 }
 
 }  // namespace perdure::engine

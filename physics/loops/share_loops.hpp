@@ -14,6 +14,5 @@ void share_velocities(Device& device, const ParticleArrays& particles, const Gro
                       ParticleShare* shares);
 
 void copy_velocities(Device& device, const ParticleArrays& particles, VelocityMass* to);
-void copy_from_id_order(Device& device, const ParticleArrays& particles, const Vec3d* from, Vec3d* to);
 
 }  // namespace perdure::engine

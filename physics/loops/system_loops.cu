@@ -104,13 +104,11 @@ void add_kinetic_tensor(Device& device, const ParticleArrays& particles, const G
   for_each(device, "kinetic energy", particles.count, AddKineticTensor{particles, group, kick_time, sums});
 }
 
-void sum_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums) {
+void add_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums) {
   for_each(device, "momentum", particles.count, AddMomentum{particles, group, sums});
-  close_sums(device, sums, momentum_sum_count);
 }
 
-void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums) {
-  sum_momentum(device, particles, Group{}, sums);
+void subtract_drift(Device& device, const ParticleArrays& particles, const ExactSum* sums) {
   for_each(device, "remove drift", particles.count, SubtractDrift{particles, sums});
 }
 

@@ -34,10 +34,11 @@ HD void add_motion(Real mass, Vec3 velocity, ExactSum* sums) {
   for (int part = 0; part < 6; ++part) sums[part].add(parts[part]);
 }
 
-// The first leaves a group's momentum and then its mass in closed sums. The second works in as many.
+// The first adds a group's momentum and then its mass to these sums. The second takes all particles' closed
+// ones.
 inline constexpr std::size_t momentum_sum_count = 4;
-void sum_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums);
-void zero_total_momentum(Device& device, const ParticleArrays& particles, ExactSum* sums);
+void add_momentum(Device& device, const ParticleArrays& particles, const Group& group, ExactSum* sums);
+void subtract_drift(Device& device, const ParticleArrays& particles, const ExactSum* sums);
 
 // Multiplies by factors that lie on the device.
 void scale_velocities(Device& device, const ParticleArrays& particles, const Group& group,

@@ -79,7 +79,8 @@ struct TermAccess {
   HD void store(const TermRecord& record, const Vec3 (&bonds)[members - 1],
                 TermForces<members> result) const {
     clamp(result);
-    measure(bonds, result);
+    // Several domains may compute one term.
+    if (job.energy != nullptr && slot_of(record, 0) < job.particles.count) measure(bonds, result);
     PERDURE_UNROLL
     for (int k = 0; k < members; ++k)
       terms.forces[record.words[TermList::members + members + k]] = {force_on(k, record, result)};

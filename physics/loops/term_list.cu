@@ -1,3 +1,4 @@
+#include "physics/domains/requests.hpp"
 #include "physics/loops/term_list.hpp"
 
 #include "runtime/device/for_each.hpp"
@@ -49,34 +50,116 @@ struct CountTerms {
   }
 };
 
-// A particle's forces keep their order, since they are added up in that order.
+template <int members>
+using RecordOf = Record<TermList::record_words(members)>;
+
+// A term's record with slots for its members. A particle's forces keep their order, since they are added up
+// in that order.
+template <int members>
+HD RecordOf<members> record_by_slot(const std::uint32_t* slots, const TermSort& sort, std::uint32_t term) {
+  RecordOf<members> record = reinterpret_cast<const RecordOf<members>*>(sort.by_id.records)[term];
+  for (int k = 0; k < members; ++k) {
+    std::uint32_t& member = record.words[TermList::members + k];
+    std::uint32_t& place = record.words[TermList::members + members + k];
+    place -= sort.by_id.starts[member];
+    member = slots[member];
+    place += sort.force_starts[member];
+  }
+  return record;
+}
+
 template <int members>
 struct SortTerms {
   const std::uint32_t* slots;
   TermSort sort;
 
   HD void operator()(std::uint32_t term) const {
-    constexpr std::size_t words = TermList::record_words(members);
-    // All loads come before the stores, so that a GPU thread waits for them together.
-    Record<words> record = reinterpret_cast<const Record<words>*>(sort.by_id.records)[term];
-    std::uint32_t to = 0;
-    for (int k = 0; k < members; ++k) {
-      std::uint32_t& member = record.words[TermList::members + k];
-      std::uint32_t& place = record.words[TermList::members + members + k];
-      place -= sort.by_id.starts[member];
-      member = slots[member];
-      if (k == 0 && sort.ends == nullptr) to = sort.term_starts[member] + place;
-      place += sort.force_starts[member];
-    }
+    const RecordOf<members> record = record_by_slot<members>(slots, sort, term);
     if (members == 2 && sort.ends != nullptr) {
       const auto& word = record.words;
       for (int k = 0; k < 2; ++k)
         sort.ends[word[TermList::members + 2 + k]] = {word[0], word[1], word[2], word[3]};
     } else {
-      reinterpret_cast<Record<words>*>(sort.records)[to] = record;
+      const std::uint32_t first = record.words[TermList::members];
+      const std::uint32_t place = record.words[TermList::members + members] - sort.force_starts[first];
+      reinterpret_cast<RecordOf<members>*>(sort.records)[sort.term_starts[first] + place] = record;
     }
   }
 };
+
+// Calls visit(term, member, ids) for each of a particle's places in the terms. `ids` are the term's members.
+template <class Visit>
+HD void for_each_membership(const TermList& by_id, std::size_t size, std::uint32_t id_index,
+                            const Visit& visit) {
+  for (std::uint32_t next = by_id.starts[id_index]; next < by_id.starts[id_index + 1]; ++next) {
+    const std::uint32_t membership = by_id.memberships[next], members = static_cast<std::uint32_t>(size);
+    const std::uint32_t term = membership / members;
+    visit(term, membership % members,
+          by_id.records + term * TermList::record_words(size) + TermList::members);
+  }
+}
+
+// Calls visit(term) for each of which this particle is the first owned member.
+template <class Visit>
+HD void for_each_kept_term(const ParticleArrays& particles, const TermSort& sort, std::uint32_t slot,
+                           const Visit& visit) {
+  for_each_membership(sort.by_id, sort.members, particles.tags[slot].id_index,
+                      [&](std::uint32_t term, std::uint32_t member, const std::uint32_t* ids) {
+                        for (std::uint32_t k = 0; k < member; ++k) {
+                          if (particles.slots[ids[k]] < particles.count) return;
+                        }
+                        visit(term);
+                      });
+}
+
+struct CountOwnedTerms {
+  ParticleArrays particles;
+  TermSort sort;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t id_index = particles.tags[slot].id_index;
+    sort.force_counts[slot] = sort.by_id.starts[id_index + 1] - sort.by_id.starts[id_index];
+    if (slot >= particles.count) return;
+    std::uint32_t kept = 0;
+    for_each_kept_term(particles, sort, slot, [&](std::uint32_t /*term*/) { ++kept; });
+    sort.term_counts[slot] = kept;
+  }
+};
+
+template <int members>
+struct SortOwnedTerms {
+  ParticleArrays particles;
+  TermSort sort;
+
+  HD void operator()(std::uint32_t slot) const {
+    auto* next = reinterpret_cast<RecordOf<members>*>(sort.records) + sort.term_starts[slot];
+    for_each_kept_term(particles, sort, slot, [&](std::uint32_t term) {
+      *next++ = record_by_slot<members>(particles.slots, sort, term);
+    });
+  }
+};
+
+struct RequestMembers {
+  const ImageId* tags;
+  TermList by_id;
+  std::size_t members;
+  Requests requests;
+
+  HD void operator()(std::uint32_t slot) const {
+    for_each_membership(by_id, members, tags[slot].id_index,
+                        [&](std::uint32_t /*term*/, std::uint32_t /*member*/, const std::uint32_t* ids) {
+                          for (std::size_t k = 0; k < members; ++k) requests.need(ids[k]);
+                        });
+  }
+};
+
+template <class Use>
+void with_members(std::size_t members, const Use& use) {
+  if (members == 2) use.template operator()<2>();
+  if (members == 3) use.template operator()<3>();
+  if (members == 4) use.template operator()<4>();
+  if (members == 5) use.template operator()<5>();
+}
 
 }  // namespace
 
@@ -101,14 +184,25 @@ void count_terms(Device& device, const ParticleArrays& particles, const TermSort
 }
 
 void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
-  const auto sort_as = [&]<int members>() {
-    if (sort.members == members)
-      for_each(device, "sort bonded terms", sort.by_id.count, SortTerms<members>{particles.slots, sort});
-  };
-  sort_as.operator()<2>();
-  sort_as.operator()<3>();
-  sort_as.operator()<4>();
-  sort_as.operator()<5>();
+  with_members(sort.members, [&]<int members>() {
+    for_each(device, "sort bonded terms", sort.by_id.count, SortTerms<members>{particles.slots, sort});
+  });
+}
+
+void count_owned_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
+  for_each(device, "count bonded terms", particles.visible, CountOwnedTerms{particles, sort});
+}
+
+void sort_owned_terms(Device& device, const ParticleArrays& particles, const TermSort& sort) {
+  with_members(sort.members, [&]<int members>() {
+    for_each(device, "sort bonded terms", particles.count, SortOwnedTerms<members>{particles, sort});
+  });
+}
+
+void request_members(Device& device, const ParticleArrays& particles, const TermList& by_id,
+                     std::size_t members, const Requests& requests) {
+  for_each(device, "request members of terms", particles.count,
+           RequestMembers{particles.tags, by_id, members, requests});
 }
 
 }  // namespace perdure::engine

@@ -44,7 +44,8 @@ struct TermList {
   bool is_by_slot = false;
   bool may_have_ends = false;               // known before the device is
   const std::uint32_t* windings = nullptr;  // of each bond vector when the run began; null if all are zero
-  // For shares, in the order of `starts` by id_index: the term's number times its size, plus the member's.
+  // For shares and domains, in the order of `starts` by id_index: the term's number times its size, plus the
+  // member's.
   const std::uint32_t* memberships = nullptr;
 
   HD std::uint32_t slot_of(const ParticleArrays& particles, std::uint32_t index) const {
@@ -70,5 +71,13 @@ struct TermSort {
 };
 void count_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
 void sort_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
+
+// The same in a domain, which keeps the terms that have an owned member, each under the first such. All their
+// members must be visible, which the last sees to.
+struct Requests;
+void count_owned_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
+void sort_owned_terms(Device& device, const ParticleArrays& particles, const TermSort& sort);
+void request_members(Device& device, const ParticleArrays& particles, const TermList& by_id,
+                     std::size_t members, const Requests& requests);
 
 }  // namespace perdure::engine

@@ -59,15 +59,16 @@ struct TermLoop {
   }
 };
 
-// A thread for each id_index. The members of a term have equal parts of its energy, so the virial that
+// A thread for each particle. The members of a term have equal parts of its energy, so the virial that
 // carries heat is each one's force times its place from their centroid.
 template <class K, int members>
 struct TermShares {
   TermAccess<members> access;
 
-  HD void operator()(std::uint32_t id_index) const {
+  HD void operator()(std::uint32_t slot) const {
     const TermList& terms = access.terms;
-    ParticleShare& share = access.job.shares[access.job.particles.slots[id_index]];
+    const std::uint32_t id_index = access.job.particles.tags[slot].id_index;
+    ParticleShare& share = access.job.shares[slot];
     for (std::uint32_t next = terms.starts[id_index]; next < terms.starts[id_index + 1]; ++next) {
       const auto record = access.record(terms.memberships[next] / members);
       const int member = static_cast<int>(terms.memberships[next] % members);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "physics/domains/domain.hpp"
 #include "physics/loops/system_loops.hpp"
 #include "physics/mesh/splines.hpp"
 #include "physics/system/box_target.hpp"
@@ -99,7 +100,6 @@ EwaldMesh::EwaldMesh(const Inputs& inputs) : label_("mesh of " + inputs.spec.nam
   job_.slab_axis = keys.slab_axis;
   if (keys.slab_axis >= 0) inputs.registry.array(label_, job_.moments, 2, Lifetime::zeroed);
 
-  inputs.registry.array(label_, kept_forces_, inputs.system.size(), Lifetime::scratch);
   plan_stages(inputs, keys);
   plan_weighted_pairs(inputs);
 }
@@ -137,6 +137,7 @@ void EwaldMesh::plan_stages(const Inputs& inputs, const mesh::Keys& keys) {
     points = std::max(points, std::size_t{sized.rows()} * sized.row_room());
     waves = std::max(waves, std::size_t{sized.rows()} * sized.spectrum_row());
   }
+  points_max_ = points;
   inputs.registry.array(label_, job_.charges, points, Lifetime::zeroed);
   inputs.registry.array(label_, job_.potential, points, Lifetime::scratch);
   inputs.registry.array(label_, job_.spectrum, waves, Lifetime::scratch);
@@ -187,6 +188,20 @@ void EwaldMesh::plan_weighted_pairs(const Inputs& inputs) {
   inputs.registry.constant<std::uint32_t>(label_, pairs_.partners, partners_.partners);
 }
 
+void EwaldMesh::plan_kept_forces(StateRegistry& registry, std::size_t particles) {
+  registry.array(label_, kept_forces_, particles, Lifetime::scratch);
+}
+
+void EwaldMesh::share_among(Domain& domain) {
+  domain_ = &domain;
+  domain.sums().reserve(points_max_);
+}
+
+void EwaldMesh::request_partners(Device& device, const ParticleArrays& particles,
+                                 const Requests& requests) const {
+  if (pairs_.starts != nullptr) mesh::request_partners(device, particles, pairs_, requests);
+}
+
 std::string EwaldMesh::describe(int stage) const {
   const auto& axes = stages_[stage].axes;
   return fmt::format("alpha {:g}, grid {} x {} x {}, order {}{}", choice_.alpha, axes[0]->points,
@@ -210,6 +225,11 @@ void EwaldMesh::compute_potential(Device& device, const ForceJob& job, bool keep
   own.kept_forces = kept_forces_;
   const OnBranch branch(device, Branch::side);
   mesh::spread(device, own);
+  if (domain_ != nullptr) {
+    domain_->sums().add_up(own.charges, std::size_t{own.rows()} * own.row_room());
+    if (own.slab_axis >= 0) domain_->sums().add_up(own.moments, 2);
+    if (!domain_->ranks().leads()) own.energy = own.virial = nullptr;
+  }
   if (own.slab_axis >= 0) close_sums(device, own.moments, 2, job);
   mesh::solve(device, own);
   if (keeps_forces) mesh::gather(device, own);

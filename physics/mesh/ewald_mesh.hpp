@@ -10,6 +10,8 @@
 
 namespace perdure::engine {
 
+class Domain;
+
 // All of an Ewald sum but its real-space pairs. It belongs to the pair force that has those.
 class EwaldMesh {
  public:
@@ -24,6 +26,12 @@ class EwaldMesh {
   };
 
   explicit EwaldMesh(const Inputs& inputs);
+
+  // While planning: for a list of tiles, or for a domain. Every domain solves the whole mesh.
+  void plan_kept_forces(StateRegistry& registry, std::size_t particles);
+  void share_among(Domain& domain);
+  // See Force::request_ghosts.
+  void request_partners(Device& device, const ParticleArrays& particles, const Requests& requests) const;
 
   const EwaldRealSpace& real_space() const { return job_.ewald; }
   std::string describe(int stage) const;
@@ -67,6 +75,8 @@ class EwaldMesh {
   mesh::WeightedPairs pairs_;
   double negligible_force_ = 0;
   Vec3d* kept_forces_ = nullptr;
+  std::size_t points_max_ = 0;
+  Domain* domain_ = nullptr;
   mesh::Job job_;  // what all stages and steps share
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "physics/api/ewald.hpp"
+#include "physics/domains/requests.hpp"
 #include "physics/loops/force_job.hpp"
 #include "runtime/device/device.hpp"
 
@@ -77,6 +78,9 @@ void solve(Device& device, const Job& job);
 void correct_weighted_pairs(Device& device, const ForceJob& job, const EwaldRealSpace& ewald,
                             const WeightedPairs& pairs);
 void gather(Device& device, const Job& job);
+
+void request_partners(Device& device, const ParticleArrays& particles, const WeightedPairs& pairs,
+                      const Requests& requests);
 
 void spread_on_gpu(Device& device, const Job& job);
 void gather_on_gpu(Device& device, const Job& job);

@@ -16,9 +16,12 @@ struct CorrectPairs {
   HD bool begin() { return job.begin(); }
   HD bool starts_early() const { return job.follows_a_force(); }
 
-  HD void operator()(std::uint32_t id_index) const {
+  HD void operator()(std::uint32_t index) const {
     const ParticleArrays& particles = job.particles;
-    const std::uint32_t slot = particles.slots[id_index], end = pairs.starts[id_index + 1];
+    // In id order the partners lie side by side, but a domain has only some of the ids.
+    const bool is_by_id = particles.count == particles.total;
+    const std::uint32_t id_index = is_by_id ? index : particles.tags[index].id_index;
+    const std::uint32_t slot = is_by_id ? particles.slots[index] : index, end = pairs.starts[id_index + 1];
     const PositionType position = particles.positions[slot];
     const Real own = particles.charge(slot);
     Vec3d total;
@@ -26,18 +29,19 @@ struct CorrectPairs {
       Vec3 separations[at_once];
       Real strengths[at_once];
       std::uint32_t others[at_once];
+      bool leads[at_once];
       PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         const std::uint32_t partner = pairs.partners[math::min(first + k, end - 1)];
         others[k] = particles.slots[partner & NeighborView::slot_mask];
+        leads[k] = id_index < (partner & NeighborView::slot_mask);
         separations[k] = particles.geometry->to_length.separation(position, particles.positions[others[k]]);
         strengths[k] = -missing(partner) * ewald.strength * (own * particles.charges[others[k]]);
       }
       PERDURE_UNROLL
       for (std::uint32_t k = 0; k < at_once; ++k) {
         if (first + k < end)
-          total +=
-              force_of(particles.refined(separations[k], slot, others[k]), strengths[k], slot < others[k]);
+          total += force_of(particles.refined(separations[k], slot, others[k]), strengths[k], leads[k]);
       }
     }
     await_earlier_launches();
@@ -66,7 +70,25 @@ struct CorrectPairs {
   }
 };
 
+struct RequestPartners {
+  const ImageId* tags;
+  WeightedPairs pairs;
+  Requests requests;
+
+  HD void operator()(std::uint32_t slot) const {
+    const std::uint32_t id_index = tags[slot].id_index;
+    for (std::uint32_t next = pairs.starts[id_index]; next < pairs.starts[id_index + 1]; ++next)
+      requests.need(pairs.partners[next] & NeighborView::slot_mask);
+  }
+};
+
 }  // namespace
+
+void request_partners(Device& device, const ParticleArrays& particles, const WeightedPairs& pairs,
+                      const Requests& requests) {
+  for_each(device, "request excluded partners", particles.count,
+           RequestPartners{particles.tags, pairs, requests});
+}
 
 void correct_weighted_pairs(Device& device, const ForceJob& job, const EwaldRealSpace& ewald,
                             const WeightedPairs& pairs) {

@@ -3,6 +3,7 @@
 #include "physics/neighbors/bonded_partners.hpp"
 #include "physics/neighbors/neighbor_view.hpp"
 #include "physics/particles/particle_arrays.hpp"
+#include "physics/particles/region.hpp"
 #include "physics/particles/status.hpp"
 #include "runtime/device/device.hpp"
 
@@ -22,6 +23,15 @@ struct BuildJob {
   float skin;
   NeighborView list;
   Status* status;
+  Region inner;  // no ghost is within reach of it
+
+  // A particle's searches go through the classes, and then maybe through those of the ghosts.
+  HD std::uint32_t searches(bool may_see_ghosts) const {
+    return cells.classes + (may_see_ghosts ? CellsByClass::classes_max : 0);
+  }
+  HD static std::uint32_t class_in(std::uint32_t search) { return search % CellsByClass::classes_max; }
+  HD static bool is_of_ghosts(std::uint32_t search) { return search >= CellsByClass::classes_max; }
+  HD Cells cells_of(std::uint32_t search) const { return cells.of(class_in(search), is_of_ghosts(search)); }
 
   // It follows from the box on the device, which the host may not know yet.
   HD float radius_for(float cutoff) const {

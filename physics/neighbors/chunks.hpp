@@ -13,7 +13,7 @@ struct Chunks {
 
   std::uint32_t particles = 0, size = 0, reach = 0;
 
-  std::uint32_t count() const { return (particles + size - 1) / size; }
+  std::uint32_t count() const { return particles == 0 ? 0 : (particles + size - 1) / size; }
   bool is_single() const { return size == particles; }
   SlotRange operator[](std::uint32_t index) const {
     return {index * size, math::min((index + 1) * size, particles)};

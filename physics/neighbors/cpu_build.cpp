@@ -28,8 +28,12 @@ class ClusterBuilder {
     }
 
     std::fill_n(found_, size_max, 0);
-    search<true>(job_.list.half_counts);
-    search<false>(job_.list.counts);
+    const auto is_inner = [&](Vector3<std::uint32_t> corner) {
+      return job_.inner.contains({corner.x, corner.y, corner.z});
+    };
+    if (!is_inner(bounds_.low) || !is_inner(bounds_.high)) search<Part::ghosts>(job_.list.half_counts);
+    search<Part::first_half>(job_.list.half_counts);
+    search<Part::rest>(job_.list.counts);
     for (std::uint32_t slot = slots.begin; slot < slots.end; ++slot) {
       const std::uint32_t count = job_.list.counts[slot], padded = count + NeighborView::spare;
       const std::uint32_t end =
@@ -42,9 +46,12 @@ class ClusterBuilder {
  private:
   static constexpr std::uint32_t held_max = 1024;
 
-  // Adds to each row its first half, or the rest: see NeighborView::half_counts.
-  template <bool first_half>
+  // Of a row: see NeighborView::half_counts. Ghosts have no rows, so they belong to the first half.
+  enum class Part { ghosts, first_half, rest };
+
+  template <Part part>
   void search(std::uint32_t* counts) {
+    constexpr bool first_half = part == Part::first_half;
     // The slots that may be in this half of some row.
     const std::int64_t period = job_.list.chunks.period(), reach = job_.list.chunks.reach,
                        own_begin = slots_.begin, own_end = slots_.end;
@@ -57,23 +64,27 @@ class ClusterBuilder {
       const float radius = job_.radius_for(cutoffs[other]);
       const Vector3<std::uint32_t> reach = job_.particles.geometry->reach(radius);
       const Cluster cluster(bounds_, metric_, radius, reach);
-      const Candidates candidates = job_.cells.of(other).near(bounds_, reach);
+      const Candidates candidates = job_.cells.of(other, part == Part::ghosts).near(bounds_, reach);
       for (std::uint32_t index = 0; index < candidates.size(); ++index) {
         const SlotRange range = candidates[index];
+        if (part == Part::ghosts) {
+          gather<part>(cluster, range.begin, range.end);
+          continue;
+        }
         for (const std::int64_t shift : {std::int64_t{0}, period}) {
           const auto within = [&](std::int64_t slot) {
             return static_cast<std::uint32_t>(std::clamp<std::int64_t>(slot + shift, range.begin, range.end));
           };
-          gather<first_half>(cluster, within(low), within(high));
+          gather<part>(cluster, within(low), within(high));
         }
       }
-      test_candidates<first_half>(cluster);
+      test_candidates<part>(cluster);
     }
     for (std::uint32_t slot = slots_.begin; slot < slots_.end; ++slot)
       counts[slot] = std::min(found_[slot - slots_.begin], job_.list.room_of(slot));
   }
 
-  template <bool first_half>
+  template <Part part>
   void gather(const Cluster& cluster, std::uint32_t begin, std::uint32_t end) {
     while (begin < end) {
       const std::uint32_t taken = std::min(end - begin, held_max - held_);
@@ -86,7 +97,7 @@ class ClusterBuilder {
       }
       held_ += taken;
       begin += taken;
-      if (held_ == held_max) test_candidates<first_half>(cluster);
+      if (held_ == held_max) test_candidates<part>(cluster);
     }
   }
 
@@ -121,7 +132,7 @@ class ClusterBuilder {
     return cluster.may_reach(place);
   }
 
-  template <bool first_half>
+  template <Part part>
   void test_candidates(const Cluster& cluster) {
     if (held_ == 0) return;
     if (cluster.is_compact) keep_within_reach(cluster);
@@ -129,16 +140,16 @@ class ClusterBuilder {
       const PositionType position = positions_[slot];
       const Cluster::Member member = cluster.member_at(metric_.separation(position, cluster.centre));
       const auto from_centre = [this, member](std::size_t k) {
-        const auto part = [&](int word) { return math::bit_cast<float>(words_[word][k]); };
-        return member.excess(part(0), part(1), part(2), part(3));
+        const auto held = [&](int word) { return math::bit_cast<float>(words_[word][k]); };
+        return member.excess(held(0), held(1), held(2), held(3));
       };
       const auto from_positions = [this, position, metric = metric_,
                                    radius2 = cluster.radius2](std::size_t k) {
         const Vec3 apart = metric.separation(position, {words_[0][k], words_[1][k], words_[2][k]});
         return dot(apart, apart) - radius2;
       };
-      const std::uint32_t count = cluster.is_compact ? select_near<first_half>(slot, from_centre)
-                                                     : select_near<first_half>(slot, from_positions);
+      const std::uint32_t count =
+          cluster.is_compact ? select_near<part>(slot, from_centre) : select_near<part>(slot, from_positions);
       std::uint32_t& found = found_[slot - slots_.begin];
       const std::uint32_t room = job_.list.room_of(slot);
       if (found < room) std::copy_n(near_, std::min(count, room - found), job_.list.row(slot) + found);
@@ -148,7 +159,7 @@ class ClusterBuilder {
   }
 
   // Puts the slot's neighbours among the candidates into near_, and counts them.
-  template <bool first_half, class Excess>
+  template <Part part, class Excess>
   std::uint32_t select_near(std::uint32_t slot, const Excess& excess) {
     const std::size_t held = held_;
     const Chunks chunks = job_.list.chunks;
@@ -157,8 +168,10 @@ class ClusterBuilder {
 #pragma omp simd
       for (std::size_t k = 0; k < width; ++k) {
         const std::uint32_t back = chunks.distance(others_[first + k], slot);
-        is_near[k] = -(static_cast<int>(excess(first + k) < 0) &
-                       static_cast<int>(first_half ? back > chunks.reach : back - 1 < chunks.reach));
+        is_near[k] =
+            -(static_cast<int>(excess(first + k) < 0) &
+              static_cast<int>(part == Part::ghosts ||
+                               (part == Part::first_half ? back > chunks.reach : back - 1 < chunks.reach)));
       }
       bits_[first / width] = simd::bits_of(is_near);
     }

@@ -11,8 +11,10 @@ struct CountCells {
   BuildJob job;
 
   HD void operator()(std::uint32_t slot) const {
-    const PositionType position = job.particles.positions[slot];
-    job.list.counts[slot] = job.cells.holding(position).add(position);
+    if (slot < job.particles.visible) {
+      const PositionType position = job.particles.positions[slot];
+      job.list.counts[slot] = job.cells.holding(position, slot >= job.particles.count).add(position);
+    }
     if (slot != 0) return;
     // One thread also tells the geometry of the new list, which saves a launch.
     Geometry& geometry = *job.particles.geometry;
@@ -177,7 +179,7 @@ struct ApplyBondedRules {
 }  // namespace
 
 void count_cells(Device& device, const BuildJob& job) {
-  for_each(device, "count cells", job.particles.count, CountCells{job});
+  for_each(device, "count cells", std::max(job.particles.visible, 1U), CountCells{job});
 }
 
 void ignore_short_edges(Device& device, Geometry* geometry) {

@@ -18,9 +18,10 @@ double idle_share(const Device& device, double particles) {
 
 }  // namespace
 
-ListSchedule::ListSchedule(const SystemView& system, const Tuning& tuning, double first_skin)
-    : particles_(static_cast<double>(system.size())),
+ListSchedule::ListSchedule(const SystemView& system, const Tuning& tuning, int domains, double first_skin)
+    : particles_(static_cast<double>(system.size()) / domains),
       dimensions_(system.box.dimensions),
+      is_divided_(domains > 1),
       fixed_skin_(tuning.skin),
       fixed_lanes_(tuning.threads_per_particle),
       tuner_(first_skin) {}
@@ -45,6 +46,7 @@ const Tuned& ListSchedule::begin_list(const Device& device) {
   ++unheard_builds_;
   is_stale_ = false;
   age_ = 0;
+  if (is_divided_) tuner_.limit_skin(widest_skin_of_domains({fixed_skin_}, cutoff_));
   return latest_ = tuner_.tuned();
 }
 
@@ -66,11 +68,14 @@ void ListSchedule::on_built(const Device& device, const Tuned& built_with, std::
 void ListSchedule::on_steps(const Device& device, std::uint32_t steps, double seconds, bool is_stale) {
   if (!cycle_) return;
   cycle_->steps += steps;
-  if (steps > 0 && std::isfinite(seconds))
-    cycle_->step_seconds = (timed_seconds_ += seconds) / (timed_steps_ += steps);
+  if (steps > 0 && std::isfinite(seconds)) add_time(steps, seconds);
   if (!is_stale) return;
   is_stale_ = unheard_builds_ == 0;
   close_cycle(device, true);
+}
+
+void ListSchedule::add_time(std::uint32_t steps, double seconds) {
+  if (cycle_) cycle_->step_seconds = (timed_seconds_ += seconds) / (timed_steps_ += steps);
 }
 
 void ListSchedule::close_cycle(const Device& device, bool went_stale) {

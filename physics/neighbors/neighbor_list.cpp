@@ -71,17 +71,20 @@ Chunks chunks_for(std::uint32_t particles, std::uint32_t threads, const Cells& c
 
 NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, const Needs& needs)
     : particles_(static_cast<std::uint32_t>(system.size())),
+      room_(needs.room),
+      has_ghosts_(needs.domains > 1),
       classes_(system, needs.cutoffs, density_within(system, needs.longest_cutoff)),
       cutoffs_(classes_.cutoffs(needs.cutoffs)),
-      schedule_(system, needs.tuning,
+      schedule_(system, needs.tuning, needs.domains,
                 needs.tuning.skin ? *needs.tuning.skin : first_skin(system, shortest_of(cutoffs_))),
-      cells_(registry, "cells", planned_cells(system, classes_, shortest_of(cutoffs_))) {
+      cells_(registry, "cells",
+             (has_ghosts_ ? 2 : 1) * planned_cells(system, classes_, shortest_of(cutoffs_))) {
   plan_rows(system, needs);
-  const std::uint32_t groups = (particles_ + NeighborView::group - 1) / NeighborView::group;
+  const std::uint32_t groups = (room_.owned + NeighborView::group - 1) / NeighborView::group;
   registry.array("neighbour list", view_.entries, view_.entries_before(groups) + NeighborView::spare,
                  Lifetime::scratch);
-  registry.array("neighbour list", view_.counts, particles_, Lifetime::scratch);
-  registry.array("neighbour list", view_.half_counts, particles_, Lifetime::scratch);
+  registry.array("neighbour list", view_.counts, room_.visible, Lifetime::scratch);
+  registry.array("neighbour list", view_.half_counts, room_.owned, Lifetime::scratch);
   if (classes_.size() > 1) registry.constant<std::uint32_t>("cells", class_of_type_, classes_.of_type);
 
   has_exclusions_ = system.has_terms(term_kind::exclusions);
@@ -90,7 +93,7 @@ NeighborList::NeighborList(StateRegistry& registry, const SystemView& system, co
     registry.constant<std::uint32_t>("bonded pairs", bonded_.starts, distances_.starts);
     registry.constant<std::uint32_t>("bonded pairs", bonded_.partners, distances_.partners);
   }
-  plan_tiles(system, needs.longest_cutoff);
+  if (!has_ghosts_) plan_tiles(system, needs.longest_cutoff);
 }
 
 void NeighborList::plan_tiles(const SystemView& system, double cutoff) {
@@ -107,7 +110,7 @@ void NeighborList::plan_tiles(const SystemView& system, double cutoff) {
 // The capacity is that of the last class. The others get multiples of it, so that one number says what did
 // not fit.
 void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
-  const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(particles_));
+  const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(room_.owned));
   const double radius = shortest_of(cutoffs_) + skin;
   // A barostat may yet make the cell small.
   const bool may_be_small = 1.3 * needs.compression * needs.longest_cutoff > system.box.max_cutoff();
@@ -119,7 +122,7 @@ void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
   for (std::uint32_t own = 0; own <= last; ++own) {
     const double expected = classes_.neighbors(own, cutoffs_, skin, density) +
                             needs.compression * classes_.excess_of_clusters(system, own, cutoffs_, skin);
-    rooms.push_back(std::min<double>(room_for(expected, particles_), particles_));
+    rooms.push_back(std::min<double>(room_for(expected, room_.owned), particles_));
   }
 
   const std::optional<int>& given = needs.tuning.max_neighbors;
@@ -150,8 +153,9 @@ CellsByClass NeighborList::cells_over(const Box& box, double skin) const {
   const std::uint32_t last = cells.classes - 1;
   for (std::uint32_t own = 0; own <= last; ++own) {
     const double radius = std::max<double>(cutoffs_.of[own][last], shortest_of(cutoffs_)) + skin;
-    const std::uint32_t most =
-        own == last ? cells_.cells_max() - cells.first_cells[own] : cells_for(classes_.populations[own]);
+    const std::uint32_t most = own == last
+                                   ? cells_.cells_max() / (has_ghosts_ ? 2 : 1) - cells.first_cells[own]
+                                   : cells_for(classes_.populations[own]);
     cells.grids[own] = Grid::over(box, view_.has_tiles ? tile_width_ : radius, most);
     cells.first_cells[own + 1] = cells.first_cells[own] + cells.grids[own].cells();
   }
@@ -163,8 +167,9 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
   if (view_.has_tiles) return build_tiles(device, job, bonded_);
   if (device.is_gpu()) {
     const double load = schedule_.particles_on(device);
+    const std::uint32_t count = job.particles.count;
     const std::uint32_t singly =
-        load <= 6'000 ? particles_ : std::min(view_.widenings[0].groups * NeighborView::group, particles_);
+        load <= 6'000 ? count : std::min(view_.widenings[0].groups * NeighborView::group, count);
     build_single_rows(device, job, singly);
     build_groups_of_rows(device, job, singly, load <= 100'000);
     return;
@@ -173,21 +178,27 @@ void NeighborList::build_rows(Device& device, const BuildJob& job) const {
   build_on_cpu(device, job);
 }
 
-void NeighborList::rebuild(Device& device, ParticleStore& store, const Box& box, Status* status) {
-  const double skin = schedule_.begin_list(device).skin;
+const std::uint32_t* NeighborList::sort(Device& device, ParticleStore& store, const Box& box,
+                                        Status* status) {
+  const double skin = schedule_.latest().skin;
   view_.has_images = schedule_.needs_images();
-  BuildJob job{store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
-  latest_cells_ = job.cells.of(0);
-  count_cells(device, job);
-  if (view_.has_images && box.is_tilted()) ignore_short_edges(device, job.particles.geometry);
-  cells_.finish_counting(device, job.cells.first_cells[job.cells.classes]);
-  store.sort(device, job.cells, view_.counts);
-  job.particles = store.arrays(0);
-  job.list.chunks = view_.chunks =
-      chunks_for(particles_, device.team().size(), job.cells.of(job.cells.classes - 1));
-  build_rows(device, job);
+  job_ = {store.arrays(0), cells_over(box, skin), cutoffs_, static_cast<float>(skin), view_, status};
+  latest_cells_ = job_.cells.of(0);
+  count_cells(device, job_);
+  if (view_.has_images && box.is_tilted()) ignore_short_edges(device, job_.particles.geometry);
+  cells_.finish_counting(device, (has_ghosts_ ? 2 : 1) * job_.cells.first_cells[job_.cells.classes]);
+  store.sort(device, job_.cells, view_.counts);
+  return view_.counts;
+}
+
+void NeighborList::build(Device& device, const ParticleStore& store, const Region& inner) {
+  job_.particles = store.arrays(0);
+  job_.inner = inner;
+  job_.list.chunks = view_.chunks =
+      chunks_for(store.count(), device.team().size(), job_.cells.of(job_.cells.classes - 1));
+  build_rows(device, job_);
   if (!view_.has_tiles && (has_exclusions_ || bonded_.rules != BondedRules{}))
-    apply_bonded_rules(device, job, bonded_);
+    apply_bonded_rules(device, job_, bonded_);
 }
 
 }  // namespace perdure::engine

@@ -21,6 +21,8 @@ class NeighborList {
     int bond_depth;        // 0 if no pair has a weight
     int neighbors_needed;  // what an earlier attempt could not hold, or 0
     const Tuning& tuning;
+    SlotRoom room;
+    int domains;
   };
 
   NeighborList(StateRegistry& registry, const SystemView& system, const Needs& needs);
@@ -32,10 +34,13 @@ class NeighborList {
   ListSchedule& schedule() { return schedule_; }
   const ListSchedule& schedule() const { return schedule_; }
 
-  // The list is stale until the next `rebuild`.
+  // The list is stale until the next `build`.
   void begin_stage(const ClassCutoffs& cutoffs, BondedRules rules, bool allows_tiles);
   // `box` may be out of date, which only makes the cells fit less well.
-  void rebuild(Device& device, ParticleStore& store, const Box& box, Status* status);
+  // These two follow ListSchedule::begin_list. The first returns the new slot of each old one, which lasts
+  // until the second. See BuildJob::inner.
+  const std::uint32_t* sort(Device& device, ParticleStore& store, const Box& box, Status* status);
+  void build(Device& device, const ParticleStore& store, const Region& inner);
 
  private:
   void plan_tiles(const SystemView& system, double cutoff);
@@ -43,7 +48,9 @@ class NeighborList {
   CellsByClass cells_over(const Box& box, double skin) const;
   void build_rows(Device& device, const BuildJob& job) const;
 
-  std::uint32_t particles_;
+  std::uint32_t particles_;  // of the whole system
+  SlotRoom room_;
+  bool has_ghosts_;
   SizeClasses classes_;
   ClassCutoffs cutoffs_;   // of the stage; while planning, of all stages
   double tile_width_ = 0;  // of a cube that holds a tile; 0 if the system does not suit tiles
@@ -53,6 +60,7 @@ class NeighborList {
   NeighborView view_;
   CellList cells_;
   Cells latest_cells_;
+  BuildJob job_{};
   const std::uint32_t* class_of_type_ = nullptr;
   BondDistances distances_;
   BondedPartners bonded_;

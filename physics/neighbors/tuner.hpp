@@ -31,6 +31,7 @@ class Tuner {
   const Tuned& tuned() const { return tuned_; }
 
   void set_lanes(int lanes);
+  void limit_skin(double most) { tuned_.skin = std::fmin(tuned_.skin, most); }
   // While values are held, `on_list_expired` leaves them alone.
   void hold(std::optional<Tuned> held);
   bool is_held() const { return is_held_; }

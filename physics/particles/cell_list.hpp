@@ -28,7 +28,8 @@ struct Cells {
   }
 };
 
-// Cells for each class of types: see SizeClasses.
+// Cells for each class of types: see SizeClasses. In a domain the same cells follow once more, for the
+// ghosts.
 struct CellsByClass {
   static constexpr std::uint32_t classes_max = 4;
 
@@ -39,13 +40,16 @@ struct CellsByClass {
   std::uint32_t* counts = nullptr;
   const std::uint32_t* starts = nullptr;
 
-  HD Cells of(std::uint32_t own) const {
-    return {grids[own], counts + first_cells[own], starts + first_cells[own]};
+  HD Cells of(std::uint32_t own, bool of_ghosts = false) const {
+    const std::uint32_t first = first_cells[own] + (of_ghosts ? first_cells[classes] : 0);
+    return {grids[own], counts + first, starts + first};
   }
   HD std::uint32_t class_of(const PositionType& position) const {
     return classes == 1 ? 0 : class_of_type[position.type];
   }
-  HD Cells holding(const PositionType& position) const { return of(class_of(position)); }
+  HD Cells holding(const PositionType& position, bool is_ghost = false) const {
+    return of(class_of(position), is_ghost);
+  }
 };
 
 // Owns the memory of the cells.

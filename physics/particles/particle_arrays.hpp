@@ -46,9 +46,19 @@ HD PositionType position_type_of(FixedPoint::Fractions f, std::uint32_t type) {
           static_cast<std::uint32_t>(f.z >> 32), type};
 }
 
+// The slots for which memory is planned. They differ from the size of the system only in a domain.
+struct SlotRoom {
+  std::uint32_t owned = 0, visible = 0;
+};
+
 // The particles on the device, by slot: an order that follows space, and changes with each neighbour list.
+// Loops go over the `count` that the device owns. In a domain, copies of other domains' particles follow
+// those, up to `visible`; they are called ghosts.
 struct ParticleArrays {
-  std::uint32_t count = 0;
+  static constexpr std::uint32_t absent = ~0U;  // in `slots`
+
+  std::uint32_t count = 0, visible = 0;
+  std::uint32_t total = 0;  // of the whole system
   Geometry* geometry = nullptr;
   PositionType* positions = nullptr;
   FineBits* fine = nullptr;

@@ -15,20 +15,6 @@ namespace {
 
 namespace names = array_names;
 
-transfers::Rows rows_at(std::byte* address, std::size_t stride) {
-  return {reinterpret_cast<std::uint32_t*>(address), static_cast<std::uint32_t>(stride / 4)};
-}
-
-// See transfers::Copy.
-void copy_rows(Device& device, std::uint32_t count, const DeviceRows& from, const DeviceRows& to,
-               const ImageId* tags = nullptr, const std::uint32_t* places = nullptr) {
-  transfers::copy(device, count,
-                  {rows_at(from.first, from.stride), rows_at(to.first, to.stride),
-                   static_cast<std::uint32_t>(from.row_bytes / 4), tags, places});
-}
-
-DeviceRows dense(std::byte* first, std::size_t row_bytes) { return {first, row_bytes, row_bytes}; }
-
 SavedArray as_constant(SavedArray array) {
   array.is_constant = true;
   return array;
@@ -49,18 +35,19 @@ bool is_constant(const Array& array) {
 
 ParticleStore::ParticleStore(StateRegistry& registry, const SystemView& system, const Needs& needs)
     : registry_(registry), first_state_(system.snapshot), needs_(needs) {
-  arrays_.count = static_cast<std::uint32_t>(system.size());
-  id_order_.pack = [this](const DeviceRows& rows, std::byte* packed) {
-    copy_rows(*device_, count(), rows, dense(packed, rows.row_bytes), arrays_.tags);
+  arrays_.total = arrays_.count = arrays_.visible = static_cast<std::uint32_t>(system.size());
+  room_ = needs.sharing != nullptr ? needs.sharing->room() : SlotRoom{total(), total()};
+  id_order_ = {[this](const DeviceRows& rows, std::byte* saved) { save_rows(rows, saved); },
+               [this](const DeviceRows& rows, const std::byte* saved) { load_rows(rows, saved); }};
+  using Whole = FixedPoint::Fractions;
+  whole_positions_.save = [this](const DeviceRows& /*rows*/, std::byte* saved) {
+    transfers::pack_positions(*device_, arrays_, reinterpret_cast<Whole*>(registry_.staging()),
+                              needs_.sharing == nullptr);
+    download_staged(sizeof(Whole), saved);
   };
-  id_order_.unpack = [this](const DeviceRows& rows, std::byte* packed) {
-    copy_rows(*device_, count(), dense(packed, rows.row_bytes), rows);
-  };
-  whole_positions_.pack = [this](const DeviceRows& /*rows*/, std::byte* packed) {
-    transfers::pack_positions(*device_, arrays_, reinterpret_cast<FixedPoint::Fractions*>(packed));
-  };
-  whole_positions_.unpack = [this](const DeviceRows& /*rows*/, std::byte* packed) {
-    transfers::unpack_positions(*device_, arrays_, reinterpret_cast<FixedPoint::Fractions*>(packed));
+  whole_positions_.load = [this](const DeviceRows& /*rows*/, const std::byte* saved) {
+    upload_by_slot(sizeof(Whole), saved);
+    transfers::unpack_positions(*device_, arrays_, reinterpret_cast<const Whole*>(registry_.staging()));
   };
 
   for (const Array& array : system.snapshot.arrays) {
@@ -72,12 +59,13 @@ ParticleStore::ParticleStore(StateRegistry& registry, const SystemView& system, 
 
 SavedArray ParticleStore::by_id(SavedArray array) const {
   if (array.packing == nullptr) array.packing = &id_order_;
-  array.rows = count();
+  array.rows = total();
+  array.slots = room_.visible;
   return array;
 }
 
 void ParticleStore::declare_core() {
-  const std::size_t n = count();
+  const std::size_t n = room_.visible;
   registry_.saved("geometry", arrays_.geometry, 1, {{names::box, Scalar::f64, 9}});
   registry_.saved("positions", arrays_.positions, n,
                   {by_id(as_constant({names::type, Scalar::u32, 1, offsetof(PositionType, type)}))});
@@ -105,14 +93,14 @@ void ParticleStore::declare_optional(const SystemView& system) {
   const auto has_terms = [&](const char* family) {
     return system.snapshot.find(std::string(family) + "/type") != nullptr;
   };
-  if (needs_.slots_by_id || std::any_of(term_names.begin(), term_names.end(), has_terms))
-    registry_.array("slots by id", arrays_.slots, count(), Lifetime::scratch);
+  needs_.slots_by_id |= std::any_of(term_names.begin(), term_names.end(), has_terms);
+  if (needs_.slots_by_id) registry_.array("slots by id", arrays_.slots, total(), Lifetime::scratch);
 
   if (system.orientations.empty() && !needs_.first_rotating_stage) return;
   first_oriented_stage_ = system.orientations.empty() ? needs_.first_rotating_stage.value_or(0) : 0;
   add_array(arrays_.orientations, {names::orientation, Scalar::f32, 4, 0, first_oriented_stage_});
   // Like forces, torques are computed anew after a sort.
-  registry_.saved("torques", arrays_.torques, count(),
+  registry_.saved("torques", arrays_.torques, room_.visible,
                   {by_id({names::torque, Scalar::f64, 3, 0, first_oriented_stage_})});
 }
 
@@ -136,8 +124,20 @@ void ParticleStore::add_held_velocities(int first_stage) {
   add_array(held_velocities_, {"stage/held_velocity", Scalar::f32, 3, 0, first_stage});
 }
 
+void ParticleStore::take_particles(const Snapshot& snapshot) {
+  if (needs_.sharing == nullptr) return transfers::number_particles(*device_, arrays_);
+  std::vector<ImageId> tags;
+  for (const std::uint32_t id_index : needs_.sharing->owned_in(SystemView(snapshot)))
+    tags.push_back({{}, id_index});
+  arrays_.count = arrays_.visible = static_cast<std::uint32_t>(tags.size());
+  device_->upload(arrays_.tags, tags.data(), tags.size() * sizeof(ImageId));
+  if (has_slots_by_id()) device_->fill(arrays_.slots, 0xFF, total() * sizeof(std::uint32_t));
+}
+
 void ParticleStore::load(Device& device, const Snapshot& snapshot) {
   device_ = &device;
+  take_particles(snapshot);
+  note_slots(0);
   if (arrays_.orientations != nullptr) {
     transfers::draw_orientations(device, arrays_, noise_key(needs_.seed, Stream::orientations),
                                  SystemView(snapshot).box.dimensions);
@@ -145,9 +145,69 @@ void ParticleStore::load(Device& device, const Snapshot& snapshot) {
   registry_.restore(device, snapshot);
   for (NamedState& state : states_) {
     const std::vector<std::byte> values = std::move(state.starting_values);
-    if (!values.empty()) device.upload(state.values, values.data(), values.size());
+    if (!values.empty()) load_rows(state.rows(), values.data());
   }
   transfers::finish_loading(device, arrays_, needs_.mv2_to_energy);
+}
+
+void ParticleStore::download_staged(std::size_t row_bytes, std::byte* saved) const {
+  if (needs_.sharing != nullptr)
+    return needs_.sharing->collect(DeviceRows::dense(registry_.staging(), row_bytes), saved);
+  device_->download(saved, registry_.staging(), total() * row_bytes);
+}
+
+void ParticleStore::save_rows(const DeviceRows& rows, std::byte* saved) const {
+  transfers::copy(*device_, count(), rows, DeviceRows::dense(registry_.staging(), rows.row_bytes),
+                  {.tags = needs_.sharing == nullptr ? arrays_.tags : nullptr});
+  download_staged(rows.row_bytes, saved);
+}
+
+// In pieces, so that the host needs little memory.
+void ParticleStore::upload_by_slot(std::size_t row_bytes, const std::byte* saved) const {
+  constexpr std::size_t piece = 1 << 16;
+  std::vector<ImageId> tags(std::min<std::size_t>(piece, count()));
+  std::vector<std::byte> rows(tags.size() * row_bytes);
+  for (std::size_t first = 0; first < count(); first += piece) {
+    const std::size_t size = std::min(piece, count() - first);
+    device_->download(tags.data(), arrays_.tags + first, size * sizeof(ImageId));
+    for (std::size_t k = 0; k < size; ++k)
+      std::memcpy(&rows[k * row_bytes], saved + tags[k].id_index * row_bytes, row_bytes);
+    device_->upload(registry_.staging() + first * row_bytes, rows.data(), size * row_bytes);
+  }
+}
+
+void ParticleStore::load_rows(const DeviceRows& rows, const std::byte* saved) const {
+  upload_by_slot(rows.row_bytes, saved);
+  transfers::copy(*device_, count(), DeviceRows::dense(registry_.staging(), rows.row_bytes), rows);
+}
+
+DeviceRows ParticleStore::AddedArray::rows() const {
+  std::byte* first = nullptr;
+  std::memcpy(&first, owners_pointer, sizeof(first));
+  return DeviceRows::dense(first, row_bytes);
+}
+
+std::span<const DeviceRows> ParticleStore::rows(Rows which) {
+  rows_ = {DeviceRows::of(arrays_.positions), DeviceRows::of(arrays_.fine),
+           DeviceRows::of(arrays_.velocities), DeviceRows::of(arrays_.tags)};
+  for (const AddedArray& array : added_) {
+    if (which == Rows::all || !array.is_constant) rows_.push_back(array.rows());
+  }
+  return std::span(rows_).first(which == Rows::positions ? 1 : rows_.size());
+}
+
+std::size_t ParticleStore::row_bytes() {
+  std::size_t bytes = 0;
+  for (const DeviceRows& array : rows(Rows::all)) bytes += array.row_bytes;
+  return bytes;
+}
+
+void ParticleStore::note_slots(std::uint32_t first) const {
+  transfers::set_slots(*device_, arrays_, first, true);
+}
+
+void ParticleStore::forget_slots(std::uint32_t first) const {
+  transfers::set_slots(*device_, arrays_, first, false);
 }
 
 void ParticleStore::sort(Device& device, const CellsByClass& cells, std::uint32_t* places) {
@@ -160,12 +220,9 @@ void ParticleStore::sort(Device& device, const CellsByClass& cells, std::uint32_
 
   // Kernels hold pointers to these, so they are copied back rather than swapped.
   for (const AddedArray& array : added_) {
-    std::byte* first = nullptr;
-    std::memcpy(&first, array.owners_pointer, sizeof(first));
-    const DeviceRows own = dense(first, array.row_bytes),
-                     staged = dense(registry_.staging(), array.row_bytes);
-    copy_rows(device, count(), own, staged, nullptr, places);
-    copy_rows(device, count(), staged, own);
+    const DeviceRows own = array.rows(), staged = DeviceRows::dense(registry_.staging(), array.row_bytes);
+    transfers::copy(device, arrays_.visible, own, staged, {.places = places});
+    transfers::copy(device, arrays_.visible, staged, own);
   }
 }
 

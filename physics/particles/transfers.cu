@@ -8,57 +8,83 @@ namespace perdure::engine::transfers {
 namespace {
 
 struct CopyRow {
-  Copy copy;
-  HD void operator()(std::uint32_t i) const {
-    const std::size_t row = copy.tags != nullptr     ? copy.tags[i].id_index
-                            : copy.places != nullptr ? copy.places[i]
-                                                     : i;
-    for (std::uint32_t word = 0; word < copy.width; ++word) {
-      copy.to.words[row * copy.to.stride + word] = copy.from.words[std::size_t{i} * copy.from.stride + word];
-    }
+  DeviceRows from, to;
+  Rearrangement order;
+
+  HD void operator()(std::uint32_t k) const {
+    const std::size_t source = order.sources != nullptr ? order.sources[k] : k;
+    const std::size_t place = order.tags != nullptr     ? order.tags[k].id_index
+                              : order.places != nullptr ? order.places[k]
+                                                        : k;
+    const auto* words = reinterpret_cast<const std::uint32_t*>(from.first + source * from.stride);
+    auto* copies = reinterpret_cast<std::uint32_t*>(to.first + place * to.stride);
+    const auto copy_words = [&](std::size_t count) {
+      for (std::size_t word = 0; word < count; ++word) copies[word] = words[word];
+    };
+    // Positions are shared in every step, and a known length makes that several times quicker.
+    from.row_bytes == sizeof(PositionType) ? copy_words(4) : copy_words(from.row_bytes / 4);
   }
 };
 
 struct PackPosition {
   ParticleArrays particles;
   FixedPoint::Fractions* to;
+  bool in_id_order;
+
   HD void operator()(std::uint32_t slot) const {
-    to[particles.tags[slot].id_index] = particles.fine[slot].with(particles.positions[slot]);
+    to[in_id_order ? particles.tags[slot].id_index : slot] =
+        particles.fine[slot].with(particles.positions[slot]);
   }
 };
 
 struct UnpackPosition {
   ParticleArrays particles;
   const FixedPoint::Fractions* from;
-  HD void operator()(std::uint32_t id_index) const {
-    particles.positions[id_index] = position_type_of(from[id_index], particles.positions[id_index].type);
-    particles.fine[id_index] = FineBits::of(from[id_index]);
+
+  HD void operator()(std::uint32_t slot) const {
+    particles.positions[slot] = position_type_of(from[slot], particles.positions[slot].type);
+    particles.fine[slot] = FineBits::of(from[slot]);
   }
 };
 
+struct NumberParticle {
+  ImageId* tags;
+
+  HD void operator()(std::uint32_t slot) const { tags[slot].id_index = slot; }
+};
+
 struct FinishLoading {
-  ParticleArrays particles;
+  VelocityMass* velocities;
   double mv2_to_energy;
-  HD void operator()(std::uint32_t id_index) const {
-    particles.tags[id_index].id_index = id_index;
-    particles.velocities[id_index].mass =
-        static_cast<Real>(particles.velocities[id_index].mass * mv2_to_energy);
-    if (particles.velocities[id_index].mass == 0) particles.velocities[id_index].velocity = {};
-    if (particles.slots != nullptr) particles.slots[id_index] = id_index;
+
+  HD void operator()(std::uint32_t slot) const {
+    velocities[slot].mass = static_cast<Real>(velocities[slot].mass * mv2_to_energy);
+    if (velocities[slot].mass == 0) velocities[slot].velocity = {};
+  }
+};
+
+struct SetSlot {
+  ParticleArrays particles;
+  std::uint32_t first;
+  bool is_present;
+
+  HD void operator()(std::uint32_t k) const {
+    particles.slots[particles.tags[first + k].id_index] = is_present ? first + k : ParticleArrays::absent;
   }
 };
 
 struct DrawOrientation {
-  Quaternion* orientations;
+  ParticleArrays particles;
   std::uint64_t noise_key;
   int dimensions;
-  HD void operator()(std::uint32_t id_index) const {
-    const Noise noise(noise_key, 0, id_index);
+
+  HD void operator()(std::uint32_t slot) const {
+    const Noise noise(noise_key, 0, particles.tags[slot].id_index);
     const Real w = noise.normal(0);
     Vec3 v = noise.normal3(1);
     if (dimensions == 2) v = {0, 0, v.z};
     const Real length = math::sqrt(w * w + dot(v, v));
-    orientations[id_index] =
+    particles.orientations[slot] =
         length > 0 ? Quaternion{w / length, v.x / length, v.y / length, v.z / length} : Quaternion{};
   }
 };
@@ -86,7 +112,8 @@ struct Scatter {
     const FineBits fine = from.fine[slot];
     const VelocityMass velocity = from.velocities[slot];
     const ImageId tag = from.tags[slot];
-    const std::uint32_t place = places[slot] = cells.holding(position).index_of(position, places[slot]);
+    const std::uint32_t place = places[slot] =
+        cells.holding(position, slot >= from.count).index_of(position, places[slot]);
     to.positions[place] = position;
     to.fine[place] = fine;
     to.velocities[place] = velocity;
@@ -97,26 +124,36 @@ struct Scatter {
 
 }  // namespace
 
-void copy(Device& device, std::uint32_t count, const Copy& copy) {
-  for_each(device, "copy rows", count, CopyRow{copy});
+void copy(Device& device, std::uint32_t count, const DeviceRows& from, const DeviceRows& to,
+          const Rearrangement& order) {
+  for_each(device, "copy rows", count, CopyRow{from, to, order});
 }
 
-void pack_positions(Device& device, const ParticleArrays& particles, FixedPoint::Fractions* to) {
-  for_each(device, "pack positions", particles.count, PackPosition{particles, to});
+void pack_positions(Device& device, const ParticleArrays& particles, FixedPoint::Fractions* to,
+                    bool in_id_order) {
+  for_each(device, "pack positions", particles.count, PackPosition{particles, to, in_id_order});
 }
 
-void unpack_positions(Device& device, const ParticleArrays& particles, const FixedPoint::Fractions* from) {
-  for_each(device, "unpack positions", particles.count, UnpackPosition{particles, from});
+void number_particles(Device& device, const ParticleArrays& particles) {
+  for_each(device, "number particles", particles.count, NumberParticle{particles.tags});
+}
+
+void set_slots(Device& device, const ParticleArrays& particles, std::uint32_t first, bool are_present) {
+  if (particles.slots != nullptr)
+    for_each(device, "slots by id", particles.visible - first, SetSlot{particles, first, are_present});
+}
+
+void unpack_positions(Device& device, const ParticleArrays& particles, const FixedPoint::Fractions* by_slot) {
+  for_each(device, "unpack positions", particles.count, UnpackPosition{particles, by_slot});
 }
 
 void finish_loading(Device& device, const ParticleArrays& particles, double mv2_to_energy) {
-  for_each(device, "finish loading", particles.count, FinishLoading{particles, mv2_to_energy});
+  for_each(device, "finish loading", particles.count, FinishLoading{particles.velocities, mv2_to_energy});
 }
 
 void draw_orientations(Device& device, const ParticleArrays& particles, std::uint64_t noise_key,
                        int dimensions) {
-  for_each(device, "draw orientations", particles.count,
-           DrawOrientation{particles.orientations, noise_key, dimensions});
+  for_each(device, "draw orientations", particles.count, DrawOrientation{particles, noise_key, dimensions});
 }
 
 void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* hashes) {
@@ -125,7 +162,7 @@ void add_hashes(Device& device, const ParticleArrays& particles, std::int64_t* h
 
 void scatter(Device& device, const CellsByClass& cells, std::uint32_t* places, const ParticleArrays& from,
              const ParticleArrays& to) {
-  for_each(device, "sort particles", from.count, Scatter{cells, places, from, to});
+  for_each(device, "sort particles", from.visible, Scatter{cells, places, from, to});
 }
 
 }  // namespace perdure::engine::transfers

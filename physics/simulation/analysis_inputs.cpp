@@ -59,17 +59,21 @@ void refuse_damping(const Analyses::OfKernel& reader, const Workspace& work, con
 
 }  // namespace
 
-void plan_analysis_inputs(const Analyses& analyses, Workspace& work, StateRegistry& registry,
-                          const SystemView& system) {
-  for (const Analyses::OfKernel& reader : analyses.of_kernels()) {
+void plan_analysis_inputs(Dynamics& dynamics, StateRegistry& registry, const SystemView& system) {
+  Workspace& work = dynamics.work();
+  GatheredSystem* gathered = dynamics.gathered();
+  for (const Analyses::OfKernel& reader : dynamics.analyses().of_kernels()) {
     const KernelType& type = reader.measurement.type();
     const auto& loops = type.loops_as<AnalysisLoops>();
     if (loops.shares) work.plan_shares(registry, system, *loops.shares, reader.spec.settings);
+    if (loops.shares && gathered != nullptr) gathered->plan_shares();
     work.samples_virial |= loops.needs_pressure;
     if (loops.integrates_forces) refuse_skipped_noise(reader, work, system);
     if (loops.needs_undamped_motion) refuse_damping(reader, work, system);
-    for (const StateField& field : type.shared_state)
-      reader.measurement.connect(field, &state_read_by(reader, field, work.store).values);
+    for (const StateField& field : type.shared_state) {
+      const NamedState& state = state_read_by(reader, field, work.store);
+      reader.measurement.connect(field, gathered != nullptr ? gathered->plan_state(state) : &state.values);
+    }
   }
 }
 

@@ -18,7 +18,7 @@ Setting longest_cutoff_of(const Workspace& work, const Stage& stage) {
 
 void set_to_stage(Geometry& geometry, const Workspace& work, const Stage& stage) {
   geometry.cutoff = stage.cutoff;
-  geometry.particles = work.store.count();
+  geometry.particles = work.store.total();
   geometry.may_be_small = obstacle_to_small_cell(work, stage.index) == nullptr;
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "physics/loops/share_loops.hpp"
 #include "physics/simulation/box_checks.hpp"
 #include "physics/step/check_status.hpp"
+#include "physics/step/domain_pass.hpp"
 #include "physics/step/fusion.hpp"
 #include "physics/step/ramps.hpp"
 #include "physics/system/array_names.hpp"
@@ -31,11 +31,12 @@ void require_success(Stage& stage, Device& device) {
 
 }  // namespace
 
-Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView& system,
-                   int neighbors_needed, const std::vector<AnalysisSpec>& analyses, DefaultKeys& defaults)
+Dynamics::Dynamics(StateRegistry& registry, StateRegistry& of_analyses, const Model& model,
+                   const SystemView& system, int neighbors_needed, const std::vector<AnalysisSpec>& analyses,
+                   DefaultKeys& defaults, const Division& division)
     : registry_(registry),
-      work_(registry, model, system, defaults),
-      analyses_(analyses, model, system, registry),
+      work_(registry, model, system, defaults, division),
+      analyses_(analyses, model, system, of_analyses),
       stage_(std::max(system.snapshot.stage, 0)),
       step_(system.snapshot.stage < 0 ? model.start_step : system.snapshot.step) {
   for (int index = 0; index < static_cast<int>(model.stages.size()); ++index) {
@@ -49,11 +50,13 @@ Dynamics::Dynamics(StateRegistry& registry, const Model& model, const SystemView
   for (IntegratorMemory& memory : memories_) memory.plan_table(registry);
   work_.plan_list(registry, system, stages_, check_boxes(work_, stages_, system.snapshot.stage),
                   neighbors_needed);
+  if (work_.domain && !analyses.empty()) gathered_ = std::make_unique<GatheredSystem>(of_analyses, work_);
 }
 
 void Dynamics::start(Device& device, const Snapshot& state) {
   work_.device = &device;
   device.set_step(step_);
+  if (work_.domain) work_.domain->start(device);
   const Status clear;
   device.upload(work_.status, &clear, sizeof(clear));
   const Geometry geometry{work_.box};
@@ -75,7 +78,7 @@ void Dynamics::resume(const Snapshot& state) {
   const auto load = [&] {
     set_up_stage(false);
     work_.store.load(*work_.device, analyses_.to_restore(state));
-    work_.after_sort(stage());
+    work_.prepare_slots(stage());
   };
   load();
   if (work_.samples_virial && step_ == analyses_.next_due()) {
@@ -89,10 +92,7 @@ void Dynamics::resume(const Snapshot& state) {
   const ParticleArrays particles = work_.store.arrays(stage_);
   const auto restore = [&](const char* name, Vec3d* vectors) {
     const Array* saved = state.find(name);
-    if (saved == nullptr || vectors == nullptr) return;
-    work_.device->upload(registry_.staging(), saved->data, saved->bytes().size());
-    copy_from_id_order(*work_.device, particles, reinterpret_cast<const Vec3d*>(registry_.staging()),
-                       vectors);
+    if (saved != nullptr && vectors != nullptr) work_.store.load_rows(DeviceRows::of(vectors), saved->data);
   };
   restore(array_names::force, particles.forces);
   restore(array_names::torque, particles.torques);
@@ -102,6 +102,7 @@ void Dynamics::resume(const Snapshot& state) {
 void Dynamics::set_up_stage(bool is_new) {
   plan_ = plan_stage(stage(), work_);
   if (work_.model.tuning.fuse) schedule_ = fuse(plan_.step);
+  if (work_.domain) divide(plan_, schedule_);
 
   Device& device = *work_.device;
   Geometry geometry;
@@ -133,7 +134,7 @@ void Dynamics::set_up_stage(bool is_new) {
 
 void Dynamics::begin_stage() {
   set_up_stage(true);
-  work_.after_sort(stage());
+  work_.prepare_slots(stage());
   work_.first_lengths = work_.box.lengths;
   work_.last_lengths = stage().box ? stage().box.value().lengths_from(work_.box) : work_.box.lengths;
   for (const std::uint32_t force : stage().forces) work_.roundings[force].reads_fine_bits = 1;
@@ -150,28 +151,32 @@ void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
 void Dynamics::begin(const Batch& batch) {
   write_ramps(batch);
   work_.reports.begin_batch(*work_.device, work_.status, work_.store.geometry(), work_.list_schedule(stage()),
-                            batch.first_step, batch.last_step);
+                            work_.domain.get(), batch.first_step, batch.last_step);
 }
 
 void Dynamics::finish(const Batch& batch) {
   step_ = batch.step;
-  check_status(batch, registry_.host_copy().at(array_names::id).as<const std::int64_t>());
+  const Array* ids = registry_.host_copy().find(array_names::id);
+  check_status(batch, ids != nullptr ? ids->as<const std::int64_t>() : std::span<const std::int64_t>());
   work_.reports.hear_all();
   PERDURE_CHECK(step_ == batch.last_step);
 }
 
-Observed Dynamics::observed() {
-  return {*work_.device,
-          work_.store.arrays(stage_),
-          work_.current_box(stage()),
-          stage().step_at(step_),
-          stage().degrees_of_freedom,
-          {work_.force_sums.virial(), work_.force_sums.total_tail().virial},
-          [this](ShareUse use) { return work_.compute_shares(stage(), step_, use); }};
+void Dynamics::observe(const std::function<void(const Observed&)>& use) {
+  const Observed own{*work_.device,
+                     work_.store.arrays(stage_),
+                     work_.current_box(stage()),
+                     stage().step_at(step_),
+                     stage().degrees_of_freedom,
+                     {work_.force_sums.virial(), work_.force_sums.total_tail().virial},
+                     [this](ShareUse wanted) { return work_.compute_shares(stage(), step_, wanted); }};
+  gathered_ ? gathered_->show(own, use) : use(own);
 }
 
 void Dynamics::sample_analyses() {
-  if (step_ == analyses_.next_due()) analyses_.sample(observed());
+  if (step_ != analyses_.next_due()) return;
+  observe([this](const Observed& observed) { analyses_.sample(observed); });
+  analyses_.count_sample(step_);
 }
 
 // A batch ends wherever the host has something to do.

@@ -4,6 +4,7 @@
 
 #include "physics/analysis/analyses.hpp"
 #include "physics/analysis/observed.hpp"
+#include "physics/simulation/gathered_system.hpp"
 #include "physics/step/executor.hpp"
 #include "physics/step/plan.hpp"
 
@@ -13,8 +14,10 @@ namespace perdure::engine {
 // plan.
 class Dynamics {
  public:
-  Dynamics(StateRegistry& registry, const Model& model, const SystemView& system, int neighbors_needed,
-           const std::vector<AnalysisSpec>& analyses, DefaultKeys& defaults);
+  // The analyses' memory goes to `of_analyses`, which only the leader allocates.
+  Dynamics(StateRegistry& registry, StateRegistry& of_analyses, const Model& model, const SystemView& system,
+           int neighbors_needed, const std::vector<AnalysisSpec>& analyses, DefaultKeys& defaults,
+           const Division& division = {});
 
   // A checkpoint's state is taken up where it was. A new system begins its first stage.
   void start(Device& device, const Snapshot& state);
@@ -26,7 +29,10 @@ class Dynamics {
   std::deque<Stage>& stages() { return stages_; }
   Workspace& work() { return work_; }
   const Analyses& analyses() const { return analyses_; }
-  Observed observed();
+  // Null unless there are domains and analyses.
+  GatheredSystem* gathered() const { return gathered_.get(); }
+  // Between batches: shows the whole system to the leader.
+  void observe(const std::function<void(const Observed&)>& use);
 
  private:
   void set_up_stage(bool is_new);
@@ -42,6 +48,7 @@ class Dynamics {
   const StateRegistry& registry_;
   Workspace work_;
   Analyses analyses_;
+  std::unique_ptr<GatheredSystem> gathered_;
   std::deque<IntegratorMemory> memories_;
   std::deque<Stage> stages_;
   int stage_;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "physics/analysis/measurement.hpp"
-#include "physics/particles/transfers.hpp"
 #include "physics/simulation/dynamics.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/quote.hpp"
@@ -26,7 +25,7 @@ std::vector<OfferedField> offered_by(Dynamics& dynamics) {
       const auto& array = measurement.results().arrays[place];
       if (array.name.empty()) continue;
       offered.push_back({analysis.spec.name + "." + array.name,
-                         {{array.name, array.scalar, store.count(), static_cast<std::size_t>(array.columns)},
+                         {{array.name, array.scalar, store.total(), static_cast<std::size_t>(array.columns)},
                           measurement.definition(),
                           &measurement,
                           place}});
@@ -36,7 +35,7 @@ std::vector<OfferedField> offered_by(Dynamics& dynamics) {
     std::string path = state.saved.name;
     std::ranges::replace(path, '/', '.');
     offered.push_back({path,
-                       {.array = {state.name, state.saved.scalar, store.count(), state.saved.columns},
+                       {.array = {state.name, state.saved.scalar, store.total(), state.saved.columns},
                         .definition = path,
                         .state = &state}});
   }
@@ -75,7 +74,7 @@ void unify_nans(std::span<T> values) {
 
 FrameQuantities::FrameQuantities(const std::vector<Setting>& names, Dynamics& dynamics,
                                  StateRegistry& registry)
-    : dynamics_(dynamics), registry_(registry) {
+    : dynamics_(dynamics) {
   const std::vector<OfferedField> offered = offered_by(dynamics);
   for (const Setting& name : names) {
     if (std::ranges::any_of(fields_, [&](const Field& field) { return field.array.name == name.text(); }))
@@ -90,29 +89,28 @@ bool FrameQuantities::reads(const Measurement& measurement) const {
 }
 
 const FrameQuantities::Field& FrameQuantities::at(const std::string& name) const {
+  return fields_[place_of(name)];
+}
+
+std::size_t FrameQuantities::place_of(const std::string& name) const {
   const auto found =
       std::ranges::find_if(fields_, [&](const Field& field) { return field.array.name == name; });
   PERDURE_CHECK(found != fields_.end());
-  return *found;
+  return found - fields_.begin();
 }
 
-const Array& FrameQuantities::measure(const std::string& name) const {
-  const Field& field = at(name);
-  const Observed observed = dynamics_.observed();
-  const std::byte* values = registry_.staging();
+const Array& FrameQuantities::measure(std::size_t place) const {
+  const Field& field = fields_[place];
   if (field.measurement != nullptr) {
-    if (!field.measurement->is_taken_at(observed.step.number)) field.measurement->take(observed);
-    values = field.measurement->array(field.place);
+    dynamics_.observe([&field](const Observed& observed) {
+      if (!field.measurement->is_taken_at(observed.step.number)) field.measurement->take(observed);
+      observed.device.download(field.array.data, field.measurement->array(field.place),
+                               field.array.bytes().size());
+    });
   } else {
-    const auto words =
-        static_cast<std::uint32_t>(field.array.columns * size_of(field.array.scalar) / sizeof(std::uint32_t));
-    transfers::copy(observed.device, observed.particles.count,
-                    {.from = {reinterpret_cast<std::uint32_t*>(field.state->values), words},
-                     .to = {reinterpret_cast<std::uint32_t*>(registry_.staging()), words},
-                     .width = words,
-                     .tags = observed.particles.tags});
+    dynamics_.work().store.save_rows(field.state->rows(), field.array.data);
   }
-  observed.device.download(field.array.data, values, field.array.bytes().size());
+  if (field.array.data == nullptr) return field.array;  // the leader has it
   if (field.array.scalar == Scalar::f32) unify_nans(field.array.as<float>());
   if (field.array.scalar == Scalar::f64) unify_nans(field.array.as<double>());
   return field.array;

@@ -28,11 +28,11 @@ class FrameQuantities {
 
   bool reads(const Measurement& measurement) const;
   const Field& at(const std::string& name) const;
-  const Array& measure(const std::string& name) const;
+  std::size_t place_of(const std::string& name) const;
+  const Array& measure(std::size_t place) const;
 
  private:
   Dynamics& dynamics_;
-  const StateRegistry& registry_;
   std::deque<Field> fields_;
 };
 

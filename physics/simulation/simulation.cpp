@@ -10,6 +10,7 @@
 #include "physics/simulation/dynamics.hpp"
 #include "physics/simulation/frame_quantities.hpp"
 #include "physics/simulation/thermo_reader.hpp"
+#include "physics/step/domain_pass.hpp"
 #include "physics/step/fusion.hpp"
 #include "physics/system/array_names.hpp"
 
@@ -35,6 +36,12 @@ std::string occasion_of(const Phase& phase, const Stage& stage) {
   return "";
 }
 
+// These follow from what all ranks know.
+bool is_of_all_ranks(const Failure& failure) {
+  return failure.code() == Exit::unstable || failure.code() == Exit::capacity ||
+         failure.code() == Exit::bad_input || dynamic_cast<const Corruption*>(&failure) != nullptr;
+}
+
 void refuse_unused_analyses(const Analyses& analyses, const FrameQuantities& quantities) {
   for (const Analyses::OfKernel& analysis : analyses.of_kernels()) {
     if (analysis.keeps_results || quantities.reads(analysis.measurement)) continue;
@@ -49,14 +56,19 @@ void refuse_unused_analyses(const Analyses& analyses, const FrameQuantities& qua
 class Simulation::Impl {
  public:
   Impl(Model given, Snapshot given_state, int neighbors_needed, const std::vector<AnalysisSpec>& analyses,
-       DefaultKeys& defaults, const std::vector<Setting>& wanted)
+       DefaultKeys& defaults, const std::vector<Setting>& wanted, const Division& division)
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
-        dynamics(registry, model, SystemView(state), neighbors_needed, analyses, defaults),
+        ranks(division.ranks),
+        registry(division.leads()),
+        dynamics(registry, division.leads() ? registry : unallocated, model, SystemView(state),
+                 neighbors_needed, analyses, defaults, division),
         thermo_reader(registry, model, dynamics.stages()),
-        quantities(wanted, dynamics, registry) {
+        quantities(wanted, dynamics, division.leads() ? registry : unallocated) {
     const SystemView system(state);
-    plan_analysis_inputs(dynamics.analyses(), dynamics.work(), registry, system);
+    plan_analysis_inputs(dynamics, registry, system);
+    if (Workspace& work = dynamics.work(); work.domain) work.domain->plan(registry, work.store);
+    if (GatheredSystem* gathered = dynamics.gathered()) gathered->finish_plan();
     registry.finish_plan();
     const ForceField& field = dynamics.work().field;
     if (!model.allows_unused_keys) refuse_unused_keys(model, system, field, dynamics.stages(), defaults);
@@ -65,9 +77,27 @@ class Simulation::Impl {
     refuse_discontinuous_formulas(model, system, field, dynamics.stages());
   }
 
+  // Runs the work on this rank, while the others do the same. A leader first gives them the order for it.
+  template <class Work>
+  decltype(auto) together(std::optional<Order> order, const Work& work) {
+    if (ranks == nullptr) return work();
+    try {
+      if (order && ranks->leads()) ranks->from_leader(*order);
+      return work();
+    } catch (const Failure& failure) {
+      is_with_other_ranks = is_of_all_ranks(failure);
+      throw;
+    } catch (...) {
+      is_with_other_ranks = false;
+      throw;
+    }
+  }
+
   Model model;
   Snapshot state;  // until it is on the device
-  StateRegistry registry;
+  Communicator* ranks;
+  bool is_with_other_ranks = true;
+  StateRegistry registry, unallocated;
   Dynamics dynamics;
   ThermoReader thermo_reader;
   FrameQuantities quantities;
@@ -75,10 +105,10 @@ class Simulation::Impl {
 
 Simulation::Simulation(Model model, Snapshot state, int neighbors_needed,
                        const std::vector<AnalysisSpec>& analyses, DefaultKeys* defaults,
-                       const std::vector<Setting>& quantities) {
+                       const std::vector<Setting>& quantities, const Division& division) {
   DefaultKeys unused;
   impl_ = std::make_unique<Impl>(std::move(model), std::move(state), neighbors_needed, analyses,
-                                 defaults != nullptr ? *defaults : unused, quantities);
+                                 defaults != nullptr ? *defaults : unused, quantities, division);
 }
 
 Simulation::~Simulation() = default;
@@ -120,10 +150,12 @@ std::vector<KernelUse> Simulation::kernels() const {
 std::vector<StepOutline> Simulation::step_outlines() const {
   std::vector<StepOutline> outlines;
   for (Stage& stage : impl_->dynamics.stages()) {
-    const Phases step = plan_stage(stage, impl_->dynamics.work()).step;
+    StagePlan plan = plan_stage(stage, impl_->dynamics.work());
+    Schedule schedule = impl_->model.tuning.fuse ? fuse(plan.step) : Schedule{};
+    if (impl_->ranks != nullptr) divide(plan, schedule);
     StepOutline& outline = outlines.emplace_back();
-    if (impl_->model.tuning.fuse) outline.fusions = fuse(step).fusions;
-    for (const Phase& phase : step) {
+    outline.fusions = schedule.fusions;
+    for (const Phase& phase : plan.step) {
       outline.phases.push_back(phase.name + occasion_of(phase, stage));
     }
   }
@@ -131,16 +163,41 @@ std::vector<StepOutline> Simulation::step_outlines() const {
 }
 
 void Simulation::start(Device& device, ArenaOptions options) {
-  impl_->registry.allocate(device, options);
-  impl_->dynamics.start(device, std::exchange(impl_->state, {}));
+  impl_->together(Order{Order::Kind::start, {options.separate_buffers ? 1 : 0, options.poison}}, [&] {
+    impl_->registry.allocate(device, options);
+    impl_->dynamics.start(device, std::exchange(impl_->state, {}));
+  });
 }
+
+Order Simulation::follow(Device& device) {
+  while (true) {
+    const Order order = impl_->ranks->from_leader(Order{});
+    switch (order.kind) {
+      case Order::Kind::start:
+        start(device, {order.values[0] != 0, static_cast<int>(order.values[1])});
+        break;
+      case Order::Kind::advance: advance(order.values[0], order.values[1] != 0); break;
+      case Order::Kind::fingerprint: fingerprint(); break;
+      case Order::Kind::thermo: thermo(); break;
+      case Order::Kind::capture: capture(order.values[0] != 0); break;
+      case Order::Kind::quantity:
+        impl_->together({}, [&] { impl_->quantities.measure(order.values[0]); });
+        break;
+      default: return order;
+    }
+  }
+}
+
+bool Simulation::is_with_other_ranks() const { return impl_->is_with_other_ranks; }
 
 std::int64_t Simulation::step() const { return impl_->dynamics.step(); }
 std::int64_t Simulation::final_step() const { return impl_->dynamics.stages().back().last_step; }
 double Simulation::time() const { return impl_->dynamics.stage().time_at(step()); }
 void Simulation::advance(std::int64_t to, bool measure) {
-  impl_->dynamics.advance(to, measure);
-  impl_->dynamics.work().device->synchronize();  // a sample may still be queued
+  impl_->together(Order{Order::Kind::advance, {to, measure ? 1 : 0}}, [&] {
+    impl_->dynamics.advance(to, measure);
+    impl_->dynamics.work().device->synchronize();  // a sample may still be queued
+  });
 }
 
 Tuned Simulation::tuning() const {
@@ -154,11 +211,16 @@ void Simulation::hold_tuning(std::optional<Tuned> tuning) {
 
 std::uint64_t Simulation::fingerprint() {
   Workspace& work = impl_->dynamics.work();
-  return work.store.fingerprint(*work.device);
+  return impl_->together(Order{Order::Kind::fingerprint}, [&]() -> std::uint64_t {
+    const std::uint64_t own = work.store.fingerprint(*work.device);
+    return work.domain ? work.domain->ranks().sum(static_cast<std::int64_t>(own)) : own;
+  });
 }
 
 std::span<const std::optional<double>> Simulation::thermo() {
-  return impl_->thermo_reader.read(impl_->dynamics.work(), impl_->dynamics.stage(), step());
+  return impl_->together(Order{Order::Kind::thermo}, [&] {
+    return impl_->thermo_reader.read(impl_->dynamics.work(), impl_->dynamics.stage(), step());
+  });
 }
 
 Energies Simulation::energies() {
@@ -173,15 +235,21 @@ std::vector<double> Simulation::forces() {
 
 const Snapshot& Simulation::capture(bool with_analyses) {
   Dynamics& dynamics = impl_->dynamics;
-  return impl_->registry.capture(*dynamics.work().device, step(), dynamics.stage().index,
-                                 with_analyses ? nullptr : array_names::analysis_folder);
+  return impl_->together(Order{Order::Kind::capture, {with_analyses ? 1 : 0}}, [&]() -> const Snapshot& {
+    return impl_->registry.capture(*dynamics.work().device, step(), dynamics.stage().index,
+                                   with_analyses ? nullptr : array_names::analysis_folder);
+  });
 }
 
 const Array& Simulation::quantity(const std::string& name) const { return impl_->quantities.at(name).array; }
 const std::string& Simulation::quantity_definition(const std::string& name) const {
   return impl_->quantities.at(name).definition;
 }
-const Array& Simulation::measure_quantity(const std::string& name) { return impl_->quantities.measure(name); }
+const Array& Simulation::measure_quantity(const std::string& name) {
+  const std::size_t place = impl_->quantities.place_of(name);
+  return impl_->together(Order{Order::Kind::quantity, {static_cast<std::int64_t>(place)}},
+                         [&]() -> const Array& { return impl_->quantities.measure(place); });
+}
 
 void Simulation::flip(Bit bit) {
   Device& device = *impl_->dynamics.work().device;

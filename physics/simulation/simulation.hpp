@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "physics/analysis/analyses.hpp"
+#include "physics/domains/division.hpp"
 #include "physics/system/model.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/ranks/order.hpp"
 #include "runtime/recovery/stepper.hpp"
 #include "runtime/settings/default_keys.hpp"
 #include "runtime/state/memory_plan.hpp"
@@ -38,7 +40,8 @@ struct StepOutline {
   std::vector<std::string> phases, fusions;
 };
 
-// One system on one device. Plan (the constructor), allocate, start, then advance.
+// One system on one device, or one rank's domain of it. Plan (the constructor), allocate, start, then
+// advance. All ranks plan. From then on only the leader is called, while the others `follow`.
 class Simulation final : public Stepper {
  public:
   // Checks the model against the system, and plans. The state is a new system or a checkpoint's.
@@ -47,7 +50,7 @@ class Simulation final : public Stepper {
   // `quantities` are the names of those that trajectories want: see FrameQuantities.
   Simulation(Model model, Snapshot state, int neighbors_needed = 0,
              const std::vector<AnalysisSpec>& analyses = {}, DefaultKeys* defaults = nullptr,
-             const std::vector<Setting>& quantities = {});
+             const std::vector<Setting>& quantities = {}, const Division& division = {});
   ~Simulation() override;
 
   const MemoryPlan& memory_plan() const;
@@ -85,6 +88,11 @@ class Simulation final : public Stepper {
   const std::string& quantity_definition(const std::string& name) const;
   // Fills it for the present step, in id order. That lasts until the next call for it.
   const Array& measure_quantity(const std::string& name);
+
+  // Does as the leader's simulation says, and returns the first Order that is not of a Simulation.
+  Order follow(Device& device);
+  // False once a call has failed on this rank alone, so that the others may be waiting in the midst of it.
+  bool is_with_other_ranks() const;
 
   // For injected faults: corrupts the first particle's x velocity, in its highest clear exponent bit or a low
   // bit.

@@ -62,7 +62,7 @@ std::array<double, 6> ThermoReader::kinetic_tensor(const Workspace& work, Stage&
   std::array<double, tensor_parts> tensor{};
   const ParticleArrays particles = work.store.arrays(stage.index);
   const auto collect = [&]() {
-    close_sums(*work.device, kinetic_, kinetic_parts);
+    work.close_everywhere(kinetic_, kinetic_parts);
     work.device->download(on_host_.data(), kinetic_, kinetic_parts * sizeof(ExactSum));
     for (std::size_t part = 0; part < tensor_parts; ++part) tensor[part] += on_host_[part].total();
     return on_host_[tensor_parts].total() / 2;
@@ -115,8 +115,12 @@ std::span<const std::optional<double>> ThermoReader::read(Workspace& work, Stage
   if (energies_.by_force.size() > 1) std::copy(energies_.by_force.begin(), energies_.by_force.end(), next);
   for (std::size_t place = 0; place < stage.integrators.size(); ++place) {
     thermo.last_kick_energy = kick_energies_[place];
-    stage.integrators[place].observe(work.integrator_target(stage, {stage, work.status, step}), step, thermo,
-                                     row_);
+    Integrator& integrator = stage.integrators[place];
+    if (integrator.observes_sums()) {
+      integrator.run(work.integrator_target(stage, {stage, work.status, step}), Integrator::measure, step);
+      work.close_everywhere(integrator.sums().data(), integrator.sums().size());
+    }
+    integrator.observe(*work.device, step, thermo, row_);
   }
   return row_;
 }

@@ -32,6 +32,7 @@ const ClusterPlace* cluster_of(const Fault& fault, const Batch& batch) {
 }
 
 std::string message_for(const Fault& fault, const Batch& batch, std::span<const std::int64_t> ids) {
+  if (ids.empty()) return "";
   const std::int64_t id = ids[fault.id_index];
   const std::string source = source_of(fault, batch);
   constexpr const char* remedy = "Try a smaller dt, or first remove overlaps in a stage with `force_limit`";
@@ -92,7 +93,7 @@ std::string message_for(const Fault& fault, const Batch& batch, std::span<const 
 bool is_possible(const Fault& fault, const Batch& batch) {
   if (fault.reason == FaultReason::force_not_finite && fault.part != StepPart::forces) return false;
   if (fault.reason == FaultReason::constraints_not_met && cluster_of(fault, batch) == nullptr) return false;
-  if (source_of(fault, batch).empty() || fault.id_index >= batch.work.store.count()) return false;
+  if (source_of(fault, batch).empty() || fault.id_index >= batch.work.store.total()) return false;
   return fault.reason != FaultReason::sum_out_of_range ||
          (fault.part == StepPart::forces && batch.work.field.forces()[fault.source]->type().pair.gathers);
 }
@@ -102,7 +103,11 @@ bool is_possible(const Fault& fault, const Batch& batch) {
 // A list cut short explains a blow-up, and a blow-up explains forces that do not cancel.
 void check_status(const Batch& batch, std::span<const std::int64_t> ids) {
   Status status;
-  batch.device().download(&status, batch.work.status, sizeof(status));
+  if (batch.work.domain) {
+    status = batch.work.domain->merge(batch.work.status);
+  } else {
+    batch.device().download(&status, batch.work.status, sizeof(status));
+  }
   if (status.outgrown != 0) {
     throw CapacityOutgrown(batch.step, static_cast<int>(status.outgrown));
   }

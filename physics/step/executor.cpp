@@ -108,7 +108,11 @@ void take_steps(const Phases& step, Batch& batch) {
 
 void take_steps(const Schedule& schedule, Batch& batch) {
   run_phases(schedule.first, batch);
-  SeriesQueue(schedule, batch).run();
+  if (batch.work.domain) {
+    while (++batch.step < batch.last_step && !batch.has_fault()) run_phases(schedule.repeated, batch);
+  } else {
+    SeriesQueue(schedule, batch).run();
+  }
   if (!batch.has_fault()) run_phases(schedule.last, batch);
 }
 

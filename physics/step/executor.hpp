@@ -22,7 +22,7 @@ void run_phases(const Phases& phases, Batch& batch);
 
 // The plain executor: every phase of every step, one by one. It defines the results.
 void take_steps(const Phases& step, Batch& batch);
-// The same results, sooner.
+// The same results, sooner. Domains meet in every step, and so queue no series.
 void take_steps(const Schedule& schedule, Batch& batch);
 
 }  // namespace perdure::engine

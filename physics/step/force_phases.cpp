@@ -47,9 +47,18 @@ PairLaunch pairs_of(const Batch& batch, std::int64_t step, std::uint32_t index) 
                                  work.field.negligible_force(batch.stage.index));
   if (batch.is_last(step) && batch.updates_rounding) {
     pairs.statistics = work.pair_statistics + index;
-    pairs.sample_interval = PairRounding::sample_interval(work.store.count());
+    pairs.sample_interval = PairRounding::sample_interval(work.store.total());
   }
   return pairs;
+}
+
+void add_up_statistics(Communicator& ranks, PairLaunch::Statistics& statistics) {
+  std::int64_t all[std::size(PairLaunch::Statistics{}.bounds) + 4]{statistics.pairs, statistics.pairs2,
+                                                                   statistics.near, statistics.very_near};
+  std::ranges::copy(statistics.bounds, all + 4);
+  ranks.reduce(all, Communicator::Reduction::sum);
+  statistics = {{}, all[0], all[1], static_cast<std::uint32_t>(all[2]), static_cast<std::uint32_t>(all[3])};
+  std::copy(all + 4, std::end(all), statistics.bounds);
 }
 
 Phase clear(const char* name, unsigned written, Vec3d* ParticleArrays::*array) {
@@ -67,7 +76,10 @@ Phase force(const Stage& stage, const Workspace& work, std::uint32_t index) {
   Phase phase{"force " + force.spec().name, data::own_particle | data::box | data::force_parameters,
               data::forces | data::torques | data::force_sums,
               [index](Batch& batch, std::int64_t step) { launch_force(batch, step, index, {}); }};
-  if (family != Family::external) phase.reads |= data::other_particles;
+  if (family != Family::external) phase.reads |= data::other_particles | data::ghost_positions;
+  if (family != Family::external && !(family == Family::pair && force.type().pair.distance_only))
+    phase.reads |= data::ghost_state;
+  phase.overlaps_halo = force.overlaps_halo();
   if (!reads_list(stage, work, index)) return phase;
   phase.reads |= data::neighbor_list;
   // See launch_pairs.
@@ -191,7 +203,8 @@ Phase update_rounding() {
       PairLaunch::Statistics statistics;
       batch.device().download(&statistics, work.pair_statistics + index, sizeof(statistics));
       batch.device().fill(work.pair_statistics + index, 0, sizeof(statistics));
-      work.roundings[index].update(statistics, work.store.count(), work.current_box(batch.stage),
+      if (work.domain) add_up_statistics(work.domain->ranks(), statistics);
+      work.roundings[index].update(statistics, work.store.total(), work.current_box(batch.stage),
                                    work.field.forces()[index]->shortest_cutoff(batch.stage.index));
     }
   };

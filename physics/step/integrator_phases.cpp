@@ -84,8 +84,10 @@ Phase freeze_unmoved() {
 Phase zero_total_momentum(When when) {
   return {"remove drift", data::own_particle | data::other_particles, data::own_particle,
           [](Batch& batch, std::int64_t /*step*/) {
-            engine::zero_total_momentum(batch.device(), batch.work.store.arrays(batch.stage.index),
-                                        batch.work.momentum_sums);
+            const ParticleArrays particles = batch.work.store.arrays(batch.stage.index);
+            add_momentum(batch.device(), particles, Group{}, batch.work.momentum_sums);
+            batch.work.close_everywhere(batch.work.momentum_sums, momentum_sum_count);
+            subtract_drift(batch.device(), particles, batch.work.momentum_sums);
           },
           when};
 }

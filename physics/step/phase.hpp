@@ -28,6 +28,9 @@ enum : unsigned {
   integrator_sums = 1U << 9,
   begin_scale = 1U << 10,
   end_scale = 1U << 11,
+  // Beside other_particles, if those may belong to another domain. Members of a cluster never do.
+  ghost_positions = 1U << 12,  // as far as a pair force of the distance alone reads them
+  ghost_state = 1U << 13,      // all the rest
 };
 }  // namespace data
 
@@ -82,7 +85,8 @@ struct Phase {
   // Its index, if it is a force with loops that can take a FusedStep.
   std::optional<std::uint32_t> fusable_force;
 
-  int steps_ahead = 0;  // 1 where a Schedule has put it with the phases of the step before
+  bool overlaps_halo = false;  // see Force::overlaps_halo
+  int steps_ahead = 0;         // 1 where a Schedule has put it with the phases of the step before
 };
 
 using Phases = std::vector<Phase>;

@@ -7,13 +7,15 @@
 
 namespace perdure::engine {
 
+class Domain;
+
 // The reports that the host has asked the device for, and has yet to hear. It passes each on to the schedule
 // of the neighbour list.
 class ReportQueue {
  public:
-  // `schedule` is null if the stage has no list.
+  // `schedule` is null if the stage has no list. With a domain, each report is that of the whole system.
   void begin_batch(Device& device, Status* status, const Geometry* geometry, ListSchedule* schedule,
-                   std::int64_t first_step, std::int64_t last_step);
+                   Domain* domain, std::int64_t first_step, std::int64_t last_step);
 
   // After a series of so many steps. With none, it only asks whether the list is stale.
   void post_steps(std::uint32_t steps) { post({.steps = steps}); }
@@ -44,11 +46,13 @@ class ReportQueue {
     std::uint32_t single_steps = 0;  // that follow it
   };
   void post(Pending pending);
+  Report merged(Report own) const;
 
   Device* device_ = nullptr;
   Status* status_ = nullptr;
   const Geometry* geometry_ = nullptr;
   ListSchedule* schedule_ = nullptr;
+  Domain* domain_ = nullptr;
   std::array<Pending, Mailbox::slots> pending_;
   std::uint32_t first_ = 0, size_ = 0, series_ = 0, steps_ = 0, steps_taken_ = 0;
   bool has_fault_ = false;

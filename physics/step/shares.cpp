@@ -44,12 +44,13 @@ void Workspace::plan_shares(StateRegistry& registry, const SystemView& system, S
   if (shares) return;
   constexpr const char* label = "energies and virials by particle";
   ShareArrays& arrays = shares.emplace();
-  registry.array(label, arrays.shares, store.count(), Lifetime::scratch);
+  registry.array(label, arrays.shares, store.room().owned, Lifetime::scratch);
   arrays.tails.resize(system.type_names().size());
   registry.array(label, arrays.tails_on_device, arrays.tails.size(), Lifetime::scratch);
   arrays.keeps_velocities = field.has_pair_friction(model, system);
   if (arrays.keeps_velocities)
-    registry.array(label, arrays.kept_velocities, store.count(), Lifetime::scratch);
+    registry.array(label, arrays.kept_velocities, store.room().visible, Lifetime::scratch);
+  if (domain) domain->reserve_rows(sizeof(ParticleShare));
   for (const auto& force : field.forces()) force->plan_shares(registry);
 }
 
@@ -60,6 +61,11 @@ const ParticleShare* Workspace::compute_shares(Stage& stage, std::int64_t step, 
     std::ranges::fill(arrays.tails, Tail{});
     for (const std::uint32_t index : stage.forces) field.forces()[index]->add_tails_by_type(arrays.tails);
     device->upload(arrays.tails_on_device, arrays.tails.data(), arrays.tails.size() * sizeof(Tail));
+  }
+  if (domain) {
+    domain->update_ghosts();
+    const DeviceRows kept = DeviceRows::of(arrays.kept_velocities);
+    if (arrays.keeps_velocities) domain->halo().share({&kept, 1});
   }
   start_shares(*device, store.arrays(stage.index), arrays.tails_on_device, arrays.shares);
   phases::add_shares({*this, stage, step, step}, use);

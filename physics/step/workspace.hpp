@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "physics/constraints/virtual_sites.hpp"
+#include "physics/domains/domain.hpp"
 #include "physics/forces/force_field.hpp"
 #include "physics/forces/force_sums.hpp"
 #include "physics/forces/pair_rounding.hpp"
@@ -15,7 +16,8 @@ namespace perdure::engine {
 
 // All that the phases of every stage work on.
 struct Workspace {
-  Workspace(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults);
+  Workspace(StateRegistry& registry, const Model& model, const SystemView& system, DefaultKeys& defaults,
+            const Division& division);
   // Once the stages are known. See NeighborList::Needs.
   void plan_list(StateRegistry& registry, const SystemView& system, const std::deque<Stage>& stages,
                  double compression, int neighbors_needed);
@@ -27,14 +29,16 @@ struct Workspace {
 
   // Brings `box` up to date, which waits for the device if the stage can change it.
   const Box& current_box(const Stage& stage);
-  // Tells the stage's forces that the particles have new slots.
-  void after_sort(const Stage& stage) const;
+  // After a load, and when a stage begins: readies its forces and the constraints for the particles' slots.
+  void prepare_slots(const Stage& stage);
   // Null if the stage reads no list.
   ListSchedule* list_schedule(const Stage& stage) {
     return stage.cutoff > 0 ? &list.value().schedule() : nullptr;
   }
   // Queues a new neighbour list.
   void rebuild_list(const Stage& stage);
+  // Closes sums over the whole system, outside any series.
+  void close_everywhere(ExactSum* sums, std::size_t count) const;
   Integrator::Target integrator_target(const Stage& stage, const BatchClock& clock) {
     return {*device, store.arrays(stage.index), force_sums, clock};
   }
@@ -49,6 +53,7 @@ struct Workspace {
   PairLaunch::Statistics* pair_statistics = nullptr;
   bool has_one_type;
 
+  std::unique_ptr<Domain> domain;  // null for a whole system
   ParticleStore store;
   std::optional<Constraints> constraints;  // if the system has any, as for the next
   std::optional<VirtualSites> sites;
@@ -62,6 +67,10 @@ struct Workspace {
 
   std::optional<ShareArrays> shares;  // if anything asks for them
   bool samples_virial = false;        // an analysis reads `force_sums`
+
+ private:
+  void find_ghosts(const Stage& stage, double radius);
+  void after_sort(const Stage& stage);
 };
 
 }  // namespace perdure::engine

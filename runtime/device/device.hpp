@@ -33,6 +33,8 @@ class Device : public Memory {
   void* stream() const { return stream_; }  // a cudaStream_t
 
   virtual void synchronize() = 0;
+  // Within the memory of this process's devices.
+  virtual void copy(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
 
   // For a GPU. `load` returns the architecture that the kernel was compiled for, such as 90.
   virtual int load(const char* /*name*/, const void* /*kernel*/) { return 0; }

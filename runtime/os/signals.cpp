@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "runtime/os/failure.hpp"
+#include "runtime/os/host.hpp"
 #include "runtime/os/quote.hpp"
 #include "runtime/os/stopwatch.hpp"
 
@@ -68,7 +69,9 @@ std::optional<Number> number_in_environment(const char* name, const char* meanin
 
 void die_with_loop() {
   const auto loop = number_in_environment<pid_t>("PERDURE_LOOP_PID", "a process id");
-  if (!loop) return;
+  // A launcher passes the variables on to other hosts.
+  const char* host = std::getenv("PERDURE_LOOP_HOST");
+  if (!loop || (host != nullptr && host != host_name())) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() == *loop) return;
   const auto gone = [loop] { return kill(*loop, 0) != 0 && errno == ESRCH; };
@@ -89,12 +92,17 @@ void fill_closed_streams() {
 
 }  // namespace
 
-void prepare_process() {
-  const auto ask_for_stop = [](int caught) { stop_asked_by = caught; };
+void ask_for_stop(int signal) { stop_asked_by = signal; }
+
+void catch_stop_signals() {
   for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) handle(signal, ask_for_stop, SA_RESTART);
   // nohup asks that the run outlive its terminal.
   if (struct sigaction before{}; sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
     handle(SIGHUP, ask_for_stop, SA_RESTART);
+}
+
+void prepare_process() {
+  catch_stop_signals();
   for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, SIG_IGN, 0);
   fill_closed_streams();
   die_with_loop();

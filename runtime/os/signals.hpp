@@ -10,6 +10,10 @@ namespace perdure::engine {
 // process survives a closed or full log. If PERDURE_LOOP_PID is set, it is killed when that process ends.
 void prepare_process();
 
+// The first part of that once more, after a library may have undone it.
+void catch_stop_signals();
+// As if the signal had come.
+void ask_for_stop(int signal);
 // The signal that asked for a stop, or 0.
 int stop_signal();
 

@@ -11,6 +11,7 @@ namespace perdure::engine {
 namespace {
 
 std::atomic<bool> drops_repeats = false;
+thread_local bool is_muted = false;
 
 bool is_new(std::string_view message) {
   static std::mutex mutex;
@@ -23,8 +24,12 @@ bool is_new(std::string_view message) {
 
 void drop_repeated_warnings() { drops_repeats = true; }
 
+MutedWarnings::MutedWarnings() { is_muted = true; }
+
+MutedWarnings::~MutedWarnings() { is_muted = false; }
+
 void warn(std::string_view message) {
-  if (drops_repeats && !is_new(message)) return;
+  if (is_muted || (drops_repeats && !is_new(message))) return;
   std::fprintf(stderr, "perdure: warning: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 

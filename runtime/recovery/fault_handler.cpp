@@ -12,8 +12,10 @@
 
 namespace perdure::engine {
 
-FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* process_handler)
+FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultHandler* process_handler,
+                           RankRoster* roster)
     : process_handler_(process_handler),
+      roster_(roster),
       log_prefix_(LogPrefix::current()),
       host_(host_name()),
       watchdog_(watchdog_seconds, [this](Activity activity, double seconds) { hang(activity, seconds); }) {
@@ -21,6 +23,7 @@ FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultH
     process_handler_->add(*this);
     return;
   }
+  if (roster_ != nullptr) roster_->set_handler(this);
   on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
   on_crash([this](int signal) { crash(signal); });
 }
@@ -30,6 +33,7 @@ FaultHandler::~FaultHandler() {
     process_handler_->remove(*this);
     return;
   }
+  if (roster_ != nullptr) roster_->set_handler(nullptr);
   on_crash({});
   on_fatal_gpu_error({});
 }
@@ -80,7 +84,10 @@ void FaultHandler::look_for_other_attempts(int exit) {
 // Only the first caller returns. A later one waits for the first to end the process.
 void FaultHandler::claim_ending(int exit) {
   if (process_handler_ != nullptr) return watchdog_.exit_soon(exit);
-  if (closed_with_ >= 0) _exit(closed_with_);  // only the clearing up went wrong
+  if (closed_with_ >= 0) {  // only the clearing up went wrong
+    dismiss_ranks(closed_with_);
+    _exit(closed_with_);
+  }
   if (!claimed_.exchange(true)) return watchdog_.exit_soon(exit);
   sleep(2);
   _exit(exit);
@@ -88,6 +95,22 @@ void FaultHandler::claim_ending(int exit) {
 
 void FaultHandler::record(const JournalEntry& entry) {
   if (is_open()) journal_.load()->try_add(entry);
+}
+
+JournalEntry FaultHandler::blaming(std::optional<int> rank, JournalEntry entry) const {
+  return roster_ != nullptr && rank ? add_blame(entry, roster_->places[*rank]) : entry;
+}
+
+void FaultHandler::add_place(FixedText& message, std::optional<int> rank) const {
+  if (roster_ == nullptr) {
+    message.add(" on host %s", host_.c_str());
+  } else if (rank) {
+    message.add(" in rank %d on host %s", *rank, roster_->places[*rank].host.c_str());
+  }
+}
+
+void FaultHandler::dismiss_ranks(int exit) const {
+  if (roster_ != nullptr && roster_->watch != nullptr) roster_->watch->dismiss(exit);
 }
 
 template <class AddFacts>
@@ -105,7 +128,7 @@ void FaultHandler::record_for_other_attempts(Ending ending, int exit, std::strin
   });
 }
 
-void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
+void FaultHandler::gpu_error(FatalGpuError error, bool simulated, int rank) {
   constexpr int restart = static_cast<int>(Exit::sticky);
   look_for_other_attempts(restart);
   if (shared_) {
@@ -120,8 +143,9 @@ void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
   claim_ending(process_exit);
 
   FixedText message;
-  message.add("%s%s; steps %" PRId64 " to %" PRId64 " on host %s", simulated ? "(simulated) " : "",
-              describe(error).c_str(), site.first_step, site.last_step, host_.c_str());
+  message.add("%s%s; steps %" PRId64 " to %" PRId64, simulated ? "(simulated) " : "", describe(error).c_str(),
+              site.first_step, site.last_step);
+  add_place(message, rank);
   if (bug) {
     message.add(". The kernel %s has faulted at step %" PRId64
                 " again, so it has a bug. To find the line:\n  %s",
@@ -137,8 +161,9 @@ void FaultHandler::gpu_error(FatalGpuError error, bool simulated) {
         .flag("maybe_from_mps", error.maybe_from_mps)
         .flag("simulated", simulated);
   };
-  record(with_facts(last_entry(Ending::gpu_error, exit, message.view(), error.step)));
+  record(blaming(rank, with_facts(last_entry(Ending::gpu_error, exit, message.view(), error.step))));
   record_for_other_attempts(Ending::gpu_error, exit, message.view(), with_facts);
+  dismiss_ranks(process_exit);
   _exit(process_exit);
 }
 
@@ -149,30 +174,51 @@ void FaultHandler::hang(Activity activity, double seconds) {
   const LogPrefix log_prefix(log_prefix_);
   FixedText message;
   message.add("hang: no progress for ").add_duration(seconds);
-  message.add(" while %s, after step %" PRId64 " on host %s; if the work is only slow, raise --watchdog",
-              name_of(activity), reached_.load(), host_.c_str());
-  record(last_entry(Ending::hang, exit, message.view()));
+  const std::optional<int> rank = roster_ != nullptr ? roster_->laggard() : std::nullopt;
+  message.add(" while %s, after step %" PRId64, name_of(activity), reached_.load());
+  add_place(message, rank);
+  message.add("; if the work is only slow, raise --watchdog");
+  record(blaming(rank, last_entry(Ending::hang, exit, message.view())));
   record_for_other_attempts(Ending::hang, exit, message.view(), std::identity());
   complain("error", message.view());
+  dismiss_ranks(exit);
   _exit(exit);
 }
 
-void FaultHandler::crash(int signal) {
+void FaultHandler::crash(int signal, const RunningKernel& kernel, int rank) {
   look_for_other_attempts(128 + signal);
   const bool bug = !shared_ && has_seen_before(Ending::crash, batch_last_);
   const int exit = bug ? static_cast<int>(Exit::bug) : 128 + signal;
   claim_ending(process_handler_ != nullptr ? 128 + signal : exit);
   FixedText message;
-  message.add("crashed with %s after step %" PRId64 " on host %s", signal_name(signal), reached_.load(),
-              host_.c_str());
-  if (const RunningKernel kernel = running_kernel(); kernel.name != nullptr && !shared_)
+  message.add("crashed with %s after step %" PRId64, signal_name(signal), reached_.load());
+  add_place(message, rank);
+  if (kernel.name != nullptr && !shared_)
     message.add(", in kernel %s at step %" PRId64, kernel.name, kernel.step.value_or(reached_));
   if (bug) message.add(", again and without progress: this is a bug, in a kernel or in Perdure");
   complain("error", message.view());
   const auto with_facts = [&](JournalEntry entry) { return entry.text("signal", signal_name(signal)); };
-  record(with_facts(last_entry(Ending::crash, exit, message.view())));
+  record(blaming(rank, with_facts(last_entry(Ending::crash, exit, message.view()))));
   record_for_other_attempts(Ending::crash, exit, message.view(), with_facts);
+  dismiss_ranks(exit);
   if (bug && process_handler_ == nullptr) _exit(exit);
+}
+
+void FaultHandler::end_for_rank(int rank, const RankFault& fault) {
+  const RankPlace& place = roster_->places[rank];
+  const int exit = exit_code_for(fault);
+  if (fault.kind == RankFault::Kind::gpu_error) gpu_error(fault.gpu_error(place), fault.simulated, rank);
+  if (fault.kind == RankFault::Kind::crash) {
+    const char* kernel = fault.kernel.c_str();
+    crash(fault.code, {*kernel != '\0' ? kernel : nullptr, fault.known_step()}, rank);
+  } else {
+    claim_ending(exit);
+    const FixedText message = describe(fault, place);
+    record(blaming(rank, last_entry(ending_for(fault), exit, message.view())));
+    complain("error", message.view());
+    dismiss_ranks(exit);
+  }
+  _exit(exit);
 }
 
 }  // namespace perdure::engine

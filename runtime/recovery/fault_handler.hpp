@@ -7,6 +7,7 @@
 #include "runtime/recovery/history.hpp"
 #include "runtime/recovery/journal.hpp"
 #include "runtime/recovery/process_fault_handler.hpp"
+#include "runtime/recovery/rank_roster.hpp"
 
 namespace perdure::engine {
 
@@ -16,8 +17,9 @@ namespace perdure::engine {
 class FaultHandler final : public BatchHook {
  public:
   // `process_handler` is given if the process runs other attempts too, which a fault then ends as well.
+  // `roster` is given if other ranks share this attempt.
   explicit FaultHandler(std::optional<double> watchdog_seconds,
-                        ProcessFaultHandler* process_handler = nullptr);
+                        ProcessFaultHandler* process_handler = nullptr, RankRoster* roster = nullptr);
   ~FaultHandler() override;
 
   Watchdog& watchdog() { return watchdog_; }
@@ -42,9 +44,11 @@ class FaultHandler final : public BatchHook {
   // code.
   void close(Exit exit) { closed_with_ = static_cast<int>(exit); }
 
-  [[noreturn]] void gpu_error(FatalGpuError error, bool simulated);
-  void crash(int signal);
-
+  [[noreturn]] void gpu_error(FatalGpuError error, bool simulated, int rank = 0);
+  void crash(int signal, const RunningKernel& kernel = running_kernel(), int rank = 0);
+  [[noreturn]] void end_for_rank(int rank, const RankFault& fault);
+  // Names the rank, if there is one and the attempt is shared.
+  JournalEntry blaming(std::optional<int> rank, JournalEntry entry) const;
   bool is_open() const { return journal_ != nullptr && closed_with_ < 0; }
 
  private:
@@ -52,11 +56,14 @@ class FaultHandler final : public BatchHook {
   void look_for_other_attempts(int exit);
   void claim_ending(int exit);
   void record(const JournalEntry& entry);
+  void add_place(FixedText& message, std::optional<int> rank) const;
+  void dismiss_ranks(int exit) const;
   template <class AddFacts>
   void record_for_other_attempts(Ending ending, int exit, std::string_view message,
                                  const AddFacts& add_facts);
 
   ProcessFaultHandler* const process_handler_;
+  RankRoster* const roster_;
   const char* const log_prefix_;
   const std::string host_;
   std::atomic<Journal*> journal_ = nullptr;

@@ -62,7 +62,7 @@ void begin_attempt(History& history, const Json& entry) {
 
 void end_attempt(History& history, const Json& entry) {
   PastAttempt& attempt = history.attempts.back();
-  const auto* name = std::find(ending_names.begin() + 1, ending_names.end() - 1, text(entry, "ending"));
+  const auto* name = std::find(ending_names.begin(), ending_names.end() - 1, text(entry, "ending"));
   attempt.ending = static_cast<Ending>(name - ending_names.begin());
   if (entry.contains("exit")) attempt.exit = entry.value("exit", 0);
   attempt.message = text(entry, "message");
@@ -73,6 +73,12 @@ void end_attempt(History& history, const Json& entry) {
   attempt.site = {step(entry, "first_suspect_step"), step(entry, "last_suspect_step"), text(entry, "kernel"),
                   entry.value("hardware", false), entry.value("maybe_from_mps", false)};
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
+  history.domain_enlargements = std::max(history.domain_enlargements, entry.value("domain_enlargements", 0));
+  if (entry.contains("rank")) {
+    attempt.host = text(entry, "host");
+    attempt.device.name = text(entry, "device");
+    attempt.device.uuid = text(entry, "uuid");
+  }
   if (attempt.ending == Ending::finished) history.settled = history.attempts.size();
 }
 
@@ -111,6 +117,8 @@ void take_entry(History& history, const Json& entry) {
                       text(entry, "runtime_version"),
                       entry.value("free_bytes", std::int64_t{0}),
                       entry.value("mps", false)};
+  } else if (event == "rank") {
+    ++attempt.ranks;
   } else if (event == "stepping") {
     attempt.stepped = true;
   } else if (event == "fingerprint") {

@@ -55,8 +55,10 @@ struct FaultSite {
 struct PastAttempt {
   int number = 0;  // from 1
   double started = 0, last_seen = 0;
+  // Of several ranks, these are the leader's, or those of the rank that its ending blames.
   std::string host, job;
   DeviceUsed device;
+  int ranks = 0;  // 0 for a single process
   std::int64_t first_step = 0, final_step = 0;
   std::int64_t reached = 0;  // after a kill, the last step that the journal heard of
   std::int64_t saved = 0;    // where the next attempt could or did resume
@@ -107,6 +109,7 @@ struct History {
   std::string physics;  // a hash of what decides the bits, as of the last attempt
   std::int64_t start_step = 0;
   int neighbors_needed = 0;
+  int domain_enlargements = 0;
   std::optional<std::int64_t> checkpoint_step;  // the newest
   std::string digest;                           // of that checkpoint
   // How far the outputs have got since they were last cut back, and the last checkpoint that covered them.

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "runtime/ranks/order.hpp"
 #include "runtime/recovery/fingerprints.hpp"
 #include "runtime/recovery/injection.hpp"
 #include "runtime/recovery/replayer.hpp"
@@ -20,6 +21,7 @@ class Injector final : public BatchHook {
     Fingerprints& fingerprints;
     const Replayer& replayer;
     std::function<void(bool exponent)> flip_bit;
+    std::function<void(const Order&)> order;  // to the other ranks
   };
 
   Injector(const std::vector<Injection>& injections, const History& history, std::int64_t start_step,
@@ -30,7 +32,6 @@ class Injector final : public BatchHook {
 
  private:
   void fire(const Injection& injection);
-  void fault_gpu(GpuFault fault, std::int64_t step);
 
   std::vector<Injection> pending_;
   Targets targets_;

@@ -38,6 +38,14 @@ struct CapacityOutgrown : Failure {
   static int with_headroom(int found) { return found + found / 4 + 8; }
 };
 
+// Exit 82: the next start should plan larger domains.
+struct DomainOutgrown : Failure {
+  explicit DomainOutgrown(std::int64_t step)
+      : Failure(Exit::capacity, fmt::format("by step {} a domain has more particles or ghosts than the plan "
+                                            "holds; the next start plans for half as many again",
+                                            step)) {}
+};
+
 // The pair forces did not sum to zero: the hardware erred, or a kernel is not a pure function. Exit 70.
 struct Corruption : Failure {
   Corruption(const std::string& message, std::int64_t step) : Failure(Exit::bug, message), step(step) {}

@@ -44,7 +44,7 @@ void Watchdog::watch_files(FileProgress progress) {
 }
 
 double Watchdog::timeout(Activity activity) const {
-  const double floor = activity == Activity::stepping ? 30 : 300;
+  const double floor = activity == Activity::stepping ? stepping_seconds_min : 300;
   return timeout_.value_or(patience_ * std::max(floor, 20 * longest_wait_));
 }
 

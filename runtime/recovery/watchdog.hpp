@@ -27,6 +27,8 @@ class Watchdog {
   // Nothing while no file work is under way, else a number that changes as the work advances.
   using FileProgress = std::function<std::optional<std::uint64_t>()>;
 
+  static constexpr double stepping_seconds_min = 30;
+
   Watchdog(std::optional<double> timeout_seconds, Report report);
   ~Watchdog();
 

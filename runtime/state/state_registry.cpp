@@ -17,7 +17,7 @@ void StateRegistry::add_saved(std::string label, void* pointer, std::size_t byte
                               std::vector<SavedArray> arrays) {
   arena_.request(std::move(label), Place::device, {pointer, bytes, true});
   for (SavedArray& array : arrays) {
-    const std::size_t stride = bytes / array.rows;
+    const std::size_t stride = bytes / array.slots;
     PERDURE_CHECK(array.rows == 1 || array.packing != nullptr);
     entries_.push_back({std::move(array), nullptr, pointer, stride});
   }
@@ -28,17 +28,23 @@ void StateRegistry::saved_on_host(void* values, SavedArray array) {
 }
 
 void StateRegistry::saved_constant(const Array& array) {
+  if (!keeps_copy_) return;
   std::memcpy(host_copy_.add(array.name, array.scalar, array.rows, array.columns).data, array.data,
               array.bytes().size());
+}
+
+bool StateRegistry::is_saved(const void* owners_pointer) const {
+  return std::ranges::count(entries_, owners_pointer, &Entry::owners_pointer) > 0;
 }
 
 void StateRegistry::finish_plan() {
   constant_count_ = host_copy_.arrays.size();
   std::size_t staging_bytes = 0;
   for (Entry& entry : entries_) {
-    if (entry.packing != nullptr) staging_bytes = std::max(staging_bytes, entry.bytes());
+    if (entry.packing != nullptr)
+      staging_bytes = std::max(staging_bytes, entry.bytes() / entry.rows * entry.slots);
     if (entry.is_constant) continue;
-    arena_.request("snapshot", Place::host, {&entry.copy, entry.bytes()});
+    if (keeps_copy_) arena_.request("snapshot", Place::host, {&entry.copy, entry.bytes()});
     host_copy_.arrays.push_back({entry.name, entry.scalar, entry.rows, entry.columns, nullptr, false});
   }
   array("staging", staging_, staging_bytes, Lifetime::scratch);
@@ -56,19 +62,17 @@ void StateRegistry::load(Memory& memory, const Entry& entry, const Array& array)
   } else if (entry.packing == nullptr) {
     memory.upload(entry.on_device().first, array.data, entry.bytes());
   } else {
-    memory.upload(staging_, array.data, entry.bytes());
-    entry.packing->unpack(entry.on_device(), staging_);
+    entry.packing->load(entry.on_device(), array.data);
   }
 }
 
 void StateRegistry::save(Memory& memory, const Entry& entry) {
+  if (entry.packing != nullptr) return entry.packing->save(entry.on_device(), entry.copy);
+  if (!keeps_copy_) return;
   if (entry.on_host != nullptr) {
     std::memcpy(entry.copy, entry.on_host, entry.bytes());
-  } else if (entry.packing == nullptr) {
-    memory.download(entry.copy, entry.on_device().first, entry.bytes());
   } else {
-    entry.packing->pack(entry.on_device(), staging_);
-    memory.download(entry.copy, staging_, entry.bytes());
+    memory.download(entry.copy, entry.on_device().first, entry.bytes());
   }
 }
 

@@ -23,11 +23,22 @@ enum class Lifetime {
 struct DeviceRows {
   std::byte* first;
   std::size_t row_bytes, stride;
+
+  static DeviceRows dense(void* first, std::size_t row_bytes) {
+    return {static_cast<std::byte*>(first), row_bytes, row_bytes};
+  }
+  template <class T>
+  static DeviceRows of(T* first) {
+    return dense(first, sizeof(T));
+  }
+  DeviceRows from(std::size_t row) const { return {first + row * stride, row_bytes, stride}; }
 };
 
-// For rows that have another order or form on the device than in a checkpoint. `packed` is on the device too.
+// For rows that have another order or form on the device than in a checkpoint. `saved` is on the host, and
+// null where another rank keeps the copy.
 struct Packing {
-  std::function<void(const DeviceRows&rows, std::byte*packed)> pack, unpack;
+  std::function<void(const DeviceRows& rows, std::byte* saved)> save;
+  std::function<void(const DeviceRows& rows, const std::byte* saved)> load;
 };
 
 // An array of a checkpoint, and where it lies in its buffer.
@@ -40,7 +51,8 @@ struct SavedArray {
   int first_stage = 0;
 
   const Packing* packing = nullptr;  // null for one row that is copied as it is
-  std::size_t rows = 1;              // of equal size, which fill the buffer
+  std::size_t rows = 1;              // in the checkpoint
+  std::size_t slots = 1;             // of equal size, which fill the buffer
   bool is_constant = false;          // it is only restored, since `saved_constant` was given its values
 };
 
@@ -49,6 +61,9 @@ struct SavedArray {
 // stay where they are. A label names the buffer in the memory plan.
 class StateRegistry {
  public:
+  // Of the ranks that share a simulation, only one keeps a copy of the state on the host.
+  explicit StateRegistry(bool keeps_copy = true) : keeps_copy_(keeps_copy) {}
+
   template <class T>
   void array(std::string label, T*& pointer, std::size_t count, Lifetime lifetime) {
     arena_.request(std::move(label), Place::device,
@@ -76,6 +91,9 @@ class StateRegistry {
   // An array that never changes, and goes into every checkpoint as it is.
   void saved_constant(const Array& array);
 
+  // Whether `saved` was given this pointer.
+  bool is_saved(const void* owners_pointer) const;
+
   // After the last declaration.
   void finish_plan();
   const MemoryPlan& plan() const { return arena_.plan(); }
@@ -88,7 +106,7 @@ class StateRegistry {
   // Between captures, only its constant arrays are up to date.
   const Snapshot& host_copy() const { return host_copy_; }
 
-  // Room for the largest array that has a Packing, free for other uses between the calls above.
+  // Room for the slots of any array that has a Packing, free for other uses between the calls above.
   std::byte* staging() const { return staging_; }
 
  private:
@@ -106,6 +124,7 @@ class StateRegistry {
   void load(Memory& memory, const Entry& entry, const Array& array);
   void save(Memory& memory, const Entry& entry);
 
+  bool keeps_copy_;
   Arena arena_;
   std::deque<Entry> entries_;
   std::byte* staging_ = nullptr;

@@ -11,9 +11,9 @@
 #include "runtime/os/files.hpp"
 #include "runtime/os/host.hpp"
 #include "tools/build/hook_names.hpp"
-#include "tools/build/object_cache.hpp"
 #include "tools/build/toolchain.hpp"
 #include "tools/commands/command.hpp"
+#include "tools/commands/object_cache.hpp"
 
 namespace perdure::engine {
 namespace {

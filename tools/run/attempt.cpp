@@ -7,6 +7,7 @@
 #include "runtime/recovery/injector.hpp"
 #include "runtime/recovery/progress.hpp"
 #include "tools/commands/current_failure.hpp"
+#include "tools/run/leader.hpp"
 #include "tools/run/replay_proof.hpp"
 
 namespace perdure::engine {
@@ -30,6 +31,31 @@ class CheckpointBeforeOutgrowing final : public BatchHook {
   std::int64_t step_ = never;
 };
 
+// The other ranks check their kernels for as long as the leader does.
+class CheckKernelsOfRanks final : public BatchHook {
+ public:
+  CheckKernelsOfRanks(Leader* leader, const Replayer& replayer) : leader_(leader), replayer_(replayer) {
+    tell();
+  }
+
+  void before_batch(std::int64_t /*from*/, std::int64_t /*to*/) override { tell(); }
+
+ private:
+  void tell() {
+    if (leader_ == nullptr || checks_ == replayer_.checks_kernels()) return;
+    checks_ = !checks_;
+    leader_->give({Order::Kind::check_kernels, {checks_ ? 1 : 0}});
+  }
+
+  Leader* leader_;
+  const Replayer& replayer_;
+  bool checks_ = false;
+};
+
+Ending ending_of(const Failure& failure) {
+  return failure.code() == Exit::gpu_unavailable ? Ending::gpu_unavailable : Ending::error;
+}
+
 std::string ending_message(State state, std::int64_t step) {
   if (state == State::finished) return fmt::format("finished at step {}", step);
   if (state == State::paused)
@@ -45,10 +71,13 @@ Attempt::Attempt(const RunRequest& request, std::optional<DirectoryLock>& lock)
       config_(request.config),
       lock_(lock),
       fault_handler_(request.watchdog_seconds,
-                     request.sweep_context != nullptr ? &request.sweep_context->process_handler() : nullptr) {
-}
+                     request.sweep_context != nullptr ? &request.sweep_context->process_handler() : nullptr,
+                     request.leader != nullptr ? &request.leader->roster() : nullptr) {}
 
-Attempt::~Attempt() { fault_handler_.watchdog().watch_files({}); }
+Attempt::~Attempt() {
+  fault_handler_.watchdog().watch_files({});
+  if (request_.leader != nullptr) request_.leader->end_attempt(planned_ ? &simulation() : nullptr);
+}
 
 std::optional<Exit> Attempt::run() {
   prepare();
@@ -79,6 +108,7 @@ std::optional<Exit> Attempt::run() {
     open_device();
     if (request_.sweep_context != nullptr) request_.sweep_context->opened(*device_);
     open_files();
+    if (request_.leader != nullptr) begin_other_ranks();
     return conclude(step());
   } catch (...) {
     handle_failure();
@@ -100,9 +130,11 @@ State Attempt::step() {
   fault_handler_.follow(simulation());
   Replayer replayer(replay_, request_.check_kernels, *device_, simulation(), *files_, *journal_,
                     fault_handler_);
+  CheckKernelsOfRanks checks_of_ranks(request_.leader, replayer);
   watchdog.expect(Activity::starting);
   simulation().start(*device_, {.separate_buffers = self_.separate_buffers});
   watchdog.expect(Activity::file_work);
+  if (request_.leader != nullptr) request_.leader->drop_state();
   std::optional<ReplayProof> proof;
   if (evidence_) {
     for (const std::string& doubt : evidence_->doubts)
@@ -112,12 +144,17 @@ State Attempt::step() {
   if (resumed_digest_.empty()) write_first_step();
 
   const auto flip = [this](bool exponent) {
-    rehearsing_flip_ = true;
+    has_flipped_bit_ = true;
     simulation().flip(exponent ? Simulation::Bit::exponent : Simulation::Bit::low);
   };
+  const auto order_fault = [this](const Order& order) {
+    has_flipped_bit_ |= static_cast<Injection::Kind>(order.values[1]) >= Injection::Kind::flip_exponent;
+    request_.leader->give(order);
+  };
   Fingerprints fingerprints(simulation(), *journal_, history_, self_.place());
-  Injector injector(request_.injections, history_, config_.model.start_step,
-                    {*device_, *files_, *journal_, fault_handler_, fingerprints, replayer, flip});
+  Injector injector(
+      request_.injections, history_, config_.model.start_step,
+      {*device_, *files_, *journal_, fault_handler_, fingerprints, replayer, flip, order_fault});
   Progress progress(std::min(steps_of(config_).first, first_step_), first_step_, final_step_,
                     planned_->particles);
   const LoopSchedule schedule{config_.checkpoint.every_steps.value_or(0),
@@ -129,7 +166,8 @@ State Attempt::step() {
                               config_.checkpoint.keep_every,
                               final_step_};
   CheckpointBeforeOutgrowing before_outgrowing(history_);
-  std::vector<BatchHook*> hooks{&fault_handler_, &injector, &fingerprints, &replayer, &before_outgrowing};
+  std::vector<BatchHook*> hooks{&fault_handler_, &checks_of_ranks, &injector,
+                                &fingerprints,   &replayer,        &before_outgrowing};
   if (proof) hooks.push_back(&*proof);
   if (request_.sweep_context == nullptr) hooks.push_back(&progress);
   BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(hooks));
@@ -169,7 +207,7 @@ void Attempt::handle_failure() {
   try {
     throw;
   } catch (const Instability& blow_up) {
-    const bool may_be_hardware = (device_ && device_->is_gpu()) || rehearsing_flip_;
+    const bool may_be_hardware = (device_ && device_->is_gpu()) || has_flipped_bit_;
     const bool in_doubt = may_be_hardware && !fault_handler_.has_seen_before(Ending::unstable, blow_up.step);
     end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step);
   } catch (const Corruption& corruption) {
@@ -178,18 +216,28 @@ void Attempt::handle_failure() {
   } catch (const FingerprintMismatch& mismatch) {
     end_in_failure(Ending::mismatch, mismatch, !mismatch.all_differ);
   } catch (const CapacityOutgrown& outgrown) {
-    end_in_failure(Ending::capacity, outgrown, false, {}, outgrown.needed);
+    end_in_failure(Ending::capacity, outgrown, false, {},
+                   [&](JournalEntry& entry) { entry.number("neighbors_needed", outgrown.needed); });
+  } catch (const DomainOutgrown& outgrown) {
+    end_in_failure(Ending::capacity, outgrown, false, {}, [this](JournalEntry& entry) {
+      entry.number("domain_enlargements", history_.domain_enlargements + 1);
+    });
   } catch (const NoCodeForGpu& no_code) {
     end_in_failure(Ending::error, no_code);
+  } catch (const RankFailure& failure) {
+    end_in_failure(ending_of(failure), failure, false, {},
+                   [&](JournalEntry& entry) { entry = fault_handler_.blaming(failure.rank, entry); });
   } catch (...) {
     const Failure failure = current_failure();
-    end_in_failure(failure.code() == Exit::gpu_unavailable ? Ending::gpu_unavailable : Ending::error,
-                   failure);
+    end_in_failure(ending_of(failure), failure, false, {}, [&](JournalEntry& entry) {
+      if (failure.code() == Exit::gpu_unavailable) entry = fault_handler_.blaming(0, entry);
+    });
   }
 }
 
 void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doubt,
-                             std::optional<std::int64_t> fault_step, int neighbors_needed) {
+                             std::optional<std::int64_t> fault_step,
+                             const std::function<void(JournalEntry&)>& add_facts) {
   fault_handler_.watchdog().expect(Activity::file_work);
   try {
     // The frames that led to a blow-up are worth showing; otherwise the next attempt writes them again.
@@ -199,7 +247,7 @@ void Attempt::end_in_failure(Ending ending, const Failure& failure, bool in_doub
   }
   const auto exit = in_doubt ? std::nullopt : std::optional(static_cast<int>(failure.code()));
   JournalEntry entry = fault_handler_.last_entry(ending, exit, failure.what(), fault_step);
-  if (neighbors_needed > 0) entry.number("neighbors_needed", neighbors_needed);
+  if (add_facts) add_facts(entry);
   if (!in_doubt) {
     journal_->try_add(entry);
     fault_handler_.close(failure.code());

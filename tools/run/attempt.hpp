@@ -44,6 +44,7 @@ class Attempt {
   void keep_earlier_results();
   void open_files();
   void open_analysis_files();
+  void begin_other_ranks();
   void write_first_step();
   BatchLoop::State step();
   Exit conclude(BatchLoop::State state);
@@ -52,7 +53,8 @@ class Attempt {
   // Call this in a catch block. It returns if the failure may be the hardware's, and otherwise throws it on.
   void handle_failure();
   void end_in_failure(Ending ending, const Failure& failure, bool in_doubt = false,
-                      std::optional<std::int64_t> fault_step = {}, int neighbors_needed = 0);
+                      std::optional<std::int64_t> fault_step = {},
+                      const std::function<void(JournalEntry&)>& add_facts = {});
 
   Simulation& simulation() const { return *planned_->simulation; }
 
@@ -70,12 +72,13 @@ class Attempt {
   std::int64_t first_step_ = 0, final_step_ = 0;
   std::string resumed_digest_;  // empty for a new run
   std::vector<AnalysisTable> resumed_tables_;
+  Snapshot state_for_ranks_;  // until they have it
   // Of a replay of another run, which has nothing to do with `replay_`, that of a fault.
   std::optional<OriginalRun> original_;
   std::optional<ReplayEvidence> evidence_;
   std::optional<ThermoRow> origin_row_;  // if it begins at a checkpoint of that run
   PastAttempt self_;
-  bool rehearsing_flip_ = false;
+  bool has_flipped_bit_ = false;
 
   // Each may use those above it until it is destroyed.
   std::optional<Journal> journal_;

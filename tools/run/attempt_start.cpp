@@ -13,6 +13,7 @@
 #include "tools/commands/command.hpp"
 #include "tools/run/attempt.hpp"
 #include "tools/run/edited_results.hpp"
+#include "tools/run/leader.hpp"
 #include "tools/run/run_directory.hpp"
 
 namespace perdure::engine {
@@ -42,7 +43,10 @@ JournalEntry device_entry(const GpuIdentity& gpu) {
 void Attempt::plan(const Snapshot& state) {
   Model model = config_.model;
   if (replay_ && replay_->neighbor_capacity > 0) model.tuning.max_neighbors = replay_->neighbor_capacity;
-  planned_.emplace(config_, model, state, history_.neighbors_needed, &kernel_defaults_);
+  const Leader* leader = request_.leader;
+  if (leader != nullptr) state_for_ranks_ = state;
+  planned_.emplace(config_, model, state, history_.neighbors_needed, &kernel_defaults_,
+                   leader != nullptr ? leader->division(history_.domain_enlargements) : Division{});
   provenance_.emplace(config_, kernel_defaults_, simulation());
   if (original_) evidence_ = original_->evidence_for(*provenance_);
 }
@@ -176,8 +180,10 @@ void Attempt::open_device() {
   DeviceRequest request = request_.device;
   if (request_.sweep_context == nullptr) request.avoid = gpus_to_avoid(history_);
   fault_handler_.watchdog().expect(Activity::starting);
-  device_ = perdure::engine::open_device(request,
-                                         [&](const GpuIdentity& gpu) { journal_->add(device_entry(gpu)); });
+  device_ = perdure::engine::open_device(request, [&](const GpuIdentity& gpu) {
+    journal_->add(device_entry(gpu));
+    if (request_.leader != nullptr) set_device(request_.leader->roster().places[0], gpu);
+  });
   if (Gpu* gpu = as_gpu(*device_)) {
     const GpuIdentity& identity = gpu->identity();
     journal_->add(device_entry(identity));
@@ -188,6 +194,7 @@ void Attempt::open_device() {
     gpu->time_kernels(request_.time_kernels);
   } else {
     self_.device = {"cpu"};
+    if (request_.leader != nullptr) request_.leader->roster().places[0].device = self_.device.name;
     journal_->add(JournalEntry("device").text("name", "cpu").number("threads", request.threads.most));
     if (request_.time_kernels)
       complain("warning", "--time-kernels times GPU kernels, and this run is on the CPU");
@@ -269,6 +276,20 @@ void Attempt::open_analysis_files() {
   store_->after_each_checkpoint([this, &analyses](const Snapshot& state) {
     publish_analyses(request_.directory, analyses.tables(state));
   });
+}
+
+// They read the config that open_files has published.
+void Attempt::begin_other_ranks() {
+  fault_handler_.watchdog().expect(Activity::starting);
+  const RankBrief brief{std::filesystem::absolute(request_.directory),
+                        provenance_->hash(),
+                        gpus_to_avoid(history_),
+                        {.attempt = self_.number,
+                         .neighbors_needed = history_.neighbors_needed,
+                         .neighbor_capacity = replay_ ? replay_->neighbor_capacity : 0,
+                         .enlargements = history_.domain_enlargements}};
+  request_.leader->begin_attempt(brief, std::exchange(state_for_ranks_, {}), *journal_);
+  say(describe_ranks(request_.leader->roster().places));
 }
 
 void Attempt::note(const std::string& message) {

@@ -109,10 +109,10 @@ std::vector<Setting> frame_quantities(const Config& config) {
 }  // namespace
 
 PlannedSimulation::PlannedSimulation(const Config& config, const Model& given, const Snapshot& state,
-                                     int neighbors_needed, DefaultKeys* defaults)
+                                     int neighbors_needed, DefaultKeys* defaults, const Division& division)
     : model(with_system_forces(given, state)),
       simulation(std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed,
-                                              config.analyses, defaults, frame_quantities(config))),
+                                              config.analyses, defaults, frame_quantities(config), division)),
       particles(SystemView(state).size()),
       checkpoint_bytes(perdure::engine::checkpoint_bytes(state) + simulation->analyses().added_bytes()) {
   const auto quantity = [this](const std::string& name) -> const Array& {

@@ -19,7 +19,7 @@ namespace perdure::engine {
 // A simulation that is planned but not started, with the sizes of its system.
 struct PlannedSimulation {
   PlannedSimulation(const Config& config, const Model& given, const Snapshot& state, int neighbors_needed = 0,
-                    DefaultKeys* defaults = nullptr);
+                    DefaultKeys* defaults = nullptr, const Division& division = {});
 
   Model model;  // with the forces that come with the system
   std::unique_ptr<Simulation> simulation;

@@ -8,6 +8,7 @@
 #include "tools/run/attempt.hpp"
 #include "tools/run/ineffective_settings.hpp"
 #include "tools/run/original_run.hpp"
+#include "tools/run/rank_job.hpp"
 #include "tools/run/replay_outputs.hpp"
 #include "tools/run/run_options.hpp"
 
@@ -56,11 +57,17 @@ class ReplayCommand final : public Command {
     options.option("--dir", "NEW", directory_, "The new run directory");
     options.repeated("--set", "KEY=VALUE", overrides_, "Change an output or an analysis: trajectory.every=1");
     run_.declare(options);
+    ranks_.declare(options);
   }
 
   Exit run() override {
     prepare_process();
-    const RunRequest request = checked_request();
+    return ranks_.run(run_.request(),
+                      [this](const RunRequest& options) { return make_attempts(checked_request(options)); });
+  }
+
+ private:
+  static Exit make_attempts(const RunRequest& request) {
     std::optional<DirectoryLock> lock;
     while (true) {
       try {
@@ -73,11 +80,9 @@ class ReplayCommand final : public Command {
     }
   }
 
- private:
-  RunRequest checked_request() const {
+  RunRequest checked_request(RunRequest request) const {
     if (!from_ || !to_ || directory_.empty())
       fail(Exit::bad_input, "a replay needs --from STEP, --to STEP and --dir NEW");
-    RunRequest request = run_.request();
     const StoredConfig stored = last_stored_config(original_, checkpoint_covering(original_, *to_));
     require_room_for_replay(original_, directory_);
     request.overrides = overrides_;
@@ -109,6 +114,7 @@ class ReplayCommand final : public Command {
   std::optional<std::int64_t> from_, to_;
   std::vector<std::string> overrides_;
   RunOptions run_;
+  RankOptions ranks_;
 };
 
 const Registered<ReplayCommand> replay_command(

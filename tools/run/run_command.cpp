@@ -4,6 +4,7 @@
 #include "runtime/os/signals.hpp"
 #include "tools/run/attempt.hpp"
 #include "tools/run/ineffective_settings.hpp"
+#include "tools/run/rank_job.hpp"
 #include "tools/run/run_directory.hpp"
 #include "tools/run/run_options.hpp"
 #include "tools/run/stored_sweep.hpp"
@@ -17,21 +18,23 @@ class Run final : public Command {
     config_.declare(options);
     options.option("--dir", "DIR", directory_, "The run directory (default: the config's name with .run)");
     run_.declare(options);
+    ranks_.declare(options);
     options.flag("--check", only_checks_, "Stop once the config is found fit to start or resume the run");
   }
 
   Exit run() override {
     prepare_process();
-    const RunRequest request = checked_request();
-    std::optional<DirectoryLock> lock;
-    while (true) {
-      if (const std::optional<Exit> exit = Attempt(request, lock).run()) return *exit;
-    }
+    return ranks_.run(run_.request(), [this](const RunRequest& options) {
+      const RunRequest request = checked_request(options);
+      std::optional<DirectoryLock> lock;
+      while (true) {
+        if (const std::optional<Exit> exit = Attempt(request, lock).run()) return *exit;
+      }
+    });
   }
 
  private:
-  RunRequest checked_request() const {
-    RunRequest request = run_.request();
+  RunRequest checked_request(RunRequest request) const {
     const files::Path directory = run_directory_of(config_.path, directory_);
     if (std::error_code unknown; std::filesystem::is_regular_file(directory, unknown)) {
       fail(Exit::bad_input, "the run directory {} is a file; choose another --dir", directory.string());
@@ -59,6 +62,7 @@ class Run final : public Command {
 
   ConfigOptions config_;
   RunOptions run_;
+  RankOptions ranks_;
   std::string directory_;
   bool only_checks_ = false;
 };

@@ -37,7 +37,7 @@ void RunOptions::declare(Options& options) {
   options.flag("--time-kernels", time_kernels, "Print the time spent in each GPU kernel");
   options.flag("--accept-kernel-change", accept_kernel_change, "Resume though a kernel was edited");
   options.flag("--accept-config-change", accept_config_change, "Resume though an earlier --set is left out");
-  options.repeated("--inject", "FAULT@STEP[:always]", injections,
+  options.repeated("--inject", "FAULT@STEP[:rank=N][:always]", injections,
                    "Rehearse sticky, misaligned, trap, stall, kill, crash, flip-exponent or flip-low");
 }
 

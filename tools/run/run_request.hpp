@@ -9,6 +9,7 @@
 
 namespace perdure::engine {
 
+class Leader;
 class SweepContext;
 
 // Everything that the command line and the config say about one run.
@@ -24,6 +25,8 @@ struct RunRequest {
   bool check_kernels = false, separate_buffers = false, time_kernels = false, accept_kernel_change = false;
   bool accept_config_change = false, only_checks = false;
   std::string sanitizer_command;
+
+  Leader* leader = nullptr;  // if ranks share the run
 
   // Set for a point of a sweep, which prints little and takes the GPU that `device` leads to.
   SweepContext* sweep_context = nullptr;

@@ -3,6 +3,10 @@
 #
 #   sbatch --gpus=1 [sbatch options] slurm.sh CONFIG [options of perdure-loop, such as --dir DIR or --engine PATH]
 #
+# For one system on several GPUs, ask for a task for each, and add --mpi:
+#
+#   sbatch --nodes=2 --ntasks=8 --gpus-per-node=4 slurm.sh CONFIG --mpi
+#
 # perdure-loop must be on PATH, or be named by PERDURE_LOOP. Ask for the GPU as your site does, by --gpus,
 # --gpus-per-node or --gres: a directive here could be overridden by only one of these. Without, it runs on CPUs.
 #
@@ -49,7 +53,10 @@ if [[ $SLURM_JOB_ID ]]; then
   srun --overlap --nodes=1 --ntasks=1 --job-name=perdure-signals bash -c "$relay" $$ </dev/null &>/dev/null &
 fi
 
-"${PERDURE_LOOP:-perdure-loop}" "$@" "${walltime[@]}" &
+# Under MPI, the loop writes there the node that the journal blames.
+blame=$(mktemp)
+trap 'rm -f "$blame"' EXIT
+PERDURE_BLAME_FILE=$blame "${PERDURE_LOOP:-perdure-loop}" "$@" "${walltime[@]}" &
 loop=$!
 [[ -z $signal ]] || forward "$signal"
 while woken=''; wait "$loop"; code=$?; [[ $woken ]] || kill -0 "$loop" 2>/dev/null; do :; done
@@ -80,22 +87,25 @@ count_failure() {
   scontrol update JobId="$job" Comment="${comment:+$comment }perdure-failures=$((failures + 1))"
 }
 
-leave_this_node() {
-  local bad
-  bad=$(scontrol show hostnames "$SLURMD_NODENAME,$(ask %x)" | sort -u)
+leave_bad_node() {
+  local node bad
+  node=$(<"$blame")
+  node=${node:-$SLURMD_NODENAME}
+  bad=$(scontrol show hostnames "$node,$(ask %x)" | sort -u)
   if ! sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N | grep -qvxF "$bad"; then
     say "giving up: the partition has no other node than ${bad//$'\n'/, }"
     return
   fi
   count_failure || return
-  say "leaving $SLURMD_NODENAME"
+  say "leaving $node"
   # Only a pending job may exclude nodes. It cannot start again before this script has ended.
   requeue && scontrol update JobId="$job" ExcNodeList="${bad//$'\n'/,}"
 }
 
 case $code in
   75) requeue ;;
-  69 | 80 | 81) leave_this_node ;;
+  69 | 80 | 81) leave_bad_node ;;
+  137) [[ -s $blame ]] && leave_bad_node ;;
   # The directory's owner may be this job's last start, on a node that has lost touch with Slurm.
   73) ((${SLURM_RESTART_COUNT:-0} > 0)) && count_failure && requeue ;;
 esac

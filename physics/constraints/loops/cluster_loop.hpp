@@ -42,9 +42,10 @@ struct ClusterLoop {
     }
   }
 
-  HD void general(std::uint32_t index) const {
+  HD void general(std::uint32_t thread) const {
     const ClusterArrays& arrays = job.clusters;
-    if (index >= arrays.counts[0]) return;
+    if (thread >= arrays.counts[0]) return;
+    const std::uint32_t index = arrays.index_of(0, thread);
     const ClusterPlace cluster = arrays.general[index];
     const auto storage = GeneralShape::of(
         cluster, arrays.links + cluster.first_link, arrays.member_states + cluster.first_member,
@@ -60,11 +61,12 @@ struct ClusterLoop {
     const ClusterArrays& arrays = job.clusters;
 #ifdef __CUDA_ARCH__
     const std::uint32_t wanted = (thread - ends[place - 1]) / lanes_for(members);
-    const std::uint32_t index = math::min(wanted, arrays.counts[place] - 1);
+    const std::uint32_t index = arrays.index_of(place, math::min(wanted, arrays.counts[place] - 1));
     gpu::Lanes<SmallShape<members, links>> team(job, arrays.first_members[place] + members * index,
-                                                arrays.first_links[place] + links * index, index != wanted);
+                                                arrays.first_links[place] + links * index,
+                                                wanted >= arrays.counts[place]);
 #else
-    const std::uint32_t index = thread - ends[place - 1];
+    const std::uint32_t index = arrays.index_of(place, thread - ends[place - 1]);
     OneThread team(job, SmallShape<members, links>{}, arrays.first_members[place] + members * index,
                    arrays.first_links[place] + links * index);
 #endif

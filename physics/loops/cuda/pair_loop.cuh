@@ -127,6 +127,9 @@ struct PairLoop {
 
   __device__ __forceinline__ void operator()() const {
     const auto place = ThreadPlace::of(queued.particles.count, launch);
+    if (launch.borders != nullptr &&
+        launch.borders[__shfl_sync(~0U, place.slot, 0) / NeighborView::group] != launch.takes_border)
+      return;
     Vec3d force;
     if (!add_up(place, force) || !place.is_owner()) return;
     if (starts_early()) await_earlier_launches();

@@ -63,9 +63,10 @@ class WarpBuilder {
     for (unsigned waiting = __ballot_sync(all_lanes, exists_); waiting != 0;) {
       is_member_ = column == __shfl_sync(all_lanes, column, __ffs(waiting) - 1) && exists_;
       waiting &= ~__ballot_sync(all_lanes, is_member_);
-      for (std::uint32_t other = 0; other <= own_class; ++other) {
-        if (const float cutoff = job_.cutoffs.of[own_class][other]; cutoff > 0)
-          search(job_.cells.of(other), job_.radius_for(cutoff));
+      const bool may_see_ghosts = __any_sync(all_lanes, is_member_ && !job_.inner.contains(position_));
+      for (std::uint32_t k = 0; k < job_.searches(may_see_ghosts); ++k) {
+        if (const float cutoff = job_.cutoffs.of[own_class][job_.class_in(k)]; cutoff > 0)
+          search(job_.cells_of(k), job_.radius_for(cutoff));
       }
     }
     write_lists();

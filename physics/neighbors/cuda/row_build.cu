@@ -19,11 +19,11 @@ class RowBuilder {
 
   __device__ __forceinline__ void run() {
     const float* cutoffs = job_.cutoffs.of[job_.cells.class_of(position_)];
-    for (std::uint32_t other = 0; other < job_.cells.classes; ++other) {
-      if (cutoffs[other] == 0) continue;
-      const float radius = job_.radius_for(cutoffs[other]);
+    for (std::uint32_t k = 0; k < job_.searches(!job_.inner.contains(position_)); ++k) {
+      if (cutoffs[job_.class_in(k)] == 0) continue;
+      const float radius = job_.radius_for(cutoffs[job_.class_in(k)]);
       const Candidates candidates =
-          job_.cells.of(other).near(Bounds::of(position_), job_.particles.geometry->reach(radius));
+          job_.cells_of(k).near(Bounds::of(position_), job_.particles.geometry->reach(radius));
       for (std::uint32_t first = 0; first < candidates.size(); first += 32)
         search(first + lane_ < candidates.size() ? candidates[first + lane_] : SlotRange{}, radius * radius);
     }

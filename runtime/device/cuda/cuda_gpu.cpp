@@ -107,6 +107,12 @@ class CudaGpu final : public Gpu {
     synchronize();
   }
 
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    break_series();
+    if (bytes > 0)
+      PERDURE_CUDA_CHECK(seam_, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToDevice, queue_);
+  }
+
   void fill(void* to, int byte, std::size_t bytes) override {
     break_series();
     if (bytes > 0) PERDURE_CUDA_CHECK(seam_, cudaMemsetAsync, to, byte, bytes, queue_);

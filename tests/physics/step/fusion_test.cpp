@@ -92,7 +92,7 @@ struct Crystal {
   Snapshot state = cubic_crystal();
   StateRegistry registry;
   DefaultKeys defaults;
-  Dynamics dynamics{registry, model, SystemView(state), 0, {}, defaults};
+  Dynamics dynamics{registry, registry, model, SystemView(state), 0, {}, defaults};
 };
 
 Draft nve() { return Draft::table({{"kind", "nve"}}); }

@@ -1,4 +1,4 @@
-#include "tools/build/object_cache.hpp"
+#include "tools/commands/object_cache.hpp"
 
 #include "runtime/os/failure.hpp"
 

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "runtime/ranks/side_channel.hpp"
+#include "runtime/recovery/rank_fault.hpp"
+
+// How the processes of a job end together, whatever their launcher does. The leader hears of every fault,
+// journals it, and then tells all with what code to exit. Like the Watchdog, these count only time during
+// which their own thread ran.
+namespace perdure::engine {
+
+// The leader's side.
+class RankWatch {
+ public:
+  // It runs on the watch's thread, and must end the process.
+  using Handler = std::function<void(int rank, const RankFault& fault)>;
+
+  // `sockets` are those of connect_ranks. A rank that is silent for `timeout` seconds has failed.
+  RankWatch(std::vector<Socket> sockets, double timeout, Handler handler);
+  ~RankWatch();
+
+  bool is_silent(int rank) const;  // for much longer than a heartbeat takes
+  // The rank that the others are waiting for, if any.
+  std::optional<int> laggard() const;
+  // All others exit with this code: at once, or if it `is_orderly` once they have finished with MPI. From now
+  // on nothing is a fault. Safe in a signal handler.
+  void dismiss(int exit, bool is_orderly = false);
+
+ private:
+  struct Member {
+    Socket socket;
+    std::atomic<double> silence = 0;
+    std::atomic<bool> is_waiting = false;
+  };
+
+  void watch();
+  void hear(int rank);
+
+  std::deque<Member> members_;
+  double timeout_;
+  Handler handler_;
+  std::atomic<int> exit_ = -1;
+  std::atomic<bool> is_done_ = false;
+  std::thread thread_;
+};
+
+// The side of every other rank. It passes on a stop signal, and ends the process when the leader says so.
+class LeaderLink {
+ public:
+  // Called if the leader is killed or silent, before the process exits.
+  using OnLoss = std::function<void(const RankFault& fault)>;
+
+  LeaderLink(Socket socket, double timeout, OnLoss on_loss);
+  ~LeaderLink();
+
+  // Waits for the leader to journal it, since a launcher may kill all once one has gone. Safe in a signal
+  // handler.
+  [[noreturn]] void report(const RankFault& fault) const;
+
+ private:
+  void watch();
+
+  Socket socket_;
+  double timeout_;
+  OnLoss on_loss_;
+  std::atomic<bool> is_done_ = false;
+  std::thread thread_;
+};
+
+}  // namespace perdure::engine

@@ -1,0 +1,135 @@
+#include "tools/run/follower.hpp"
+
+#include <thread>
+
+#include "io/storage/mapped_state.hpp"
+#include "runtime/os/warnings.hpp"
+#include "runtime/recovery/history.hpp"
+#include "runtime/recovery/injected_fault.hpp"
+#include "runtime/recovery/rank_roster.hpp"
+#include "tools/commands/current_failure.hpp"
+#include "tools/commands/shared_options.hpp"
+#include "tools/run/planned_simulation.hpp"
+#include "tools/run/provenance.hpp"
+#include "tools/run/stored_config.hpp"
+
+namespace perdure::engine {
+namespace {
+
+// A follower's part of one attempt.
+class Share {
+ public:
+  void plan(const RankBrief& brief, Communicator& ranks) {
+    const MutedWarnings muted;  // the leader has given them
+    config_ = ConfigOptions{.path = resolved_config_path(brief.directory)}.load(false);
+    Model model = config_.model;
+    if (brief.numbers.neighbor_capacity > 0) model.tuning.max_neighbors = brief.numbers.neighbor_capacity;
+    DefaultKeys defaults;
+    planned_.emplace(config_, model, map_state(brief.state_path()), brief.numbers.neighbors_needed, &defaults,
+                     Division{&ranks, brief.numbers.enlargements});
+    if (Provenance(config_, defaults, simulation()).hash() != brief.physics)
+      fail(Exit::bad_input, "a file that the config names is not the same here as for rank 0");
+  }
+
+  void open_device(const DeviceRequest& request, RankPlace& place) {
+    require_host_memory(*planned_, wants_gpu(request));
+    device_ = engine::open_device(request, [&](const GpuIdentity& gpu) { set_device(place, gpu); });
+    if (Gpu* gpu = as_gpu(*device_)) gpu->require_memory(simulation().memory_plan().bytes(Place::device));
+    if (!device_->is_gpu()) place.device = std::string_view("cpu");
+  }
+
+  void check_kernels(bool on) {
+    checks_kernels_ = on;
+    if (Gpu* gpu = as_gpu(*device_)) gpu->check_kernels(on);
+  }
+
+  // Until the leader dismisses it.
+  void obey(int rank, const Follower::Report& report) {
+    for (Order order; (order = next_order()).kind != Order::Kind::dismiss;) {
+      if (order.kind == Order::Kind::check_kernels) check_kernels(order.values[0] != 0);
+      if (order.kind == Order::Kind::inject && order.values[0] == rank) inject(order, report);
+    }
+  }
+
+ private:
+  Simulation& simulation() { return *planned_.value().simulation; }
+
+  Order next_order() {
+    while (true) {
+      try {
+        return simulation().follow(*device_);
+      } catch (const Failure&) {
+        if (!simulation().is_with_other_ranks()) throw;  // otherwise the leader has the same, and reports it
+      }
+    }
+  }
+
+  void inject(const Order& order, const Follower::Report& report) {
+    commit_fault(static_cast<Injection::Kind>(order.values[1]), order.values[2],
+                 {*device_, checks_kernels_, static_cast<double>(order.values[3]),
+                  [&](const FatalGpuError& error) { report(RankFault::of(error, true)); },
+                  [this](bool exponent) {
+                    simulation().flip(exponent ? Simulation::Bit::exponent : Simulation::Bit::low);
+                  }});
+  }
+
+  Config config_;
+  std::unique_ptr<Device> device_;  // outlives the simulation
+  std::optional<PlannedSimulation> planned_;
+  bool checks_kernels_ = false;
+};
+
+}  // namespace
+
+int Follower::run() {
+  while (true) {
+    const RankBrief brief = RankBrief::from_leader(ranks_, {});
+    if (brief.directory.empty()) return brief.numbers.exit;
+    {
+      const std::lock_guard lock(mutex_);
+      brief_ = brief;
+    }
+    take_part(brief);
+  }
+}
+
+void Follower::take_part(const RankBrief& brief) {
+  Share share;
+  RankAnswer answer{own_place(ranks_.rank())};
+  try {
+    share.plan(brief, ranks_);
+    DeviceRequest request = device_;
+    request.avoid = brief.avoid;
+    share.open_device(request, answer.place);
+  } catch (...) {
+    answer.is_ready = false;
+    answer.fault = RankFault::of(current_failure());
+  }
+  RankAnswer::to_leader(ranks_, answer);
+  if (answer.is_ready) return share.obey(ranks_.rank(), report_);
+  ranks_.from_leader(Order{});  // its dismissal
+}
+
+void Follower::journal_loss(const RankFault& fault, const RankPlace& leader) {
+  // A launcher that killed the leader for another rank's sake is about to kill this one too.
+  std::this_thread::sleep_for(std::chrono::milliseconds(250));
+  const FixedText message = describe(fault, leader);
+  const std::lock_guard lock(mutex_);
+  try {
+    const std::string path = journal_path(brief_.directory);
+    const History history = brief_.directory.empty() ? History() : skim_history(path);
+    if (history.attempts.empty() || history.attempts.back().number != brief_.numbers.attempt ||
+        !history.attempts.back().message.empty())
+      return;
+    complain("error", message.view());
+    JournalEntry entry("end");
+    entry.text("ending", name_of(ending_for(fault)))
+        .number("step", history.attempts.back().reached)
+        .number("exit", exit_code_for(fault));
+    Journal(path).add(add_blame(entry, leader).text("message", message.view()));
+  } catch (const Failure& failure) {
+    complain("warning", failure.what());
+  }
+}
+
+}  // namespace perdure::engine

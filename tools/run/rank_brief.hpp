@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/ranks/communicator.hpp"
+#include "runtime/recovery/rank_fault.hpp"
+
+// How the leader brings the other ranks into an attempt, and what they answer.
+namespace perdure::engine {
+
+// The config and the state are files in the run directory.
+struct RankBrief {
+  // Without a directory, there are no more attempts.
+  std::string directory, physics;
+  std::vector<std::string> avoid;  // see DeviceRequest
+  struct Numbers {
+    int attempt = 0, exit = 0;
+    int neighbors_needed = 0, neighbor_capacity = 0, enlargements = 0;
+  } numbers;
+
+  // On all ranks.
+  static RankBrief from_leader(Communicator& ranks, RankBrief own);
+  std::string state_path() const { return directory + "/ranks.state.draft"; }
+};
+
+struct RankAnswer {
+  RankPlace place;
+  bool is_ready = true;
+  RankFault fault;  // if not
+
+  // On all ranks. The leader gets them all.
+  static std::vector<RankAnswer> to_leader(Communicator& ranks, const RankAnswer& own);
+};
+
+// Of this process, without a device.
+RankPlace own_place(int rank);
+void set_device(RankPlace& place, const GpuIdentity& gpu);
+
+// "8 ranks on 2 hosts, with 8 GPUs".
+std::string describe_ranks(const std::vector<RankPlace>& places);
+
+}  // namespace perdure::engine
