@@ -17,7 +17,7 @@ cpp=() shell=() python=() typed=()
 while read -r file; do
   [[ -f $file ]] || continue
   case $file in
-    *.cpp | *.hpp | *.cu | *.cuh) cpp+=("$file") ;;
+    *.cpp | *.hpp | *.cu | *.cuh | runtime/*.c) cpp+=("$file") ;;
     tests/*.py) python+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
     *.sh | *.bash) shell+=("$file") ;;
@@ -46,7 +46,7 @@ clang_tidy() {
     [[ $unity == OFF ]] || sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u
     for file; do
       case $file in
-        *.hpp | *.cuh | */cuda/*.cu) ;;
+        *.hpp | *.cuh | *.c | */cuda/*.cu) ;;
         */cuda/*) if [[ -d $cuda ]]; then echo "$file"; fi ;; # borrows a neighbour's flags
         *) [[ $unity == ON ]] || echo "$file" ;;
       esac

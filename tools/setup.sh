@@ -9,19 +9,21 @@ source tools/environment.sh
 # PACKAGE, or PACKAGE:PROGRAM where that program from any source will do.
 wanted=(g++:g++ cmake:cmake ninja-build:ninja libhdf5-dev libaec-dev zlib1g-dev libtomlplusplus-dev libfmt-dev
   libcli11-dev nlohmann-json3-dev libxxhash-dev libpng-dev libutfcpp-dev libexpat1-dev)
+mpis=(openmpi-bin:mpirun libopenmpi-dev mpich libmpich-dev)
 # The oldest compiler and driver that Perdure supports, and an HDF5 that can be linked in.
 portable_pins=(gxx=12 cuda-version=12.9 hdf5-static)
 python='' source='' pins=()
 for purpose; do
   case $purpose in
-    test) wanted+=(libgtest-dev libgmock-dev python3-venv lammps:lmp openmpi-bin:mpirun iproute2) python=yes
+    test) wanted+=(libgtest-dev libgmock-dev python3-venv lammps:lmp iproute2 "${mpis[@]}") python=yes
       # Ubuntu has no such browser, so there the report's tests that need one are skipped.
       if grep -qsx ID=debian /etc/os-release; then
         wanted+=(chromium-headless-shell:chromium-headless-shell fonts-dejavu-core)
       fi ;;
     lint) wanted+=(libgtest-dev libgmock-dev python3-venv git:git clang-format:clang-format
       clang-tidy:clang-tidy shellcheck:shellcheck) python=yes ;;
-    slurm) wanted+=(slurmctld:slurmctld slurmd:slurmd slurm-client:sbatch munge:munged python3-venv) python=yes ;;
+    slurm) wanted+=(slurmctld:slurmctld slurmd:slurmd slurm-client:sbatch munge:munged python3-venv "${mpis[@]}")
+      python=yes ;;
     conda) source=conda ;;
     portable) source=conda pins+=("${portable_pins[@]}") ;;
     wheel) source=present ;; # for pip, which must not change the system, and removes the build folder

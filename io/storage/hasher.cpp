@@ -34,4 +34,11 @@ std::string Hasher::hex() const {
 
 std::uint64_t Hasher::low_half() const { return XXH3_128bits_digest(state_.get()).low64; }
 
+std::string hash_of_file(const files::Path& path) {
+  const files::File file(path, files::File::Mode::read);
+  Hasher hasher;
+  hasher.add(file, {0, file.size()});
+  return hasher.hex();
+}
+
 }  // namespace perdure::engine

@@ -34,4 +34,6 @@ class Hasher {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
+std::string hash_of_file(const files::Path& path);
+
 }  // namespace perdure::engine

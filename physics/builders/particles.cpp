@@ -10,6 +10,7 @@
 #include "runtime/os/console.hpp"
 #include "runtime/os/failure.hpp"
 #include "runtime/os/host.hpp"
+#include "runtime/os/paged_memory.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -35,7 +36,7 @@ void check_count(double particles) {
   }
   constexpr double bytes_each = 112;  // as built, and again as the first snapshot
   const MemoryLimit limit = host_memory_limit();
-  if (particles * bytes_each > static_cast<double>(limit.bytes)) {
+  if (!paged::has_budget() && particles * bytes_each > static_cast<double>(limit.bytes)) {
     refuse_as_too_large("{:.0f} particles do not fit: building them needs {} of host memory, but {} is {}",
                         particles, size_text(particles * bytes_each), limit.source,
                         size_text(static_cast<double>(limit.bytes)));

@@ -50,6 +50,15 @@ void Domain::start(Device& device) {
   sums_.start(device);
 }
 
+DomainLoad Domain::load() const {
+  DomainLoad load = migration_.load();
+  load.owned = std::max<std::int64_t>(load.owned, store_->count());
+  load.ghosts = halo_.most_ghosts();
+  load.bytes_sent = exchange_.bytes_sent();
+  load.seconds_waiting = ranks_.seconds_waiting();
+  return load;
+}
+
 void Domain::require_room(bool has_room) const {
   if (!has_room) throw DomainOutgrown(device_->step());
 }

@@ -18,6 +18,7 @@ class Domain final : public ParticleStore::Sharing {
   SlotRoom room() const override { return room_.slots; }
   Halo& halo() { return halo_; }
   GlobalSums& sums() { return sums_; }
+  DomainLoad load() const;
 
   // While planning: for rows that are shared or collected, beside those of the ParticleStore.
   void reserve_rows(std::size_t row_bytes) { row_bytes_ = std::max(row_bytes_, row_bytes); }

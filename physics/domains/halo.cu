@@ -128,7 +128,8 @@ void Halo::find_peers(const ParticleArrays& particles, double radius) {
 bool Halo::bring_ghosts(ParticleStore& store) {
   const bool can_send = exchange_.make_route() && exchange_.sent() <= room_;
   const bool can_hold = exchange_.received() <= std::min(room_, store.room().visible - store.count());
-  if (ranks_.max(can_send && can_hold ? 0 : 1) != 0) return false;
+  most_ghosts_ = ranks_.max(can_send && can_hold ? exchange_.received() : INT64_MAX);
+  if (most_ghosts_ == INT64_MAX) return false;
   for_each(*device_, "number ghosts", exchange_.received(), NumberTargets{targets_, store.count()});
   share(store.rows(ParticleStore::Rows::all));
   store.set_counts(store.count(), store.count() + exchange_.received());

@@ -38,6 +38,7 @@ class Halo {
   RowExchange& exchange() const { return exchange_; }
   const std::uint32_t* targets() const { return targets_; }
 
+  std::int64_t most_ghosts() const { return most_ghosts_; }  // of any domain
   // No ghost is within the radius of this.
   const Region& inner() const { return inner_; }
   // See PairLaunch::borders.
@@ -60,6 +61,7 @@ class Halo {
   const Migration& migration_;
   Device* device_ = nullptr;
   std::uint32_t room_ = 0;
+  std::int64_t most_ghosts_ = 0;
   Region inner_;
   std::vector<Peer> peers_;
   Peer* peers_on_device_ = nullptr;

@@ -144,6 +144,7 @@ void Migration::balance(const ParticleArrays& particles, const Box& box) {
   partition_.divide(box, samples);
   start(*device_);
   runs_since_balancing_ = 0;
+  ++load_.balancings;
 }
 
 std::int64_t Migration::find_leavers(const ParticleArrays& particles, RowExchange& exchange) {
@@ -172,15 +173,16 @@ void Migration::close_gaps(ParticleStore& store, const RowExchange& exchange) co
 bool Migration::run(ParticleStore& store, RowExchange& exchange, const Box& box) {
   constexpr int runs_min = 10;
   const ParticleArrays particles = store.arrays(0);
-  const bool is_uneven = most_owned_ > most_when_balanced_ + most_when_balanced_ / 50;
+  ++load_.lists;
+  const bool is_uneven = load_.owned > most_when_balanced_ + most_when_balanced_ / 50;
   const bool balances = ++runs_since_balancing_ >= runs_min && is_uneven;
-  if (!balances) most_owned_ = find_leavers(particles, exchange);
-  if (balances || most_owned_ > store.room().owned) {
+  if (!balances) load_.owned = find_leavers(particles, exchange);
+  if (balances || load_.owned > store.room().owned) {
     balance(particles, box);
-    most_owned_ = find_leavers(particles, exchange);
+    load_.owned = find_leavers(particles, exchange);
     // Ties, as in a lattice, may soon be gone.
-    most_when_balanced_ = std::min<std::int64_t>(most_owned_, 1.03 * particles.total / ranks_.size() + 64);
-    if (most_owned_ > store.room().owned) return false;
+    most_when_balanced_ = std::min<std::int64_t>(load_.owned, 1.03 * particles.total / ranks_.size() + 64);
+    if (load_.owned > store.room().owned) return false;
   }
 
   const std::span<const DeviceRows> arrays = store.rows(ParticleStore::Rows::all);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "physics/domains/domain_load.hpp"
 #include "physics/domains/partition.hpp"
 #include "physics/domains/row_exchange.hpp"
 #include "physics/particles/particle_store.hpp"
@@ -22,6 +23,7 @@ class Migration {
   // Drops the ghosts and the forces. False, on every rank, if a domain lacks the room.
   bool run(ParticleStore& store, RowExchange& exchange, const Box& box);
 
+  const DomainLoad& load() const { return load_; }  // as far as it knows
   const Partition& partition() const { return partition_; }
   std::span<const std::int64_t> samples() const { return samples_; }  // that it was made from
   // Whether owned particles may lie outside their domain.
@@ -43,7 +45,8 @@ class Migration {
   std::int64_t* samples_on_device_ = nullptr;
   Cut* cuts_on_device_ = nullptr;
   std::uint32_t* gap_counts_ = nullptr;
-  std::int64_t most_owned_ = 0, most_when_balanced_ = 0;
+  DomainLoad load_;
+  std::int64_t most_when_balanced_ = 0;
   int runs_since_balancing_ = 0;
 };
 

@@ -83,6 +83,7 @@ void RowExchange::pack(std::span<const DeviceRows> arrays) const {
 void RowExchange::begin(std::size_t row_bytes) {
   PERDURE_CHECK(std::max(sent(), received()) * row_bytes <= bytes_);
   row_bytes_ = row_bytes;
+  bytes_sent_ += static_cast<std::int64_t>(sent() * row_bytes);
   const bool by_host = ranks_.needs_host_buffers();
   by_host ? device_->download(outgoing_on_host_, outgoing_, sent() * row_bytes) : device_->synchronize();
   list_messages(sent_, by_host ? outgoing_on_host_ : outgoing_, row_bytes, sends_);

@@ -47,6 +47,7 @@ class RowExchange {
 
   std::uint32_t sent() const { return sent_.back(); }
   std::uint32_t received() const { return received_.back(); }
+  std::int64_t bytes_sent() const { return bytes_sent_; }  // in all
   // The slot of each row that is sent.
   std::uint32_t* sources() const { return sources_; }
   // On the device, side by side in the order of the route.
@@ -70,6 +71,7 @@ class RowExchange {
   std::vector<std::uint32_t> sent_, received_;  // as Outbox::counts
   std::vector<Communicator::Message> sends_, receives_;
   std::size_t bytes_ = 0, row_bytes_ = 0;
+  std::int64_t bytes_sent_ = 0;
   std::byte *outgoing_ = nullptr, *incoming_ = nullptr;
   std::byte *outgoing_on_host_ = nullptr, *incoming_on_host_ = nullptr;
 };

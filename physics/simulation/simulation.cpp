@@ -36,10 +36,9 @@ std::string occasion_of(const Phase& phase, const Stage& stage) {
   return "";
 }
 
-// These follow from what all ranks know.
-bool is_of_all_ranks(const Failure& failure) {
-  return failure.code() == Exit::unstable || failure.code() == Exit::capacity ||
-         failure.code() == Exit::bad_input || dynamic_cast<const Corruption*>(&failure) != nullptr;
+StateRegistry::HostCopy host_copy_for(const Division& division) {
+  using enum StateRegistry::HostCopy;
+  return division.ranks == nullptr ? planned : division.leads() ? paged : none;
 }
 
 void refuse_unused_analyses(const Analyses& analyses, const FrameQuantities& quantities) {
@@ -60,7 +59,7 @@ class Simulation::Impl {
       : model(completed(std::move(given), given_state)),
         state(std::move(given_state)),
         ranks(division.ranks),
-        registry(division.leads()),
+        registry(host_copy_for(division)),
         dynamics(registry, division.leads() ? registry : unallocated, model, SystemView(state),
                  neighbors_needed, analyses, defaults, division),
         thermo_reader(registry, model, dynamics.stages()),
@@ -169,23 +168,27 @@ void Simulation::start(Device& device, ArenaOptions options) {
   });
 }
 
-Order Simulation::follow(Device& device) {
-  while (true) {
-    const Order order = impl_->ranks->from_leader(Order{});
+bool Simulation::obey(const Order& order, Device& device) {
+  const auto& values = order.values;
+  try {
     switch (order.kind) {
-      case Order::Kind::start:
-        start(device, {order.values[0] != 0, static_cast<int>(order.values[1])});
-        break;
-      case Order::Kind::advance: advance(order.values[0], order.values[1] != 0); break;
+      case Order::Kind::start: start(device, {values[0] != 0, static_cast<int>(values[1])}); break;
+      case Order::Kind::advance: advance(values[0], values[1] != 0); break;
       case Order::Kind::fingerprint: fingerprint(); break;
       case Order::Kind::thermo: thermo(); break;
-      case Order::Kind::capture: capture(order.values[0] != 0); break;
-      case Order::Kind::quantity:
-        impl_->together({}, [&] { impl_->quantities.measure(order.values[0]); });
-        break;
-      default: return order;
+      case Order::Kind::capture: capture(values[0] != 0); break;
+      case Order::Kind::quantity: impl_->together({}, [&] { impl_->quantities.measure(values[0]); }); break;
+      default: return false;
     }
+  } catch (const Failure&) {
+    if (!is_with_other_ranks()) throw;  // otherwise the leader has the same, and reports it
   }
+  return true;
+}
+
+std::optional<DomainLoad> Simulation::domain_load() const {
+  const auto& domain = impl_->dynamics.work().domain;
+  return domain ? std::optional(domain->load()) : std::nullopt;
 }
 
 bool Simulation::is_with_other_ranks() const { return impl_->is_with_other_ranks; }

@@ -10,6 +10,7 @@
 
 #include "physics/analysis/analyses.hpp"
 #include "physics/domains/division.hpp"
+#include "physics/domains/domain_load.hpp"
 #include "physics/system/model.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/ranks/order.hpp"
@@ -41,7 +42,7 @@ struct StepOutline {
 };
 
 // One system on one device, or one rank's domain of it. Plan (the constructor), allocate, start, then
-// advance. All ranks plan. From then on only the leader is called, while the others `follow`.
+// advance. All ranks plan. From then on only the leader is called, while the others `obey`.
 class Simulation final : public Stepper {
  public:
   // Checks the model against the system, and plans. The state is a new system or a checkpoint's.
@@ -89,10 +90,11 @@ class Simulation final : public Stepper {
   // Fills it for the present step, in id order. That lasts until the next call for it.
   const Array& measure_quantity(const std::string& name);
 
-  // Does as the leader's simulation says, and returns the first Order that is not of a Simulation.
-  Order follow(Device& device);
+  // Does as the leader's simulation says. False for an Order that is not of a Simulation.
+  bool obey(const Order& order, Device& device);
   // False once a call has failed on this rank alone, so that the others may be waiting in the midst of it.
   bool is_with_other_ranks() const;
+  std::optional<DomainLoad> domain_load() const;
 
   // For injected faults: corrupts the first particle's x velocity, in its highest clear exponent bit or a low
   // bit.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 
 #include "runtime/device/thread_governor.hpp"
@@ -23,7 +24,11 @@ inline thread_local constinit TeamPlace team_place;
 class ThreadTeam {
  public:
   explicit ThreadTeam(ThreadCount count)
-      : adapts_(count.adapts), governor_(count.most), buffers_(new std::byte[count.most * buffer_bytes]) {}
+      : adapts_(count.adapts),
+        governor_(count.most),
+        buffers_(static_cast<std::byte*>(std::malloc(count.most * buffer_bytes)), std::free) {
+    if (!buffers_) throw std::bad_alloc();
+  }
 
   int size() const { return governor_.threads(); }
 
@@ -58,7 +63,7 @@ class ThreadTeam {
 
   bool adapts_;
   ThreadGovernor governor_;
-  std::unique_ptr<std::byte[]> buffers_;
+  std::unique_ptr<std::byte[], void (*)(void*)> buffers_;  // not from `new`, whose memory may be paged
 };
 
 }  // namespace perdure::engine

@@ -85,6 +85,8 @@ MemoryLimit host_memory_limit(const std::string& root) {
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
     lower_to(static_cast<double>(space.rlim_cur), "the address-space limit (ulimit -v)");
   }
+  if (rlimit data{}; getrlimit(RLIMIT_DATA, &data) == 0)
+    lower_to(static_cast<double>(data.rlim_cur), "the data limit (ulimit -d)");
   return limit;
 }
 

@@ -30,6 +30,7 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool leads() const { return rank_ == 0; }
+  double seconds_waiting() const { return seconds_waiting_; }  // for the others and for messages
 
   // At most one message each way for a peer, which must expect its size. The data lie in the memory of
   // `device`, which must be idle, or on the host if that is null. They are in use until `finish_exchange`.
@@ -60,11 +61,13 @@ class Communicator {
 
  protected:
   Communicator(int rank, int size) : rank_(rank), size_(size), sends_(size), receives_(size) {}
+  void add_wait(double seconds) { seconds_waiting_ += seconds; }
 
  private:
   void broadcast(void* data, std::size_t bytes);
 
   int rank_, size_;
+  double seconds_waiting_ = 0;
   std::vector<Message> sends_, receives_;
 };
 

@@ -53,28 +53,29 @@ Mpi::Shim Mpi::start(const std::string& path) {
 
 void Mpi::check(int error) const {
   if (error == 0) return;
-  // The likely cause is the death of another rank. That ends this process, with a better report.
-  std::this_thread::sleep_for(std::chrono::seconds(2));
+  await_news_of_other_ranks();
   const char* text = "";
   shim_.describe_error(error, &text);
   fail(Exit::io_failed, "MPI has failed: {}", text);
 }
 
 void Mpi::begin_exchange(Messages sends, Messages receives, Device* /*device*/) {
+  const WaitingForRanks counted;
   for (const Message& message : receives) check(shim_.post(0, message.data, message.bytes, message.peer));
   for (const Message& message : sends) check(shim_.post(1, message.data, message.bytes, message.peer));
 }
 
 // MPI's own wait would keep the core from a rank that shares it.
 void Mpi::finish_exchange() {
-  wait_for_ranks([this] {
+  add_wait(wait_for_ranks([this] {
     int is_done = 0;
     check(shim_.test(&is_done));
     return is_done != 0;
-  });
+  }));
 }
 
 void Mpi::reduce(std::span<std::int64_t> values, Reduction reduction) {
+  const WaitingForRanks counted;
   check(shim_.reduce(reduction == Reduction::max ? 1 : 0, values.data(), values.size()));
   finish_exchange();
 }

@@ -14,7 +14,7 @@ class ThreadRanks::Member final : public Communicator {
 
   void begin_exchange(Messages sends, Messages receives, Device* device) override {
     all_.posts_[rank()].sends = sends;
-    all_.meet();
+    add_wait(all_.meet());
     for (const Message& wanted : receives) {
       const Messages offered = all_.posts_[wanted.peer].sends;
       const auto sent = std::ranges::find(offered, rank(), &Message::peer);
@@ -26,7 +26,7 @@ class ThreadRanks::Member final : public Communicator {
       }
     }
     if (device != nullptr) device->synchronize();
-    all_.meet();
+    add_wait(all_.meet());
   }
 
   void finish_exchange() override {}
@@ -36,7 +36,7 @@ class ThreadRanks::Member final : public Communicator {
   // Each rank takes a share of the values.
   void reduce(std::span<std::int64_t> values, Reduction reduction) override {
     all_.posts_[rank()].values = values;
-    all_.meet();
+    add_wait(all_.meet());
     for (std::size_t k = values.size() * rank() / size(); k < values.size() * (rank() + 1) / size(); ++k) {
       std::int64_t result = reduction == Reduction::sum ? 0 : INT64_MIN;
       for (const Post& post : all_.posts_) {
@@ -46,7 +46,7 @@ class ThreadRanks::Member final : public Communicator {
       }
       for (const Post& post : all_.posts_) post.values[k] = result;
     }
-    all_.meet();
+    add_wait(all_.meet());
   }
 
  private:
@@ -64,10 +64,11 @@ void ThreadRanks::abort(const Failure& failure) {
   });
 }
 
-void ThreadRanks::meet() {
+double ThreadRanks::meet() {
   const std::size_t complete = (arrivals_++ / posts_.size() + 1) * posts_.size();
-  wait_for_ranks([&] { return arrivals_ >= complete || has_failure_; });
-  if (has_failure_) throw Failure(failure_.value());
+  const double seconds = wait_for_ranks([&] { return arrivals_ >= complete || has_failure_; });
+  if (arrivals_ < complete) throw Failure(failure_.value());
+  return seconds;
 }
 
 }  // namespace perdure::engine

@@ -28,7 +28,8 @@ class ThreadRanks {
     std::span<std::int64_t> values;
   };
 
-  void meet();
+  // Returns the seconds that it waited.
+  double meet();
 
   std::vector<Post> posts_;
   std::atomic<std::size_t> arrivals_ = 0;

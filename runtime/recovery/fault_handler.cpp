@@ -8,6 +8,7 @@
 #include "runtime/os/console.hpp"
 #include "runtime/os/host.hpp"
 #include "runtime/os/signals.hpp"
+#include "runtime/ranks/waiting.hpp"
 #include "runtime/recovery/diagnosis.hpp"
 
 namespace perdure::engine {
@@ -24,8 +25,13 @@ FaultHandler::FaultHandler(std::optional<double> watchdog_seconds, ProcessFaultH
     return;
   }
   if (roster_ != nullptr) roster_->set_handler(this);
+  if (roster_ != nullptr && roster_->watch != nullptr && watchdog_seconds)
+    roster_->watch->set_timeout(*watchdog_seconds);
   on_fatal_gpu_error([this](const FatalGpuError& error) { gpu_error(error, false); });
-  on_crash([this](int signal) { crash(signal); });
+  on_crash([this](int signal) {
+    if (roster_ != nullptr && roster_->watch != nullptr) await_news_of_other_ranks();
+    crash(signal);
+  });
 }
 
 FaultHandler::~FaultHandler() {

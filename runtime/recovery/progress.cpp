@@ -13,6 +13,8 @@ namespace perdure::engine {
 namespace {
 
 int terminal_width() {
+  // Open MPI gives its ranks a terminal, wherever its own output goes.
+  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) return 0;
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return 0;
   return size.ws_col > 0 ? size.ws_col : 80;

@@ -31,8 +31,10 @@ void send_message(const Socket& socket, const Body& body) {
   socket.send(&message, sizeof(message));
 }
 
-struct Dismissal {
-  int exit, is_orderly;
+// From the leader: a new timeout, or else the end.
+struct Notice {
+  double timeout = 0;
+  int exit = 0, is_orderly = 0;
 };
 
 // Counts seconds, and says when the next heartbeat is due.
@@ -61,8 +63,8 @@ void exit_unless_done(const std::atomic<bool>& is_done, int exit) {
 
 }  // namespace
 
-RankWatch::RankWatch(std::vector<Socket> sockets, double timeout, Handler handler)
-    : members_(sockets.size()), timeout_(timeout), handler_(std::move(handler)) {
+RankWatch::RankWatch(std::vector<Socket> sockets, Handler handler)
+    : members_(sockets.size()), handler_(std::move(handler)) {
   for (std::size_t rank = 0; rank < sockets.size(); ++rank) members_[rank].socket = std::move(sockets[rank]);
   thread_ = std::thread([this] { watch(); });
 }
@@ -70,6 +72,11 @@ RankWatch::RankWatch(std::vector<Socket> sockets, double timeout, Handler handle
 RankWatch::~RankWatch() {
   is_done_ = true;
   thread_.join();
+}
+
+void RankWatch::set_timeout(double seconds) {
+  timeout_ = seconds;
+  for (const Member& member : members_) send_message(member.socket, Notice{seconds});
 }
 
 bool RankWatch::is_silent(int rank) const {
@@ -88,7 +95,7 @@ std::optional<int> RankWatch::laggard() const {
 
 void RankWatch::dismiss(int exit, bool is_orderly) {
   exit_ = exit;
-  for (const Member& member : members_) send_message(member.socket, Dismissal{exit, is_orderly ? 1 : 0});
+  for (const Member& member : members_) send_message(member.socket, Notice{0, exit, is_orderly ? 1 : 0});
 }
 
 void RankWatch::hear(int rank) {
@@ -130,11 +137,8 @@ void RankWatch::watch() {
   exit_unless_done(is_done_, exit_);
 }
 
-LeaderLink::LeaderLink(Socket socket, double timeout, OnLoss on_loss)
-    : socket_(std::move(socket)),
-      timeout_(timeout),
-      on_loss_(std::move(on_loss)),
-      thread_([this] { watch(); }) {}
+LeaderLink::LeaderLink(Socket socket, OnLoss on_loss)
+    : socket_(std::move(socket)), on_loss_(std::move(on_loss)), thread_([this] { watch(); }) {}
 
 LeaderLink::~LeaderLink() {
   is_done_ = true;
@@ -152,21 +156,24 @@ void LeaderLink::watch() {
     on_loss_(fault);
     _exit(exit_code_for(fault));
   };
-  double silence = 0;
+  double silence = 0, timeout = Watchdog::stepping_seconds_min;
   for (BeatClock clock; !is_done_;) {
     if (pollfd wanted{socket_.descriptor(), POLLIN, 0}; poll(&wanted, 1, beat_milliseconds) == 1) {
       std::uint8_t beat = 0;
-      Dismissal dismissal{};
-      if (!socket_.receive(&beat, 1) ||
-          (beat == announces_more && !socket_.receive(&dismissal, sizeof(dismissal))))
+      Notice notice;
+      if (!socket_.receive(&beat, 1) || (beat == announces_more && !socket_.receive(&notice, sizeof(notice))))
         lose_leader({RankFault::Kind::killed});
-      if (dismissal.is_orderly != 0) return exit_unless_done(is_done_, dismissal.exit);
-      if (beat == announces_more) _exit(dismissal.exit);
+      if (notice.is_orderly != 0) return exit_unless_done(is_done_, notice.exit);
+      if (notice.timeout > 0) {
+        timeout = notice.timeout;
+      } else if (beat == announces_more) {
+        _exit(notice.exit);
+      }
       silence = 0;
     }
     // Longer than the leader waits, so that it speaks first if it can.
     silence += clock.elapsed();
-    if (silence > timeout_ + 2) lose_leader({.kind = RankFault::Kind::silent, .seconds = silence});
+    if (silence > timeout + 2) lose_leader({.kind = RankFault::Kind::silent, .seconds = silence});
     const auto beat =
         static_cast<std::uint8_t>(stop_signal() | (threads_waiting_for_ranks > 0 ? waiting_bit : 0));
     if (clock.takes_beat()) socket_.send(&beat, 1);

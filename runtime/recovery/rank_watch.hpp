@@ -8,6 +8,7 @@
 
 #include "runtime/ranks/side_channel.hpp"
 #include "runtime/recovery/rank_fault.hpp"
+#include "runtime/recovery/watchdog.hpp"
 
 // How the processes of a job end together, whatever their launcher does. The leader hears of every fault,
 // journals it, and then tells all with what code to exit. Like the Watchdog, these count only time during
@@ -20,10 +21,12 @@ class RankWatch {
   // It runs on the watch's thread, and must end the process.
   using Handler = std::function<void(int rank, const RankFault& fault)>;
 
-  // `sockets` are those of connect_ranks. A rank that is silent for `timeout` seconds has failed.
-  RankWatch(std::vector<Socket> sockets, double timeout, Handler handler);
+  // `sockets` are those of connect_ranks.
+  RankWatch(std::vector<Socket> sockets, Handler handler);
   ~RankWatch();
 
+  // A rank that is silent for this long has failed.
+  void set_timeout(double seconds);
   bool is_silent(int rank) const;  // for much longer than a heartbeat takes
   // The rank that the others are waiting for, if any.
   std::optional<int> laggard() const;
@@ -42,7 +45,7 @@ class RankWatch {
   void hear(int rank);
 
   std::deque<Member> members_;
-  double timeout_;
+  std::atomic<double> timeout_ = Watchdog::stepping_seconds_min;
   Handler handler_;
   std::atomic<int> exit_ = -1;
   std::atomic<bool> is_done_ = false;
@@ -55,7 +58,7 @@ class LeaderLink {
   // Called if the leader is killed or silent, before the process exits.
   using OnLoss = std::function<void(const RankFault& fault)>;
 
-  LeaderLink(Socket socket, double timeout, OnLoss on_loss);
+  LeaderLink(Socket socket, OnLoss on_loss);
   ~LeaderLink();
 
   // Waits for the leader to journal it, since a launcher may kill all once one has gone. Safe in a signal
@@ -66,7 +69,6 @@ class LeaderLink {
   void watch();
 
   Socket socket_;
-  double timeout_;
   OnLoss on_loss_;
   std::atomic<bool> is_done_ = false;
   std::thread thread_;

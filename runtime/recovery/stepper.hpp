@@ -52,6 +52,12 @@ struct Corruption : Failure {
   std::int64_t step;  // the end of the batch in which it happened
 };
 
+// Whether it follows from what all ranks of a simulation know, so that each of them throws it.
+inline bool is_of_all_ranks(const Failure& failure) {
+  return failure.code() == Exit::unstable || failure.code() == Exit::capacity ||
+         failure.code() == Exit::bad_input || dynamic_cast<const Corruption*>(&failure) != nullptr;
+}
+
 class Stepper {
  public:
   virtual ~Stepper() = default;

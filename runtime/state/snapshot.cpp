@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "runtime/os/failure.hpp"
+#include "runtime/os/paged_memory.hpp"
 
 namespace perdure::engine {
 
@@ -24,9 +25,9 @@ void Array::expect(Scalar wanted) const {
 }
 
 Array& Snapshot::add(std::string name, Scalar scalar, std::size_t rows, std::size_t columns) {
-  void* memory = std::calloc(std::max<std::size_t>(rows * columns, 1), size_of(scalar));
+  void* memory = paged::allocate(std::max<std::size_t>(rows * columns, 1) * size_of(scalar), true);
   if (memory == nullptr) throw std::bad_alloc();
-  storage.emplace_back(memory, std::free);
+  storage.emplace_back(memory, paged::free);
   return arrays.emplace_back(Array{std::move(name), scalar, rows, columns, static_cast<std::byte*>(memory)});
 }
 

@@ -28,7 +28,7 @@ void StateRegistry::saved_on_host(void* values, SavedArray array) {
 }
 
 void StateRegistry::saved_constant(const Array& array) {
-  if (!keeps_copy_) return;
+  if (copy_ == HostCopy::none) return;
   std::memcpy(host_copy_.add(array.name, array.scalar, array.rows, array.columns).data, array.data,
               array.bytes().size());
 }
@@ -44,7 +44,11 @@ void StateRegistry::finish_plan() {
     if (entry.packing != nullptr)
       staging_bytes = std::max(staging_bytes, entry.bytes() / entry.rows * entry.slots);
     if (entry.is_constant) continue;
-    if (keeps_copy_) arena_.request("snapshot", Place::host, {&entry.copy, entry.bytes()});
+    if (copy_ == HostCopy::paged) {
+      entry.copy = host_copy_.add(entry.name, entry.scalar, entry.rows, entry.columns).data;
+      host_copy_.arrays.pop_back();
+    }
+    if (copy_ == HostCopy::planned) arena_.request("snapshot", Place::host, {&entry.copy, entry.bytes()});
     host_copy_.arrays.push_back({entry.name, entry.scalar, entry.rows, entry.columns, nullptr, false});
   }
   array("staging", staging_, staging_bytes, Lifetime::scratch);
@@ -68,7 +72,7 @@ void StateRegistry::load(Memory& memory, const Entry& entry, const Array& array)
 
 void StateRegistry::save(Memory& memory, const Entry& entry) {
   if (entry.packing != nullptr) return entry.packing->save(entry.on_device(), entry.copy);
-  if (!keeps_copy_) return;
+  if (copy_ == HostCopy::none) return;
   if (entry.on_host != nullptr) {
     std::memcpy(entry.copy, entry.on_host, entry.bytes());
   } else {

@@ -61,8 +61,11 @@ struct SavedArray {
 // stay where they are. A label names the buffer in the memory plan.
 class StateRegistry {
  public:
-  // Of the ranks that share a simulation, only one keeps a copy of the state on the host.
-  explicit StateRegistry(bool keeps_copy = true) : keeps_copy_(keeps_copy) {}
+  // Where `capture` leaves the state. Of the ranks that share a simulation, only the leader has that copy,
+  // which may be larger than its memory.
+  enum class HostCopy { planned, paged, none };
+
+  explicit StateRegistry(HostCopy copy = HostCopy::planned) : copy_(copy) {}
 
   template <class T>
   void array(std::string label, T*& pointer, std::size_t count, Lifetime lifetime) {
@@ -124,7 +127,7 @@ class StateRegistry {
   void load(Memory& memory, const Entry& entry, const Array& array);
   void save(Memory& memory, const Entry& entry);
 
-  bool keeps_copy_;
+  HostCopy copy_;
   Arena arena_;
   std::deque<Entry> entries_;
   std::byte* staging_ = nullptr;

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ BUILD = Path(os.environ.get("PERDURE_BUILD", ROOT / "build")).resolve()
 ENGINE = BUILD / "bin" / "perdure"
 LOOP = BUILD / "bin" / "perdure-loop"
 REFERENCE = Path(os.environ.get("PERDURE_REFERENCE", ROOT.parent / "shared" / "reference"))
+DOMAINS = os.environ.get("PERDURE_TEST_DOMAINS")
 
 LIQUID = """\
 seed = 7
@@ -76,9 +78,28 @@ def sets(settings):
 
 
 def run(config, directory, *arguments, device="cpu", settings=None, **options):
-    return perdure(
-        "run", config, "--dir", directory, "--device", device, *sets(settings), *arguments, **options
-    )
+    words = ("run", config, "--device", device, *sets(settings), *arguments)
+    is_plain = not os.path.lexists(directory) and not {
+        "--inject",
+        "--walltime",
+        "--domains",
+        "--check",
+    } & set(words)
+    start = time.monotonic()
+    result = perdure(*words, "--dir", directory, **options)
+    is_short = time.monotonic() - start < 0.5
+    if DOMAINS and is_plain and is_short and result.returncode == 0 and Path(directory).is_absolute():
+        repeat_in_domains(words, Path(directory), options)
+    return result
+
+
+def repeat_in_domains(words, directory, options):
+    """With PERDURE_TEST_DOMAINS set, every short, new run of every test is also a test of domains."""
+    from support.outputs import assert_same_run
+
+    with tempfile.TemporaryDirectory() as folder:
+        perdure(*words, "--dir", Path(folder) / "twin", "--domains", DOMAINS, **options)
+        assert_same_run(Path(folder) / "twin", directory)
 
 
 def loop(config, directory, *arguments, device="cpu", settings=None, **options):

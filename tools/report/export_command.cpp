@@ -7,6 +7,7 @@
 #include "io/input/run_frames.hpp"
 #include "io/output/trajectory/gsd_export.hpp"
 #include "io/output/trajectory/options.hpp"
+#include "io/storage/hasher.hpp"
 #include "io/text/input_file.hpp"
 #include "io/text/words.hpp"
 #include "runtime/os/quote.hpp"

@@ -25,13 +25,6 @@ std::string export_mark(const std::string& hash, const files::Path& run) {
 
 }  // namespace
 
-std::string hash_of_file(const files::Path& path) {
-  const files::File file(path, files::File::Mode::read);
-  Hasher hasher;
-  hasher.add(file, {0, file.size()});
-  return hasher.hex();
-}
-
 void mark_as_export(const files::Path& path, const std::string& hash, const files::Path& run) {
   const std::string mark = export_mark(hash, run);
   setxattr(path.c_str(), mark_attribute, mark.data(), mark.size(), 0);

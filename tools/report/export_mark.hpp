@@ -8,8 +8,6 @@
 // room for one. Where the file system keeps no such attributes, no file is marked.
 namespace perdure::engine {
 
-std::string hash_of_file(const files::Path& path);
-
 void mark_as_export(const files::Path& path, const std::string& hash, const files::Path& run);
 
 // Whether the file is an export of this run that nobody has changed since.

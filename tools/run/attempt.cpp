@@ -172,7 +172,13 @@ State Attempt::step() {
   if (request_.sweep_context == nullptr) hooks.push_back(&progress);
   BatchLoop loop(simulation(), *files_, watchdog, schedule, std::move(hooks));
   journal_->add(JournalEntry("stepping").number("step", first_step_));
+  const Stopwatch stepping;
+  const std::optional<DomainLoad> first_load = simulation().domain_load();
   const State state = loop.run();
+  if (const std::optional<DomainLoad> load = simulation().domain_load(); load && first_load) {
+    report_load(*first_load, *load, static_cast<double>(planned_->particles) / planned_->domains,
+                simulation().step() - first_step_, stepping.seconds(), *journal_);
+  }
   if (!proof || state != State::finished) return state;
   files_->flush();
   if (const State end = proof->complete(watchdog, request_.deadline); end != State::finished) return end;

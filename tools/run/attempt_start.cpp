@@ -106,6 +106,7 @@ void Attempt::refuse_dropped_overrides() const {
 
 void Attempt::prepare() {
   Watchdog& watchdog = fault_handler_.watchdog();
+  if (request_.leader != nullptr) page_whole_system(request_.directory);
   first_step_ = config_.model.start_step;
   final_step_ = steps_of(config_).last;
   if (config_.replay) {

@@ -44,25 +44,16 @@ class Share {
   }
 
   // Until the leader dismisses it.
-  void obey(int rank, const Follower::Report& report) {
-    for (Order order; (order = next_order()).kind != Order::Kind::dismiss;) {
+  void obey(Communicator& ranks, const Follower::Report& report) {
+    for (Order order; (order = ranks.from_leader(order)).kind != Order::Kind::dismiss;) {
+      if (simulation().obey(order, *device_)) continue;
       if (order.kind == Order::Kind::check_kernels) check_kernels(order.values[0] != 0);
-      if (order.kind == Order::Kind::inject && order.values[0] == rank) inject(order, report);
+      if (order.kind == Order::Kind::inject && order.values[0] == ranks.rank()) inject(order, report);
     }
   }
 
  private:
   Simulation& simulation() { return *planned_.value().simulation; }
-
-  Order next_order() {
-    while (true) {
-      try {
-        return simulation().follow(*device_);
-      } catch (const Failure&) {
-        if (!simulation().is_with_other_ranks()) throw;  // otherwise the leader has the same, and reports it
-      }
-    }
-  }
 
   void inject(const Order& order, const Follower::Report& report) {
     commit_fault(static_cast<Injection::Kind>(order.values[1]), order.values[2],
@@ -94,6 +85,7 @@ int Follower::run() {
 }
 
 void Follower::take_part(const RankBrief& brief) {
+  page_whole_system(brief.directory);
   Share share;
   RankAnswer answer{own_place(ranks_.rank())};
   try {
@@ -106,7 +98,7 @@ void Follower::take_part(const RankBrief& brief) {
     answer.fault = RankFault::of(current_failure());
   }
   RankAnswer::to_leader(ranks_, answer);
-  if (answer.is_ready) return share.obey(ranks_.rank(), report_);
+  if (answer.is_ready) return share.obey(ranks_, report_);
   ranks_.from_leader(Order{});  // its dismissal
 }
 

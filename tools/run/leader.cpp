@@ -45,4 +45,25 @@ void Leader::end_job(Exit exit) {
   RankBrief::from_leader(ranks_, {.numbers = {.exit = static_cast<int>(exit)}});
 }
 
+void report_load(const DomainLoad& first, const DomainLoad& last, double mean_owned, std::int64_t steps,
+                 double seconds, Journal& journal) {
+  if (steps == 0) return;
+  const std::int64_t bytes = (last.bytes_sent - first.bytes_sent) / steps;
+  const double waiting = (last.seconds_waiting - first.seconds_waiting) / seconds;
+  journal.add(JournalEntry("domains")
+                  .number("steps", steps)
+                  .real("seconds", seconds)
+                  .number("most_owned", last.owned)
+                  .number("most_ghosts", last.ghosts)
+                  .number("lists", last.lists - first.lists)
+                  .number("balancings", last.balancings)
+                  .number("bytes_a_step", bytes)
+                  .real("waiting_share", waiting));
+  say(
+      fmt::format("the fullest domain has {} particles, {:.2f} times the mean, and {} ghosts; rank 0 sent {} "
+                  "a step, and waited {:.0f}% of the time",
+                  last.owned, static_cast<double>(last.owned) / mean_owned, last.ghosts,
+                  size_text(static_cast<double>(bytes)), 100 * waiting));
+}
+
 }  // namespace perdure::engine

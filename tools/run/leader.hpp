@@ -42,4 +42,8 @@ class Leader {
   bool is_with_other_ranks_ = true, are_in_attempt_ = false;
 };
 
+// Says and journals how the domains shared so many particles, between two loads that are so far apart.
+void report_load(const DomainLoad& first, const DomainLoad& last, double mean_owned, std::int64_t steps,
+                 double seconds, Journal& journal);
+
 }  // namespace perdure::engine

@@ -5,9 +5,11 @@
 #include "physics/system/system_view.hpp"
 #include "runtime/os/console.hpp"
 #include "runtime/os/quote.hpp"
+#include "runtime/ranks/thread_ranks.hpp"
 #include "tools/commands/shared_options.hpp"
 #include "tools/run/ineffective_settings.hpp"
 #include "tools/run/planned_simulation.hpp"
+#include "tools/run/rank_job.hpp"
 #include "tools/run/run_directory.hpp"
 #include "tools/run/stored_config.hpp"
 
@@ -44,6 +46,7 @@ class Plan final : public Command {
     options.option("--dir", "DIR", directory_,
                    "The run directory, as for run: one of 0.1.0 keeps its defaults");
     device_.declare(options);
+    options.option("--domains", "N", domains_, "Plan for one of so many ranks");
   }
 
   Exit run() override {
@@ -52,7 +55,12 @@ class Plan final : public Command {
     const bool is_stored = directory_.empty() && path == resolved_config_path(path.parent_path());
     const bool is_old = has_old_defaults(is_stored ? path.parent_path() : run_directory_of(path, directory_));
     const Config config = config_.load(is_old);
-    const PlannedSimulation planned(config, config.model, snapshot_of(build_system(config)));
+    const int domains = checked_domains(domains_.value_or(1), 1 << 16);
+    ThreadRanks ranks(domains);
+    const std::unique_ptr<Communicator> leader = ranks.communicator(0);
+    if (domains > 1) page_whole_system(run_directory_of(path, directory_));
+    const PlannedSimulation planned(config, config.model, snapshot_of(build_system(config)), 0, nullptr,
+                                    {domains > 1 ? leader.get() : nullptr});
     std::puts(describe_plan(config, planned).c_str());
     print_phases(*planned.simulation);
     for (const std::string& note : planned.simulation->analyses().notes()) warn(note);
@@ -66,6 +74,7 @@ class Plan final : public Command {
   ConfigOptions config_;
   DeviceOptions device_;
   std::string directory_;
+  std::optional<std::int64_t> domains_;
 };
 
 const Registered<Plan> plan_command(Topic::running, "plan",

@@ -56,12 +56,14 @@ std::vector<PlannedBuffer> largest_first(const MemoryPlan& plan, Place place) {
 std::string describe_memory(const PlannedSimulation& planned) {
   const MemoryPlan& plan = planned.simulation->memory_plan();
   std::string text =
-      fmt::format("memory plan, for {} neighbours a particle\n", planned.simulation->neighbor_capacity());
+      fmt::format("memory plan{}, for {} neighbours a particle\n",
+                  planned.domains > 1 ? fmt::format(" of the first of {} domains", planned.domains) : "",
+                  planned.simulation->neighbor_capacity());
   for (const Place place : {Place::device, Place::host}) {
     const std::size_t total = plan.bytes(place);
     text += fmt::format("  {:<38} {:>10}  ({} bytes, {} a particle)\n",
                         place == Place::device ? "device" : "host", bytes_text(total), total,
-                        total / std::max<std::size_t>(planned.particles, 1));
+                        total / std::max<std::size_t>(planned.particles / planned.domains, 1));
     std::size_t rest = 0;
     for (const PlannedBuffer& buffer : largest_first(plan, place)) {
       if (buffer.bytes < total / 500) {
@@ -114,7 +116,8 @@ PlannedSimulation::PlannedSimulation(const Config& config, const Model& given, c
       simulation(std::make_unique<Simulation>(model, upgrade_snapshot(state), neighbors_needed,
                                               config.analyses, defaults, frame_quantities(config), division)),
       particles(SystemView(state).size()),
-      checkpoint_bytes(perdure::engine::checkpoint_bytes(state) + simulation->analyses().added_bytes()) {
+      checkpoint_bytes(perdure::engine::checkpoint_bytes(state) + simulation->analyses().added_bytes()),
+      domains(division.ranks != nullptr ? division.ranks->size() : 1) {
   const auto quantity = [this](const std::string& name) -> const Array& {
     return simulation->quantity(name);
   };
@@ -160,12 +163,13 @@ std::size_t host_bytes_of(const PlannedSimulation& planned, bool on_gpu) {
 void require_host_memory(const PlannedSimulation& planned, bool on_gpu) {
   const std::size_t planned_bytes = host_bytes_of(planned, on_gpu);
   const MemoryLimit limit = host_memory_limit();
-  if (planned_bytes + planned.checkpoint_bytes <= limit.bytes) return;
+  const std::size_t loading_bytes =
+      planned.domains > 1 ? 0 : planned.checkpoint_bytes;  // or else it is paged
+  if (planned_bytes + loading_bytes <= limit.bytes) return;
   fail(Exit::does_not_fit,
        "the plan needs {} of host memory, and {} more while it loads, but {} is {}; ask for more memory, or "
        "use fewer particles or a smaller tuning.skin or tuning.max_neighbors",
-       bytes_text(planned_bytes), bytes_text(planned.checkpoint_bytes), limit.source,
-       bytes_text(limit.bytes));
+       bytes_text(planned_bytes), bytes_text(loading_bytes), limit.source, bytes_text(limit.bytes));
 }
 
 void compute(Config config, const Snapshot& state, const DeviceRequest& request,

@@ -24,6 +24,7 @@ struct PlannedSimulation {
   Model model;  // with the forces that come with the system
   std::unique_ptr<Simulation> simulation;
   std::size_t particles, checkpoint_bytes;
+  int domains;                           // of which the plan is for one
   std::vector<std::size_t> frame_bytes;  // by trajectory
 };
 

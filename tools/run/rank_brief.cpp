@@ -7,6 +7,7 @@
 
 #include "runtime/os/console.hpp"
 #include "runtime/os/host.hpp"
+#include "runtime/os/paged_memory.hpp"
 #include "tools/commands/shell.hpp"
 
 namespace perdure::engine {
@@ -40,8 +41,15 @@ std::string describe_ranks(const std::vector<RankPlace>& places) {
     hosts.insert(place.host.c_str());
     if (place.gpus > 0) gpus.insert(place.uuid.c_str());
   }
-  return fmt::format("{} on {}, with {}", count_of(places.size(), "rank"), count_of(hosts.size(), "host"),
-                     count_of(gpus.size(), "GPU"));
+  const std::string text = count_of(places.size(), "rank") + " on " + count_of(hosts.size(), "host");
+  return gpus.empty() ? text : text + ", with " + count_of(gpus.size(), "GPU");
+}
+
+void page_whole_system(const std::filesystem::path& run_directory) {
+  // A new run builds its system before it makes its directory.
+  std::filesystem::path folder = std::filesystem::absolute(run_directory);
+  while (!std::filesystem::is_directory(folder)) folder = folder.parent_path();
+  paged::set_budget(host_memory_limit().bytes / 4, folder);
 }
 
 }  // namespace perdure::engine

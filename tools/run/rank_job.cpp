@@ -4,21 +4,20 @@
 
 #include <thread>
 
+#include "io/storage/hasher.hpp"
 #include "runtime/device/running_kernel.hpp"
 #include "runtime/os/host.hpp"
-#include "runtime/os/launcher.hpp"
 #include "runtime/os/signals.hpp"
 #include "runtime/ranks/thread_ranks.hpp"
-#include "runtime/recovery/watchdog.hpp"
+#include "runtime/ranks/waiting.hpp"
 #include "tools/commands/current_failure.hpp"
-#include "tools/commands/shell.hpp"
 #include "tools/run/follower.hpp"
 #include "tools/run/mpi_shim.hpp"
 
 namespace perdure::engine {
 namespace {
 
-constexpr std::int64_t domains_max = 256;
+constexpr int threads_max = 256;
 
 void refuse_absent_ranks(const RunRequest& request, int ranks) {
   for (const Injection& injection : request.injections) {
@@ -57,7 +56,7 @@ Exit run_on_threads(RunRequest request, int domains, const RankOptions::Lead& le
 
 // Before anything else, since even the messages of two engines may differ.
 void require_same_engine(Mpi& mpi) {
-  const std::string own = hash_of({contents_of("/proc/self/exe")});
+  const std::string own = hash_of_file("/proc/self/exe");
   const std::vector<std::string> hosts = mpi.texts_to_leader(host_name()), engines = mpi.texts_to_leader(own);
   const auto other = std::ranges::find_if(engines, [&](const std::string& engine) { return engine != own; }) -
                      engines.begin();
@@ -80,7 +79,7 @@ class MpiJob {
   }
 
   Exit lead(const RankOptions::Lead& lead) {
-    RankWatch watch(std::move(sockets_), timeout(),
+    RankWatch watch(std::move(sockets_),
                     [this](int rank, const RankFault& fault) { roster_.end_for(rank, fault); });
     roster_.watch = &watch;
     Leader leader(mpi_, roster_);
@@ -104,13 +103,16 @@ class MpiJob {
     std::optional<LeaderLink> link;
     const auto report_to_leader = [&link](const RankFault& fault) { link.value().report(fault); };
     Follower follower(mpi_, request_.device, report_to_leader);
-    link.emplace(std::move(sockets_[0]), timeout(), [&](const RankFault& fault) {
+    link.emplace(std::move(sockets_[0]), [&](const RankFault& fault) {
       // The others outlast it, or the launcher might kill it for their sake.
       mpi_.rank() == 1 ? follower.journal_loss(fault, leader_place_)
                        : std::this_thread::sleep_for(std::chrono::seconds(1));
     });
     on_fatal_gpu_error([&](const FatalGpuError& error) { report_to_leader(RankFault::of(error, false)); });
-    on_crash([&](int signal) { report_to_leader(RankFault::of_crash(signal, running_kernel())); });
+    on_crash([&](int signal) {
+      await_news_of_other_ranks();
+      report_to_leader(RankFault::of_crash(signal, running_kernel()));
+    });
     int exit = 0;
     try {
       mpi_.set_uses_gpu(wants_gpu(request_.device));
@@ -133,8 +135,6 @@ class MpiJob {
   }
 
  private:
-  double timeout() const { return request_.watchdog_seconds.value_or(Watchdog::stepping_seconds_min); }
-
   Mpi& mpi_;
   RunRequest request_;
   RankRoster roster_;
@@ -166,11 +166,14 @@ void RankOptions::declare(Options& options) {
 Exit RankOptions::run(const RunRequest& request, const Lead& lead) const {
   if (mpi && domains) fail(Exit::bad_input, "with --mpi each rank has one domain, so leave out --domains");
   if (mpi) return run_under_mpi(request, lead);
-  if (domains && (*domains < 1 || *domains > domains_max))
-    fail(Exit::bad_input, "--domains must be from 1 to {}", domains_max);
-  if (domains) return run_on_threads(request, static_cast<int>(*domains), lead);
+  if (domains) return run_on_threads(request, checked_domains(*domains, threads_max), lead);
   refuse_absent_ranks(request, 1);
   return lead(request);
+}
+
+int checked_domains(std::int64_t domains, int most) {
+  if (domains < 1 || domains > most) fail(Exit::bad_input, "--domains must be from 1 to {}", most);
+  return static_cast<int>(domains);
 }
 
 }  // namespace perdure::engine

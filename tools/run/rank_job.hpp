@@ -21,4 +21,7 @@ struct RankOptions {
   Exit run(const RunRequest& request, const Lead& lead) const;
 };
 
+// The value of --domains.
+int checked_domains(std::int64_t domains, int most);
+
 }  // namespace perdure::engine
