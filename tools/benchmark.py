@@ -65,6 +65,8 @@ def parse_options() -> argparse.Namespace:
     add("--eam-file", type=Path, default=SHARED / "reference/eam/Cu_u3.eam", help="the potential of `copper`")
     add("--nep-file", type=Path, default=SHARED / NEP_FILE, help="the potential of `nep`, packed with xz")
     add("--pass-on", default="", help="more options for perdure run or sweep")
+    add("--domains", type=int, help="divide the system in one process, and compare with the whole")
+    add("--launcher", default="", help='the same with --mpi, as in "mpirun -n 16"')
     add("--resume", action="store_true", help="also time a resume")
     add("--verbose", action="store_true", help="show what perdure prints")
     add("--beside", action="append", default=[], choices=["probe", "gromacs", "hoomd", "lammps", "openmm"])
@@ -73,7 +75,7 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
-    if options.least_ratio and not options.baseline:
+    if options.least_ratio and not (options.baseline or options.domains or options.launcher):
         parser.error("--least-ratio needs --baseline")
     return options
 
@@ -127,10 +129,11 @@ def time_in_turn(
 ) -> list[list[Timing]]:
     """Each engine's timings. They take turns to go first, so that a drift in the machine's speed cancels."""
     timings: list[list[Timing]] = [[] for _ in engines]
+    whole = argparse.Namespace(**vars(options) | {"domains": None, "launcher": ""})
     for repeat in range(options.repeats):
         for k in sorted(range(len(engines)), reverse=repeat % 2 == 0):
             shutil.rmtree(directory, ignore_errors=True)
-            timings[k].append(time_case(options, engines[k], case, directory))
+            timings[k].append(time_case(whole if k else options, engines[k], case, directory))
     return timings
 
 
@@ -203,6 +206,8 @@ def measure(
 def main() -> None:
     options = parse_options()
     options.engine = options.engine or own_engine()
+    if options.domains or options.launcher:
+        options.baseline = options.baseline or options.engine
     sizes = choose_device(options)
     cases = [
         (workload, size)

@@ -75,6 +75,7 @@ void end_attempt(History& history, const Json& entry) {
   history.neighbors_needed = std::max(history.neighbors_needed, entry.value("neighbors_needed", 0));
   history.domain_enlargements = std::max(history.domain_enlargements, entry.value("domain_enlargements", 0));
   if (entry.contains("rank")) {
+    attempt.blamed_rank = entry.value("rank", 0);
     attempt.host = text(entry, "host");
     attempt.device.name = text(entry, "device");
     attempt.device.uuid = text(entry, "uuid");
@@ -118,7 +119,7 @@ void take_entry(History& history, const Json& entry) {
                       entry.value("free_bytes", std::int64_t{0}),
                       entry.value("mps", false)};
   } else if (event == "rank") {
-    ++attempt.ranks;
+    attempt.ranks = std::max(attempt.ranks, entry.value("rank", 0) + 1);
   } else if (event == "stepping") {
     attempt.stepped = true;
   } else if (event == "fingerprint") {

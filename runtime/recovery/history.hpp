@@ -58,7 +58,8 @@ struct PastAttempt {
   // Of several ranks, these are the leader's, or those of the rank that its ending blames.
   std::string host, job;
   DeviceUsed device;
-  int ranks = 0;  // 0 for a single process
+  int ranks = 1;
+  std::optional<int> blamed_rank;
   std::int64_t first_step = 0, final_step = 0;
   std::int64_t reached = 0;  // after a kill, the last step that the journal heard of
   std::int64_t saved = 0;    // where the next attempt could or did resume
@@ -79,6 +80,8 @@ struct PastAttempt {
 
   std::int64_t steps_done() const { return reached - first_step; }
   std::int64_t steps_lost() const { return reached > saved ? reached - saved : 0; }
+  // False if any of several ranks may have caused its ending.
+  bool knows_place() const { return ranks == 1 || blamed_rank.has_value(); }
   // "node7 (NVIDIA H100, GPU-1f2e...)".
   std::string place() const;
 };

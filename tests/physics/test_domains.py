@@ -39,7 +39,7 @@ def workload(name, folder):
     """Its config and the options that make it small and short."""
     files = argparse.Namespace(
         eam_file=reference("eam/Cu_u3.eam"),
-        nep_file=reference("materials/nep_si_5body/nep.txt.xz"),
+        nep_file=reference("materials/more_models/Si_2022_NEP4_4body.txt.xz"),
         bench=None,
     )
     case = workloads.make_case(name, 5 if name == "nep" else 8, files, folder)
@@ -225,7 +225,7 @@ def test_stepping_allocates_nothing(tmp_path):
 
     def allocations(steps):
         counter = {"LD_PRELOAD": str(BUILD / "tests" / "allocation_counter.so")}
-        more = sets({"stage.1.steps": steps, "analysis": '[{ kind = "rdf", every = 10, r_max = 2.0 }]'})
+        more = sets({"stage.1.steps": steps, "analysis": '[{ kind = "rdf", every = 10, r_max = 2.0, stages = "all" }]'})
         result = run(config, tmp_path / str(steps), "--domains", 3, *words, *more, env=counter)
         return int(re.search(r"allocations: (\d+)", result.stderr)[1])
 

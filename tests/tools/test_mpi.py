@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from support.attempts import contents, events, exits, inject
+from support.attempts import await_stepping, contents, events, exits, inject, started
 from support.chaos import final_bytes
 from support.engine import ENGINE, LOOP, call, perdure, run, sets, status, write
 from support.outputs import checkpoints
@@ -67,6 +67,7 @@ def test_a_sticky_error_in_one_rank_is_blamed_on_it_and_loses_nothing(
     assert exits(directory) == [80, 0]
     end, culprit = events(directory, "end")[0], events(directory, "rank")[2]
     assert (end["rank"], end["host"], end["uuid"]) == (2, culprit["host"], culprit["uuid"])
+    assert status(directory)["history"][0]["rank"] == 2
     assert end["simulated"] == (device == "cpu")
     assert f"in rank 2 on host {culprit['host']}" in end["message"]
     assert final_bytes(directory) == unbroken
@@ -169,6 +170,12 @@ def test_a_mistake_is_told_once_and_leaves_nothing(mpi, config, tmp_path):
     assert said.count("perdure: error") == 1
     assert "cutof" in said
     assert not (tmp_path / "run").exists()
+
+
+def test_ranks_that_lack_the_option_are_told_of_it(config, tmp_path):
+    with started(config, tmp_path / "run"):
+        await_stepping(tmp_path / "run")
+        assert "add --mpi" in run(config, tmp_path / "run", env={"MPI_LOCALNRANKS": "2"}, expect=73).stderr
 
 
 def test_a_finished_run_is_left_as_it_is(config, tmp_path):

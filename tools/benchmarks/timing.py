@@ -40,7 +40,18 @@ def run_engine(
 ) -> str:
     words = [word for setting in case.settings + settings for word in ("--set", setting)]
     words += shlex.split(options.pass_on)
-    return output_of(engine, command, case.config, "--dir", directory, "--device", options.device, *words)
+    words += ["--mpi"] if options.launcher else ["--domains", str(options.domains)] if options.domains else []
+    return output_of(
+        *shlex.split(options.launcher),
+        engine,
+        command,
+        case.config,
+        "--dir",
+        directory,
+        "--device",
+        options.device,
+        *words,
+    )
 
 
 def time_sweep(options: argparse.Namespace, engine: Path, case: Case, directory: Path) -> Timing:
@@ -79,6 +90,11 @@ def time_run(options: argparse.Namespace, engine: Path, case: Case, directory: P
         marks = [last["stepping"], last["end"]]
         details += "  (too short to leave out the warm-up: raise --work or --most-steps)"
     rate = case.particles * (marks[-1]["step"] - marks[0]["step"]) / (marks[-1]["time"] - marks[0]["time"])
+    if load := last.get("domains"):
+        details += (
+            f"  fullest {load['most_owned']} + {load['most_ghosts']} ghosts  {load['bytes_a_step']} bytes a step"
+            f"  {load['steps'] / max(load['lists'], 1):.1f} steps a list  waiting {load['waiting_share']:.2f}"
+        )
     if options.resume:
         details += f"  resume {run_to(WARM_UP_STEPS + timed_steps + 1)[1]:.2f} s"
     return Timing(rate, last["device"]["name"], last["checkpoint"]["digest"], details, printed)

@@ -290,7 +290,7 @@ void Attempt::begin_other_ranks() {
                          .neighbor_capacity = replay_ ? replay_->neighbor_capacity : 0,
                          .enlargements = history_.domain_enlargements}};
   request_.leader->begin_attempt(brief, std::exchange(state_for_ranks_, {}), *journal_);
-  say(describe_ranks(request_.leader->roster().places));
+  say(request_.leader->describe_ranks());
 }
 
 void Attempt::note(const std::string& message) {

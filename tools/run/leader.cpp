@@ -1,5 +1,7 @@
 #include <utility>
 
+#include <set>
+
 #include "tools/run/leader.hpp"
 
 #include "io/storage/mapped_state.hpp"
@@ -22,6 +24,19 @@ void Leader::begin_attempt(const RankBrief& brief, const Snapshot& state, Journa
   for (const RankAnswer& answer : answers) {
     if (!answer.is_ready) throw RankFailure(answer.fault, answer.place);
   }
+}
+
+std::string Leader::describe_ranks() const {
+  std::set<std::string_view> hosts, gpus;
+  for (const RankPlace& place : roster_.places) {
+    hosts.insert(place.host.c_str());
+    if (place.gpus > 0) gpus.insert(place.uuid.c_str());
+  }
+  std::string text = count_of(roster_.places.size(), "rank") + " on " + count_of(hosts.size(), "host");
+  if (gpus.empty()) return text;
+  return fmt::format(
+      "{}, with {}; messages {}", text, count_of(gpus.size(), "GPU"),
+      ranks_.needs_host_buffers() ? "go through the hosts' memory" : "stay in the GPUs' memory");
 }
 
 void Leader::drop_state() {

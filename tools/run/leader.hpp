@@ -20,6 +20,8 @@ class Leader {
   Leader(Communicator& ranks, RankRoster& roster) : ranks_(ranks), roster_(roster) {}
 
   RankRoster& roster() const { return roster_; }
+  // As in "8 ranks on 2 hosts, with 8 GPUs".
+  std::string describe_ranks() const;
   Division division(int enlargements) const { return {ranks_.size() > 1 ? &ranks_ : nullptr, enlargements}; }
 
   // Has all plan from this state and open their devices, and journals where they are. Throws a RankFailure.

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <set>
 
-#include "runtime/os/console.hpp"
 #include "runtime/os/host.hpp"
 #include "runtime/os/paged_memory.hpp"
 #include "tools/commands/shell.hpp"
@@ -33,16 +31,6 @@ void set_device(RankPlace& place, const GpuIdentity& gpu) {
   place.uuid = gpu.uuid;
   place.gpu_index = gpu.index;
   place.gpus = gpu.assigned;
-}
-
-std::string describe_ranks(const std::vector<RankPlace>& places) {
-  std::set<std::string_view> hosts, gpus;
-  for (const RankPlace& place : places) {
-    hosts.insert(place.host.c_str());
-    if (place.gpus > 0) gpus.insert(place.uuid.c_str());
-  }
-  const std::string text = count_of(places.size(), "rank") + " on " + count_of(hosts.size(), "host");
-  return gpus.empty() ? text : text + ", with " + count_of(gpus.size(), "GPU");
 }
 
 void page_whole_system(const std::filesystem::path& run_directory) {

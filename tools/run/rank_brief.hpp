@@ -38,9 +38,6 @@ struct RankAnswer {
 RankPlace own_place(int rank);
 void set_device(RankPlace& place, const GpuIdentity& gpu);
 
-// "8 ranks on 2 hosts, with 8 GPUs".
-std::string describe_ranks(const std::vector<RankPlace>& places);
-
 // From now on, this process keeps arrays of the whole system beside that directory, once they take a quarter
 // of its memory.
 void page_whole_system(const std::filesystem::path& run_directory);

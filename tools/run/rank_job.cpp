@@ -7,6 +7,7 @@
 #include "io/storage/hasher.hpp"
 #include "runtime/device/running_kernel.hpp"
 #include "runtime/os/host.hpp"
+#include "runtime/os/launcher.hpp"
 #include "runtime/os/signals.hpp"
 #include "runtime/ranks/thread_ranks.hpp"
 #include "runtime/ranks/waiting.hpp"
@@ -168,7 +169,13 @@ Exit RankOptions::run(const RunRequest& request, const Lead& lead) const {
   if (mpi) return run_under_mpi(request, lead);
   if (domains) return run_on_threads(request, checked_domains(*domains, threads_max), lead);
   refuse_absent_ranks(request, 1);
-  return lead(request);
+  try {
+    return lead(request);
+  } catch (const Failure& failure) {
+    if (failure.code() != Exit::directory_owned || ranks_on_node(process_environment()) == 1) throw;
+    fail(failure.code(), "{}. If the launcher's ranks are meant to share this run, add --mpi",
+         failure.what());
+  }
 }
 
 int checked_domains(std::int64_t domains, int most) {

@@ -112,7 +112,7 @@ bool RunStatus::is_failure(const PastAttempt& attempt) const {
 std::vector<FailureCount> RunStatus::failures() const {
   std::vector<FailureCount> counts;
   for (const PastAttempt& attempt : history.attempts) {
-    if (!is_failure(attempt)) continue;
+    if (!is_failure(attempt) || !attempt.knows_place()) continue;
     auto count = std::ranges::find_if(counts, [&](const FailureCount& known) {
       return known.host == attempt.host && known.gpu == attempt.device.name &&
              known.uuid == attempt.device.uuid;
