@@ -5,6 +5,7 @@
 
 #include "io/output/analysis_files.hpp"
 #include "io/output/set_aside.hpp"
+#include "io/storage/mapped_state.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -102,6 +103,7 @@ Marks ResumePlanner::prepare_directory() {
       files::remove(directory_ / output.names()[0] += files::Draft::suffix);
   }
   for (const std::string& name : result_names()) files::remove(directory_ / name += files::Draft::suffix);
+  files::remove(mapped_state_path(directory_));
   // The last attempt may have died between renaming the checkpoint and this.
   files::sync_directory(folder);
   if (has_checkpoint_) files::remove(directory_ / starting_marker_name);

@@ -171,17 +171,19 @@ void Migration::close_gaps(ParticleStore& store, const RowExchange& exchange) co
 }
 
 bool Migration::run(ParticleStore& store, RowExchange& exchange, const Box& box) {
-  constexpr int runs_min = 10;
   const ParticleArrays particles = store.arrays(0);
   ++load_.lists;
   const bool is_uneven = load_.owned > most_when_balanced_ + most_when_balanced_ / 50;
-  const bool balances = ++runs_since_balancing_ >= runs_min && is_uneven;
+  const bool balances = ++runs_since_balancing_ >= runs_to_wait_ && is_uneven;
   if (!balances) load_.owned = find_leavers(particles, exchange);
   if (balances || load_.owned > store.room().owned) {
     balance(particles, box);
     load_.owned = find_leavers(particles, exchange);
-    // Ties, as in a lattice, may soon be gone.
-    most_when_balanced_ = std::min<std::int64_t>(load_.owned, 1.03 * particles.total / ranks_.size() + 64);
+    // What keeps the shares uneven, such as the planes of a lattice, may pass; so it tries again, ever more
+    // seldom.
+    const auto even = static_cast<std::int64_t>(1.03 * particles.total / ranks_.size()) + 64;
+    most_when_balanced_ = std::min(load_.owned, even);
+    runs_to_wait_ = load_.owned <= even ? runs_min : std::min(2 * runs_to_wait_, 100 * runs_min);
     if (load_.owned > store.room().owned) return false;
   }
 

@@ -30,6 +30,8 @@ class Migration {
   bool keeps_clusters_whole() const { return !anchors_.empty(); }
 
  private:
+  static constexpr int runs_min = 10;  // between two balancings
+
   PositionType anchor_of(const SystemView& system, std::size_t id_index) const;
   void balance(const ParticleArrays& particles, const Box& box);
   // Makes the route, and returns the most particles that any domain would then own.
@@ -47,7 +49,7 @@ class Migration {
   std::uint32_t* gap_counts_ = nullptr;
   DomainLoad load_;
   std::int64_t most_when_balanced_ = 0;
-  int runs_since_balancing_ = 0;
+  int runs_since_balancing_ = 0, runs_to_wait_ = runs_min;
 };
 
 }  // namespace perdure::engine

@@ -38,9 +38,9 @@ class GatherForce final : public PairKernelForce {
     // So `test-kernels`, whose split run measures every step, compares the quick loop with the plain one.
     const bool is_compared = model_.is_trial && job.sums_shear;
     loops_.launch(device, job, {completed(pairs), tolerates_range_, is_compared});
-    share_values();
     // Other forces may read the value by its name.
     if (domain() != nullptr && !type().shared_state.empty()) domain()->update_ghosts();
+    send_values();  // for which the pair pass waits
     pairs.follows_own_pass = true;
     PairKernelForce::launch(device, job, pairs, fused);
   }
@@ -48,15 +48,16 @@ class GatherForce final : public PairKernelForce {
   void add_shares(Device& device, const ForceJob& job, PairLaunch pairs) override {
     loops_.launch(device, job, {.pairs = completed(pairs), .takes_rows = true});
     if (type().pair.launch == nullptr) return;
-    share_values();
+    send_values();
+    if (domain() != nullptr) domain()->halo().finish_sharing();
     if (job.share_use == ShareUse::heat) return loops_.add_heat_shares(device, job, completed(pairs));
     PairKernelForce::add_shares(device, job, pairs);
   }
 
  private:
-  void share_values() const {
-    const DeviceRows rows = DeviceRows::dense(values_, loops_.value_bytes);
-    if (domain() != nullptr) domain()->halo().share({&rows, 1});
+  void send_values() {
+    value_rows_ = DeviceRows::dense(values_, loops_.value_bytes);
+    if (domain() != nullptr) domain()->halo().begin_sharing({&value_rows_, 1});
   }
 
   void finish_entry(std::byte* entry) const override {
@@ -71,6 +72,7 @@ class GatherForce final : public PairKernelForce {
   const Model& model_;
   const GatherLoops& loops_;
   std::byte* values_ = nullptr;
+  DeviceRows value_rows_{};
   bool tolerates_range_ = false;
 };
 

@@ -46,6 +46,7 @@ class Communicator {
   void exchange(Messages sends, Messages receives);
   std::int64_t sum(std::int64_t value);
   std::int64_t max(std::int64_t value);
+  void meet() { sum(0); }
   // The leader's value of any plain struct.
   template <class T>
   T from_leader(T value) {

@@ -30,7 +30,7 @@ def test_the_template_leaves_out_the_node_of_the_bad_rank(config, tmp_path, monk
     require_cuda()
     for name, value in (LOCAL | {"SLURM_MPI_TYPE": "pmi2", "MPICC": "mpicc.mpich"}).items():
         monkeypatch.setenv(name, value)
-    options = ["--partition=two", "--nodes=1-2", "--ntasks=4", "--distribution=block"]
+    options = ["--partition=two", "--nodes=1-2", "--ntasks-per-node=2"]
     # On one node, the job is told of a card that is not there.
     engine = write(
         tmp_path / "engine",
@@ -41,8 +41,7 @@ def test_the_template_leaves_out_the_node_of_the_bad_rank(config, tmp_path, monk
     assert wait_for_end(job)["JobState"] == "COMPLETED"
     directory = tmp_path / "job.run"
     nodes = [entry["node"] for entry in events(directory, "rank")]
-    assert (nodes[0], nodes[3]) == ("a", "b")
+    assert nodes == ["a", "a", "b", "b", "a", "a"]
     assert (exits(directory)[0], events(directory, "end")[0]["node"]) == (69, "b")
     assert facts(job)["ExcNodeList"] == "b"
-    assert nodes[-4:] == ["a"] * 4
     assert final_bytes(directory) == final_bytes(tmp_path / "unbroken")

@@ -17,6 +17,7 @@ def test_every_command_and_option_of_the_help_is_offered():
         assert offers(ENGINE, command, "--") == options_of(ENGINE, command)
     assert offers(LOOP, "job.toml", "--") == options_of(ENGINE, "run") | {
         "--engine",
+        "--launcher",
         "--max-retries",
         "--replay",
         "--sweep",

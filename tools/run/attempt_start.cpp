@@ -281,7 +281,6 @@ void Attempt::open_analysis_files() {
 
 // They read the config that open_files has published.
 void Attempt::begin_other_ranks() {
-  fault_handler_.watchdog().expect(Activity::starting);
   const RankBrief brief{std::filesystem::absolute(request_.directory),
                         provenance_->hash(),
                         gpus_to_avoid(history_),
@@ -289,7 +288,8 @@ void Attempt::begin_other_ranks() {
                          .neighbors_needed = history_.neighbors_needed,
                          .neighbor_capacity = replay_ ? replay_->neighbor_capacity : 0,
                          .enlargements = history_.domain_enlargements}};
-  request_.leader->begin_attempt(brief, std::exchange(state_for_ranks_, {}), *journal_);
+  request_.leader->begin_attempt(brief, std::exchange(state_for_ranks_, {}), *journal_,
+                                 fault_handler_.watchdog());
   say(request_.leader->describe_ranks());
 }
 

@@ -25,8 +25,8 @@ class Share {
     Model model = config_.model;
     if (brief.numbers.neighbor_capacity > 0) model.tuning.max_neighbors = brief.numbers.neighbor_capacity;
     DefaultKeys defaults;
-    planned_.emplace(config_, model, map_state(brief.state_path()), brief.numbers.neighbors_needed, &defaults,
-                     Division{&ranks, brief.numbers.enlargements});
+    planned_.emplace(config_, model, map_state(mapped_state_path(brief.directory)),
+                     brief.numbers.neighbors_needed, &defaults, Division{&ranks, brief.numbers.enlargements});
     if (Provenance(config_, defaults, simulation()).hash() != brief.physics)
       fail(Exit::bad_input, "a file that the config names is not the same here as for rank 0");
   }
@@ -88,15 +88,19 @@ void Follower::take_part(const RankBrief& brief) {
   page_whole_system(brief.directory);
   Share share;
   RankAnswer answer{own_place(ranks_.rank())};
-  try {
-    share.plan(brief, ranks_);
-    DeviceRequest request = device_;
-    request.avoid = brief.avoid;
-    share.open_device(request, answer.place);
-  } catch (...) {
-    answer.is_ready = false;
-    answer.fault = RankFault::of(current_failure());
-  }
+  const auto unless_failed = [&answer](const auto& work) {
+    try {
+      if (answer.is_ready) work();
+    } catch (...) {
+      answer.is_ready = false;
+      answer.fault = RankFault::of(current_failure());
+    }
+  };
+  unless_failed([&] { share.plan(brief, ranks_); });
+  ranks_.meet();
+  DeviceRequest request = device_;
+  request.avoid = brief.avoid;
+  unless_failed([&] { share.open_device(request, answer.place); });
   RankAnswer::to_leader(ranks_, answer);
   if (answer.is_ready) return share.obey(ranks_, report_);
   ranks_.from_leader(Order{});  // its dismissal

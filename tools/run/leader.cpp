@@ -8,11 +8,15 @@
 
 namespace perdure::engine {
 
-void Leader::begin_attempt(const RankBrief& brief, const Snapshot& state, Journal& journal) {
-  state_path_ = brief.state_path();
+void Leader::begin_attempt(const RankBrief& brief, const Snapshot& state, Journal& journal,
+                           Watchdog& watchdog) {
+  watchdog.expect(Activity::unwatched);  // as the leader's own planning is
+  state_path_ = mapped_state_path(brief.directory);
   if (ranks_.size() > 1) write_mapped_state(state_path_, state);
   is_with_other_ranks_ = false;
   RankBrief::from_leader(ranks_, brief);
+  ranks_.meet();
+  watchdog.expect(Activity::starting);
   const std::vector<RankAnswer> answers = RankAnswer::to_leader(ranks_, {roster_.places[0]});
   is_with_other_ranks_ = are_in_attempt_ = true;
 

@@ -25,7 +25,7 @@ class Leader {
   Division division(int enlargements) const { return {ranks_.size() > 1 ? &ranks_ : nullptr, enlargements}; }
 
   // Has all plan from this state and open their devices, and journals where they are. Throws a RankFailure.
-  void begin_attempt(const RankBrief& brief, const Snapshot& state, Journal& journal);
+  void begin_attempt(const RankBrief& brief, const Snapshot& state, Journal& journal, Watchdog& watchdog);
   // Once all have loaded the state.
   void drop_state();
   void give(const Order& order) { ranks_.from_leader(order); }

@@ -22,7 +22,6 @@ struct RankBrief {
 
   // On all ranks.
   static RankBrief from_leader(Communicator& ranks, RankBrief own);
-  std::string state_path() const { return directory + "/ranks.state.draft"; }
 };
 
 struct RankAnswer {

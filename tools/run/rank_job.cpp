@@ -144,6 +144,13 @@ class MpiJob {
 };
 
 Exit run_under_mpi(const RunRequest& request, const RankOptions::Lead& lead) {
+  // Until the ranks can watch each other.
+  std::optional<Watchdog> watchdog;
+  watchdog.emplace(std::nullopt, [](Activity /*activity*/, double seconds) {
+    complain("error",
+             FixedText().add("hang: the ranks have not all met after ").add_duration(seconds).view());
+  });
+  watchdog->expect(Activity::starting);
   const std::unique_ptr<Mpi> mpi = start_mpi();
   catch_stop_signals();  // MPI takes some for itself
   std::optional<MpiJob> job;
@@ -154,6 +161,7 @@ Exit run_under_mpi(const RunRequest& request, const RankOptions::Lead& lead) {
     mpi->finish();
     return failure.code();
   }
+  watchdog.reset();
   return mpi->leads() ? job->lead(lead) : job->follow();
 }
 

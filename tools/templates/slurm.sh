@@ -5,7 +5,7 @@
 #
 # For one system on several GPUs, ask for a task for each, and add --mpi:
 #
-#   sbatch --nodes=2 --ntasks=8 --gpus-per-node=4 slurm.sh CONFIG --mpi
+#   sbatch --nodes=2 --ntasks-per-node=4 --gpus-per-node=4 slurm.sh CONFIG --mpi
 #
 # perdure-loop must be on PATH, or be named by PERDURE_LOOP. Ask for the GPU as your site does, by --gpus,
 # --gpus-per-node or --gres: a directive here could be overridden by only one of these. Without, it runs on CPUs.
@@ -13,7 +13,6 @@
 #SBATCH --job-name=perdure
 #SBATCH --time=04:00:00
 #SBATCH --nodes=1
-#SBATCH --ntasks=1
 #SBATCH --cpus-per-task=2
 #SBATCH --requeue
 #SBATCH --open-mode=append
