@@ -18,6 +18,7 @@ class Domain final : public ParticleStore::Sharing {
   SlotRoom room() const override { return room_.slots; }
   Halo& halo() { return halo_; }
   GlobalSums& sums() { return sums_; }
+  LoadShares& shares() { return migration_.shares(); }
   DomainLoad load() const;
 
   // While planning: for rows that are shared or collected, beside those of the ParticleStore.

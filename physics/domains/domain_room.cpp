@@ -1,5 +1,7 @@
 #include "physics/domains/domain_room.hpp"
 
+#include "physics/domains/load_shares.hpp"
+
 #include <algorithm>
 
 namespace perdure::engine {
@@ -23,7 +25,7 @@ DomainRoom::DomainRoom(const Box& box, const Partition& partition, std::span<con
   }
   // A small system gets room for anything.
   const double growth = math::powi(1.5, needs.enlargements), all = static_cast<double>(needs.particles);
-  const double owned = std::min(growth * (1.15 * most_owned + 4096), all);
+  const double owned = std::min(growth * ((LoadShares::most + 0.1) * most_owned + 4096), all);
   const double seen = growth * (1.5 * most_ghosts + 16384);
   slots = {static_cast<std::uint32_t>(owned), static_cast<std::uint32_t>(std::min(owned + seen, all))};
   ghosts = static_cast<std::uint32_t>(std::min({seen, all * (needs.domains - 1), 0x1p31}));

@@ -93,11 +93,15 @@ struct AssignGaps : Gaps {
 }  // namespace
 
 Migration::Migration(Communicator& ranks, const SystemView& system)
-    : ranks_(ranks), partition_(ranks.size()), anchors_(anchors_of(system)), counts_(ranks.size()) {
+    : ranks_(ranks),
+      shares_(ranks),
+      partition_(ranks.size()),
+      anchors_(anchors_of(system)),
+      counts_(ranks.size()) {
   const std::uint32_t stride = sample_stride(system.size());
   for (std::uint32_t k = 0; k < system.size() / stride; ++k)
     samples_.push_back(Partition::sample_of(anchor_of(system, sampled(k, stride))));
-  partition_.divide(system.box, samples_);
+  partition_.divide(system.box, samples_, shares_.values());
   most_when_balanced_ = static_cast<std::int64_t>(system.size()) / ranks.size();
 }
 
@@ -141,20 +145,23 @@ void Migration::balance(const ParticleArrays& particles, const Box& box) {
            TakeSample{{particles, anchors_on_device_}, stride, samples_on_device_});
   device_->download(samples.data() + before(ranks_.rank()), samples_on_device_, own * sizeof(std::int64_t));
   ranks_.reduce(samples, Communicator::Reduction::sum);
-  partition_.divide(box, samples);
+  partition_.divide(box, samples, shares_.values());
   start(*device_);
   runs_since_balancing_ = 0;
   ++load_.balancings;
 }
 
-std::int64_t Migration::find_leavers(const ParticleArrays& particles, RowExchange& exchange) {
+void Migration::find_leavers(const ParticleArrays& particles, RowExchange& exchange) {
   for_each(*device_, "find leaving particles", particles.count,
            FindLeavers{{particles, anchors_on_device_},
                        partition_.region(ranks_.rank()),
                        cuts_on_device_,
                        exchange.clear_outbox()});
   exchange.make_route();  // it has room for all
-  return ranks_.max(particles.count - exchange.sent() + exchange.received());
+  const std::uint32_t owned = particles.count - exchange.sent() + exchange.received();
+  std::int64_t most[]{owned, static_cast<std::int64_t>(owned / shares_.values()[ranks_.rank()])};
+  ranks_.reduce(most, Communicator::Reduction::max);
+  load_.owned = most[0], most_by_share_ = most[1];
 }
 
 void Migration::close_gaps(ParticleStore& store, const RowExchange& exchange) const {
@@ -172,18 +179,18 @@ void Migration::close_gaps(ParticleStore& store, const RowExchange& exchange) co
 
 bool Migration::run(ParticleStore& store, RowExchange& exchange, const Box& box) {
   const ParticleArrays particles = store.arrays(0);
-  ++load_.lists;
-  const bool is_uneven = load_.owned > most_when_balanced_ + most_when_balanced_ / 50;
+  if (++load_.lists % runs_min == 0) shares_.update();
+  const bool is_uneven = most_by_share_ > most_when_balanced_ + most_when_balanced_ / 50;
   const bool balances = ++runs_since_balancing_ >= runs_to_wait_ && is_uneven;
-  if (!balances) load_.owned = find_leavers(particles, exchange);
+  if (!balances) find_leavers(particles, exchange);
   if (balances || load_.owned > store.room().owned) {
     balance(particles, box);
-    load_.owned = find_leavers(particles, exchange);
+    find_leavers(particles, exchange);
     // What keeps the shares uneven, such as the planes of a lattice, may pass; so it tries again, ever more
     // seldom.
     const auto even = static_cast<std::int64_t>(1.03 * particles.total / ranks_.size()) + 64;
-    most_when_balanced_ = std::min(load_.owned, even);
-    runs_to_wait_ = load_.owned <= even ? runs_min : std::min(2 * runs_to_wait_, 100 * runs_min);
+    most_when_balanced_ = std::min(most_by_share_, even);
+    runs_to_wait_ = most_by_share_ <= even ? runs_min : std::min(2 * runs_to_wait_, 100 * runs_min);
     if (load_.owned > store.room().owned) return false;
   }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "physics/domains/domain_load.hpp"
+#include "physics/domains/load_shares.hpp"
 #include "physics/domains/partition.hpp"
 #include "physics/domains/row_exchange.hpp"
 #include "physics/particles/particle_store.hpp"
@@ -24,6 +25,7 @@ class Migration {
   bool run(ParticleStore& store, RowExchange& exchange, const Box& box);
 
   const DomainLoad& load() const { return load_; }  // as far as it knows
+  LoadShares& shares() { return shares_; }
   const Partition& partition() const { return partition_; }
   std::span<const std::int64_t> samples() const { return samples_; }  // that it was made from
   // Whether owned particles may lie outside their domain.
@@ -34,12 +36,13 @@ class Migration {
 
   PositionType anchor_of(const SystemView& system, std::size_t id_index) const;
   void balance(const ParticleArrays& particles, const Box& box);
-  // Makes the route, and returns the most particles that any domain would then own.
-  std::int64_t find_leavers(const ParticleArrays& particles, RowExchange& exchange);
+  // Makes the route, and notes how many each domain would then own.
+  void find_leavers(const ParticleArrays& particles, RowExchange& exchange);
   void close_gaps(ParticleStore& store, const RowExchange& exchange) const;
 
   Communicator& ranks_;
   Device* device_ = nullptr;
+  LoadShares shares_;
   Partition partition_;
   std::vector<std::uint32_t> anchors_;  // by id_index: the first of its cluster
   std::vector<std::int64_t> samples_, counts_;
@@ -48,7 +51,7 @@ class Migration {
   Cut* cuts_on_device_ = nullptr;
   std::uint32_t* gap_counts_ = nullptr;
   DomainLoad load_;
-  std::int64_t most_when_balanced_ = 0;
+  std::int64_t most_by_share_ = 0, most_when_balanced_ = 0;  // of any domain's particles, over its share
   int runs_since_balancing_ = 0, runs_to_wait_ = runs_min;
 };
 

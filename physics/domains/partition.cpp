@@ -1,6 +1,7 @@
 #include "physics/domains/partition.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace perdure::engine {
 namespace {
@@ -31,7 +32,8 @@ PositionType Partition::position_of(std::int64_t sample) {
   return {part(0), part(1), part(2), 0};
 }
 
-void Partition::divide(const Box& box, std::span<std::int64_t> samples) {
+void Partition::divide(const Box& box, std::span<std::int64_t> samples, std::span<const double> shares) {
+  shares_ = shares;
   divide(box, samples, Region{}, 0, static_cast<std::uint32_t>(cuts_.size()));
 }
 
@@ -48,7 +50,12 @@ void Partition::divide(const Box& box, std::span<std::int64_t> samples, Region r
 
   std::uint32_t at = region.low[axis];
   if (!samples.empty()) {
-    const auto median = samples.begin() + std::ssize(samples) * (middle - begin) / (end - begin);
+    const auto share_before = [&](std::uint32_t domain) {
+      return std::accumulate(shares_.begin() + begin, shares_.begin() + domain, 0.);
+    };
+    const auto median =
+        samples.begin() + static_cast<std::ptrdiff_t>(static_cast<double>(samples.size()) *
+                                                      share_before(middle) / share_before(end));
     std::ranges::nth_element(samples, median, {}, coordinate);
     at = coordinate(*median);
   }

@@ -25,8 +25,8 @@ struct Cut {
   }
 };
 
-// Divides space among the domains by recursive bisection, so that each has as many particles. No result
-// depends on it, so a sample of the particles will do.
+// Divides space among the domains by recursive bisection, so that each has its share of the particles. No
+// result depends on it, so a sample of the particles will do.
 class Partition {
  public:
   static constexpr std::uint32_t samples_max = 1U << 18;
@@ -41,7 +41,7 @@ class Partition {
   explicit Partition(int domains) : cuts_(domains), regions_(domains) {}
 
   // Reorders the samples, and allocates nothing.
-  void divide(const Box& box, std::span<std::int64_t> samples);
+  void divide(const Box& box, std::span<std::int64_t> samples, std::span<const double> shares);
 
   std::span<const Cut> cuts() const { return cuts_; }
   const Region& region(int domain) const { return regions_[domain]; }
@@ -55,6 +55,7 @@ class Partition {
   void divide(const Box& box, std::span<std::int64_t> samples, Region region, std::uint32_t begin,
               std::uint32_t end);
 
+  std::span<const double> shares_;
   std::vector<Cut> cuts_;
   std::vector<Region> regions_;
 };

@@ -110,7 +110,7 @@ void NeighborList::plan_tiles(const SystemView& system, double cutoff) {
 // The capacity is that of the last class. The others get multiples of it, so that one number says what did
 // not fit.
 void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
-  const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(room_.owned));
+  const double skin = schedule_.tuned().skin * (needs.tuning.skin ? 1 : skin_widening(particles_));
   const double radius = shortest_of(cutoffs_) + skin;
   // A barostat may yet make the cell small.
   const bool may_be_small = 1.3 * needs.compression * needs.longest_cutoff > system.box.max_cutoff();
@@ -122,7 +122,7 @@ void NeighborList::plan_rows(const SystemView& system, const Needs& needs) {
   for (std::uint32_t own = 0; own <= last; ++own) {
     const double expected = classes_.neighbors(own, cutoffs_, skin, density) +
                             needs.compression * classes_.excess_of_clusters(system, own, cutoffs_, skin);
-    rooms.push_back(std::min<double>(room_for(expected, room_.owned), particles_));
+    rooms.push_back(std::min<double>(room_for(expected, particles_), particles_));
   }
 
   const std::optional<int>& given = needs.tuning.max_neighbors;

@@ -149,6 +149,7 @@ void Dynamics::run_now(const Phases& phases, bool updates_rounding) {
 }
 
 void Dynamics::begin(const Batch& batch) {
+  if (work_.domain) work_.domain->shares().begin_work();
   write_ramps(batch);
   work_.reports.begin_batch(*work_.device, work_.status, work_.store.geometry(), work_.list_schedule(stage()),
                             work_.domain.get(), batch.first_step, batch.last_step);
@@ -159,6 +160,7 @@ void Dynamics::finish(const Batch& batch) {
   const Array* ids = registry_.host_copy().find(array_names::id);
   check_status(batch, ids != nullptr ? ids->as<const std::int64_t>() : std::span<const std::int64_t>());
   work_.reports.hear_all();
+  if (work_.domain) work_.domain->shares().end_work();
   PERDURE_CHECK(step_ == batch.last_step);
 }
 

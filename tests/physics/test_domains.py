@@ -205,7 +205,7 @@ def test_domains_that_outgrow_their_plan_start_again_with_more(tmp_path):
 
 def test_the_plan_shows_what_domains_add(tmp_path):
     config = write_config(
-        tmp_path / "job.toml", LIQUID | {"cells": [40, 40, 40]}, [LJ], [stage(1, npt(1.0, 1.0))]
+        tmp_path / "job.toml", LIQUID | {"cells": [64, 64, 64]}, [LJ], [stage(1, npt(1.0, 1.0))]
     )
     whole, part = (perdure("plan", config, "--device", "cpu", "--domains", count).stdout for count in (1, 8))
     for phase in (
