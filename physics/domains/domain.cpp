@@ -99,14 +99,18 @@ void Domain::collect(const DeviceRows& dense, std::byte* whole) {
   }
 }
 
-Status Domain::merge(Status* status) const {
+Status Domain::merge(Status* status) {
   Status own;
   device_->download(&own, status, sizeof(own));
   // The least key has the greatest complement.
   constexpr std::uint64_t flipped = ~std::uint64_t{0} >> 1;
   std::int64_t worst[]{static_cast<std::int64_t>(own.fault ^ flipped), own.outgrown};
   ranks_.reduce(worst, Communicator::Reduction::max);
-  own.fault = static_cast<std::uint64_t>(worst[0]) ^ flipped;
+  if (const std::uint64_t earliest = static_cast<std::uint64_t>(worst[0]) ^ flipped; earliest != fault_) {
+    rank_of_fault_ = static_cast<int>(ranks_.max(own.fault == earliest ? ranks_.rank() : 0));
+    fault_ = earliest;
+  }
+  own.fault = fault_;
   own.outgrown = static_cast<std::uint32_t>(worst[1]);
   device_->upload(&status->fault, &own.fault, sizeof(own.fault));
   device_->upload(&status->outgrown, &own.outgrown, sizeof(own.outgrown));

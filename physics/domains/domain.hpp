@@ -11,7 +11,7 @@ namespace perdure::engine {
 // One rank's part of a simulation, and all that it does together with the others.
 class Domain final : public ParticleStore::Sharing {
  public:
-  // `radius` is the longest that a neighbour list will have.
+  // `radius` is the longest that a neighbour list will have, as measured in the present box.
   Domain(const Division& division, const SystemView& system, double radius);
 
   Communicator& ranks() const { return ranks_; }
@@ -38,7 +38,8 @@ class Domain final : public ParticleStore::Sharing {
   void collect(const DeviceRows& dense, std::byte* whole) override;
   // Gives each device the earliest fault and the greatest need of any. Returns that Status, with the
   // checksums of all.
-  Status merge(Status* status) const;
+  Status merge(Status* status);
+  int rank_of_fault() const { return rank_of_fault_; }
 
  private:
   void require_room(bool has_room) const;
@@ -52,6 +53,8 @@ class Domain final : public ParticleStore::Sharing {
   ParticleStore* store_ = nullptr;
   Device* device_ = nullptr;
   std::size_t row_bytes_ = 0;
+  std::uint64_t fault_ = Fault::none;
+  int rank_of_fault_ = 0;
   std::byte *tags_on_host_ = nullptr, *rows_on_host_ = nullptr;
   std::vector<std::int64_t> counts_;
 };

@@ -34,6 +34,16 @@ std::vector<std::uint32_t> anchors_of(const SystemView& system) {
   return anchors;
 }
 
+// Then other cuts may leave far fewer ghosts.
+bool has_changed_shape(const Box& box, Vec3d lengths_before) {
+  double least = INFINITY, most = 0;
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    const double stretch = box.lengths[axis] / lengths_before[axis];
+    least = std::min(least, stretch), most = std::max(most, stretch);
+  }
+  return most > 1.5 * least;
+}
+
 struct Anchors {
   ParticleArrays particles;
   const std::uint32_t* by_id;
@@ -97,7 +107,8 @@ Migration::Migration(Communicator& ranks, const SystemView& system)
       shares_(ranks),
       partition_(ranks.size()),
       anchors_(anchors_of(system)),
-      counts_(ranks.size()) {
+      counts_(ranks.size()),
+      lengths_when_balanced_(system.box.lengths) {
   const std::uint32_t stride = sample_stride(system.size());
   for (std::uint32_t k = 0; k < system.size() / stride; ++k)
     samples_.push_back(Partition::sample_of(anchor_of(system, sampled(k, stride))));
@@ -147,6 +158,7 @@ void Migration::balance(const ParticleArrays& particles, const Box& box) {
   ranks_.reduce(samples, Communicator::Reduction::sum);
   partition_.divide(box, samples, shares_.values());
   start(*device_);
+  lengths_when_balanced_ = box.lengths;
   runs_since_balancing_ = 0;
   ++load_.balancings;
 }
@@ -181,7 +193,8 @@ bool Migration::run(ParticleStore& store, RowExchange& exchange, const Box& box)
   const ParticleArrays particles = store.arrays(0);
   if (++load_.lists % runs_min == 0) shares_.update();
   const bool is_uneven = most_by_share_ > most_when_balanced_ + most_when_balanced_ / 50;
-  const bool balances = ++runs_since_balancing_ >= runs_to_wait_ && is_uneven;
+  const bool balances = (++runs_since_balancing_ >= runs_to_wait_ && is_uneven) ||
+                        has_changed_shape(box, lengths_when_balanced_);
   if (!balances) find_leavers(particles, exchange);
   if (balances || load_.owned > store.room().owned) {
     balance(particles, box);

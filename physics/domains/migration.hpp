@@ -52,6 +52,7 @@ class Migration {
   std::uint32_t* gap_counts_ = nullptr;
   DomainLoad load_;
   std::int64_t most_by_share_ = 0, most_when_balanced_ = 0;  // of any domain's particles, over its share
+  Vec3d lengths_when_balanced_;
   int runs_since_balancing_ = 0, runs_to_wait_ = runs_min;
 };
 

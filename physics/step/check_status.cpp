@@ -116,7 +116,7 @@ void check_status(const Batch& batch, std::span<const std::int64_t> ids) {
     const std::int64_t step = batch.first_step + fault.step_in_batch;
     throw Instability(
         fmt::format("the simulation became unstable at step {}: {}", step, message_for(fault, batch, ids)),
-        step);
+        step, batch.work.domain ? batch.work.domain->rank_of_fault() : 0);
   }
   std::uint32_t checksum = 0;
   for (const Status::Checksum& part : status.force_checksums) checksum += part.value;

@@ -4,6 +4,7 @@
 
 #include "physics/integrators/shared_state.hpp"
 #include "physics/loops/system_loops.hpp"
+#include "physics/system/box_target.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -15,12 +16,25 @@ double longest_cutoff_of(const Model& model, const ForceField& field) {
   return longest;
 }
 
+// By how much the stages still to come shorten the cube that has the volume of the box.
+double planned_shrinkage(const Model& model, const SystemView& system) {
+  Box box = system.box;
+  double least = box.volume();
+  for (std::size_t stage = std::max(system.snapshot.stage, 0); stage < model.stages.size(); ++stage) {
+    if (const auto& target = model.stages[stage].box)
+      box.lengths = BoxTarget(*target, system).lengths_from(box);
+    least = std::min(least, box.volume());
+  }
+  const double ratio = system.box.volume() / least;
+  return box.dimensions == 2 ? math::sqrt(ratio) : math::cbrt(ratio);
+}
+
 std::unique_ptr<Domain> domain_of(const Division& division, const Model& model, const ForceField& field,
                                   const SystemView& system) {
   if (division.ranks == nullptr) return nullptr;
   const double cutoff = longest_cutoff_of(model, field);
-  return std::make_unique<Domain>(division, system,
-                                  cutoff + ListSchedule::widest_skin_of_domains(model.tuning, cutoff));
+  const double radius = cutoff + ListSchedule::widest_skin_of_domains(model.tuning, cutoff);
+  return std::make_unique<Domain>(division, system, radius * planned_shrinkage(model, system));
 }
 
 ParticleStore::Needs needs_of(const Model& model, const ForceField& field, Domain* domain) {
@@ -117,7 +131,7 @@ void Workspace::rebuild_list(const Stage& stage) {
   schedule.begin_list(*device);
   if (domain) {
     schedule.set_skin(domain->ranks().from_leader(schedule.latest().skin));
-    domain->migrate(box);
+    domain->migrate(current_box(stage));
     find_ghosts(stage, stage.cutoff + schedule.latest().skin);
   } else {
     device->begin_series();

@@ -22,7 +22,7 @@ std::span<const PastAttempt> since_clean_ending(const History& history) {
 // Once a GPU's penalties add up to 2, the next attempt takes another GPU.
 int penalty_for_gpu(const PastAttempt& attempt) {
   if (!attempt.knows_place()) return 0;
-  if (attempt.outvoted) return 2;
+  if (attempt.outvoted && attempt.ranks() == 1) return 2;
   switch (attempt.ending) {
     case Ending::gpu_unavailable: return 2;
     case Ending::hang: return attempt.stepped ? 1 : 2;

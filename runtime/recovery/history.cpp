@@ -119,7 +119,8 @@ void take_entry(History& history, const Json& entry) {
                       entry.value("free_bytes", std::int64_t{0}),
                       entry.value("mps", false)};
   } else if (event == "rank") {
-    attempt.ranks = std::max(attempt.ranks, entry.value("rank", 0) + 1);
+    attempt.places.push_back({entry.value("rank", 0), entry.value("pid", 0), text(entry, "host"),
+                              text(entry, "node"), text(entry, "device"), text(entry, "uuid")});
   } else if (event == "stepping") {
     attempt.stepped = true;
   } else if (event == "fingerprint") {
@@ -194,6 +195,7 @@ History skim(std::string_view journal) {
 std::string_view name_of(Ending ending) { return ending_names[static_cast<std::size_t>(ending)]; }
 
 std::string PastAttempt::place() const {
+  if (ranks() > 1) return fmt::format("{} ranks from {}", ranks(), places[0].host.c_str());
   if (device.name.empty()) return host;
   return fmt::format("{} ({}{}{})", host, device.name, device.uuid.empty() ? "" : ", ", device.uuid);
 }

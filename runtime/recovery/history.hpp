@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/recovery/rank_place.hpp"
 #include "runtime/recovery/tuned.hpp"
 
 namespace perdure::engine {
@@ -58,7 +59,7 @@ struct PastAttempt {
   // Of several ranks, these are the leader's, or those of the rank that its ending blames.
   std::string host, job;
   DeviceUsed device;
-  int ranks = 1;
+  std::vector<RankPlace> places;  // by rank; none for a single process
   std::optional<int> blamed_rank;
   std::int64_t first_step = 0, final_step = 0;
   std::int64_t reached = 0;  // after a kill, the last step that the journal heard of
@@ -80,9 +81,10 @@ struct PastAttempt {
 
   std::int64_t steps_done() const { return reached - first_step; }
   std::int64_t steps_lost() const { return reached > saved ? reached - saved : 0; }
+  std::size_t ranks() const { return places.empty() ? 1 : places.size(); }
   // False if any of several ranks may have caused its ending.
-  bool knows_place() const { return ranks == 1 || blamed_rank.has_value(); }
-  // "node7 (NVIDIA H100, GPU-1f2e...)".
+  bool knows_place() const { return ranks() == 1 || blamed_rank.has_value(); }
+  // "node7 (NVIDIA H100, GPU-1f2e...)", or "8 ranks from node7".
   std::string place() const;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <csignal>
 #include <cstdint>
 #include <string_view>
@@ -9,29 +8,9 @@
 #include "runtime/device/running_kernel.hpp"
 #include "runtime/recovery/history.hpp"
 
-// What the ranks of a job tell each other of themselves. All of it travels as plain bytes.
 namespace perdure::engine {
 
-// Cut short if need be.
-template <std::size_t size>
-struct ShortText {
-  std::array<char, size> letters{};
-
-  ShortText() = default;
-  ShortText(std::string_view text) { text.copy(letters.data(), size - 1); }
-  ShortText(const std::string& text) : ShortText(std::string_view(text)) {}
-  const char* c_str() const { return letters.data(); }
-};
-
-// Where a rank runs.
-struct RankPlace {
-  int rank = 0, pid = 0;
-  ShortText<256> host, node;  // the second is Slurm's name for it, if any
-  ShortText<128> device, uuid;
-  int gpu_index = 0, gpus = 0;  // among those that it may use
-};
-
-// Why a rank cannot go on.
+// Why a rank cannot go on. It travels as plain bytes.
 struct RankFault {
   enum class Kind { gpu_error, crash, failure, killed, silent };
 

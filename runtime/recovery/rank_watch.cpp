@@ -110,6 +110,8 @@ void RankWatch::hear(int rank) {
   }
   RankFault fault;
   if (!is_alive || !member.socket.receive(&fault, sizeof(fault))) fault = {RankFault::Kind::killed};
+  // This process was stopped for so long that the others have given it up, and journalled that.
+  if (fault.kind == RankFault::Kind::silent) _exit(exit_code_for(fault));
   if (exit_ < 0) handler_(rank, fault);
 }
 
@@ -137,8 +139,8 @@ void RankWatch::watch() {
   exit_unless_done(is_done_, exit_);
 }
 
-LeaderLink::LeaderLink(Socket socket, OnLoss on_loss)
-    : socket_(std::move(socket)), on_loss_(std::move(on_loss)), thread_([this] { watch(); }) {}
+LeaderLink::LeaderLink(Socket socket, OnSilence on_silence)
+    : socket_(std::move(socket)), on_silence_(std::move(on_silence)), thread_([this] { watch(); }) {}
 
 LeaderLink::~LeaderLink() {
   is_done_ = true;
@@ -152,17 +154,13 @@ void LeaderLink::report(const RankFault& fault) const {
 }
 
 void LeaderLink::watch() {
-  const auto lose_leader = [this](const RankFault& fault) {
-    on_loss_(fault);
-    _exit(exit_code_for(fault));
-  };
   double silence = 0, timeout = Watchdog::stepping_seconds_min;
   for (BeatClock clock; !is_done_;) {
     if (pollfd wanted{socket_.descriptor(), POLLIN, 0}; poll(&wanted, 1, beat_milliseconds) == 1) {
       std::uint8_t beat = 0;
       Notice notice;
       if (!socket_.receive(&beat, 1) || (beat == announces_more && !socket_.receive(&notice, sizeof(notice))))
-        lose_leader({RankFault::Kind::killed});
+        _exit(exit_code_for({RankFault::Kind::killed}));
       if (notice.is_orderly != 0) return exit_unless_done(is_done_, notice.exit);
       if (notice.timeout > 0) {
         timeout = notice.timeout;
@@ -173,7 +171,12 @@ void LeaderLink::watch() {
     }
     // Longer than the leader waits, so that it speaks first if it can.
     silence += clock.elapsed();
-    if (silence > timeout + 2) lose_leader({.kind = RankFault::Kind::silent, .seconds = silence});
+    if (silence > timeout + 2) {
+      const RankFault fault{.kind = RankFault::Kind::silent, .seconds = silence};
+      on_silence_(fault);
+      send_message(socket_, fault);
+      _exit(exit_code_for(fault));
+    }
     const auto beat =
         static_cast<std::uint8_t>(stop_signal() | (threads_waiting_for_ranks > 0 ? waiting_bit : 0));
     if (clock.takes_beat()) socket_.send(&beat, 1);

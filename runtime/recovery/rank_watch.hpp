@@ -25,6 +25,8 @@ class RankWatch {
   RankWatch(std::vector<Socket> sockets, Handler handler);
   ~RankWatch();
 
+  int ranks() const { return static_cast<int>(members_.size()); }
+  int descriptor_of(int rank) const { return members_[rank].socket.descriptor(); }
   // A rank that is silent for this long has failed.
   void set_timeout(double seconds);
   bool is_silent(int rank) const;  // for much longer than a heartbeat takes
@@ -55,10 +57,10 @@ class RankWatch {
 // The side of every other rank. It passes on a stop signal, and ends the process when the leader says so.
 class LeaderLink {
  public:
-  // Called if the leader is killed or silent, before the process exits.
-  using OnLoss = std::function<void(const RankFault& fault)>;
+  // Called if the leader is silent, before the process exits.
+  using OnSilence = std::function<void(const RankFault& fault)>;
 
-  LeaderLink(Socket socket, OnLoss on_loss);
+  LeaderLink(Socket socket, OnSilence on_silence);
   ~LeaderLink();
 
   // Waits for the leader to journal it, since a launcher may kill all once one has gone. Safe in a signal
@@ -69,7 +71,7 @@ class LeaderLink {
   void watch();
 
   Socket socket_;
-  OnLoss on_loss_;
+  OnSilence on_silence_;
   std::atomic<bool> is_done_ = false;
   std::thread thread_;
 };

@@ -13,8 +13,10 @@ namespace perdure::engine {
 
 // A blow-up: exit 65. The message names the step, the particle and the kernel.
 struct Instability : Failure {
-  Instability(const std::string& message, std::int64_t step) : Failure(Exit::unstable, message), step(step) {}
+  Instability(const std::string& message, std::int64_t step, int rank = 0)
+      : Failure(Exit::unstable, message), step(step), rank(rank) {}
   std::int64_t step;
+  int rank;  // that found it
 };
 
 // An integrator says that its stage did not reach its goal: exit 65.

@@ -54,15 +54,7 @@ def test_random_kills_of_single_ranks(mpi, tmp_path):
         job.terminate()
         assert job.wait(60) == 75
     assert_nothing_is_lost(config, directory)
-
-    # A launcher may kill the rest before any has written a word, but no innocent rank is ever blamed.
-    attempt, blamed = 0, {}
-    for entry in events(directory, "start", "end"):
-        attempt += entry["event"] == "start"
-        if "rank" in entry:
-            blamed[attempt] = entry["rank"]
-    assert all(victims[attempt - 1] == rank for attempt, rank in blamed.items())
-    print(f"{len(blamed)} of {len(victims)} kills name their rank")
+    assert [entry.get("rank") for entry in events(directory, "end")][: len(victims)] == victims
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from support.chaos import FULL
 from support.dynamics import cell_rescaling, npt, ramp, stage, thermostat, toml, write_config
 from support.engine import BUILD, ENGINE, ROOT, loop, perdure, reference, run, sets
 from support.engines import engine_with
+from support.ewald import data_file
 from support.kernels import example_engine
 from support.mixtures import random_mixture
 from support.openmm_files import md_config, unpack
@@ -191,16 +192,27 @@ def test_the_boundaries_follow_a_droplet(device, tmp_path):
 
 @pytest.mark.unsanitized
 def test_domains_that_outgrow_their_plan_start_again_with_more(tmp_path):
-    """The box is cut across x, which is then squeezed until nearly every particle is a ghost."""
-    gas = {"lattice": "sc", "cells": [50, 40, 40], "lattice_constant": 10.0}
-    soft = {"kind": "gaussian", "epsilon": 1e-3, "sigma": 1.0, "cutoff": 1.0}
-    squeeze = stage(20, {"kind": "nve"}, box={"lengths": [4.0, 400.0, 400.0]})
-    config = write_config(tmp_path / "job.toml", gas, [soft], [squeeze], tuning={"max_neighbors": 64})
+    """Each bond joins the two halves of the box, so every particle is a ghost."""
+    half = np.random.default_rng(3).uniform(0, 20, (30_000, 3)) * [1, 1, 10]
+    places = np.concatenate([half, half + np.array([0, 0, 199])])
+    bonds = [(k, k + len(half)) for k in range(len(half))]
+    system = data_file(tmp_path, places, np.zeros(len(places)), np.diag([20.0, 20.0, 400.0]), bonds=bonds)
+    springs = {"kind": "harmonic_bond", "k": 0.01, "r0": 199.0}
+    config = write_config(tmp_path / "job.toml", system, [springs], [stage(5, BATH)])
     run(config, tmp_path / "whole")
     loop(config, tmp_path / "run", "--domains", 2, env=NO_BACKOFF)
     assert set(exits(tmp_path / "run")) == {82, 0}
     assert "a domain has more particles or ghosts" in events(tmp_path / "run", "end")[0]["message"]
     assert_same_run(tmp_path / "run", tmp_path / "whole")
+
+
+def test_the_cuts_follow_the_shape_of_the_box(device, tmp_path):
+    gas = {"lattice": "sc", "cells": [16, 16, 16], "lattice_constant": 3.0}
+    soft = {"kind": "gaussian", "epsilon": 1e-3, "sigma": 1.0, "cutoff": 1.0}
+    drawn = stage(50, BATH, box={"lengths": [8.0, 8.0, 1728.0]})
+    config = write_config(tmp_path / "job.toml", gas, [soft], [drawn])
+    (load,) = events(assert_same_when_divided(config, [8], device), "domains")
+    assert load["most_ghosts"] <= 2 * 16 * 16  # a plane of the lattice at each end
 
 
 def test_the_plan_shows_what_domains_add(tmp_path):
@@ -225,7 +237,12 @@ def test_stepping_allocates_nothing(tmp_path):
 
     def allocations(steps):
         counter = {"LD_PRELOAD": str(BUILD / "tests" / "allocation_counter.so")}
-        more = sets({"stage.1.steps": steps, "analysis": '[{ kind = "rdf", every = 10, r_max = 2.0, stages = "all" }]'})
+        more = sets(
+            {
+                "stage.1.steps": steps,
+                "analysis": '[{ kind = "rdf", every = 10, r_max = 2.0, stages = "all" }]',
+            }
+        )
         result = run(config, tmp_path / str(steps), "--domains", 3, *words, *more, env=counter)
         return int(re.search(r"allocations: (\d+)", result.stderr)[1])
 

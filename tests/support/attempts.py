@@ -11,11 +11,11 @@ ENDLESS = {"stage.0.steps": 10**9, "checkpoint.every": '"1h"', "thermo.every": 1
 NO_BACKOFF = {"PERDURE_BACKOFF": "0"}
 
 
-def events(directory, *kinds):
-    """The whole lines of these kinds in the journal."""
+def events(directory, kind):
+    """The whole lines of one kind in the journal."""
     path = directory / "journal.jsonl"
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
-    return [entry for entry in map(json.loads, lines) if entry["event"] in kinds]
+    return [entry for entry in map(json.loads, lines) if entry["event"] == kind]
 
 
 def exits(directory):

@@ -32,6 +32,11 @@ def unbroken(config, tmp_path):
     return final_bytes(tmp_path / "unbroken")
 
 
+def heedless_launcher(ranks):
+    """It is late to hear of a death, as srun is unless it is told to mind."""
+    return [*launcher("mpich", ranks), "sh", "-c", '"$@"; sleep 30', "sh"]
+
+
 def blamed(directory):
     return [(entry["ending"], entry.get("rank")) for entry in events(directory, "end")]
 
@@ -88,8 +93,7 @@ def test_a_fault_that_repeats_names_its_kernel_and_its_rank(device, config, tmp_
 def test_each_fault_ends_all_ranks_and_names_its_own(fault, ending, code, rank, config, unbroken, tmp_path):
     directory = tmp_path / "run"
     patience = ("--watchdog", "3s") if fault == "stall" else ()
-    # So the launcher is late to hear of a death, as srun is unless it is told to mind.
-    words = [*launcher("mpich", 3), "sh", "-c", '"$@"; sleep 30', "sh"]
+    words = heedless_launcher(3)
     with started_ranks(
         words, config, directory, *inject(f"{fault}@120:rank={rank}"), *patience, settings=LARGER
     ):
@@ -103,10 +107,12 @@ def test_each_fault_ends_all_ranks_and_names_its_own(fault, ending, code, rank, 
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_stopped_rank_is_found_by_its_silence(rank, config, tmp_path):
     directory = tmp_path / "run"
-    with started_ranks(launcher("openmpi", 3), config, directory, "--watchdog", "2s"):
+    with started_ranks(heedless_launcher(3), config, directory, "--watchdog", "2s"):
         ranks = pids(directory, 3)
         os.kill(ranks[rank], signal.SIGSTOP)
         await_exit(ranks[:rank] + ranks[rank + 1 :])
+        os.kill(ranks[rank], signal.SIGCONT)  # it must not blame the others for having gone
+        await_exit(ranks)
     assert blamed(directory) == [("hang", rank)]
 
 
@@ -161,7 +167,7 @@ def test_a_blow_up_has_the_message_of_one_process(mpi, config, tmp_path):
 
 def test_a_flipped_bit_in_one_rank_is_computed_again(config, unbroken, tmp_path):
     run_ranks("mpich", 3, config, tmp_path / "run", *inject("flip-exponent@120:rank=1"), settings=LARGER)
-    assert [ending for ending, _ in blamed(tmp_path / "run")] == ["unstable", "finished"]
+    assert blamed(tmp_path / "run") == [("unstable", 1), ("finished", None)]
     assert final_bytes(tmp_path / "run") == unbroken
 
 

@@ -40,8 +40,8 @@ class Command {
   virtual Exit run() = 0;
 };
 
-// Where a command stands in the help.
-enum class Topic { running, checking, kernels, results };
+// Where a command stands in the help. An internal one is not there.
+enum class Topic { running, checking, kernels, results, internal };
 
 void add_command(Topic topic, const char* name, const char* summary, std::unique_ptr<Command> (*make)());
 

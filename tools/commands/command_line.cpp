@@ -98,7 +98,7 @@ Exit dispatch(int argc, char** argv) {
   for (const CommandEntry& entry : entries()) {
     auto& [parser, command] =
         commands.emplace_back(app.add_subcommand(entry.name, entry.summary), entry.make());
-    Subcommand options(*parser->group("Commands"));
+    Subcommand options(*parser->group(entry.topic == Topic::internal ? "" : "Commands"));
     command->declare(options);
   }
   if (argc > 1) refuse_unknown_command(argv[1]);

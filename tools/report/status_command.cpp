@@ -22,10 +22,10 @@ std::span<const T> last_few(const std::vector<T>& all) {
 
 std::string attempt_line(const RunStatus& status, const PastAttempt& attempt) {
   std::string line = fmt::format(
-      "  {:>3}  {}{}, steps {} to {} in {}: {}", attempt.number, printable(attempt.place()),
-      attempt.ranks > 1 ? fmt::format(", rank {} of {}", attempt.blamed_rank.value_or(0), attempt.ranks) : "",
-      attempt.first_step, attempt.reached, duration_text(attempt.last_seen - attempt.started),
-      status.ending_of(attempt));
+      "  {:>3}  {}, steps {} to {} in {}: {}", attempt.number, printable(attempt.place()), attempt.first_step,
+      attempt.reached, duration_text(attempt.last_seen - attempt.started), status.ending_of(attempt));
+  if (attempt.blamed_rank)
+    line += fmt::format(" in rank {} on {}", *attempt.blamed_rank, printable(attempt.host));
   if (attempt.exit) line += fmt::format(", exit {}", *attempt.exit);
   if (const std::int64_t lost = status.steps_lost_by(attempt)) line += fmt::format(", {} steps lost", lost);
   if (attempt.simulated) line += ", simulated";

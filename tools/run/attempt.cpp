@@ -215,7 +215,8 @@ void Attempt::handle_failure() {
   } catch (const Instability& blow_up) {
     const bool may_be_hardware = (device_ && device_->is_gpu()) || has_flipped_bit_;
     const bool in_doubt = may_be_hardware && !fault_handler_.has_seen_before(Ending::unstable, blow_up.step);
-    end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step);
+    end_in_failure(Ending::unstable, blow_up, in_doubt, blow_up.step,
+                   [&](JournalEntry& entry) { entry = fault_handler_.blaming(blow_up.rank, entry); });
   } catch (const Corruption& corruption) {
     end_in_failure(Ending::corruption, corruption,
                    !fault_handler_.has_seen_before(Ending::corruption, corruption.step));

@@ -284,12 +284,12 @@ void Attempt::begin_other_ranks() {
   const RankBrief brief{std::filesystem::absolute(request_.directory),
                         provenance_->hash(),
                         gpus_to_avoid(history_),
-                        {.attempt = self_.number,
-                         .neighbors_needed = history_.neighbors_needed,
+                        {.neighbors_needed = history_.neighbors_needed,
                          .neighbor_capacity = replay_ ? replay_->neighbor_capacity : 0,
                          .enlargements = history_.domain_enlargements}};
   request_.leader->begin_attempt(brief, std::exchange(state_for_ranks_, {}), *journal_,
                                  fault_handler_.watchdog());
+  self_.places = request_.leader->roster().places;
   say(request_.leader->describe_ranks());
 }
 

@@ -1,12 +1,8 @@
 #include "tools/run/follower.hpp"
 
-#include <thread>
-
 #include "io/storage/mapped_state.hpp"
 #include "runtime/os/warnings.hpp"
-#include "runtime/recovery/history.hpp"
 #include "runtime/recovery/injected_fault.hpp"
-#include "runtime/recovery/rank_roster.hpp"
 #include "tools/commands/current_failure.hpp"
 #include "tools/commands/shared_options.hpp"
 #include "tools/run/planned_simulation.hpp"
@@ -28,7 +24,7 @@ class Share {
     planned_.emplace(config_, model, map_state(mapped_state_path(brief.directory)),
                      brief.numbers.neighbors_needed, &defaults, Division{&ranks, brief.numbers.enlargements});
     if (Provenance(config_, defaults, simulation()).hash() != brief.physics)
-      fail(Exit::bad_input, "a file that the config names is not the same here as for rank 0");
+      fail(Exit::bad_input, "the file of a potential is not the same here as for rank 0");
   }
 
   void open_device(const DeviceRequest& request, RankPlace& place) {
@@ -78,7 +74,7 @@ int Follower::run() {
     if (brief.directory.empty()) return brief.numbers.exit;
     {
       const std::lock_guard lock(mutex_);
-      brief_ = brief;
+      directory_ = brief.directory;
     }
     take_part(brief);
   }
@@ -106,26 +102,9 @@ void Follower::take_part(const RankBrief& brief) {
   ranks_.from_leader(Order{});  // its dismissal
 }
 
-void Follower::journal_loss(const RankFault& fault, const RankPlace& leader) {
-  // A launcher that killed the leader for another rank's sake is about to kill this one too.
-  std::this_thread::sleep_for(std::chrono::milliseconds(250));
-  const FixedText message = describe(fault, leader);
+std::string Follower::directory() {
   const std::lock_guard lock(mutex_);
-  try {
-    const std::string path = journal_path(brief_.directory);
-    const History history = brief_.directory.empty() ? History() : skim_history(path);
-    if (history.attempts.empty() || history.attempts.back().number != brief_.numbers.attempt ||
-        !history.attempts.back().message.empty())
-      return;
-    complain("error", message.view());
-    JournalEntry entry("end");
-    entry.text("ending", name_of(ending_for(fault)))
-        .number("step", history.attempts.back().reached)
-        .number("exit", exit_code_for(fault));
-    Journal(path).add(add_blame(entry, leader).text("message", message.view()));
-  } catch (const Failure& failure) {
-    complain("warning", failure.what());
-  }
+  return directory_;
 }
 
 }  // namespace perdure::engine

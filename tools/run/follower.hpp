@@ -19,8 +19,8 @@ class Follower {
   // Takes part in each attempt, and returns the leader's exit code. It throws what fails on this rank alone.
   int run();
 
-  // From any thread, once the leader has gone without a word: journals that, if the attempt has no ending.
-  void journal_loss(const RankFault& fault, const RankPlace& leader);
+  // Of the latest attempt, or empty. Any thread may ask.
+  std::string directory();
 
  private:
   void take_part(const RankBrief& brief);
@@ -29,7 +29,7 @@ class Follower {
   DeviceRequest device_;
   Report report_;
   std::mutex mutex_;
-  RankBrief brief_;
+  std::string directory_;
 };
 
 }  // namespace perdure::engine

@@ -5,6 +5,7 @@
 #include "tools/run/leader.hpp"
 
 #include "io/storage/mapped_state.hpp"
+#include "tools/run/witness.hpp"
 
 namespace perdure::engine {
 
@@ -20,6 +21,8 @@ void Leader::begin_attempt(const RankBrief& brief, const Snapshot& state, Journa
   const std::vector<RankAnswer> answers = RankAnswer::to_leader(ranks_, {roster_.places[0]});
   is_with_other_ranks_ = are_in_attempt_ = true;
 
+  if (roster_.watch != nullptr && !std::exchange(has_witness_, true))
+    start_witness(brief.directory, *roster_.watch);
   for (const RankAnswer& answer : answers) {
     const RankPlace& place = roster_.places[answer.place.rank] = answer.place;
     JournalEntry entry("rank");

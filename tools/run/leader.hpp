@@ -41,7 +41,7 @@ class Leader {
   Communicator& ranks_;
   RankRoster& roster_;
   std::string state_path_;
-  bool is_with_other_ranks_ = true, are_in_attempt_ = false;
+  bool is_with_other_ranks_ = true, are_in_attempt_ = false, has_witness_ = false;
 };
 
 // Says and journals how the domains shared so many particles, between two loads that are so far apart.

@@ -16,7 +16,7 @@ struct RankBrief {
   std::string directory, physics;
   std::vector<std::string> avoid;  // see DeviceRequest
   struct Numbers {
-    int attempt = 0, exit = 0;
+    int exit = 0;
     int neighbors_needed = 0, neighbor_capacity = 0, enlargements = 0;
   } numbers;
 

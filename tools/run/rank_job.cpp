@@ -14,6 +14,7 @@
 #include "tools/commands/current_failure.hpp"
 #include "tools/run/follower.hpp"
 #include "tools/run/mpi_shim.hpp"
+#include "tools/run/witness.hpp"
 
 namespace perdure::engine {
 namespace {
@@ -106,8 +107,8 @@ class MpiJob {
     Follower follower(mpi_, request_.device, report_to_leader);
     link.emplace(std::move(sockets_[0]), [&](const RankFault& fault) {
       // The others outlast it, or the launcher might kill it for their sake.
-      mpi_.rank() == 1 ? follower.journal_loss(fault, leader_place_)
-                       : std::this_thread::sleep_for(std::chrono::seconds(1));
+      if (mpi_.rank() > 1) return std::this_thread::sleep_for(std::chrono::seconds(1));
+      journal_unreported(follower.directory(), leader_place_, 0, fault);
     });
     on_fatal_gpu_error([&](const FatalGpuError& error) { report_to_leader(RankFault::of(error, false)); });
     on_crash([&](int signal) {

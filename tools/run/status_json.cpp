@@ -20,7 +20,7 @@ Json attempt_json(const RunStatus& status, const PastAttempt& attempt) {
   json["started"] = attempt.started;
   json["seconds"] = attempt.last_seen - attempt.started;
   json["host"] = attempt.host;
-  json["ranks"] = attempt.ranks;
+  json["ranks"] = attempt.ranks();
   json["rank"] = or_null(attempt.blamed_rank);
   json["job"] = or_null(attempt.job);
   json["device"] = or_null(attempt.device.name);
