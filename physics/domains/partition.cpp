@@ -66,8 +66,8 @@ void Partition::divide(const Box& box, std::span<std::int64_t> samples, Region r
   below.span[axis] = at - region.low[axis] - 1;
   above.low[axis] = at;
   above.span[axis] -= at - region.low[axis];
-  const std::size_t upper =
-      std::ranges::partition(samples, [&](std::int64_t sample) { return coordinate(sample) < at; }).size();
+  const auto is_below = [&](std::int64_t sample) { return coordinate(sample) < at; };
+  const std::size_t upper = samples.end() - std::partition(samples.begin(), samples.end(), is_below);
   divide(box, samples.first(samples.size() - upper), below, begin, middle);
   divide(box, samples.last(upper), above, middle, end);
 }

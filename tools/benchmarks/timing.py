@@ -92,8 +92,9 @@ def time_run(options: argparse.Namespace, engine: Path, case: Case, directory: P
     rate = case.particles * (marks[-1]["step"] - marks[0]["step"]) / (marks[-1]["time"] - marks[0]["time"])
     if load := last.get("domains"):
         details += (
-            f"  fullest {load['most_owned']} + {load['most_ghosts']} ghosts  {load['bytes_a_step']} bytes a step"
-            f"  {load['steps'] / max(load['lists'], 1):.1f} steps a list  waiting {load['waiting_share']:.2f}"
+            f"  fullest {load['most_owned']} + {load['most_ghosts']} ghosts"
+            f"  {load['bytes_a_step']} bytes a step  waiting {load['waiting_share']:.2f}"
+            f"  {load['steps'] / max(load['lists'], 1):.1f} steps a list"
         )
     if options.resume:
         details += f"  resume {run_to(WARM_UP_STEPS + timed_steps + 1)[1]:.2f} s"
