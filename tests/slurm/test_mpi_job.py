@@ -26,11 +26,14 @@ def test_srun_starts_the_ranks_and_the_loop_survives_a_kill(plugin, mpicc, confi
     assert final_bytes(tmp_path / "job.run") == final_bytes(tmp_path / "unbroken")
 
 
-def test_the_template_leaves_out_the_node_of_the_bad_rank(config, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "size", ["--nodes=2 --ntasks-per-node=2", "--nodes=1-2 --ntasks-per-node=2", "--nodes=2 --ntasks=4"]
+)
+def test_the_template_goes_on_without_the_node_of_the_bad_rank(size, config, tmp_path, monkeypatch):
     require_cuda()
     for name, value in (LOCAL | {"SLURM_MPI_TYPE": "pmi2", "MPICC": "mpicc.mpich"}).items():
         monkeypatch.setenv(name, value)
-    options = ["--partition=two", "--nodes=1-2", "--ntasks-per-node=2"]
+    options = ["--partition=two", *size.split()]
     # On one node, the job is told of a card that is not there.
     engine = write(
         tmp_path / "engine",

@@ -45,6 +45,11 @@ if end=$(SLURM_TIME_FORMAT=%s ask %e) && [[ $end =~ ^[0-9]+$ ]]; then
   walltime=(--walltime "$((left > 2 * checkpoint_seconds ? left - checkpoint_seconds : left / 2 + 1))s")
 fi
 
+# A job that has given up nodes keeps the environment of its submission, from which srun takes the number of tasks.
+if ((${SLURM_RESTART_COUNT:-0} > 0)) && tasks=$(squeue --noheader --jobs="$job" --Format=NumTasks); then
+  if ((0 < tasks && tasks < ${SLURM_NTASKS:-0})); then export SLURM_NTASKS=$((tasks)) SLURM_NPROCS=$((tasks)); fi
+fi
+
 # When the grace time of a preemption begins, Slurm signals only job steps. This idle one passes that on.
 # shellcheck disable=SC2016 # the step's shell expands it
 relay='trap "kill -s TERM $0" TERM; trap "kill -s USR1 $0" USR1; while kill -0 $0; do sleep 5 & wait; done'
@@ -87,18 +92,24 @@ count_failure() {
 }
 
 leave_bad_node() {
-  local node bad
+  local node bad others fewer=()
   node=$(<"$blame")
   node=${node:-$SLURMD_NODENAME}
   bad=$(scontrol show hostnames "$node,$(ask %x)" | sort -u)
-  if ! sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N | grep -qvxF "$bad"; then
+  others=$(sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N | grep -cvxF "$bad")
+  if ((others == 0)); then
     say "giving up: the partition has no other node than ${bad//$'\n'/, }"
     return
   fi
   count_failure || return
   say "leaving $node"
+  # A requeued job asks for as many nodes as it had, even if it named a range, and would wait for them for ever.
+  if ((others < SLURM_JOB_NUM_NODES)); then
+    say "going on with $others of $SLURM_JOB_NUM_NODES nodes"
+    fewer=(NumNodes="$others-$others" NumTasks=$((others * ${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES} / SLURM_JOB_NUM_NODES)))
+  fi
   # Only a pending job may exclude nodes. It cannot start again before this script has ended.
-  requeue && scontrol update JobId="$job" ExcNodeList="${bad//$'\n'/,}"
+  requeue && scontrol update JobId="$job" ExcNodeList="${bad//$'\n'/,}" "${fewer[@]}"
 }
 
 case $code in
