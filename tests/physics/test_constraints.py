@@ -41,6 +41,7 @@ def test_steps_are_those_of_rattle(tmp_path, device, case):
     assert result["temperature"][-1] == pytest.approx(twice_kinetic / (molecules.freedom - lost), rel=1e-5)
 
 
+@pytest.mark.unsanitized
 def test_a_users_integrator_takes_the_same_steps(tmp_path, device):
     molecules = Molecules()
     without_friction = {"kind": "my_thermostat", "temperature": 1.0, "tau": 1e9}

@@ -202,6 +202,7 @@ def test_a_row_at_a_coupling_has_the_energy_and_pressure_of_its_own_box(tmp_path
 
 
 @pytest.mark.parametrize("compressibility", [0.2, 20])
+@pytest.mark.unsanitized
 def test_far_too_high_a_compressibility_gives_the_same_ensemble(tmp_path, compressibility):
     def solid(name, estimate):
         barostat = cell_rescaling(0.9, 30.0, estimate, 0.5, 5.0, interval=50)

@@ -72,6 +72,7 @@ def settled(tmp_path, density, device, **keys):
 
 
 @pytest.mark.parametrize("b, density", [(25, 6.08), (40, 5.08)])
+@pytest.mark.unsanitized
 def test_the_liquid_has_no_pressure_at_warrens_density_of_coexistence(tmp_path, device, b, density):
     ends = [density - 0.1, density + 0.1]
     pressures = [settled(tmp_path, end, device, b=b) for end in ends]
@@ -79,6 +80,7 @@ def test_the_liquid_has_no_pressure_at_warrens_density_of_coexistence(tmp_path, 
     assert np.interp(0, pressures, ends) == pytest.approx(density, abs=0.03)
 
 
+@pytest.mark.unsanitized
 def test_a_dense_liquid_follows_warrens_equation_of_state(tmp_path, device):
     rho, alpha = 7, 0.101
     attraction, repulsion = alpha * -40 * rho**2, 2 * alpha * 25 * 0.75**4 * (rho**3 - 4.16 * rho**2 + 18)
