@@ -31,7 +31,8 @@ Domain::Domain(const Division& division, const SystemView& system, double radius
 
 void Domain::plan(StateRegistry& registry, ParticleStore& store) {
   store_ = &store;
-  const std::size_t of_particle = store.row_bytes(), longest = std::max(of_particle, row_bytes_);
+  const std::size_t of_particle = RowExchange::row_bytes_of(store.rows(ParticleStore::Rows::all));
+  const std::size_t longest = std::max(of_particle, row_bytes_);
   const std::uint32_t owned = room_.slots.owned;
   migration_.plan(registry);
   exchange_.plan(registry, std::max(owned, room_.ghosts),
@@ -78,9 +79,7 @@ void Domain::find_ghosts(double radius, const Halo::Requester& requester) {
 // The leader takes one domain at a time, and so needs room for no more.
 void Domain::collect(const DeviceRows& dense, std::byte* whole) {
   const ParticleArrays particles = store_->arrays(0);
-  std::ranges::fill(counts_, 0);
-  counts_[ranks_.rank()] = particles.count;
-  ranks_.reduce(counts_, Communicator::Reduction::sum);
+  ranks_.all_gather(particles.count, counts_);
   device_->download(tags_on_host_, particles.tags, particles.count * sizeof(ImageId));
   device_->download(rows_on_host_, dense.first, particles.count * dense.row_bytes);
   for (int rank = 0; rank < ranks_.size(); ++rank) {

@@ -143,9 +143,7 @@ std::uint32_t Halo::find_missing(const ParticleArrays& particles, const Requeste
   device_->fill(words_, 0, sizeof(missing));
   requester(particles, {particles.slots, requested_, words_, room_});
   device_->download(&missing, words_, sizeof(missing));
-  std::ranges::fill(request_counts_, 0);
-  request_counts_[ranks_.rank()] = missing;
-  ranks_.reduce(request_counts_, Communicator::Reduction::sum);
+  ranks_.all_gather(missing, request_counts_);
   return static_cast<std::uint32_t>(std::ranges::max(request_counts_));
 }
 

@@ -6,10 +6,8 @@
 namespace perdure::engine {
 
 void LoadShares::update() {
-  std::ranges::fill(microseconds_, 0);
-  microseconds_[ranks_.rank()] =
-      1 + static_cast<std::int64_t>(1e6 * std::max(busy_seconds_ + work_clock(), 0.));
-  ranks_.reduce(microseconds_, Communicator::Reduction::sum);
+  ranks_.all_gather(1 + static_cast<std::int64_t>(1e6 * std::max(busy_seconds_ + work_clock(), 0.)),
+                    microseconds_);
   const double mean = std::accumulate(microseconds_.begin(), microseconds_.end(), 0.) / ranks_.size();
   // Shorter times, and smaller differences, are mostly noise.
   if (mean < 1e6) return;

@@ -144,9 +144,7 @@ void Migration::start(Device& device) {
 // All ranks get all samples, and so find the same boundaries.
 void Migration::balance(const ParticleArrays& particles, const Box& box) {
   const std::uint32_t stride = sample_stride(particles.total), own = particles.count / stride;
-  std::ranges::fill(counts_, 0);
-  counts_[ranks_.rank()] = own;
-  ranks_.reduce(counts_, Communicator::Reduction::sum);
+  ranks_.all_gather(own, counts_);
   const auto before = [&](int rank) {
     return std::accumulate(counts_.begin(), counts_.begin() + rank, std::int64_t{0});
   };

@@ -196,12 +196,6 @@ std::span<const DeviceRows> ParticleStore::rows(Rows which) {
   return std::span(rows_).first(which == Rows::positions ? 1 : rows_.size());
 }
 
-std::size_t ParticleStore::row_bytes() {
-  std::size_t bytes = 0;
-  for (const DeviceRows& array : rows(Rows::all)) bytes += array.row_bytes;
-  return bytes;
-}
-
 void ParticleStore::note_slots(std::uint32_t first) const {
   transfers::set_slots(*device_, arrays_, first, true);
 }

@@ -117,7 +117,6 @@ class ParticleStore {
   // For domains. The arrays that a sort moves; they last until the next call.
   enum class Rows { positions, changing, all };
   std::span<const DeviceRows> rows(Rows which);
-  std::size_t row_bytes();  // of all
   void set_counts(std::uint32_t count, std::uint32_t visible) {
     arrays_.count = count, arrays_.visible = visible;
   }

@@ -1,5 +1,7 @@
 #include "runtime/ranks/communicator.hpp"
 
+#include <algorithm>
+
 namespace perdure::engine {
 
 void Communicator::exchange(Messages sends, Messages receives) {
@@ -15,6 +17,12 @@ std::int64_t Communicator::sum(std::int64_t value) {
 std::int64_t Communicator::max(std::int64_t value) {
   reduce({&value, 1}, Reduction::max);
   return value;
+}
+
+void Communicator::all_gather(std::int64_t own, std::span<std::int64_t> all) {
+  std::ranges::fill(all, 0);
+  all[rank_] = own;
+  reduce(all, Reduction::sum);
 }
 
 void Communicator::broadcast(void* data, std::size_t bytes) {
@@ -39,8 +47,7 @@ std::string Communicator::text_from_leader(std::string text) {
 
 std::vector<std::string> Communicator::texts_to_leader(std::string text) {
   std::vector<std::int64_t> sizes(size_);
-  sizes[rank_] = static_cast<std::int64_t>(text.size());
-  reduce(sizes, Reduction::sum);
+  all_gather(std::ssize(text), sizes);
   std::vector<std::string> texts(leads() ? size_ : 0);
   for (int peer = 0; peer < std::ssize(texts); ++peer) {
     texts[peer].resize(sizes[peer]);

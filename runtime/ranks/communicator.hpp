@@ -46,6 +46,8 @@ class Communicator {
   void exchange(Messages sends, Messages receives);
   std::int64_t sum(std::int64_t value);
   std::int64_t max(std::int64_t value);
+  // Leaves each rank's value in `all`, by rank.
+  void all_gather(std::int64_t own, std::span<std::int64_t> all);
   void meet() { sum(0); }
   // The leader's value of any plain struct.
   template <class T>
